@@ -1,0 +1,184 @@
+package contract
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"ratchet/internal/files"
+)
+
+// A Config is a project's policy, the content of .ratchet/config.json.
+type Config struct {
+	Schema       string             `json:"$schema,omitempty"` // for editors; not read
+	Tool         string             `json:"tool"`              // "ratchet": other programs use the same file name
+	Version      int                `json:"version"`
+	Mode         Mode               `json:"mode"`
+	Opaque       Opaque             `json:"opaque"`
+	Scratch      Globs              `json:"scratch"`       // build output, which any task may write
+	CheckTimeout Duration           `json:"check_timeout"` // for each verify command
+	Roles        map[string]Role    `json:"roles"`
+	Profiles     map[string]Profile `json:"profiles"`
+}
+
+// A Mode says whether a task's denials stop the call.
+type Mode string
+
+// The modes.
+const (
+	Enforce Mode = "enforce"
+	Warn    Mode = "warn"
+)
+
+// Opaque says what happens to a call whose writes cannot be read beforehand.
+type Opaque string
+
+// The answers to an opaque call.
+const (
+	OpaqueSweep Opaque = "sweep"
+	OpaqueDeny  Opaque = "deny"
+)
+
+// A Role is a kind of worker.
+type Role struct {
+	ReadOnly     bool   `json:"read_only,omitempty"`
+	Instructions string `json:"instructions,omitempty"`
+}
+
+// A Profile is a contract's terms, written down in advance. The one named
+// "default" fills in what a request leaves out.
+type Profile struct {
+	Role string `json:"role,omitempty"`
+	Limits
+	TTL Duration `json:"ttl,omitempty"`
+}
+
+// A Duration is a positive length of time, written like "90s" or "8h".
+type Duration time.Duration
+
+// MarshalText implements [encoding.TextMarshaler].
+func (d Duration) MarshalText() ([]byte, error) {
+	s := time.Duration(d).String()
+	if strings.HasSuffix(s, "m0s") {
+		s = strings.TrimSuffix(s, "0s")
+	}
+	if strings.HasSuffix(s, "h0m") {
+		s = strings.TrimSuffix(s, "0m")
+	}
+	return []byte(s), nil
+}
+
+// UnmarshalText implements [encoding.TextUnmarshaler].
+func (d *Duration) UnmarshalText(text []byte) error {
+	v, err := time.ParseDuration(fold(string(text)))
+	if err != nil || v <= 0 {
+		return fmt.Errorf(`%.40q is not a length of time; write one like "90s", "10m" or "8h"`, text)
+	}
+	*d = Duration(v)
+	return nil
+}
+
+// NewConfig returns the config of a new project with those checks and build folders.
+func NewConfig(checks []string, scratch Globs) *Config {
+	return &Config{
+		Tool: "ratchet", Version: version, Mode: Enforce, Opaque: OpaqueSweep,
+		Scratch:      append(Globs{}, scratch...),
+		CheckTimeout: defaultCheckTimeout,
+		Roles: map[string]Role{
+			"coder":    {Instructions: "Make the smallest change that meets the goal."},
+			"reviewer": {ReadOnly: true, Instructions: "Read, run and report. Change nothing."},
+		},
+		Profiles: map[string]Profile{
+			"default": {Role: "coder", Limits: Limits{Scope: Globs{"**"}, Verify: checks}},
+		},
+	}
+}
+
+const defaultCheckTimeout = Duration(10 * time.Minute)
+
+// ErrForeign is returned by [ParseConfig] for another program's file.
+var ErrForeign = errors.New(`it is another tool's file, as it lacks "tool": "ratchet"`)
+
+// ParseConfig reads and checks a config, and fills in its defaults.
+func ParseConfig(data []byte) (*Config, error) {
+	c := new(Config)
+	if err := files.Decode(data, c); err != nil {
+		// A wrong owner or version explains more than the field that gave it away.
+		var head struct {
+			Tool    string
+			Version int
+		}
+		if files.Skim(data, &struct{}{}) != nil {
+			return nil, err
+		}
+		if files.Skim(data, &head) != nil && fold(head.Tool) == "ratchet" {
+			return nil, err
+		}
+		return nil, cmp.Or(checkOwner(head.Tool, head.Version), err)
+	}
+	if err := checkOwner(c.Tool, c.Version); err != nil {
+		return nil, err
+	}
+	if err := c.clean(); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+func checkOwner(tool string, v int) error {
+	switch {
+	case fold(tool) != "ratchet":
+		return ErrForeign
+	case v != version:
+		return fmt.Errorf(`its "version" is %d, and this release reads %d`, v, version)
+	}
+	return nil
+}
+
+func (c *Config) clean() (err error) {
+	c.Tool = fold(c.Tool)
+	c.Mode = cmp.Or(fold(c.Mode), Enforce)
+	c.Opaque = cmp.Or(fold(c.Opaque), OpaqueSweep)
+	c.CheckTimeout = cmp.Or(c.CheckTimeout, defaultCheckTimeout)
+	if c.Mode != Enforce && c.Mode != Warn {
+		return fmt.Errorf(`"mode" must be "enforce" or "warn", not %.40q`, c.Mode)
+	}
+	if c.Opaque != OpaqueSweep && c.Opaque != OpaqueDeny {
+		return fmt.Errorf(`"opaque" must be "sweep" or "deny", not %.40q`, c.Opaque)
+	}
+	if c.Scratch, err = c.Scratch.clean("scratch"); err != nil {
+		return err
+	}
+	for name, p := range c.Profiles {
+		err := p.clean()
+		if err == nil && p.Role != "" {
+			p.Role, _, err = pick("role", c.Roles, p.Role)
+		}
+		if err != nil {
+			return fmt.Errorf("profile %q: %w", name, err)
+		}
+		c.Profiles[name] = p
+	}
+	return nil
+}
+
+func fold[S ~string](s S) S { return S(strings.ToLower(strings.TrimSpace(string(s)))) }
+
+// pick finds a role or profile by name, in any letter case.
+func pick[T Role | Profile](kind string, all map[string]T, name string) (string, T, error) {
+	if v, ok := all[name]; ok {
+		return name, v, nil
+	}
+	known := slices.Sorted(maps.Keys(all))
+	for _, k := range known {
+		if fold(k) == fold(name) {
+			return k, all[k], nil
+		}
+	}
+	var none T
+	return "", none, fmt.Errorf("there is no %s %.40q; use one of %v or add it to .ratchet/config.json", kind, name, Globs(known))
+}

@@ -1,0 +1,131 @@
+package contract
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"ratchet/internal/plain"
+)
+
+// Globs is a set of doublestar patterns over paths that are relative to the
+// project's root and use forward slashes. The root itself is ".".
+//
+// A pattern also stands for the file or folder of exactly that name and for all
+// below it, so "src" is "src/**" and "app/[id]/**" needs no escapes.
+type Globs []string
+
+// Match reports whether a pattern names the path.
+func (g Globs) Match(name string) bool {
+	return slices.ContainsFunc(g, func(p string) bool {
+		return names(p, name) || doublestar.MatchUnvalidated(p, name)
+	})
+}
+
+// Covers reports whether every possible path below dir matches.
+func (g Globs) Covers(dir string) bool {
+	return slices.ContainsFunc(g, func(p string) bool {
+		if strings.HasSuffix(p, "**/*") {
+			p = strings.TrimSuffix(p, "/*")
+		}
+		return p == "**" || names(p, dir) ||
+			dir != "." && strings.HasSuffix(p, "/**") && doublestar.MatchUnvalidated(p, dir)
+	})
+}
+
+// Reaches reports whether dir, or some possible path below it, matches.
+func (g Globs) Reaches(dir string) bool {
+	return slices.ContainsFunc(g, func(p string) bool {
+		return dir == "." || names(p, dir) || strings.HasPrefix(p, dir+"/") || reaches(p, dir)
+	})
+}
+
+// Within reports whether outer matches all that g does. Where that is hard to
+// tell, the answer is no.
+func (g Globs) Within(outer Globs) bool {
+	for _, p := range g {
+		base := p
+		if strings.ContainsAny(p, `*?[{\`) {
+			base, _ = doublestar.SplitPattern(p)
+		}
+		file := base == p && path.Ext(p) != "" && outer.Match(p)
+		if !file && !slices.Contains(outer, p) && !outer.Covers(base) {
+			return false
+		}
+	}
+	return true
+}
+
+// String lists the patterns in brackets.
+func (g Globs) String() string { return "[" + plain.Line(strings.Join(g, ", ")) + "]" }
+
+// names reports whether the pattern, taken letter by letter, is the path or a
+// folder above it.
+func names(pattern, name string) bool {
+	rest, ok := strings.CutPrefix(name, strings.TrimSuffix(pattern, "/**"))
+	return ok && (rest == "" || rest[0] == '/')
+}
+
+// reaches tries every leading part of the pattern against dir. A cut inside
+// braces closes them, and leaves out what follows in the other alternatives.
+func reaches(pattern, dir string) bool {
+	depth := 0
+	for i, c := range pattern {
+		switch c {
+		case '{':
+			depth++
+		case '}':
+			depth--
+		case '/':
+			if doublestar.MatchUnvalidated(pattern[:i]+strings.Repeat("}", max(depth, 0)), dir) {
+				return true
+			}
+		}
+	}
+	return doublestar.MatchUnvalidated(pattern, dir)
+}
+
+// maxGlob bounds a pattern's length, and with maxBraces the cost of matching it.
+const maxGlob, maxBraces = 1024, 8
+
+// clean returns the patterns in their one spelling, or says which is wrong.
+func (g Globs) clean(field string) (Globs, error) {
+	var out Globs
+	for _, typed := range g {
+		p := strings.TrimSpace(typed)
+		if fault := globFault(p); fault != "" {
+			return nil, fmt.Errorf("%s glob %q %s", field, plain.Clip(typed, 80), fault)
+		}
+		if strings.HasSuffix(p, "/") {
+			p += "**"
+		}
+		if p = path.Clean(p); p == "." {
+			p = "**"
+		}
+		if !slices.Contains(out, p) {
+			out = append(out, p)
+		}
+	}
+	return out, nil
+}
+
+func globFault(p string) string {
+	switch {
+	case p == "":
+		return `is empty; give one such as "src/**"`
+	case len(p) > maxGlob || strings.Count(p, "{") > maxBraces:
+		return fmt.Sprintf("is over %d bytes or %d pairs of braces; split it", maxGlob, maxBraces)
+	case p[0] == '/' || strings.HasPrefix(p, "~/") || slices.Contains(strings.Split(p, "/"), ".."):
+		return `must be relative to the project's root and stay inside it, like "src/**"`
+	case p[0] == '!':
+		return `cannot be negated; put the exception under deny`
+	case strings.Contains(p, `\**`) || strings.HasSuffix(p, `\`):
+		return `has a backslash between folders; use "/" on every system`
+	case !doublestar.ValidatePattern(p):
+		return `is malformed; close each "[" and "{"`
+	}
+	return ""
+}

@@ -1,0 +1,98 @@
+// Package files reads and writes small files so that a crash leaves the old
+// content or the new, and a mistake in one is reported by line and column.
+// Start with [Write] and [Decode].
+package files
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/gofrs/flock"
+)
+
+// Write replaces the file at path in one step, making its folder if need be.
+func Write(path string, data []byte, mode os.FileMode) error {
+	dir := filepath.Dir(path)
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return err
+	}
+	f, err := os.CreateTemp(dir, ".tmp-")
+	if err != nil {
+		return err
+	}
+	_, err = f.Write(data)
+	if err = errors.Join(err, f.Chmod(mode), f.Sync(), f.Close()); err == nil {
+		err = os.Rename(f.Name(), path)
+	}
+	if err != nil {
+		_ = os.Remove(f.Name())
+	}
+	return err
+}
+
+// Exists reports whether anything, even a broken link, is at path.
+func Exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+// Under returns path relative to dir, with forward slashes, if it is dir
+// itself (".") or lies below it. Both must be clean.
+func Under(dir, path string) (rel string, ok bool) {
+	rest, ok := strings.CutPrefix(path, dir)
+	switch {
+	case !ok || dir == "":
+		return "", false
+	case rest == "":
+		return ".", true
+	case os.IsPathSeparator(dir[len(dir)-1]):
+		return filepath.ToSlash(rest), true
+	case os.IsPathSeparator(rest[0]):
+		return filepath.ToSlash(rest[1:]), true
+	}
+	return "", false
+}
+
+// Within reports whether path is dir or lies below it. Both must be clean.
+func Within(dir, path string) bool {
+	_, ok := Under(dir, path)
+	return ok
+}
+
+// ReadSmall reads a file, unless it is over limit bytes.
+func ReadSmall(path string, limit int) ([]byte, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = f.Close() }()
+	return ReadAll(f, limit)
+}
+
+// ReadAll reads r to its end, unless that is over limit bytes.
+func ReadAll(r io.Reader, limit int) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(r, int64(limit)+1))
+	if len(data) > limit {
+		return nil, fmt.Errorf("it is over %d MiB", limit>>20)
+	}
+	return data, err
+}
+
+// Locked runs do while it holds the lock of that name, which it makes if need
+// be. The lock goes with the process, however that ends.
+func Locked(path string, do func() error) error {
+	lock := flock.New(path)
+	if err := lock.Lock(); err != nil {
+		return err
+	}
+	return errors.Join(do(), lock.Unlock())
+}
+
+// A Fault is an error about a record that is not as ratchet left it.
+type Fault struct{ Err error }
+
+func (f Fault) Error() string { return f.Err.Error() }

@@ -1,0 +1,79 @@
+// Package plain keeps text from users and models as text when it is shown in
+// a terminal, a one-line reason or a command to copy. Start with [Line].
+package plain
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Line spells out the characters that would break a line, drive a terminal or
+// reorder what is shown. Other scripts are left as they are.
+func Line(s string) string {
+	if !strings.ContainsFunc(s, active) {
+		return s
+	}
+	var b strings.Builder
+	for _, r := range s {
+		if active(r) {
+			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		} else {
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
+}
+
+func active(r rune) bool {
+	return unicode.IsControl(r) || r == '\u2028' || r == '\u2029' ||
+		r >= '\u202a' && r <= '\u202e' || r >= '\u2066' && r <= '\u2069'
+}
+
+// Clip returns s as a [Line] of at most n bytes. It cuts from the middle,
+// because a path says most at its ends.
+func Clip(s string, n int) string {
+	const gap = "..."
+	s = Line(s)
+	if len(s) <= n {
+		return s
+	}
+	head := max(n-len(gap), 0) / 2
+	tail := len(s) - head
+	for head > 0 && !utf8.RuneStart(s[head]) {
+		head--
+	}
+	for tail < len(s) && !utf8.RuneStart(s[tail]) {
+		tail++
+	}
+	return s[:head] + gap + s[tail:]
+}
+
+// List joins the first few items and counts the rest.
+func List(items []string, few int) string {
+	if len(items) <= few {
+		return Line(strings.Join(items, ", "))
+	}
+	return fmt.Sprintf("%s and %d more", Line(strings.Join(items[:few], ", ")), len(items)-few)
+}
+
+// Count writes a number with a noun whose plural ends in s.
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return strconv.Itoa(n) + " " + noun
+}
+
+// Word quotes s, if it needs it, as one word for a POSIX shell.
+func Word(s string) string {
+	special := func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("/._-+:,@", r)
+	}
+	if s != "" && !strings.ContainsFunc(s, special) {
+		return s
+	}
+	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
+}
