@@ -1,0 +1,133 @@
+package shell
+
+import (
+	"slices"
+	"strings"
+)
+
+func (c *call) awk() {
+	sources, names := c.all("-e --source"), c.operands
+	if !c.has("-e --source -f --file") && len(names) > 0 {
+		sources, names = names[:1], names[1:]
+	}
+	vars := map[string]string{}
+	names = slices.DeleteFunc(slices.Clone(names), func(arg string) bool {
+		name, value, assigns := strings.Cut(arg, "=")
+		if assigns = assigns && !strings.Contains(name, "/"); assigns {
+			vars[name] = value
+		}
+		return assigns
+	})
+	for _, arg := range c.all("-v --assign") {
+		name, value, _ := strings.Cut(arg, "=")
+		vars[name] = value
+	}
+	if len(names) == 1 {
+		vars["FILENAME"] = names[0]
+	}
+	source := strings.Join(sources, "\n")
+	targets, runs := awkTargets(awkTokens(source), vars)
+	for _, name := range targets {
+		c.write(name, nil)
+	}
+	if runs || unknown(source) {
+		c.opaque()
+	}
+	c.search(names, false)
+	if listed("inplace inplace.awk", c.value("-i --include")) {
+		for _, name := range names {
+			c.editInPlace(name, vars["inplace::suffix"])
+		}
+	}
+}
+
+// awkTokens cuts a program into names, punctuation, and strings, which keep
+// their opening quote. Regular expressions and comments are left out.
+func awkTokens(source string) (tokens []string) {
+	inName := func(r rune) bool {
+		return r == '_' || r == '$' || r == '.' || r >= '0' && r <= '9' || r|0x20 >= 'a' && r|0x20 <= 'z'
+	}
+	afterValue := false // where a slash divides
+	for s := (scanner{source}); s.rest != ""; {
+		start := s.rest
+		token := ""
+		switch ch := s.next(); {
+		case ch == ' ' || ch == '\t':
+			continue
+		case ch == '\\':
+			s.next()
+			continue
+		case ch == '#':
+			s.upTo("\n")
+			continue
+		case ch == '"':
+			token = `"` + s.delimited('"', false)
+		case ch == '/' && !afterValue:
+			s.delimited('/', true)
+			token = "0"
+		case inName(rune(ch)):
+			s.rest = strings.TrimLeftFunc(s.rest, inName)
+		case (ch == '>' || ch == '|') && s.rest != "" && (s.rest[0] == ch || s.rest[0] == '='):
+			s.next()
+		}
+		if token == "" {
+			token = start[:len(start)-len(s.rest)]
+		}
+		tokens = append(tokens, token)
+		afterValue = token == ")" || token == "]" || token[0] == '"' || inName(rune(token[0])) && !strings.HasPrefix(token, "print")
+	}
+	return tokens
+}
+
+// awkTargets finds the files that print statements are redirected to, and
+// whether the program runs commands. Outside print, and inside its brackets,
+// ">" only compares.
+func awkTargets(tokens []string, vars map[string]string) (targets []string, runs bool) {
+	depth, printing := 0, false
+	for i, token := range tokens {
+		switch token {
+		case "print", "printf":
+			depth, printing = 0, true
+		case "(", "[":
+			depth++
+		case ")", "]":
+			depth--
+		case ";", "}", "\n":
+			printing = printing && token == "\n" && tokens[i-1] == ","
+		case "system", "|", "@":
+			runs = true
+		case "=":
+			if i > 0 {
+				vars[tokens[i-1]] = awkValue(tokens[i+1:], vars)
+			}
+		case ">", ">>":
+			if printing && depth == 0 {
+				targets = append(targets, awkValue(tokens[i+1:], vars))
+			}
+		}
+	}
+	return targets, runs
+}
+
+// awkValue joins the parts of the expression that the tokens begin with.
+func awkValue(tokens []string, vars map[string]string) (value string) {
+	const longest = 32
+	for i, token := range tokens[:min(len(tokens), longest)] {
+		known, isVar := vars[token]
+		switch {
+		case token == ";" || token == "}" || token == "\n" || len(value) > 4096:
+			return value
+		case token == "(" || token == ")":
+		case token == "sprintf" && i+2 < len(tokens) && tokens[i+2][0] == '"':
+			before, _, _ := strings.Cut(tokens[i+2][1:], "%")
+			return value + before + someName
+		case token[0] == '"':
+			value += token[1:]
+		case isVar && !strings.ContainsAny(known, "\\") && known != "":
+			value += known
+		case !strings.HasSuffix(value, someName):
+			value += someName
+		}
+	}
+	return value
+}

@@ -1,0 +1,198 @@
+package shell
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// A call is one simple command, in one state.
+type call struct {
+	*reader
+	s    *state
+	name string
+	args []string
+	commandLine
+	printed bool    // its output is accounted for
+	after   []state // if set, the states that follow it, in place of s
+}
+
+func (r *reader) simple(s state, cmd *syntax.CallExpr, redirs []*syntax.Redirect) []state {
+	outer := s
+	argv := r.fields(&s, cmd.Args...)
+	var saved []*variable
+	for _, as := range cmd.Assigns {
+		if len(argv) > 0 {
+			saved = s.save(saved, as.Name.Value)
+			value := scalar(r.literal(&s, as.Value))
+			value.Exported = true
+			r.setVariable(&s, as.Name.Value, value)
+		} else {
+			r.assign(&s, as)
+		}
+	}
+	r.redirect(&s, redirs)
+	s.status = likely
+	after := r.run(s, argv)
+	if len(argv) != 1 || argv[0] != "exec" {
+		restoreStreams(after, &s, &outer)
+	}
+	for i := range after {
+		after[i].restore(saved)
+		after[i].lastArg = ""
+		if len(argv) > 0 {
+			after[i].lastArg = argv[len(argv)-1]
+		}
+	}
+	return after
+}
+
+// run reads a call of a function, a builtin or a program.
+func (r *reader) run(s state, argv []string) []state {
+	if len(argv) == 0 {
+		return []state{s}
+	}
+	for _, f := range slices.Backward(s.funcs) {
+		if f.Name != nil && f.Name.Value == argv[0] {
+			return r.function(s, f, argv[1:])
+		}
+	}
+	return r.command(s, argv)
+}
+
+func (r *reader) function(s state, f *syntax.FuncDecl, args []string) []state {
+	inner := s
+	inner.args, inner.hidden, inner.loops, inner.inFunction = args, nil, 0, true
+	after := r.stmt(inner, f.Body)
+	for i := range after {
+		a := &after[i]
+		a.restore(a.hidden)
+		a.args, a.hidden, a.loops, a.inFunction = s.args, s.hidden, s.loops, s.inFunction
+		if a.jump.kind != exiting {
+			a.jump = jump{}
+		}
+	}
+	return r.join(after)
+}
+
+// command reads a call of a builtin or a program.
+func (r *reader) command(s state, argv []string) []state {
+	c := &call{reader: r, s: &s, name: argv[0], args: argv[1:]}
+	s.status = passed
+	if !c.builtin() {
+		s.status = c.spawn(s, argv)
+	}
+	if c.after != nil {
+		return c.after
+	}
+	return []state{s}
+}
+
+// spawn reads a call of a program, which can change nothing in the shell.
+func (r *reader) spawn(s state, argv []string) status {
+	if len(argv) == 0 {
+		return either
+	}
+	r.enter()
+	defer r.leave()
+	dir, name := path.Split(argv[0])
+	c := &call{reader: r, s: &s, name: name, args: argv[1:]}
+	s.status = either
+	p := r.program(name)
+	installed := dir == "" || listed("/bin/ /usr/bin/ /usr/local/bin/ /opt/homebrew/bin/", dir)
+	switch {
+	case listed("ratchet ratchet.exe", name):
+		c.ratchet()
+	case p == nil || !installed && !strings.HasSuffix(dir, "bin/"): // ./install is the project's own
+		c.name = argv[0]
+		c.opaque()
+	default:
+		if !installed || named(s.vars, "PATH") != nil {
+			r.doubt()
+		}
+		c.as(p)
+	}
+	if !c.printed {
+		c.print(anything)
+	}
+	return s.status
+}
+
+func (r *reader) program(name string) *program {
+	for i := range r.programs {
+		if p := &r.programs[i]; strings.Contains(p.names, name) && listed(p.names, name) {
+			return p
+		}
+	}
+	return nil
+}
+
+// opaque notes a program that may write anywhere, and may read what it is given.
+func (c *call) opaque() {
+	c.guess()
+	if name := show(c.name); !slices.Contains(c.Opaque, name) {
+		c.Opaque = append(c.Opaque, name)
+	}
+	for _, arg := range c.args {
+		if _, value, ok := strings.Cut(arg, "="); ok && arg[0] == '-' {
+			arg = value
+		}
+		if len(arg) < 1024 && !unknown(arg) && c.node(arg, true).kind == file {
+			c.look(arg, Itself)
+		}
+	}
+}
+
+func (c *call) ratchet() {
+	args := make([]string, len(c.args))
+	for i, arg := range c.args {
+		args[i] = show(arg)
+	}
+	if strings.Contains(strings.Join(c.args, ""), anything) {
+		args = append(args, "?")
+	}
+	c.Ratchet = append(c.Ratchet, args)
+	if slices.Contains(c.args, "check") {
+		c.doubt() // it runs the task's own commands
+	}
+}
+
+// print adds known text to the call's output.
+func (c *call) print(s string) { c.printLazy(func() text { return text{s: s} }) }
+
+// printLazy adds output that is worked out only if something depends on it.
+func (c *call) printLazy(part func() text) {
+	c.printed = true
+	c.s.out.add(part)
+}
+
+// stdin returns what is left of the call's standard input.
+func (c *call) stdin() *stream {
+	in, offset := c.s.in, c.s.offset
+	if offset == 0 {
+		return in
+	}
+	return lazy(func() text {
+		t := in.read()
+		t.s = t.s[min(offset, len(t.s)):]
+		return t
+	})
+}
+
+// inputs returns the named files one after another, or else standard input.
+func (c *call) inputs(names []string) *stream {
+	if len(names) == 0 {
+		return c.stdin()
+	}
+	all := new(stream)
+	for _, name := range names {
+		if name == "-" {
+			all.add(c.stdin().read)
+		} else {
+			all.add(c.input(name).read)
+		}
+	}
+	return all
+}

@@ -1,0 +1,241 @@
+package shell
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// This file has the git commands that discard, move or hide uncommitted work.
+
+// A loss says which files below a pathspec a command takes away.
+type loss struct {
+	tracked, untracked, ignored bool
+	source                      string // the commit that tracked files are taken from, if not HEAD
+}
+
+// pathspecs returns, for each pathspec, the file or folder that holds all that
+// it can match.
+func (c *call) pathspecs(specs []string) (names []string) {
+	for _, spec := range specs {
+		switch {
+		case strings.HasPrefix(spec, ":!") || strings.HasPrefix(spec, ":^") || strings.HasPrefix(spec, ":(exclude"):
+			continue
+		case strings.HasPrefix(spec, ":/"):
+			spec = c.toplevel() + "/" + spec[2:]
+		case strings.HasPrefix(spec, ":"):
+			spec = c.toplevel()
+		}
+		if i := strings.IndexAny(spec, "*?["); i >= 0 && c.node(spec, false).kind == absent {
+			spec = spec[:strings.LastIndexByte(spec[:i], '/')+1] + "."
+		}
+		names = append(names, spec)
+	}
+	if len(names) == 0 {
+		return []string{"."}
+	}
+	return names
+}
+
+// discard records a write to each pathspec, and to each file that git says is
+// at stake, so that a protected or denied one among them is seen.
+func (c *call) discard(specs []string, l loss) {
+	c.doubt()
+	c.Records, c.s.status = c.name, likely
+	if c.has("--pathspec-from-file") {
+		specs = []string{anything}
+	}
+	names, known := c.atStake(specs, l)
+	for _, name := range c.pathspecs(specs) {
+		e := Effect{Op: Revert, Path: c.path(name, false)}
+		if c.node(name, false).kind == folder {
+			if e.Reach = Anything; !known {
+				e.Op = Write
+			}
+		}
+		c.note(e)
+	}
+	for _, name := range names {
+		c.note(Effect{Op: Revert, Path: filepath.Join(c.toplevel(), name)})
+	}
+}
+
+func (c *call) atStake(specs []string, l loss) (names []string, ok bool) {
+	if l.tracked {
+		against := []string{"diff", "--name-only", "--no-renames", "-z", "--end-of-options", cmp.Or(l.source, "HEAD"), "--"}
+		out, ok := c.askGit(append(against, specs...)...)
+		if !ok {
+			return nil, false
+		}
+		names = split(out, "\x00")
+	}
+	for _, kind := range [...]struct {
+		lost  bool
+		flags []string
+	}{{l.untracked, nil}, {l.ignored, []string{"--ignored", "--directory"}}} {
+		if !kind.lost {
+			continue
+		}
+		out, ok := c.askGit(slices.Concat([]string{"ls-files", "-z", "--full-name", "--others", "--exclude-standard"}, kind.flags, []string{"--"}, specs)...)
+		if !ok {
+			return nil, false
+		}
+		names = append(names, split(out, "\x00")...)
+	}
+	return names, true
+}
+
+var wholeTree = []string{":/"}
+
+func (c *call) gitCheckout() {
+	source, specs := "", c.operands
+	switch {
+	case c.subcommand() == "switch" || c.has("-b -B --orphan --detach"):
+		source, specs = c.operand(0), nil
+	case c.dashes == 0:
+	case c.dashes > 0 || !c.isPathspec(c.operand(0)):
+		source, specs = c.operand(0), c.from(1)
+	}
+	switch {
+	case len(specs) > 0 || c.has("--pathspec-from-file"):
+		c.discard(specs, loss{tracked: true, source: source})
+	case c.has("-f --force --discard-changes -p --patch"):
+		c.discard(wholeTree, loss{tracked: true})
+	case source != "" || c.has("--orphan"):
+		c.Records = c.name
+		c.opaque()
+	default: // a new branch where we stand
+		c.Records, c.s.status = c.name, likely
+	}
+}
+
+// isPathspec tells `git checkout FILE` from `git checkout BRANCH` as git does.
+func (c *call) isPathspec(word string) bool {
+	if word == "" || word == "-" || unknown(word) {
+		return false
+	}
+	if _, isCommit := c.askGit("rev-parse", "-q", "--verify", "--end-of-options", word+"^{commit}"); isCommit {
+		return false
+	}
+	tracked, _ := c.askGit("ls-files", "--", word)
+	return tracked != "" || c.node(word, false).kind != absent
+}
+
+func (c *call) gitRestore() {
+	if c.has("-S --staged") && !c.has("-W --worktree") {
+		c.Records = c.name
+	} else {
+		c.discard(c.operands, loss{tracked: true, source: c.value("-s --source")})
+	}
+}
+
+func (c *call) gitReset() {
+	switch sub := c.subcommand(); {
+	case sub == "checkout-index" && c.has("--prefix"):
+		c.fill(dirName(c.value("--prefix") + "x"))
+	case sub == "checkout-index" && !c.has("-a --all"):
+		c.discard(c.operands, loss{tracked: true})
+	case sub == "checkout-index" || c.has("--ha[rd] --merge --keep -u"):
+		c.discard(wholeTree, loss{tracked: true, source: c.operand(0)})
+	default:
+		c.Records, c.s.status = c.name, likely
+	}
+}
+
+func (c *call) gitClean() {
+	if !c.has("-n --dry-run") {
+		c.discard(c.operands, loss{untracked: !c.has("-X"), ignored: c.has("-x -X")})
+	}
+}
+
+func (c *call) gitStash() {
+	verb, specs := "push", c.operands
+	if c.dashes != 0 && len(specs) > 0 {
+		verb, specs = specs[0], specs[1:]
+	}
+	switch verb {
+	case "list", "create":
+	case "show":
+		if c.has("-p --patch") {
+			c.look(c.toplevel(), Existing)
+		}
+	case "push", "save":
+		if verb == "save" || len(specs) == 0 {
+			specs = wholeTree
+		}
+		c.stashed = true
+		c.discard(specs, loss{tracked: true, untracked: c.has("-u --include-untracked -a --all"), ignored: c.has("-a --all")})
+	case "drop", "clear":
+		if !c.stashed || verb == "clear" || len(specs) > 0 {
+			c.discard(wholeTree, loss{})
+		}
+	default:
+		c.Records = c.name
+		c.opaque()
+	}
+}
+
+func (c *call) gitRm() {
+	switch {
+	case c.has("-n --dry-run"):
+	case c.has("--cached"):
+		c.Records = c.name
+		c.doubt()
+	default:
+		c.Records = c.name
+		out, _ := c.askGit(append([]string{"ls-files", "-z", "--"}, c.operands...)...)
+		for _, name := range split(out, "\x00") {
+			c.remove(name, false)
+		}
+		for _, name := range c.operands {
+			if !strings.ContainsAny(name, "*?[:") || out == "" {
+				c.remove(name, true)
+			}
+		}
+		c.doubt() // it refuses a file that has changes
+	}
+}
+
+func (c *call) mvTracked() {
+	if !c.has("-n --dry-run") {
+		c.Records = c.name
+		c.mv()
+	}
+}
+
+func (c *call) gitUpdateIndex() {
+	if c.has("--assume-unchanged --skip-worktree") {
+		c.discard(c.operands, loss{})
+	}
+}
+
+func (c *call) gitApply() {
+	diff := c.inputs(c.operands)
+	if c.has("--check --stat --numstat --summary") && !c.has("--apply") {
+		return
+	}
+	if c.has("--cached") {
+		c.Records = c.name
+		c.doubt()
+		return
+	}
+	strip, err := strconv.Atoi(c.value("-p"))
+	if err != nil {
+		strip = 1
+	}
+	t := diff.read()
+	if t.members != nil || strings.Contains(t.s, "diff --git") {
+		c.s.dir = c.toplevel() // git's own diffs name files from there
+	}
+	all := c.applied(t, strip)
+	if dir := c.value("--directory"); dir != "" {
+		for i := range all {
+			all[i].name = dir + "/" + all[i].name
+		}
+	}
+	if c.patched(all); c.has("--reject --recount -3 --3way") {
+		c.doubt()
+	}
+}

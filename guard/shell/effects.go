@@ -1,0 +1,206 @@
+package shell
+
+import (
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"ratchet/internal/files"
+)
+
+// device reports whether writing to the name leaves nothing on the disk.
+func device(name string) bool {
+	rest, ok := strings.CutPrefix(name, "/dev/")
+	if !ok {
+		rest, ok = strings.CutPrefix(name, "/proc/self/")
+	}
+	head, _, _ := strings.Cut(rest, "/")
+	return ok && listed("null zero stdin stdout stderr tty fd tcp udp", head) && !strings.Contains(rest, "..")
+}
+
+// path returns the real path that the call means by a name. Where that cannot
+// be worked out, the result has the mark of unknown text in it.
+func (c *call) path(name string, follow bool) string {
+	if strings.Contains(name, anything) {
+		return name
+	}
+	if !filepath.IsAbs(name) {
+		name = c.s.dir + "/" + name
+	}
+	if strings.Contains(name, anything) {
+		return name
+	}
+	return c.disk.resolve(name, follow)
+}
+
+// node returns what is at a name, or an absent node if that is unknown.
+func (c *call) node(name string, follow bool) *node {
+	path := c.path(name, follow)
+	if name == "" || strings.Contains(path, anything) {
+		return new(node)
+	}
+	return c.disk.at(path)
+}
+
+// note records an effect on a real path, and reports whether the path is known.
+func (c *call) note(e Effect) bool {
+	resolved := !strings.Contains(e.Path, anything)
+	if e.Op != Look && strings.Contains(e.Path, someName) {
+		c.doubt()
+	}
+	e.Path, e.From, e.By = show(e.Path), show(e.From), c.name
+	switch {
+	case c.seen[e]:
+	case resolved:
+		c.Effects = append(c.Effects, e)
+	default:
+		c.Unresolved = append(c.Unresolved, e)
+	}
+	c.seen[e] = true
+	return resolved
+}
+
+// candidates returns the names that one argument may stand for. A value built from a
+// list that is only a superset, as in "$(grep -l x * | head -1)", is any one
+// of its lines.
+func (c *call) candidates(name string) []string {
+	switch {
+	case name == "":
+		return nil
+	case c.guessed && strings.Contains(name, "\n"):
+		return split(name, "\n")
+	}
+	return []string{name}
+}
+
+// look records a read.
+func (c *call) look(name string, reach Reach) {
+	if name == "" || name == "-" || device(name) {
+		return
+	}
+	c.note(Effect{Op: Look, Path: c.path(name, true), Reach: reach})
+}
+
+// content returns what a file holds, without recording a read.
+func (c *call) content(name string) *stream {
+	if fd, ok := strings.CutPrefix(name, "/dev/fd/"); ok {
+		if n, _ := strconv.Atoi(fd); n >= 63 && n-63 < len(c.pipes) {
+			return c.pipes[n-63]
+		}
+	}
+	switch path := c.path(name, true); {
+	case name == "/dev/null":
+		return literal("")
+	case name == "/dev/stdin":
+		return c.stdin()
+	case unknown(path):
+		return nil
+	default:
+		return c.disk.content(path)
+	}
+}
+
+// input records a read and returns what the file holds.
+func (c *call) input(name string) *stream {
+	c.look(name, Itself)
+	return c.content(name)
+}
+
+// write records that a file is opened for writing, through any link, and what
+// it then holds (nil if that is unknown).
+func (c *call) write(name string, content *stream) {
+	for _, name := range c.candidates(name) {
+		if !device(name) {
+			c.writeReal(Effect{Op: Write, Path: c.path(name, true)}, content)
+		}
+	}
+}
+
+func (c *call) writeReal(e Effect, content *stream) {
+	if device(e.Path) || !c.note(e) {
+		return
+	}
+	old := c.disk.at(e.Path)
+	if old.twin != "" {
+		c.note(Effect{Op: Write, Path: old.twin})
+	}
+	if old.kind == file && old.info != nil && hardLinked(old.info) {
+		c.doubt() // its other names change too, and nothing says where they are
+	}
+	if old.kind == file || old.kind == absent {
+		inFolder := c.disk.at(filepath.Dir(e.Path)).kind == folder
+		c.disk.put(e.Path, node{kind: file, content: content, twin: old.twin, maybe: !inFolder})
+	}
+}
+
+// replace records that a name is given to a new file, as by sed -i: a link
+// there is replaced, not followed.
+func (c *call) replace(name string) {
+	for _, name := range c.candidates(name) {
+		path := c.path(name, false)
+		if c.note(Effect{Op: Write, Path: path}) && c.node(name, true).kind != folder {
+			c.disk.put(path, node{kind: file, maybe: c.disk.at(path).kind != file})
+		}
+	}
+}
+
+// alter records a change of mode, owner or time, which leaves the content.
+func (c *call) alter(name string, recursive bool) {
+	for _, name := range c.candidates(name) {
+		e := Effect{Op: Write, Path: c.path(name, true)}
+		n := c.node(name, true)
+		if recursive && n.kind == folder {
+			e.Reach = Existing
+		}
+		if c.note(e); n.twin != "" {
+			c.note(Effect{Op: Write, Path: n.twin})
+		}
+	}
+}
+
+// remove records that a name is removed and, if recursive, all below it.
+func (c *call) remove(name string, recursive bool) {
+	for _, name := range c.candidates(name) {
+		e := Effect{Op: Remove, Path: c.path(name, false)}
+		isFolder := c.node(name, false).kind == folder
+		if recursive && isFolder {
+			e.Reach = Existing
+		}
+		if c.note(e) && (recursive || !isFolder) {
+			// rm refuses "x/." and leaves the folder of "link/"; and nobody removes where they stand.
+			odd := strings.HasSuffix(name, "/") || strings.HasSuffix(name, ".") || files.Within(e.Path, c.s.dir)
+			c.disk.put(e.Path, node{maybe: odd})
+		}
+	}
+}
+
+// mkdir records a new folder and, if parents, the missing ones above it.
+func (c *call) mkdir(name string, parents bool) status {
+	if parents && strings.Contains(name, "/..") {
+		before, _, _ := strings.Cut(name, "/..")
+		c.mkdir(before, true)
+	}
+	path := c.path(name, true)
+	k := c.node(name, true).kind
+	if name == "" || k == folder {
+		return truth(parents && k == folder)
+	}
+	if !c.note(Effect{Op: Folder, Path: path}) || k != absent {
+		return either
+	}
+	var missing []string
+	for ; c.disk.at(path).kind == absent && path != filepath.Dir(path); path = filepath.Dir(path) {
+		missing = append(missing, path)
+	}
+	works := c.disk.at(path).kind == folder && (parents || len(missing) == 1) && c.node(name, false).kind == absent
+	for i := range missing {
+		c.disk.put(missing[len(missing)-1-i], node{kind: folder, maybe: !works})
+	}
+	return likely
+}
+
+// fill records that files with unknown names are written below a folder.
+func (c *call) fill(name string) {
+	c.doubt()
+	c.note(Effect{Op: Write, Path: c.path(name, true), Reach: Anything})
+}

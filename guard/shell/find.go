@@ -1,0 +1,321 @@
+package shell
+
+import (
+	"path"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"mvdan.cc/sh/v3/pattern"
+)
+
+// A found is a file that find has come to.
+type found struct {
+	name   string // as find prints it
+	real   string
+	kind   kind
+	depth  int
+	sure   bool // the tests so far certainly let it through
+	pruned bool
+}
+
+// A predicate is part of find's expression. One that cannot be decided here,
+// such as -mtime, answers either, and what follows it is taken to run.
+type predicate func(*found) status
+
+// A finder is one run of find.
+type finder struct {
+	*call
+	rest               []string // of the expression, while it is parsed
+	minDepth, maxDepth int
+	follow             bool
+	acts, prints       bool
+	out                []string
+	commands           *stream // what -exec prints
+	loose              bool
+	finally            []func()
+}
+
+func (c *call) find() {
+	f := &finder{call: c.pinned(), rest: c.args, maxDepth: 1 << 20, commands: new(stream)}
+	for len(f.rest) > 0 && listed("-L -H -P -E", f.rest[0]) {
+		f.follow = listed("-L -H", f.take()) || f.follow
+	}
+	var roots []string
+	for len(f.rest) > 0 && !strings.HasPrefix(f.rest[0], "-") && !listed("( !", f.rest[0]) {
+		roots = append(roots, f.take())
+	}
+	if len(roots) == 0 {
+		roots = []string{"."}
+	}
+	c.search(roots, false)
+	test := f.alternatives()
+	if !f.acts && !f.prints {
+		test = both(test, f.printer("%p\n"))
+	}
+	out := lazy(func() text {
+		for _, root := range roots {
+			f.start(root, test)
+		}
+		for _, last := range f.finally {
+			last()
+		}
+		return text{s: strings.Join(f.out, ""), loose: f.loose, shuffled: true}
+	})
+	if f.acts {
+		out.read()
+	}
+	c.printLazy(out.read)
+	c.printLazy(f.commands.read)
+}
+
+func (f *finder) start(root string, test predicate) {
+	it := found{name: root, real: f.path(root, f.follow), kind: f.node(root, f.follow).kind}
+	if it.kind == absent { // unknown, or not there yet: anything may lie below it
+		f.loose = true
+		it = found{name: root + "/" + someName, real: it.real + "/" + someName, kind: file, depth: f.minDepth}
+	}
+	f.visit(it, test)
+}
+
+func (f *finder) visit(it found, test predicate) {
+	if it.kind == link && f.follow {
+		it.real = f.disk.resolve(it.real, true)
+		it.kind = f.disk.at(it.real).kind
+	}
+	var below []entry
+	if it.sure = true; it.depth >= f.minDepth || unknown(it.name) {
+		test(&it)
+	}
+	if it.kind == folder && !it.pruned && it.depth < f.maxDepth && len(it.name) < 4096 {
+		below = f.disk.list(it.real)
+	}
+	for _, e := range below {
+		name := strings.TrimSuffix(it.name, "/") + "/" + e.name
+		f.visit(found{name: name, real: filepath.Join(it.real, e.name), kind: e.kind, depth: it.depth + 1}, test)
+	}
+}
+
+func (f *finder) take() (word string) {
+	if len(f.rest) > 0 {
+		word, f.rest = f.rest[0], f.rest[1:]
+	}
+	return word
+}
+
+func (f *finder) at(words string) bool { return len(f.rest) > 0 && listed(words, f.rest[0]) }
+
+func (f *finder) alternatives() predicate {
+	test := f.conjunction()
+	for f.at("-o -or ,") {
+		left, always := test, f.take() == ","
+		right := f.conjunction()
+		if test = negate(both(negate(left), negate(right))); always {
+			test = func(it *found) status { left(it); return right(it) }
+		}
+	}
+	return test
+}
+
+func (f *finder) conjunction() predicate {
+	test := constant(passed)
+	for len(f.rest) > 0 && !f.at("-o -or , )") {
+		test = both(test, f.primary())
+	}
+	return test
+}
+
+func constant(result status) predicate { return func(*found) status { return result } }
+
+func negate(p predicate) predicate { return func(it *found) status { return p(it).not() } }
+
+func both(a, b predicate) predicate {
+	return func(it *found) status {
+		left, sure := a(it), it.sure
+		if left == failed {
+			return failed
+		}
+		it.sure = sure && left == passed
+		right := b(it)
+		it.sure = sure
+		return and(left, right)
+	}
+}
+
+func (f *finder) primary() predicate {
+	f.enter()
+	defer f.leave()
+	switch word := f.take(); word {
+	case "(":
+		defer f.take()
+		return f.alternatives()
+	case "!", "-not":
+		return negate(f.primary())
+	case "-name", "-iname", "-path", "-ipath", "-wholename":
+		return nameTest(word, f.take())
+	case "-type":
+		letters := f.take()
+		return func(it *found) status {
+			if unknown(it.name + letters) {
+				return either
+			}
+			return truth(strings.ContainsAny(letters, [...]string{file: "f", folder: "d", link: "l", special: "bcps"}[it.kind]))
+		}
+	case "-maxdepth", "-mindepth":
+		if n, err := strconv.Atoi(f.take()); err != nil {
+			f.loose = true
+		} else if word == "-maxdepth" {
+			f.maxDepth = n
+		} else {
+			f.minDepth = n
+		}
+		return constant(passed)
+	case "-empty":
+		return f.empty
+	case "-regex", "-iregex":
+		f.take()
+		return constant(either)
+	case "-a", "-and", "-true", "-depth", "-xdev", "-mount":
+		return constant(passed)
+	case "-false":
+		return constant(failed)
+	default:
+		return f.action(word)
+	}
+}
+
+func nameTest(word, glob string) predicate {
+	var mode pattern.Mode
+	if word[1] == 'i' {
+		mode = pattern.NoGlobCase
+	}
+	var match func(string) status
+	return func(it *found) status {
+		if match == nil {
+			match = matcher(glob, mode)
+		}
+		if word == "-name" || word == "-iname" {
+			return match(path.Base(it.name))
+		}
+		return match(it.name)
+	}
+}
+
+func (f *finder) empty(it *found) status {
+	if info := f.disk.at(it.real).info; it.kind == file && info != nil {
+		return truth(info.Size() == 0)
+	}
+	// A folder that holds only folders may be empty by the time that -delete is done with them.
+	if it.kind == link || it.kind == folder && slices.ContainsFunc(f.disk.list(it.real), func(e entry) bool { return e.kind != folder }) {
+		return failed
+	}
+	return either
+}
+
+func (f *finder) action(word string) predicate {
+	switch word {
+	case "-prune":
+		return func(it *found) status {
+			it.pruned, f.loose = it.pruned || it.sure, f.loose || !it.sure
+			return passed
+		}
+	case "-print":
+		return f.printer("%p\n")
+	case "-print0":
+		return f.printer("%p\x00")
+	case "-printf":
+		return f.printer(strings.NewReplacer(`\n`, "\n", `\0`, "\x00").Replace(f.take()))
+	case "-ls":
+		return f.printer(anything)
+	case "-fprint", "-fprint0", "-fls", "-fprintf":
+		if f.write(f.take(), nil); word == "-fprintf" {
+			f.take()
+		}
+		return f.printer("")
+	case "-delete":
+		f.acts = true
+		return f.delete
+	case "-exec", "-execdir", "-ok", "-okdir":
+		f.acts = true
+		return f.exec(strings.HasSuffix(word, "dir"))
+	case "-follow":
+		f.follow = true
+	case "-quit":
+		f.loose = true
+		f.guess()
+	}
+	if strings.HasPrefix(word, anything) {
+		f.doubt() // it may be -delete
+	}
+	if strings.HasPrefix(word, "-newer") || listed("-mtime -mmin -atime -amin -ctime -cmin -anewer -cnewer -size -perm -user -group "+
+		"-uid -gid -links -inum -samefile -lname -ilname -xtype -fstype -regextype", word) {
+		f.take()
+	}
+	return constant(either)
+}
+
+func (f *finder) printer(format string) predicate {
+	f.prints = true
+	return func(it *found) status {
+		line := strings.ReplaceAll(format, "%p", it.name)
+		if strings.Count(format, "%") > strings.Count(format, "%p") {
+			line = anything
+		}
+		f.out, f.loose = append(f.out, line), f.loose || !it.sure
+		return passed
+	}
+}
+
+func (f *finder) delete(it *found) status {
+	gone := *it
+	f.finally = append(f.finally, func() {
+		f.perhaps(!gone.sure || gone.kind == folder, *f.s, func() {
+			if gone.kind != folder {
+				f.remove(gone.name, false)
+			} else if gone.name != "." {
+				f.note(Effect{Op: Folder, Path: gone.real})
+				f.guess()
+			}
+		})
+	})
+	return passed
+}
+
+// exec reads -exec and its kin. The commands are read once the walk is over, so
+// that they do not change what it finds.
+func (f *finder) exec(inFolder bool) predicate {
+	var argv []string
+	for len(f.rest) > 0 && f.rest[0] != ";" && (f.rest[0] != "+" || len(argv) == 0 || argv[len(argv)-1] != "{}") {
+		argv = append(argv, f.take())
+	}
+	together := f.take() == "+" && !inFolder
+	var matches []found
+	f.finally = append(f.finally, func() {
+		s := *f.s
+		s.out = f.commands
+		var names []string
+		for _, it := range matches {
+			if !it.sure {
+				s.out.text.loose = true
+				f.guess()
+			}
+			switch here := s; {
+			case together:
+				names = append(names, it.name)
+			case inFolder:
+				here.dir = f.path(dirName(it.name), true)
+				f.spawn(here, replaceAll(argv, "{}", "./"+path.Base(it.name)))
+			default:
+				f.spawn(here, replaceAll(argv, "{}", it.name))
+			}
+		}
+		if len(names) > 0 {
+			f.spawn(s, slices.Concat(argv[:len(argv)-1], names))
+		}
+	})
+	return func(it *found) status {
+		matches = append(matches, *it)
+		return either
+	}
+}

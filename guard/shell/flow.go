@@ -1,0 +1,287 @@
+package shell
+
+import (
+	"slices"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// list reads statements in turn, from each of the states.
+func (r *reader) list(states []state, stmts []*syntax.Stmt) []state {
+	for _, stmt := range stmts {
+		states = r.each(states, func(s state) []state { return r.stmt(s, stmt) })
+	}
+	return states
+}
+
+// each takes one step from every state that is not jumping elsewhere.
+func (r *reader) each(states []state, step func(state) []state) []state {
+	if len(states) == 1 && states[0].jump.kind == onward {
+		return step(states[0])
+	}
+	alive := 0
+	for _, s := range states {
+		if s.jump.kind != exiting || s.out != nil {
+			alive++
+		}
+	}
+	var next []state
+	for _, s := range states {
+		if s.jump.kind != onward {
+			next = append(next, s)
+			continue
+		}
+		r.perhaps(alive > 1, s, func() { next = append(next, step(s)...) })
+	}
+	return r.join(next)
+}
+
+// uncertain begins a stretch of commands that may not run at all. Once the
+// returned function ends it, what they left on the disk and in the output is
+// no longer relied on.
+func (r *reader) uncertain(s state) (settle func()) {
+	changes, parts := len(r.disk.changes), 0
+	if s.out != nil {
+		parts = s.out.parts
+	}
+	return func() {
+		for _, n := range r.disk.changes[changes:] {
+			n.maybe = true
+		}
+		if s.out != nil && s.out.parts > parts {
+			s.out.text.loose = true
+		}
+	}
+}
+
+// perhaps calls read, as an uncertain stretch if unsure.
+func (r *reader) perhaps(unsure bool, s state, read func()) {
+	if unsure {
+		defer r.uncertain(s)()
+	}
+	read()
+}
+
+func (r *reader) stmt(s state, stmt *syntax.Stmt) []state {
+	r.enter()
+	defer r.leave()
+	outer := s
+	var after []state
+	if simple, ok := stmt.Cmd.(*syntax.CallExpr); ok {
+		after = r.simple(s, simple, stmt.Redirs)
+	} else {
+		r.redirect(&s, stmt.Redirs)
+		after = r.compound(s, stmt.Cmd)
+		restoreStreams(after, &s, &outer)
+	}
+	if stmt.Background {
+		r.guess() // what follows may run before it
+		outer.status = passed
+		return []state{outer}
+	}
+	if stmt.Negated {
+		for i := range after {
+			after[i].status = after[i].status.not()
+		}
+	}
+	return after
+}
+
+func (r *reader) compound(s state, cmd syntax.Command) []state {
+	switch cmd := cmd.(type) {
+	case *syntax.Block:
+		return r.list([]state{s}, cmd.Stmts)
+	case *syntax.Subshell:
+		s.status = r.subshell(s, cmd.Stmts...)
+	case *syntax.BinaryCmd:
+		if !piped(cmd) {
+			return r.andOr(s, cmd)
+		}
+		s.status = r.pipeline(s, cmd)
+	case *syntax.IfClause:
+		return r.ifClause(s, cmd)
+	case *syntax.CaseClause:
+		return r.caseClause(s, cmd)
+	case *syntax.WhileClause:
+		return r.whileLoop(s, cmd)
+	case *syntax.ForClause:
+		return r.forLoop(s, cmd)
+	case *syntax.FuncDecl:
+		s.funcs, s.status = append(slices.Clip(s.funcs), cmd), passed
+	case *syntax.DeclClause:
+		r.declare(&s, cmd)
+	case *syntax.TestClause:
+		s.status = r.condition(&s, cmd.X)
+	case *syntax.ArithmCmd:
+		s.status = r.arithmetic(&s, cmd.X)
+	case *syntax.LetClause:
+		for _, x := range cmd.Exprs {
+			s.status = r.arithmetic(&s, x)
+		}
+	case *syntax.TimeClause:
+		if cmd.Stmt != nil {
+			return r.stmt(s, cmd.Stmt)
+		}
+	case *syntax.CoprocClause:
+		r.subshell(s, cmd.Stmt)
+	}
+	return []state{s}
+}
+
+// subshell reads statements whose variables and folder do not last.
+func (r *reader) subshell(s state, stmts ...*syntax.Stmt) status {
+	s.traps = nil
+	return r.finish(r.list([]state{s}, stmts))
+}
+
+// finish ends a shell: it reads the traps and returns the exit status.
+func (r *reader) finish(states []state) status {
+	result := either
+	for i, s := range states {
+		if i == 0 {
+			result = s.status
+		} else if s.status != result {
+			result = either
+		}
+		traps := s.traps
+		s.jump, s.traps = jump{}, nil
+		for _, trap := range traps {
+			r.script(s, trap)
+		}
+	}
+	return result
+}
+
+func piped(cmd *syntax.BinaryCmd) bool { return cmd.Op == syntax.Pipe || cmd.Op == syntax.PipeAll }
+
+// chain flattens a pipeline, or a list joined by && and ||, so that its length
+// does not count as depth. It returns the first statement and the joints.
+func chain(cmd *syntax.BinaryCmd) (*syntax.Stmt, []*syntax.BinaryCmd) {
+	joints := []*syntax.BinaryCmd{cmd}
+	for {
+		left, ok := cmd.X.Cmd.(*syntax.BinaryCmd)
+		if !ok || piped(left) != piped(cmd) || cmd.X.Negated || len(cmd.X.Redirs) > 0 {
+			slices.Reverse(joints)
+			return cmd.X, joints
+		}
+		joints, cmd = append(joints, left), left
+	}
+}
+
+func (r *reader) pipeline(s state, cmd *syntax.BinaryCmd) status {
+	stmt, joints := chain(cmd)
+	out := s.out
+	for _, joint := range joints {
+		s.out = new(stream)
+		r.subshell(s, stmt)
+		s.in, s.offset, stmt = s.out, 0, joint.Y
+	}
+	s.out = out
+	if last := r.subshell(s, stmt); last == failed {
+		return failed
+	}
+	return either // with pipefail, any part can fail it
+}
+
+// fork sorts states into those in which the last command passed and failed.
+func fork(states []state) (yes, no []state) {
+	for _, s := range states {
+		was := s.status
+		if was != failed && was != unlikely || s.jump.kind != onward {
+			if s.jump.kind == onward {
+				s.status = passed
+			}
+			yes = append(yes, s)
+		}
+		if was != passed && s.jump.kind == onward {
+			if s.status = failed; was == likely || was == unlikely {
+				s.status = unlikely
+			}
+			no = append(no, s)
+		}
+	}
+	return yes, no
+}
+
+func (r *reader) andOr(s state, cmd *syntax.BinaryCmd) []state {
+	first, joints := chain(cmd)
+	yes, no := fork(r.stmt(s, first))
+	var settle func() // set from the first part that may be skipped
+	for _, joint := range joints {
+		run, skip := yes, no
+		if joint.Op == syntax.OrStmt {
+			run, skip = no, yes
+		}
+		if settle == nil && slices.ContainsFunc(skip, func(s state) bool { return s.status != unlikely }) {
+			settle = r.uncertain(s)
+		}
+		y, n := fork(r.list(run, []*syntax.Stmt{joint.Y}))
+		if joint.Op == syntax.OrStmt {
+			yes, no = r.join(append(y, skip...)), n
+		} else {
+			yes, no = y, r.join(append(n, skip...))
+		}
+	}
+	if settle != nil {
+		settle()
+	}
+	// After `cp a b && cd c`, go on from c, and let the sweep see to a failed cp.
+	no = slices.DeleteFunc(no, func(n state) bool {
+		drop := n.status == unlikely && len(yes) > 0 && !slices.ContainsFunc(yes, func(y state) bool { return y.same(&n) })
+		if drop {
+			r.guess()
+		}
+		return drop
+	})
+	return r.join(append(yes, no...))
+}
+
+func (r *reader) ifClause(s state, cmd *syntax.IfClause) []state {
+	var after []state
+	for open := []state{s}; len(open) > 0; cmd = cmd.Else {
+		if cmd == nil {
+			return r.join(append(after, withStatus(open, passed)...))
+		}
+		yes, no := open, []state(nil)
+		if len(cmd.Cond) > 0 {
+			yes, no = fork(r.list(open, cmd.Cond))
+		}
+		r.perhaps(len(no)+len(after) > 0, s, func() { after = append(after, r.list(yes, cmd.Then)...) })
+		open = no
+	}
+	return r.join(after)
+}
+
+func withStatus(states []state, result status) []state {
+	for i := range states {
+		states[i].status = result
+	}
+	return states
+}
+
+func (r *reader) caseClause(s state, cmd *syntax.CaseClause) []state {
+	word := r.literal(&s, cmd.Word)
+	s.status = passed
+	var after, falling []state
+	open := true
+	for _, item := range cmd.Items {
+		match := failed
+		for _, p := range item.Patterns {
+			if open && match != passed {
+				match = or(match, r.matches(&s, word, p))
+			}
+		}
+		if match != failed {
+			falling = append(falling, s)
+		}
+		r.perhaps(match != passed || len(after) > 0, s, func() { falling = r.list(falling, item.Stmts) })
+		if item.Op == syntax.Break {
+			after, falling = append(after, falling...), nil
+			open = open && match != passed
+		}
+	}
+	if open {
+		after = append(after, s)
+	}
+	return r.join(append(after, falling...))
+}

@@ -1,0 +1,266 @@
+package shell
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// gitCommands is the table for git's subcommands. One that has no row is
+// opaque, as are those that switch, pull and merge: what they change comes from
+// commits, and git refuses to overwrite uncommitted work with it.
+var gitCommands = []program{
+	{names: "status rev-list describe shortlog merge-base name-rev show-ref for-each-ref ls-tree ls-remote check-ignore " +
+		"check-attr count-objects fsck cherry var version help verify-commit verify-tag hash-object fetch"},
+	{names: "log", values: gitLogValues, outputs: "--output", then: (*call).gitShow},
+	{names: "show diff diff-tree diff-index diff-files whatchanged range-diff cat-file blame annotate reflog",
+		values: gitLogValues, outputs: "--output", then: (*call).gitShow},
+	{names: "grep", values: grepValues + " -f", runs: "-O --open-files-in-pager", skip: 1, noSkip: "-e -f", then: (*call).gitShow},
+	{names: "ls-files", values: "-x --exclude", then: (*call).gitListing},
+	{names: "rev-parse", then: (*call).gitRevParse},
+	{names: "archive", values: "--format --prefix -o --output", then: (*call).gitArchive},
+	{names: "format-patch", values: "-o --output-directory", outputs: "--output", then: (*call).gitFormatPatch},
+	{names: "bundle", then: (*call).gitBundle},
+
+	{names: "add stage", then: (*call).gitRecord},
+	{names: "commit", values: "-m --message -C -c --author --date --fixup --squash --trailer -t", glued: "-u -S", inputs: "-F --file",
+		then: (*call).gitRecord},
+	{names: "push", values: "-o", then: (*call).gitRecord},
+	{names: "branch tag remote notes gc", values: "-m -F --format --sort"},
+	{names: "config", values: "-f --file --type --default", then: (*call).gitConfig},
+	{names: "init", values: "-b --initial-branch --template", then: (*call).gitInit},
+	{names: "clone", values: "-b --branch --depth -o --origin -c --config --filter --reference -j", opaque: true, then: (*call).gitClone},
+	{names: "worktree", values: "-b -B --reason", then: (*call).gitWorktree},
+
+	{names: "checkout", values: "-b -B --orphan --conflict", then: (*call).gitCheckout},
+	{names: "switch", values: "-c -C --create --force-create --orphan", then: (*call).gitCheckout},
+	{names: "restore", values: "-s --source", then: (*call).gitRestore},
+	{names: "reset read-tree checkout-index", then: (*call).gitReset},
+	{names: "clean", values: "-e --exclude", then: (*call).gitClean},
+	{names: "stash", values: "-m --message", then: (*call).gitStash},
+	{names: "rm", then: (*call).gitRm},
+	{names: "mv", then: (*call).mvTracked},
+	{names: "update-index", opaque: true, then: (*call).gitUpdateIndex},
+	{names: "apply", values: "-p -C --directory --exclude --include --whitespace", then: (*call).gitApply},
+	{names: "merge pull rebase cherry-pick revert am", values: "-m --message -s -X -x --exec --onto", opaque: true, then: (*call).gitRecord},
+}
+
+const gitLogValues = "-n -S -G -L --grep --author --since --until"
+
+const hooksPath = "core.hooksPath"
+
+func namesHooksPath(s string) bool { return strings.Contains(strings.ToLower(s), "core.hookspath") }
+
+func (c *call) git() {
+	if slices.ContainsFunc(c.all("-c --config-env"), namesHooksPath) {
+		c.SkipsHooks = hooksPath
+	}
+	if c.has("--git-dir --work-tree") || slices.ContainsFunc(c.all("-c"), func(s string) bool { return !harmlessSetting(s) }) {
+		c.doubt()
+	}
+	if len(c.operands) == 0 {
+		return
+	}
+	c.name, c.args = "git "+c.operands[0], c.operands[1:]
+	for i := range c.gitCommands {
+		if p := &c.gitCommands[i]; listed(p.names, c.subcommand()) {
+			c.as(p)
+			return
+		}
+	}
+	c.opaque()
+}
+
+func (c *call) subcommand() string { return strings.TrimPrefix(c.name, "git ") }
+
+// toplevel returns the root of the work tree that the call is in, or else its folder.
+func (c *call) toplevel() string {
+	here := c.path(".", true)
+	for dir := here; !unknown(dir) && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if c.disk.at(filepath.Join(dir, ".git")).kind != absent {
+			return dir
+		}
+	}
+	return here
+}
+
+// gitRecord reads the subcommands that change the index or the history.
+func (c *call) gitRecord() {
+	if c.has("--no-veri[fy]") || c.has("-n") && listed("commit am", c.subcommand()) {
+		c.SkipsHooks = "--no-verify"
+	}
+	if !c.has("--dry-run") {
+		c.Records, c.s.status = c.name, likely
+	}
+}
+
+// harmlessSetting reports whether a setting can neither run a command nor
+// change what git sees.
+func harmlessSetting(key string) bool {
+	key, _, _ = strings.Cut(strings.ToLower(key), "=")
+	section, _, _ := strings.Cut(key, ".")
+	return listed("user author committer branch push pull fetch rebase commit tag color advice log init", section) && key != "init.templatedir" ||
+		listed("core.quotepath merge.ff merge.conflictstyle", key)
+}
+
+func (c *call) gitConfig() {
+	changes := c.has("--unset --unset-all --add --replace-all --remove-section --rename-section -e --edit")
+	if verb := c.operand(0); listed("get list set unset edit remove-section rename-section", verb) {
+		c.operands, changes = c.from(1), !listed("get list", verb)
+	} else if len(c.operands) > 1 && !c.has("--get --get-all --get-regexp --get-urlmatch") {
+		changes = true
+	}
+	home, _ := c.s.get(c.disk, "HOME")
+	switch key := c.operand(0); {
+	case !changes:
+	case namesHooksPath(key):
+		c.SkipsHooks = hooksPath
+	case c.has("-f --file"):
+		c.write(c.value("-f --file"), nil)
+	case c.has("--system"):
+		c.write("/etc/gitconfig", nil)
+	case c.has("--global"):
+		c.write(cmp.Or(home.Str, anything)+"/.gitconfig", nil)
+	case !harmlessSetting(key):
+		c.write(c.toplevel()+"/.git/config", nil)
+	}
+}
+
+func (c *call) gitInit() { c.mkdir(cmp.Or(c.operand(0), ".")+"/.git", true) }
+
+func (c *call) gitClone() {
+	if len(c.operands) > 0 {
+		c.fill(cmp.Or(c.operand(1), strings.TrimSuffix(baseName(c.operands[0]), ".git")))
+	}
+}
+
+func (c *call) gitWorktree() {
+	switch c.operand(0) {
+	case "list":
+	case "add":
+		c.fill(c.operand(1))
+	case "remove":
+		if c.has("-f --force") { // without it, git keeps a worktree that has changes
+			c.fill(c.operand(1))
+		}
+	default:
+		c.opaque()
+	}
+}
+
+func (c *call) gitBundle() {
+	if c.operand(0) == "create" && c.operand(1) != "-" {
+		c.look(c.toplevel(), Existing)
+		c.write(c.operand(1), nil)
+	}
+}
+
+func (c *call) gitFormatPatch() {
+	c.look(c.toplevel(), Existing)
+	if !c.has("--stdout --output") {
+		c.write(cmp.Or(c.value("-o --output-directory"), ".")+"/"+someName+".patch", nil)
+	}
+}
+
+func (c *call) gitArchive() {
+	names := c.from(1)
+	if len(names) == 0 {
+		names = []string{"."}
+	}
+	members := c.pack(names, true)
+	if c.has("--prefix") {
+		members = nil
+	}
+	c.store(cmp.Or(c.value("-o --output"), "-"), members)
+}
+
+func (c *call) gitRevParse() {
+	switch {
+	case len(c.args) == 1 && c.has("--show-toplevel"):
+		c.print(c.toplevel() + "\n")
+	case len(c.operands) == 1 && c.only("--short --verify -q"):
+		c.printName()
+	}
+}
+
+// gitShow reads the subcommands that print what files hold or held.
+func (c *call) gitShow() {
+	sub := c.subcommand()
+	namesOnly := c.has("--name-only --name-status --stat --numstat --shortstat --quiet --no-patch -s --check")
+	switch {
+	case sub == "diff" && !namesOnly:
+		here := c.pinned()
+		c.printLazy(here.gitDiffMembers)
+	case sub == "diff" && c.has("--name-only"), sub == "grep" && c.has("-l --name-only --files-with-matches"):
+		c.gitListing()
+	}
+	patches := c.has("-p -u --patch -L -c --cc -U")
+	if !patches && (namesOnly && sub != "grep" || listed("log reflog", sub)) {
+		return
+	}
+	named := false
+	for i, name := range c.operands {
+		_, inCommit, isObject := strings.Cut(name, ":")
+		switch {
+		case c.dashes >= 0 && i >= c.dashes || c.node(name, false).kind != absent:
+			for _, spec := range c.pathspecs([]string{name}) {
+				c.look(spec, Existing)
+			}
+		case isObject && strings.HasPrefix(inCommit, "./"):
+			c.look(inCommit, Existing)
+		case isObject:
+			c.look(c.toplevel()+"/"+inCommit, Existing)
+		default:
+			continue
+		}
+		named = true
+	}
+	if !named {
+		c.look(c.toplevel(), Existing)
+	}
+}
+
+// gitListing prints a list of files by asking git for it, if the options are
+// ones that do nothing else.
+func (c *call) gitListing() {
+	const safe = "-z -m --modified -o --others -d --deleted -c --cached --staged --exclude-standard --name-only --diff-filter " +
+		"--relative -l --files-with-matches -i -w -E -F -e -I"
+	if !c.only(safe) || slices.ContainsFunc(c.args, unknown) {
+		return
+	}
+	here := c.pinned()
+	c.printLazy(func() text {
+		out, ok := here.askGit(append([]string{c.subcommand()}, c.args...)...)
+		if !ok {
+			return unknownText
+		}
+		// What this line has changed so far, git has yet to see.
+		return text{s: out, loose: len(c.disk.changes) > 0}
+	})
+}
+
+func (c *call) askGit(args ...string) (out string, ok bool) {
+	dir := c.path(".", true)
+	if unknown(dir) || slices.ContainsFunc(args, unknown) {
+		return "", false
+	}
+	out, err := c.disk.List(dir, append([]string{"git", "-c", "core.quotePath=false", "-c", "core.fsmonitor=false"}, args...)...)
+	return out, err == nil
+}
+
+// gitDiffMembers says which files a diff would change if it were applied.
+func (c *call) gitDiffMembers() text {
+	if !c.only("--cached --staged -R --binary -U -p --no-color --no-ext-diff") {
+		return unknownText
+	}
+	out, ok := c.askGit(append([]string{"diff", "--name-only", "--no-renames", "-z"}, c.args...)...)
+	if !ok {
+		return unknownText
+	}
+	t := text{s: anything, members: []string{}}
+	for _, name := range split(out, "\x00") {
+		t.members = append(t.members, "a/"+name)
+	}
+	return t
+}

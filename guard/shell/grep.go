@@ -1,0 +1,165 @@
+package shell
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// compile translates one of grep's or sed's regular expressions. It returns nil
+// for what Go's engine would read differently or not at all.
+func compile(expr string, extended, foldCase bool) *regexp.Regexp {
+	if unknown(expr) || strings.Contains(expr, `[\`) || strings.Contains(expr, `[^\`) {
+		return nil
+	}
+	var b strings.Builder
+	if b.WriteString("(?m)"); foldCase {
+		b.WriteString("(?i)")
+	}
+	for i := 0; i < len(expr); i++ {
+		escaped := expr[i] == '\\' && i+1 < len(expr)
+		if escaped {
+			i++
+		}
+		ch := expr[i : i+1]
+		switch {
+		case escaped && strings.Contains("<>dD", ch):
+			return nil
+		case !extended && strings.Contains("+?|(){}", ch):
+			escaped = !escaped
+		}
+		if escaped {
+			b.WriteByte('\\')
+		}
+		b.WriteString(ch)
+	}
+	rx, err := regexp.Compile(b.String())
+	if err != nil {
+		return nil
+	}
+	rx.Longest()
+	return rx
+}
+
+// pattern returns what a call of grep looks for, or nil if that is not certain.
+func (c *call) pattern() *regexp.Regexp {
+	all := c.all("-e --regexp")
+	if len(all) == 0 {
+		p := c.program(c.name).parse(c.args)
+		all = []string{p.operand(0)}
+	}
+	understood := "-e --regexp -E -F -i -v -w -x -l -r -R -s -I -H -Z -0 --null --recursive --files-with-matches " +
+		"--include --exclude --exclude-dir -g --glob -t --type"
+	if len(all) > 1 || strings.Contains(all[0], "\n") || !c.only(understood) {
+		return nil
+	}
+	expr, extended := all[0], c.has("-E") || c.name != "grep"
+	if c.has("-F") || c.name == "fgrep" {
+		expr, extended = regexp.QuoteMeta(expr), true
+	}
+	rx := compile(expr, extended, c.has("-i"))
+	switch {
+	case rx != nil && c.has("-x"):
+		return regexp.MustCompile("(?m)^(?:" + rx.String() + ")$")
+	case rx != nil && c.has("-w"):
+		return regexp.MustCompile(`(?m)(?:^|\W)(?:` + rx.String() + `)(?:\W|$)`)
+	}
+	return rx
+}
+
+// grep prints the two things that scripts take from it: the files that match,
+// and some lines of a list.
+func (c *call) grep() {
+	switch {
+	case c.has("-q --quiet"):
+		c.printed = true
+	case c.has("-l -L --files-with-matches --files-without-match --files"):
+		c.printLazy(c.pinned().matchingFiles)
+	case c.has("-c") && len(c.operands) < 2 && !c.has("-r -R"):
+		c.printName()
+	case len(c.operands) < 2 && c.only("-e --regexp -E -F -P -i -v -w -x -s") && (len(c.operands) == 0 || c.node(c.operands[0], true).kind == file):
+		c.filter(c.operands, func(t *text, lines []string) []string {
+			rx := c.pattern()
+			t.loose = t.loose || rx == nil || unknown(t.s)
+			return slices.DeleteFunc(lines, func(line string) bool {
+				return rx != nil && !unknown(line) && rx.MatchString(line) == c.has("-v")
+			})
+		})
+	}
+}
+
+func (c *call) matchingFiles() text {
+	isGrep := strings.HasSuffix(c.name, "grep")
+	rx := c.pattern()
+	if c.has("-v") {
+		rx = nil
+	}
+	t := text{shuffled: true, loose: rx == nil || !isGrep || c.has("-R -I")}
+	var found []string
+	try := func(name string) {
+		if !c.wanted(path.Base(name)) {
+			return
+		}
+		if rx != nil {
+			content := c.content(name).read()
+			if c.work += len(content.s); c.work > maxWork/2 || unknown(content.s) {
+				t.loose = true
+				if c.work > maxWork/2 {
+					rx = nil
+				}
+			} else if !rx.MatchString(content.s) {
+				return
+			}
+		}
+		found = append(found, name)
+	}
+	roots := c.operands
+	if len(roots) == 0 {
+		roots = []string{""}
+	}
+	for _, root := range roots {
+		if root != "" && c.node(root, true).kind != folder {
+			try(root)
+		} else if !isGrep || c.has("-r -R --recursive") {
+			c.walkMatches(root, !isGrep && !c.has("--hidden"), try)
+		}
+	}
+	if t.s = joined(found, "\n"); c.has("-Z -0 --null") {
+		t.s = joined(found, "\x00")
+	}
+	return t
+}
+
+func (c *call) walkMatches(root string, skipHidden bool, try func(name string)) {
+	if root != "" {
+		root = strings.TrimSuffix(root, "/") + "/"
+	}
+	dir := c.path(root+".", true)
+	if unknown(dir) {
+		try(anything)
+		return
+	}
+	c.disk.walk(dir, func(rel string, k kind) bool {
+		name := path.Base(rel)
+		if skipHidden && name[0] == '.' || k == folder && matchesAny(c.all("--exclude-dir"), name) {
+			return false
+		}
+		if k == file {
+			try(root + rel)
+		}
+		return true
+	})
+}
+
+func (c *call) wanted(name string) bool {
+	include := c.all("--include")
+	return unknown(name) || (len(include) == 0 || matchesAny(include, name)) && !matchesAny(c.all("--exclude"), name)
+}
+
+func matchesAny(globs []string, name string) bool {
+	return slices.ContainsFunc(globs, func(glob string) bool {
+		ok, _ := path.Match(glob, name) // a bad pattern matches nothing
+		return ok
+	})
+}

@@ -1,0 +1,126 @@
+package shell
+
+import (
+	"slices"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// maxTurns is how many turns of a while loop are followed one by one, not
+// counting those that read a known line. Then one turn stands for all the rest.
+const maxTurns = 200
+
+// turn reads a loop's body once. It returns the states that go round again,
+// and adds those that leave to left.
+func (r *reader) turn(states []state, body []*syntax.Stmt, left *[]state) (again []state) {
+	for i := range states {
+		states[i].loops++
+	}
+	for _, s := range r.list(states, body) {
+		s.loops--
+		inLoop := s.jump.kind == breaking || s.jump.kind == continuing
+		stays := s.jump.kind == onward || s.jump == jump{continuing, 1}
+		if inLoop {
+			if s.jump.loops--; s.jump.loops == 0 {
+				s.jump = jump{}
+			}
+		}
+		if stays {
+			again = append(again, s)
+		} else {
+			*left = append(*left, s)
+		}
+	}
+	*left = r.join(*left)
+	return r.join(again)
+}
+
+// repeat reads a loop until another turn would show nothing new. Each turn
+// begins with test, which leaves the answer in the states' status.
+func (r *reader) repeat(s state, test func(state) []state, body []*syntax.Stmt, step func(*state)) []state {
+	var left []state
+	exact := 0
+	for states := []state{s}; len(states) > 0; {
+		yes, no := fork(r.each(states, test))
+		left = append(left, withStatus(no, either)...)
+		var next []state
+		r.perhaps(len(left) > 0, s, func() { next = r.turn(yes, body, &left) })
+		for i := range next {
+			step(&next[i])
+		}
+		next = slices.DeleteFunc(next, func(n state) bool {
+			return slices.ContainsFunc(states, func(old state) bool { return old.same(&n) })
+		})
+		if len(next) > 0 && next[0].offset == states[0].offset {
+			exact++
+		}
+		if len(next) > 0 && (len(no) > 0 || exact > maxTurns) {
+			merged := states[0]
+			for _, other := range slices.Concat(states[1:], next) {
+				merged.blur(&other)
+			}
+			if next = []state{merged}; len(states) == 1 && merged.same(&states[0]) {
+				left = append(left, merged)
+				break
+			}
+		}
+		states = next
+	}
+	if len(left) == 0 { // it never ends, so let what follows be read all the same
+		left = append(left, s)
+	}
+	return r.join(left)
+}
+
+func (r *reader) whileLoop(s state, cmd *syntax.WhileClause) []state {
+	return r.repeat(s, func(s state) []state {
+		after := r.list([]state{s}, cmd.Cond)
+		for i := range after {
+			if cmd.Until {
+				after[i].status = after[i].status.not()
+			}
+		}
+		return after
+	}, cmd.Do, func(*state) {})
+}
+
+func (r *reader) forLoop(s state, cmd *syntax.ForClause) []state {
+	switch loop := cmd.Loop.(type) {
+	case *syntax.WordIter:
+		items := s.args
+		if loop.InPos.IsValid() {
+			items = r.fields(&s, loop.Items...)
+		}
+		return r.forEach(s, loop.Name.Value, items, cmd.Do)
+	case *syntax.CStyleLoop:
+		r.arithmetic(&s, loop.Init)
+		return r.repeat(s, func(s state) []state {
+			s.status = r.arithmetic(&s, loop.Cond)
+			return []state{s}
+		}, cmd.Do, func(s *state) { r.arithmetic(s, loop.Post) })
+	}
+	return []state{s}
+}
+
+func (r *reader) forEach(s state, name string, items []string, body []*syntax.Stmt) []state {
+	var left []state
+	states := []state{s}
+	for _, item := range items {
+		for i := range states {
+			states[i].set(name, scalar(item))
+		}
+		if !unknown(item) {
+			r.perhaps(len(left) > 0, s, func() { states = r.turn(states, body, &left) })
+			continue
+		}
+		// An unknown item may be none, or many.
+		states = r.each(states, func(s state) []state {
+			return r.repeat(s, func(s state) []state {
+				s.set(name, scalar(item))
+				s.status = either
+				return []state{s}
+			}, body, func(*state) {})
+		})
+	}
+	return r.join(append(states, left...))
+}

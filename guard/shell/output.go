@@ -1,0 +1,313 @@
+package shell
+
+import (
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"mvdan.cc/sh/v3/expand"
+)
+
+// This file works out what simple programs print, since it is often the name
+// of the next file to be written. What it cannot work out stays unknown.
+
+func (c *call) succeed() { c.printed, c.s.status = true, passed }
+
+func (c *call) fail() { c.printed, c.s.status = true, failed }
+
+func (c *call) bracket() {
+	args := c.args
+	if c.name == "[" && len(args) > 0 {
+		args = args[:len(args)-1]
+	}
+	c.printed, c.s.status = true, c.test(args...)
+}
+
+func (c *call) echo() {
+	args, flags := c.args, ""
+	for len(args) > 0 && len(args[0]) > 1 && args[0][0] == '-' && strings.Trim(args[0][1:], "neE") == "" {
+		args, flags = args[1:], flags+args[0]
+	}
+	out := strings.Join(args, " ")
+	if strings.Contains(flags, "e") {
+		out, _, _ = expand.Format(new(expand.Config), out, nil) // with no arguments, it cannot fail
+	}
+	if !strings.Contains(flags, "n") {
+		out += "\n"
+	}
+	c.print(out)
+	c.s.status = likely
+}
+
+func (c *call) pwd() {
+	if c.s.status = likely; c.has("-P") {
+		c.print(c.path(".", true) + "\n")
+	} else {
+		c.print(c.s.dir + "\n")
+	}
+}
+
+func (c *call) printName() { c.print(someName + "\n") }
+
+func (c *call) date() {
+	format := strings.Join(c.operands, " ")
+	if !strings.ContainsAny(format, "/"+anything) && !strings.Contains(format, "%D") && !strings.Contains(format, "%x") {
+		c.printName()
+	}
+}
+
+func (c *call) wc() {
+	if len(c.operands) == 0 {
+		c.printName()
+	}
+}
+
+func (c *call) seq() {
+	const most = 1000
+	if c.has("-f -s") {
+		return
+	}
+	numbers := []int{1, 1}
+	for _, arg := range c.args {
+		n, err := strconv.Atoi(arg)
+		if err != nil {
+			c.printName()
+			return
+		}
+		numbers = append(numbers, n)
+	}
+	from, step, to := 1, 1, numbers[len(numbers)-1]
+	if len(c.args) > 1 {
+		from = numbers[2]
+	}
+	if len(c.args) > 2 {
+		step = numbers[3]
+	}
+	if step < 1 || from < 0 || to-from > most || step > most {
+		c.printName()
+		return
+	}
+	var out []string
+	for n := from; n <= to && n >= from; n += step {
+		out = append(out, strconv.Itoa(n))
+	}
+	c.print(joined(out, "\n"))
+}
+
+// baseName is path.Base for a name that may be unknown.
+func baseName(name string) string { return strings.ReplaceAll(path.Base(name), anything, someName) }
+
+func (c *call) basename() {
+	names, suffix := c.operands, c.value("-s")
+	if !c.has("-a -s") && len(names) > 1 {
+		names, suffix = names[:1], names[1]
+	}
+	for _, name := range names {
+		if base := baseName(name); base == suffix {
+			c.print(base + "\n")
+		} else {
+			c.print(strings.TrimSuffix(base, suffix) + "\n")
+		}
+	}
+}
+
+// dirName is dirname(1), which unlike path.Dir leaves ".." alone.
+func dirName(name string) string {
+	dir, _ := path.Split(strings.TrimRight(name, "/"))
+	switch trimmed := strings.TrimRight(dir, "/"); {
+	case strings.Contains(name, anything):
+		return anything
+	case trimmed != "":
+		return trimmed
+	case strings.HasPrefix(name, "/"):
+		return "/"
+	}
+	return "."
+}
+
+func (c *call) dirname() {
+	for _, name := range c.operands {
+		c.print(dirName(name) + "\n")
+	}
+}
+
+func (c *call) realpath() {
+	if !c.only("-f -e -m -q") || c.name == "readlink" && !c.has("-f -e -m") {
+		return
+	}
+	for _, name := range c.operands {
+		c.print(c.path(name, true) + "\n")
+	}
+}
+
+func (c *call) cat() {
+	in := c.inputs(c.operands)
+	if c.s.status = likely; len(c.options) == 0 {
+		c.printLazy(in.read)
+	}
+}
+
+// ls prints the names, which are all that scripts take from it.
+func (c *call) ls() {
+	names := c.operands
+	if len(names) == 0 {
+		names = []string{"."}
+	}
+	c.search(names, false)
+	if !c.only("-1 -d -A -t -r -S -U") {
+		return
+	}
+	here := c.pinned()
+	c.printLazy(func() text {
+		var out []string
+		for _, name := range names {
+			switch k := here.node(name, true).kind; {
+			case k == folder && !c.has("-d") && len(names) > 1:
+				return unknownText
+			case k == folder && !c.has("-d"):
+				for _, e := range c.disk.list(here.path(name, true)) {
+					if e.name[0] != '.' || c.has("-A") {
+						out = append(out, e.name)
+					}
+				}
+			case unknown(here.path(name, false)) || here.node(name, false).kind != absent:
+				out = append(out, name)
+			}
+		}
+		return text{s: joined(out, "\n"), shuffled: true}
+	})
+}
+
+// pinned returns the call as it stands, for output that is worked out later.
+func (c *call) pinned() *call {
+	here, s := *c, *c.s
+	here.s = &s
+	return &here
+}
+
+// filter prints its input as edit changes it, if the input is known.
+func (c *call) filter(names []string, edit func(t *text, lines []string) []string) {
+	in := c.inputs(names)
+	c.printLazy(func() text {
+		t := in.read()
+		if !t.known() {
+			return unknownText
+		}
+		t.s = joined(edit(&t, t.lines()), "\n")
+		return t
+	})
+}
+
+func (c *call) headTail() {
+	count := c.value("-n --lines")
+	for _, o := range c.options {
+		if len(o.name) == 2 && o.name[1] >= '0' && o.name[1] <= '9' {
+			count += o.name[1:]
+		}
+	}
+	n, err := strconv.Atoi(count)
+	if count == "" {
+		n, err = 10, nil
+	}
+	if err != nil || c.has("-c --bytes -z -v") || len(c.operands) > 1 {
+		c.search(c.operands, false)
+		return
+	}
+	c.filter(c.operands, func(t *text, lines []string) []string {
+		switch {
+		case t.shuffled || t.loose || n < 0 || c.name == "head" && strings.HasPrefix(count, "+"):
+			t.loose = t.loose || len(lines) > 1
+			return lines
+		case c.name == "head":
+			return lines[:min(n, len(lines))]
+		case strings.HasPrefix(count, "+"):
+			return lines[min(max(n-1, 0), len(lines)):]
+		}
+		return lines[max(len(lines)-n, 0):]
+	})
+}
+
+// reorder prints the same lines, or with -u some of them, in an order of its own.
+func (c *call) reorder() {
+	if c.has("-o --output -z -s -c") {
+		return
+	}
+	c.filter(c.operands, func(t *text, lines []string) []string {
+		t.shuffled = true
+		if slices.Sort(lines); c.has("-u --unique") {
+			t.loose = t.loose || len(c.options) > 1
+			return slices.Compact(lines)
+		}
+		return lines
+	})
+}
+
+func (c *call) uniq() {
+	if len(c.options) == 0 && len(c.operands) < 2 {
+		c.filter(c.operands, func(_ *text, lines []string) []string { return slices.Compact(lines) })
+	}
+}
+
+func (c *call) cut() {
+	sep := c.value("-d --delimiter")
+	from, to, ranged := strings.Cut(c.value("-f --fields"), "-")
+	n, err := strconv.Atoi(from)
+	if err != nil || n < 1 || to != "" || sep == "" || !c.only("-d --delimiter -f --fields") {
+		return
+	}
+	c.filter(c.operands, func(_ *text, lines []string) []string {
+		for i, line := range lines {
+			fields := strings.Split(line, sep)
+			if len(fields) > 1 {
+				if fields = fields[min(n-1, len(fields)):]; !ranged {
+					fields = fields[:min(1, len(fields))]
+				}
+			}
+			lines[i] = strings.Join(fields, sep)
+		}
+		return lines
+	})
+}
+
+func (c *call) tr() {
+	from, ok := letters(c.operand(0))
+	to, alsoOK := letters(c.operand(1))
+	if !ok || !alsoOK || !c.only("-d") || len(to) == 0 != c.has("-d") {
+		return
+	}
+	in := c.stdin()
+	c.printLazy(func() text {
+		t := in.read()
+		t.members = nil
+		t.s = strings.Map(func(r rune) rune {
+			switch i := slices.Index(from, r); {
+			case i < 0:
+				return r
+			case len(to) == 0:
+				return -1
+			default:
+				return to[min(i, len(to)-1)]
+			}
+		}, t.s)
+		return t
+	})
+}
+
+// letters spells out one of tr's sets.
+func letters(set string) (all []rune, ok bool) {
+	set = strings.NewReplacer("[:lower:]", "a-z", "[:upper:]", "A-Z", `\n`, "\n", `\0`, "\x00", `\t`, "\t", `\r`, "\r").Replace(set)
+	if strings.ContainsAny(set, `[\`) || strings.ContainsFunc(set, func(r rune) bool { return r > '~' }) {
+		return nil, false
+	}
+	for i := 0; i < len(set); i++ {
+		all = append(all, rune(set[i]))
+		if i+2 < len(set) && set[i+1] == '-' {
+			for r := set[i] + 1; r <= set[i+2]; r++ {
+				all = append(all, rune(r))
+			}
+			i += 2
+		}
+	}
+	return all, true
+}

@@ -1,0 +1,189 @@
+package shell
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// A patchFile is a file that a patch changes or removes.
+type patchFile struct {
+	name    string
+	removed bool
+}
+
+func (c *call) patched(all []patchFile) {
+	for _, f := range all {
+		if f.removed {
+			c.remove(f.name, false)
+		} else {
+			c.write(f.name, nil)
+		}
+	}
+}
+
+// envelopeFiles reads the format of apply_patch. It takes every line that could
+// be a header for one, indented or not, except inside an update, where an
+// indented line is context.
+func envelopeFiles(patch string) (all []patchFile) {
+	updating := false
+	for line := range strings.Lines(patch) {
+		if !updating {
+			line = strings.TrimLeft(line, " \t")
+		}
+		header, name, _ := strings.Cut(strings.TrimRight(line, " \t\r\n"), ":")
+		if !slices.Contains([]string{"*** Add File", "*** Update File", "*** Delete File", "*** Move to"}, header) {
+			continue
+		}
+		updating = header == "*** Update File" || header == "*** Move to"
+		all = append(all, patchFile{strings.TrimPrefix(name, " "), header == "*** Delete File"})
+	}
+	return all
+}
+
+// diffFiles reads a unified or context diff, less strip leading folders of each
+// name; a negative strip leaves only the last part.
+func diffFiles(diff string, strip int) (all []patchFile) {
+	add := func(name string, strip int, removed bool) {
+		if name = diffName(name, strip); name != "" {
+			all = append(all, patchFile{name, removed})
+		}
+	}
+	var old string
+	left := 0 // lines of the hunk, those of context counted twice
+	for line := range strings.Lines(diff) {
+		line = strings.TrimRight(line, "\r\n")
+		head, rest, _ := strings.Cut(line, " ")
+		switch {
+		case left > 0 && (line == "" || line[0] == ' '):
+			left -= 2
+		case left > 0 && (line[0] == '-' || line[0] == '+'):
+			left--
+		case head == "@@":
+			left = hunkLines(rest)
+		case head == "***" && !strings.HasSuffix(rest, "***"):
+			old = rest
+		case head == "---" && old == "":
+			old = rest
+		case head == "+++" || head == "---":
+			if old != "" && !strings.HasSuffix(rest, "----") {
+				// The old name matters if the file is removed, or if the new one is only a copy's.
+				all = append(all, patchPair(diffName(old, strip), diffName(rest, strip))...)
+			}
+			old = ""
+		case head == "diff" && strings.HasPrefix(rest, "--git "):
+			// Only a change of mode, or a binary or empty file, has no other header.
+			if names := rest[len("--git "):]; strings.HasPrefix(names, "a/") && len(names)%2 == 1 && names[2:len(names)/2] == names[min(len(names)/2+3, len(names)):] {
+				add(names[:len(names)/2], strip, false)
+			}
+			left = 0
+		case head == "rename" || head == "copy":
+			if side, name, _ := strings.Cut(rest, " "); side == "to" || side == "from" && head == "rename" {
+				add(name, max(strip-1, 0), side == "from")
+			}
+		}
+	}
+	return all
+}
+
+func patchPair(old, changed string) []patchFile {
+	switch {
+	case changed == "":
+		return []patchFile{{old, true}}
+	case old == "" || old == changed || strings.HasPrefix(old, changed+"."):
+		return []patchFile{{changed, false}}
+	case strings.HasPrefix(changed, old+"."):
+		return []patchFile{{old, false}}
+	}
+	return []patchFile{{old, false}, {changed, false}}
+}
+
+// hunkLines adds up the two lengths in "-1,3 +1,4 @@".
+func hunkLines(header string) (total int) {
+	fields := strings.Fields(header)
+	for _, side := range fields[:min(2, len(fields))] {
+		_, length, given := strings.Cut(side, ",")
+		n, _ := strconv.Atoi(length)
+		if total += n; !given {
+			total++
+		}
+	}
+	return total
+}
+
+func diffName(name string, strip int) string {
+	if quoted, err := strconv.QuotedPrefix(name); err == nil && name[0] == '"' {
+		name, _ = strconv.Unquote(quoted)
+	} else {
+		name, _, _ = strings.Cut(name, "\t")
+	}
+	if name = strings.TrimSpace(name); name == "/dev/null" || name == "" {
+		return ""
+	}
+	if strip < 0 {
+		return path.Base(name)
+	}
+	parts := strings.SplitN(name, "/", min(strip, 4096)+1)
+	return parts[len(parts)-1]
+}
+
+// applied returns the files that a diff changes, or one unknown file.
+func (c *call) applied(diff text, strip int) (all []patchFile) {
+	if diff.loose || strings.Contains(diff.s, "mode 120000") {
+		c.doubt()
+	}
+	for _, member := range diff.members {
+		c.doubt()
+		all = append(all, patchFile{name: diffName(member, strip)})
+	}
+	all = append(all, diffFiles(diff.s, strip)...)
+	if !diff.known() {
+		if c.doubt(); len(all) == 0 && diff.members == nil {
+			all = []patchFile{{name: anything}}
+		}
+	}
+	return all
+}
+
+func (c *call) patch() {
+	in := c.stdin()
+	if name := cmp.Or(c.value("-i --input"), c.operand(1), "-"); name != "-" {
+		in = c.input(name)
+	}
+	if c.has("--dry-run -C --check -o --output") {
+		return
+	}
+	all := []patchFile{{name: c.operand(0)}}
+	if len(c.operands) == 0 {
+		strip, err := strconv.Atoi(c.value("-p --strip"))
+		if err != nil {
+			strip = -1
+		}
+		all = c.applied(in.read(), strip)
+	}
+	c.patched(all)
+	c.doubt() // it may leave .orig and .rej files
+}
+
+func (c *call) applyPatch() {
+	patch := text{s: c.operand(0)}
+	if patch.s == "" {
+		patch = c.stdin().read()
+	}
+	all := envelopeFiles(patch.s)
+	if !patch.known() {
+		if c.doubt(); len(all) == 0 {
+			all = []patchFile{{name: anything}}
+		}
+	}
+	c.patched(all)
+}
+
+// diff prints a patch for its first operand.
+func (c *call) diff() {
+	if len(c.operands) == 2 && c.node(c.operands[0], true).kind == file && !c.has("-L --label") {
+		c.printLazy(func() text { return text{s: anything, members: c.operands[:1]} })
+	}
+}

@@ -1,0 +1,223 @@
+// Package shell says what a bash command line will read and write, without
+// running it. Start with [Read].
+//
+// The reader is a small interpreter. It follows cd, variables, loops and
+// functions, takes both sides of a test that it cannot decide, and keeps its own
+// changes in a layer over the real disk, so that a link made by one command is
+// followed by the next. What each program does with its arguments is a row in
+// programs.go, which is the place to teach it another one.
+//
+// It never passes a guess off as a fact. A target that it cannot work out is
+// [Reading.Unresolved], a program that it cannot see into is [Reading.Opaque],
+// and anything that it had to presume makes the reading [Reading.Unsure].
+package shell
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// An Op is a thing done to a path.
+type Op string
+
+// The operations. Every one but Look changes the disk.
+const (
+	Look   Op = "read"
+	Write  Op = "write"
+	Remove Op = "remove"
+	Folder Op = "folder" // make a folder, or tidy files in it that cannot be named beforehand
+	Revert Op = "revert" // have git put another version in place of uncommitted work
+)
+
+// A Reach says how far below its path an effect goes.
+type Reach string
+
+// The reaches.
+const (
+	Itself   Reach = ""
+	Existing Reach = "existing" // all that is below it now
+	Anything Reach = "anything" // any name below it, there now or not
+)
+
+// An Effect is one thing that a command does to one path.
+type Effect struct {
+	Op Op `json:"op"`
+	// Path is absolute, with ".." and links resolved as the program would. A "*"
+	// stands for part of a name that is chosen when the command runs.
+	Path  string `json:"path"`
+	Reach Reach  `json:"reach,omitempty"`
+	From  string `json:"from,omitempty"` // for a copy, its source
+	By    string `json:"by"`             // the program, or the redirection
+}
+
+// A Reading is all that can be told about a command beforehand.
+type Reading struct {
+	Effects []Effect `json:"effects"`
+	// Unresolved holds effects whose Path cannot be worked out. It is given as
+	// far as it is known, with "?" for the rest.
+	Unresolved []Effect `json:"unresolved,omitempty"`
+	// Opaque names the programs that may write where the text does not show.
+	Opaque []string `json:"opaque,omitempty"`
+	// Unsure is set when the writes rest on something that had to be presumed.
+	Unsure bool `json:"unsure,omitempty"`
+	// Records names a git command, if any, that changes the index or history.
+	Records string `json:"records,omitempty"`
+	// SkipsHooks names a git option, if any, that turns off git's hooks.
+	SkipsHooks string `json:"skips_hooks,omitempty"`
+	// Ratchet holds the arguments of each call of ratchet itself. If some of
+	// them are unknown, and so may be any number of words, a "?" ends the list.
+	Ratchet [][]string `json:"ratchet,omitempty"`
+}
+
+// The limits. Past one of the first four, the command is refused.
+const (
+	maxText    = 1 << 20  // bytes in a command, or in a value that it builds
+	maxDepth   = 64       // nested statements, functions and shells
+	maxSteps   = 300_000  // statements read, with loops unrolled
+	maxWork    = 64 << 20 // bytes of variables expanded
+	maxEntries = 20_000   // folder entries listed; past it, the rest is one unknown name
+	maxStates  = 8        // possible states kept apart; past it, what differs is unknown
+)
+
+// Unknown text is carried inside strings as one of two Unicode noncharacters,
+// so that it passes through the expansion library like any other letter.
+const (
+	anything = "\uFDD0" // any text at all
+	someName = "\uFDD1" // text without a slash, such as a date or a process id
+)
+
+func unknown(s string) bool { return strings.ContainsAny(s, anything+someName) }
+
+func show(s string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(s, someName, "*"), anything, "?")
+}
+
+// Read reads a command line that bash will run in dir, an absolute path. It
+// returns an error for bad syntax and for a command that is over a limit.
+func Read(h Host, dir, command string) (*Reading, error) {
+	return read(h, dir, func(r *reader, s state) { r.finish(r.script(s, command)) })
+}
+
+// ReadPatch reads a patch that a tool will apply in dir, given in the format of
+// apply_patch or as a unified diff.
+func ReadPatch(h Host, dir, patch string) (*Reading, error) {
+	return read(h, dir, func(r *reader, s state) {
+		c := &call{reader: r, s: &s, name: "patch"}
+		names := envelopeFiles(patch)
+		if len(names) == 0 {
+			names = diffFiles(patch, 1)
+		}
+		if len(names) == 0 {
+			refuse(`the patch names no file; give each a header such as "*** Update File: PATH"`)
+		}
+		c.patched(names)
+	})
+}
+
+// ReadPath reads a file tool's access to one path. To look at a folder with
+// Existing reach is to search it.
+func ReadPath(h Host, dir string, e Effect) (*Reading, error) {
+	return read(h, dir, func(r *reader, s state) {
+		c := &call{reader: r, s: &s, name: e.By}
+		switch e.Op {
+		case Look:
+			c.look(e.Path, e.Reach)
+		case Remove:
+			c.remove(e.Path, true)
+		default:
+			c.write(e.Path, nil)
+		}
+	})
+}
+
+// A reader holds what all the possible states of one reading share.
+type reader struct {
+	Reading
+	disk *disk
+	// The tables, by way of fields because their rows refer back to the reader.
+	programs, gitCommands []program
+
+	seen  map[Effect]bool
+	pipes []*stream // of process substitutions, from /dev/fd/63 up
+
+	depth, steps, work int
+	guessed            bool // something was presumed, so no later test can be decided
+	stashed            bool // this line made the stash that it may drop
+}
+
+// A refusal unwinds the reader to [read].
+type refusal struct{ error }
+
+func refuse(message string) { panic(refusal{errors.New(message)}) }
+
+func read(h Host, dir string, walk func(*reader, state)) (_ *Reading, err error) {
+	defer func() {
+		switch p := recover().(type) {
+		case nil:
+		case refusal:
+			err = p.error
+		default:
+			err = fmt.Errorf("the command could not be read (%v); write it more simply", p)
+		}
+	}()
+	r := &reader{programs: programs, gitCommands: gitCommands, seen: map[Effect]bool{}}
+	r.disk = newDisk(h, r.guess)
+	walk(r, state{dir: filepath.Clean(dir), name: "bash"})
+	writes := slices.ContainsFunc(r.Effects, func(e Effect) bool { return e.Op != Look })
+	r.Unsure = r.Unsure || r.guessed && writes
+	return &r.Reading, nil
+}
+
+// guess notes that the reading goes on from something that may not hold.
+func (r *reader) guess() { r.guessed = true }
+
+// doubt notes that the command may write more than the reading shows.
+func (r *reader) doubt() { r.guessed, r.Unsure = true, true }
+
+// script parses and reads shell source.
+func (r *reader) script(s state, source string) []state {
+	if len(source) > maxText {
+		refuse("the command is over 1 MiB; write the content with a file tool, in parts")
+	}
+	file, err := syntax.NewParser().Parse(&shallow{Reader: strings.NewReader(source)}, "")
+	if err != nil {
+		refuse(fmt.Sprintf("the command is not valid bash (%s); mend it and try again", show(err.Error())))
+	}
+	return r.list([]state{s}, file.Stmts)
+}
+
+const tooDeep = "the command nests more than 64 levels deep; flatten it or put it in a script"
+
+// shallow feeds the parser, and stops it once it has recursed far past
+// maxDepth. The parser has no such limit, and a stack overflow cannot be caught.
+type shallow struct {
+	io.Reader
+	reads int
+}
+
+func (s *shallow) Read(p []byte) (int, error) {
+	var pc [1]uintptr
+	if s.reads++; s.reads > 2 && runtime.Callers(100*maxDepth, pc[:]) > 0 {
+		refuse(tooDeep)
+	}
+	return s.Reader.Read(p)
+}
+
+// enter counts one step, one level further in. Pair it with leave.
+func (r *reader) enter() {
+	if r.depth++; r.depth > maxDepth {
+		refuse(tooDeep)
+	}
+	if r.steps++; r.steps > maxSteps {
+		refuse("the command takes too many steps to follow; shorten its loops or put it in a script")
+	}
+}
+
+func (r *reader) leave() { r.depth-- }

@@ -1,0 +1,264 @@
+package shell
+
+import (
+	"io"
+	"io/fs"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"mvdan.cc/sh/v3/expand"
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// An expansion is the environment in which one word or sum is expanded. It
+// notes whether anything unknown went in, since operators such as ${x:1} and
+// $((x+1)) can lose the mark on the way out.
+type expansion struct {
+	*reader
+	s         *state
+	tainted   bool
+	defaulted []string // variables tested for being unset, as in ${x:-y}
+	cuts      bool     // an operator takes part of a value
+	replaces  bool     // an operator can multiply a value's length
+	sums      bool
+	climbs    bool               // it has a ".."
+	substs    []*syntax.CmdSubst // not yet read
+}
+
+func (r *reader) expansion(s *state, node syntax.Node) (*expansion, *expand.Config) {
+	x := &expansion{reader: r, s: s}
+	syntax.Walk(node, x.survey)
+	cfg := &expand.Config{
+		Env: x, CmdSubst: x.substitute, ProcSubst: x.process, ExtGlob: true,
+		GlobStar: s.globs.star, DotGlob: s.globs.dot, NullGlob: s.globs.null, NoCaseGlob: s.globs.noCase,
+	}
+	if !unknown(s.dir) {
+		cfg.ReadDir2 = x.readDir
+	}
+	return x, cfg
+}
+
+func (x *expansion) survey(node syntax.Node) bool {
+	switch node := node.(type) {
+	case *syntax.CmdSubst:
+		x.substs = append(x.substs, node)
+		return false
+	case *syntax.ProcSubst:
+		return false
+	case *syntax.Lit:
+		x.climbs = x.climbs || strings.Contains(node.Value, "..")
+	case *syntax.ArithmExp:
+		x.sums = true
+	case *syntax.ParamExp:
+		x.replaces = x.replaces || node.Repl != nil
+		if node.Exp != nil && node.Param != nil && node.Exp.Op <= syntax.AssignUnsetOrNull {
+			x.defaulted = append(x.defaulted, node.Param.Value)
+		} else if node.Exp != nil || node.Slice != nil || node.Repl != nil || node.Index != nil || node.Excl {
+			x.cuts = true
+		}
+	}
+	return true
+}
+
+func (x *expansion) Each(func(string, expand.Variable) bool) {}
+
+func (x *expansion) Get(name string) expand.Variable {
+	v, ok := x.s.get(x.disk, name)
+	switch {
+	case name == "IFS" || name == "PWD": // the library asks for these of its own accord
+		return v
+	case !ok && slices.Contains(x.defaulted, name):
+		x.guess()
+	case !ok && x.sums:
+		v = scalar(someName)
+	case !ok, x.replaces && len(v.Str) > 4096:
+		v = scalar(anything)
+	}
+	for _, s := range append(slices.Clip(v.List), v.Str) {
+		x.tainted = x.tainted || unknown(s)
+		if x.work += len(s) + 16; x.work > maxWork {
+			refuse("the command expands to over 64 MiB; put it in a script")
+		}
+	}
+	return v
+}
+
+func (x *expansion) Set(name string, v expand.Variable) error {
+	if x.tainted && !unknown(v.Str) {
+		v = scalar(someName)
+	}
+	x.s.set(name, v)
+	return nil
+}
+
+func (x *expansion) substitute(w io.Writer, subst *syntax.CmdSubst) error {
+	x.substs = slices.DeleteFunc(x.substs, func(s *syntax.CmdSubst) bool { return s == subst })
+	inner := *x.s
+	inner.out = new(stream)
+	if len(subst.Stmts) == 1 && subst.Stmts[0].Cmd == nil { // $(<file)
+		x.redirect(&inner, subst.Stmts[0].Redirs)
+		inner.out = inner.in
+	} else {
+		x.subshell(inner, subst.Stmts...)
+	}
+	t := inner.out.read()
+	if t.loose {
+		x.guess()
+	}
+	x.tainted = x.tainted || unknown(t.s)
+	_, err := io.WriteString(w, t.s)
+	return err
+}
+
+func (x *expansion) process(subst *syntax.ProcSubst) (string, error) {
+	inner := *x.s
+	name := "/dev/fd/" + strconv.Itoa(63+len(x.pipes))
+	if subst.Op == syntax.CmdIn {
+		inner.out = new(stream)
+		x.pipes = append(x.pipes, inner.out)
+	} else {
+		inner.in, inner.offset = nil, 0
+		x.pipes = append(x.pipes, nil)
+	}
+	x.subshell(inner, subst.Stmts...)
+	return name, nil
+}
+
+func (x *expansion) readDir(path string) ([]fs.DirEntry, error) {
+	if x.climbs {
+		x.guess() // the library takes ".." by the letter, and bash through links
+	}
+	path = x.disk.resolve(path, true)
+	switch k := x.disk.at(path).kind; {
+	case unknown(path) || k == absent:
+		return nil, fs.ErrNotExist
+	case k != folder:
+		return nil, syscall.ENOTDIR
+	}
+	var entries []fs.DirEntry
+	for _, e := range x.disk.list(path) {
+		entries = append(entries, e)
+	}
+	return entries, nil
+}
+
+// done reads the substitutions that the library passed over or never reached,
+// and returns the mark that the result must carry if it has none.
+func (x *expansion) done(err error) string {
+	if err != nil && strings.HasPrefix(err.Error(), "brace expansion") {
+		refuse("the command's braces expand to over 16384 words; use a smaller range, or seq")
+	}
+	for len(x.substs) > 0 {
+		_ = x.substitute(io.Discard, x.substs[0])
+	}
+	switch {
+	case err != nil, x.tainted && x.cuts:
+		return anything
+	case x.tainted:
+		return someName
+	}
+	return ""
+}
+
+// plainWord returns a word that is its own expansion.
+func plainWord(w *syntax.Word) (string, bool) {
+	if len(w.Parts) != 1 {
+		return "", false
+	}
+	switch part := w.Parts[0].(type) {
+	case *syntax.Lit:
+		return part.Value, !strings.ContainsAny(part.Value, `\*?[{~`)
+	case *syntax.SglQuoted:
+		return part.Value, !part.Dollar
+	}
+	return "", false
+}
+
+// regroup rewrites two forms that the library expands differently from bash: a
+// backslash where words are not split, and "$@" with other text in its quotes.
+func regroup(w *syntax.Word) *syntax.Word {
+	var parts []syntax.WordPart
+	for _, part := range w.Parts {
+		switch part := part.(type) {
+		case *syntax.Lit:
+			rest := part.Value
+			for i := strings.IndexByte(rest, '\\'); i >= 0 && i+1 < len(rest); i = strings.IndexByte(rest, '\\') {
+				parts = append(parts, &syntax.Lit{Value: rest[:i]}, &syntax.SglQuoted{Value: rest[i+1 : i+2]})
+				rest = rest[i+2:]
+			}
+			parts = append(parts, &syntax.Lit{Value: rest})
+			continue
+		case *syntax.DblQuoted:
+			if len(part.Parts) > 1 {
+				for _, inner := range part.Parts {
+					parts = append(parts, &syntax.DblQuoted{Parts: []syntax.WordPart{inner}})
+				}
+				continue
+			}
+		}
+		parts = append(parts, part)
+	}
+	return &syntax.Word{Parts: parts}
+}
+
+// fields expands words into a command's arguments.
+func (r *reader) fields(s *state, words ...*syntax.Word) []string {
+	all := make([]string, 0, len(words))
+	for _, w := range words {
+		if text, ok := plainWord(w); ok {
+			all = append(all, text)
+			continue
+		}
+		x, cfg := r.expansion(s, w)
+		found, err := expand.Fields(cfg, regroup(w))
+		if mark := x.done(err); mark != "" && !slices.ContainsFunc(found, unknown) {
+			found = []string{strings.Join(found, " ") + mark}
+		}
+		if r.work += 16 * len(found); r.work > maxWork {
+			refuse("the command expands to over 64 MiB; put it in a script")
+		}
+		all = append(all, found...)
+	}
+	return all
+}
+
+// literal expands a word that is neither split nor globbed.
+func (r *reader) literal(s *state, w *syntax.Word) string {
+	if w == nil {
+		return ""
+	}
+	if text, ok := plainWord(w); ok {
+		return text
+	}
+	return r.expandWith(expand.Literal, s, regroup(w))
+}
+
+func (r *reader) expandWith(how func(*expand.Config, *syntax.Word) (string, error), s *state, w *syntax.Word) string {
+	x, cfg := r.expansion(s, w)
+	text, err := how(cfg, w)
+	if mark := x.done(err); !unknown(text) {
+		text += mark
+	}
+	return text
+}
+
+// number works out a sum, and reports whether it could.
+func (r *reader) number(s *state, expr syntax.ArithmExpr) (int, bool) {
+	x, cfg := r.expansion(s, expr)
+	x.sums = true
+	n, err := expand.Arithm(cfg, expr)
+	return n, x.done(err) == ""
+}
+
+// arithmetic reads ((expr)). The missing parts of for ((;;)) count as true.
+func (r *reader) arithmetic(s *state, expr syntax.ArithmExpr) status {
+	if expr == nil {
+		return passed
+	}
+	if n, ok := r.number(s, expr); ok && !r.guessed {
+		return truth(n != 0)
+	}
+	return either
+}

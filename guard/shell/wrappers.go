@@ -1,0 +1,155 @@
+package shell
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// shell reads sh -c, and a shell that is given its script on standard input. A
+// script in a file is opaque, like any other program.
+func (c *call) shell() {
+	inner := state{dir: c.s.dir, name: c.name, funcs: c.s.funcs, in: c.s.in, offset: c.s.offset, out: c.s.out}
+	for _, v := range c.s.vars {
+		if v.Exported || !v.Set {
+			inner.vars = append(inner.vars, v)
+		}
+	}
+	var source string
+	switch {
+	case c.has("-n"):
+		c.search(c.operands, false)
+		return
+	case c.has("-c"):
+		source, inner.name, inner.args = c.operand(0), cmp.Or(c.operand(1), c.name), c.from(2)
+	case len(c.operands) == 0 || c.has("-s"):
+		t := c.stdin().read()
+		if source, inner.args, inner.in = t.s, c.operands, nil; t.loose {
+			c.guess()
+		}
+	default:
+		source = anything
+	}
+	if strings.Contains(source, anything) {
+		c.opaque()
+	}
+	if c.name != "bash" && strings.ContainsAny(source, "{[") || len(inner.funcs) > 0 || c.has("-O -l -i") {
+		c.guess() // the text may mean something else to this shell
+	}
+	c.printed, c.s.status = true, c.finish(c.script(inner, source))
+}
+
+// env reads env and sudo, whose command may follow assignments.
+func (c *call) env() {
+	argv := append(strings.Fields(c.value("-S --split-string")), c.operands...)
+	if c.has("-i -u --unset -S --split-string") || c.operand(0) == "-" {
+		c.guess()
+	}
+	for ; len(argv) > 0 && (argv[0] == "-" || strings.Contains(argv[0], "=")); argv = argv[1:] {
+		name, text, _ := strings.Cut(argv[0], "=")
+		value := scalar(text)
+		value.Exported = true
+		c.setVariable(c.s, name, value)
+	}
+	if len(argv) > 0 {
+		c.operands = argv
+		c.use(wraps, false)
+	}
+}
+
+func (c *call) flock() {
+	if len(c.operands) < 2 { // a file descriptor
+		return
+	}
+	if c.node(c.operands[0], true).kind == absent {
+		c.write(c.operands[0], nil)
+	}
+	if c.operands = c.from(1); listed("-c --command", c.operands[0]) {
+		c.operands = []string{"sh", "-c", c.operand(1)}
+	}
+	c.use(wraps, false)
+}
+
+func (c *call) watch() {
+	c.operands = []string{"sh", "-c", strings.Join(c.operands, " ")}
+	c.use(wraps, false)
+}
+
+func (c *call) xargs() {
+	argv := c.operands
+	if len(argv) == 0 {
+		argv = []string{"echo"}
+	}
+	in := c.stdin()
+	if c.has("-a --arg-file") {
+		in = c.input(c.value("-a --arg-file"))
+	}
+	placeholder := ""
+	if c.has("-I -i --replace") {
+		placeholder = cmp.Or(c.value("-I -i --replace"), "{}")
+	}
+	t := in.read()
+	items := c.items(t.s, placeholder != "")
+	size, err := strconv.Atoi(c.value("-n --max-args -L"))
+	if t.loose || c.has("-L -l -E -e") || size > 1 && t.shuffled {
+		c.guess()
+	}
+	switch {
+	case placeholder != "":
+		size = 1
+	case err != nil || size < 1:
+		size = len(items) + 1
+	}
+	s := *c.s
+	s.in, s.offset, c.printed = literal(""), 0, true
+	for batch := range slices.Chunk(items, size) {
+		if placeholder != "" {
+			c.spawn(s, replaceAll(argv, placeholder, batch[0]))
+		} else {
+			c.spawn(s, slices.Concat(argv, batch))
+		}
+	}
+	if len(items) == 0 && placeholder == "" && !c.has("-r --no-run-if-empty") {
+		c.spawn(s, argv)
+	}
+}
+
+func replaceAll(args []string, placeholder, value string) []string {
+	out := make([]string, len(args))
+	for i, arg := range args {
+		out[i] = strings.ReplaceAll(arg, placeholder, value)
+	}
+	return out
+}
+
+// items cuts xargs's input into arguments.
+func (c *call) items(input string, wholeLines bool) (items []string) {
+	switch {
+	case c.has("-0 --null"):
+		return split(input, "\x00")
+	case c.has("-d --delimiter"):
+		return split(input, strings.NewReplacer(`\n`, "\n", `\0`, "\x00", `\t`, "\t").Replace(c.value("-d --delimiter")))
+	}
+	var item []byte
+	end := func() {
+		if len(item) > 0 {
+			items, item = append(items, string(item)), nil
+		}
+	}
+	for s := (scanner{input}); s.rest != ""; {
+		switch ch := s.next(); {
+		case ch == '\n', (ch == ' ' || ch == '\t') && (!wholeLines || len(item) == 0):
+			end()
+		case ch == '"' || ch == '\'':
+			item = append(item, s.upTo(string(ch))...)
+			s.next()
+		case ch == '\\':
+			item = append(item, s.next())
+		default:
+			item = append(item, ch)
+		}
+	}
+	end()
+	return items
+}
