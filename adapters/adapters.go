@@ -1,0 +1,225 @@
+// Package adapters translates between the guard and each agent harness: a
+// hook's payload into a call, a decision into a reply, and a hook command into
+// the settings that install it. It holds no policy.
+//
+// Start with [Decode] and [Reply]. Each harness has a file of its own.
+package adapters
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"ratchet/guard"
+	"ratchet/internal/files"
+	"ratchet/internal/plain"
+)
+
+// A Harness is a program that runs an agent, or the format that it speaks.
+type Harness string
+
+// The harnesses. Script is ratchet's own format, for anything else.
+const (
+	Script Harness = "script"
+	Claude Harness = "claude"
+	Grok   Harness = "grok"
+	Codex  Harness = "codex"
+)
+
+// Parse returns the harness of that name, in any letter case.
+func Parse(name string) (Harness, error) {
+	h := Harness(strings.ToLower(strings.TrimSpace(name)))
+	if !slices.Contains([]Harness{Script, Claude, Grok, Codex}, h) {
+		return "", fmt.Errorf("there is no format %q; use claude, grok, codex or script", plain.Clip(name, 40))
+	}
+	return h, nil
+}
+
+// A Moment is when a hook fires. Its values are the event names that the
+// harnesses share; one that is not listed here needs no answer.
+type Moment string
+
+// The moments that matter.
+const (
+	Before       Moment = "PreToolUse"
+	After        Moment = "PostToolUse"
+	AfterFailure Moment = "PostToolUseFailure"
+	ChildStart   Moment = "SubagentStart"
+	SettingsEdit Moment = "ConfigChange"
+)
+
+const maxIdentifier = 1024
+
+// An Event is one firing of a hook.
+type Event struct {
+	Harness Harness
+	Moment  Moment
+	Call    guard.Call
+	// Flaw, if set, says why the call's input could not be read.
+	Flaw error
+
+	Home    string // where the session was started, if the harness says
+	Session string
+	Agent   string // the subagent that makes the call, or that is starting
+	CallID  string
+	File    string // the settings file that was edited
+}
+
+// An Env is what the hook's process knows besides the payload.
+type Env struct {
+	Dir    string // its working directory
+	Getenv func(string) string
+}
+
+// payload has the fields of every harness's payloads.
+type payload struct {
+	Dir string `json:"cwd"`
+
+	Event   Moment `json:"hook_event_name"`
+	Session string `json:"session_id"`
+	Agent   string `json:"agent_id"`
+	Tool    string `json:"tool_name"`
+	Input   input  `json:"tool_input"`
+	CallID  string `json:"tool_use_id"`
+	File    string `json:"file_path"`
+
+	GrokEvent     string `json:"hookEventName"`
+	GrokSession   string `json:"sessionId"`
+	GrokRoot      string `json:"workspaceRoot"`
+	GrokChild     string `json:"subagentId"`
+	GrokChildType string `json:"subagentType"`
+	GrokTool      string `json:"toolName"`
+	GrokInput     input  `json:"toolInput"`
+	GrokCallID    string `json:"toolUseId"`
+	GrokTruncated bool   `json:"toolInputTruncated"`
+
+	ScriptEvent  string `json:"event"`
+	ScriptTool   string `json:"tool"`
+	ScriptInput  input  `json:"input"`
+	ScriptCallID string `json:"call_id"`
+}
+
+// Decode reads a payload. It tells the harness from the payload's own keys,
+// since Grok Build runs Claude Code's hooks. Expected, which may be "", parts
+// Codex from Claude Code and is the harness to answer a [Script] payload as.
+// Even with an error, the event has a Harness.
+func Decode(expected Harness, data []byte, env Env) (Event, error) {
+	var p payload
+	ev := Event{Harness: cmp.Or(expected, Script), Moment: Before}
+	if err := files.Skim(data, &p); err != nil {
+		return ev, fmt.Errorf("the payload is unreadable: %w; send one JSON object", err)
+	}
+	ev.Call.Dir = cmp.Or(p.Dir, env.Dir)
+	switch {
+	case p.GrokEvent+p.GrokTool+p.Tool == "" && p.Event == "":
+		err := p.script(&ev, env)
+		if ev.Harness = cmp.Or(expected, Script); err != nil {
+			return ev, err
+		}
+	case p.GrokEvent != "" || p.GrokTool != "" || expected == Grok:
+		p.grok(&ev, env)
+	case expected == Codex:
+		p.shared(&ev, Codex, codexTools)
+		ev.Home = env.Dir // cwd is the call's, which may be anywhere
+	default:
+		p.shared(&ev, Claude, claudeTools)
+		ev.Home = env.Getenv("CLAUDE_PROJECT_DIR")
+	}
+	if expected == Script {
+		ev.Harness = Script
+	}
+	if ev.Moment == Before && ev.Call.Tool == "" {
+		return ev, errors.New(`the payload names no tool; send {"tool":"write","input":{"path":"..."}} or a harness's own payload`)
+	}
+	if len(ev.Session)+len(ev.Agent)+len(ev.CallID)+len(ev.Call.Tool) > maxIdentifier {
+		return Event{Harness: ev.Harness, Moment: ev.Moment}, errors.New("the payload's ids and tool name are over 1 KiB; send shorter ones")
+	}
+	return ev, nil
+}
+
+func (p *payload) shared(ev *Event, h Harness, tools []tool) {
+	ev.Harness, ev.Moment = h, cmp.Or(p.Event, Before)
+	ev.Session, ev.Agent, ev.CallID, ev.File = p.Session, p.Agent, p.CallID, p.File
+	ev.fill(tools, p.Tool, p.Input)
+}
+
+// A tool is one row of a harness's table. A tool that has none is unknown.
+type tool struct {
+	names  string // separated by spaces
+	action guard.Action
+	keys   string // the input's keys that may hold the path, command or patch
+}
+
+// input is a tool's arguments, left unparsed until it is known which matter.
+type input = json.RawMessage
+
+// fill describes the call by the harness's table of tools.
+func (ev *Event) fill(tools []tool, name string, in input) {
+	ev.Call.Tool, ev.Call.Action = name, guard.Unknown
+	i := slices.IndexFunc(tools, func(t tool) bool { return slices.Contains(strings.Fields(t.names), name) })
+	if i < 0 {
+		return
+	}
+	t := tools[i]
+	if ev.Call.Action = t.action; t.keys == "" {
+		return
+	}
+	text, given, err := field(in, t.keys)
+	switch {
+	case err != nil:
+		ev.Flaw = fmt.Errorf("the %s call's %w", name, err)
+	case !given && t.action == guard.Shell && name == "Monitor": // it watches a socket
+		ev.Call.Action = guard.Inert
+	case !given && (t.action == guard.Shell || t.action == guard.Patch):
+		ev.Flaw = fmt.Errorf("the %s call has no %s; give one", name, strings.Fields(t.keys)[0])
+	case text == "" && (t.action == guard.Search || t.action == guard.ReadFile) && ev.Harness != Script:
+		text = "."
+	}
+	ev.Call.Input = text
+}
+
+// field returns the string that the input has under one of the keys.
+func field(in input, keys string) (text string, given bool, err error) {
+	var fields map[string]json.RawMessage
+	if len(in) > 0 && json.Unmarshal(in, &fields) != nil {
+		return "", false, errors.New("input must be a JSON object; send one")
+	}
+	for key := range strings.FieldsSeq(keys) {
+		raw, ok := fields[key]
+		if !ok || string(raw) == "null" {
+			continue
+		}
+		var s string
+		if json.Unmarshal(raw, &s) != nil {
+			return "", false, fmt.Errorf("%q must be a string; send one", key)
+		}
+		if given && s != text {
+			return "", false, fmt.Errorf("input names two targets, one as %q; send only one", key)
+		}
+		text, given = s, true
+	}
+	return text, given, nil
+}
+
+func namesPath(a guard.Action) bool {
+	return a == guard.WriteFile || a == guard.DeleteFile || a == guard.ReadFile || a == guard.Search
+}
+
+func expandHome(path string, env Env) string {
+	if home := env.Getenv("HOME"); home != "" && (path == "~" || strings.HasPrefix(path, "~/")) {
+		return home + path[1:]
+	}
+	return path
+}
+
+// against makes a path absolute, and leaves its ".." for the guard to follow.
+func against(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return dir + "/" + path
+}

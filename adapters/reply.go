@@ -1,0 +1,57 @@
+package adapters
+
+import (
+	"ratchet/guard"
+	"ratchet/internal/files"
+)
+
+// A Response is what a hook's process prints, and its exit code.
+type Response struct {
+	Stdout, Stderr string
+	Code           int
+}
+
+// denied is the exit code that stops a call in every harness.
+const denied = 2
+
+type hookReply struct {
+	Specific hookSpecific `json:"hookSpecificOutput"`
+	Message  string       `json:"systemMessage,omitempty"`
+}
+
+type hookSpecific struct {
+	Event    Moment `json:"hookEventName"`
+	Decision string `json:"permissionDecision,omitempty"`
+	Reason   string `json:"permissionDecisionReason,omitempty"`
+	Context  string `json:"additionalContext,omitempty"`
+}
+
+// Reply words a decision for a harness. After a call, a decision that does not
+// allow is what the sweep found.
+//
+// To allow is to say nothing, since a harness takes an explicit "allow" as
+// leave to skip the user's own permission prompt.
+func Reply(h Harness, when Moment, d guard.Decision) Response {
+	var r Response
+	if !d.Allow {
+		r.Stderr, r.Code = d.Reason+"\n", denied
+	}
+	reply := hookReply{Specific: hookSpecific{Event: when}}
+	switch {
+	case h == Script:
+		return Response{Stdout: string(files.EncodeLine(d)), Code: r.Code}
+	case d.Reason == "" || when == SettingsEdit:
+		return r
+	case d.Allow:
+		reply.Specific.Context = "ratchet would deny this, but is in warn mode: " + d.Reason
+		if h == Claude {
+			reply.Message = reply.Specific.Context
+		}
+	case when == Before:
+		reply.Specific.Decision, reply.Specific.Reason = "deny", d.Reason
+	default:
+		r, reply.Specific.Context = Response{}, d.Reason
+	}
+	r.Stdout = string(files.EncodeLine(reply))
+	return r
+}

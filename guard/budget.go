@@ -1,0 +1,54 @@
+package guard
+
+import (
+	"fmt"
+	"slices"
+
+	"ratchet/internal/plain"
+)
+
+// Spent is what a task has used of its budgets.
+type Spent struct {
+	Writes int      `json:"writes"`
+	Files  []string `json:"files"`
+	Calls  []string `json:"calls,omitempty"` // the latest that were counted, so that none counts twice
+}
+
+// recentCalls is far more calls than can come between two firings of one hook.
+const recentCalls = 256
+
+// Charges reports whether a decision counts against a budget.
+func (p *Policy) Charges(d Decision) bool {
+	return d.Rule == InScope && len(d.Paths) > 0 && p.Contract.MaxFiles+p.Contract.MaxWrites > 0
+}
+
+// Charge counts an allowed call against the contract's budgets. It returns the
+// decision that stands, and updates spent unless that is a denial. A call that
+// has an id is counted once, however often it is charged.
+func (p *Policy) Charge(d Decision, id string, spent *Spent) Decision {
+	c := p.Contract
+	if !p.Charges(d) || id != "" && slices.Contains(spent.Calls, id) {
+		return d
+	}
+	all := slices.Concat(spent.Files, p.Globs(d.Paths))
+	slices.Sort(all)
+	all = slices.Compact(all)
+	over := func(limit int, noun, flag string) Decision {
+		reason := fmt.Sprintf("this call would pass the task's budget of %s. Finish with what is written, "+
+			"or ask the user to run `ratchet task amend %s`.", plain.Count(limit, noun), flag)
+		denial := p.soften(Deny(Budget, reason, d.Paths[:min(len(d.Paths), maxPaths)]...))
+		denial.Sweep = denial.Allow && d.Sweep
+		return denial
+	}
+	switch {
+	case c.MaxWrites > 0 && spent.Writes >= c.MaxWrites:
+		return over(c.MaxWrites, "write", "--max-writes")
+	case c.MaxFiles > 0 && len(all) > max(c.MaxFiles, len(spent.Files)):
+		return over(c.MaxFiles, "file", "--max-files")
+	}
+	spent.Writes, spent.Files = spent.Writes+1, all
+	if id != "" {
+		spent.Calls = append(spent.Calls[max(len(spent.Calls)-recentCalls, 0):], id)
+	}
+	return d
+}
