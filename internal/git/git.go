@@ -1,0 +1,136 @@
+// Package git makes the few git calls that ratchet needs, and finds a
+// repository's folders without any. Start with [Locate] and [Repo.Run].
+package git
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"ratchet/internal/plain"
+)
+
+// A Repo is one work tree of a repository.
+type Repo struct {
+	Tree   string // its root
+	Dir    string // its own git folder
+	Common string // the git folder that all the work trees share
+
+	env []string
+}
+
+// At returns the work tree whose root is dir, if there is one.
+func At(dir string) (Repo, bool) {
+	r := Repo{Tree: dir, Dir: filepath.Join(dir, ".git")}
+	info, err := os.Stat(r.Dir)
+	if err != nil {
+		return Repo{}, false
+	}
+	if r.Common = r.Dir; !info.IsDir() {
+		r.Dir = pointer(r.Dir, "gitdir:")
+		r.Common = cmp.Or(pointer(filepath.Join(r.Dir, "commondir"), ""), r.Dir)
+	}
+	return r, r.Dir != ""
+}
+
+// Locate returns the innermost work tree that holds dir, a real path.
+func Locate(dir string) (Repo, bool) {
+	for {
+		if r, ok := At(dir); ok || dir == filepath.Dir(dir) {
+			return r, ok
+		}
+		dir = filepath.Dir(dir)
+	}
+}
+
+// pointer reads one of the files in which git keeps a path, and makes that real.
+func pointer(file, prefix string) string {
+	data, err := os.ReadFile(file)
+	if err != nil {
+		return ""
+	}
+	path := strings.TrimSpace(strings.TrimPrefix(string(data), prefix))
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(filepath.Dir(file), path)
+	}
+	path, _ = filepath.EvalSymlinks(path) // "" if it is gone
+	return path
+}
+
+// Main returns the root of the first work tree, or "" for a bare repository.
+func (r Repo) Main() string {
+	switch {
+	case r.Dir == r.Common:
+		return r.Tree
+	case filepath.Base(r.Common) == ".git":
+		return filepath.Dir(r.Common)
+	}
+	return ""
+}
+
+// Linked returns the roots of the repository's linked work trees.
+func (r Repo) Linked() (trees []string) {
+	dir := filepath.Join(r.Common, "worktrees")
+	entries, _ := os.ReadDir(dir) // most repositories have none
+	for _, e := range entries {
+		if file := pointer(filepath.Join(dir, e.Name(), "gitdir"), ""); file != "" {
+			trees = append(trees, filepath.Dir(file))
+		}
+	}
+	return trees
+}
+
+// With returns r with more environment variables for its calls.
+func (r Repo) With(env ...string) Repo {
+	r.env = append(r.env[:len(r.env):len(r.env)], env...)
+	return r
+}
+
+// timeout is under the time that a harness gives a hook, past which it would
+// let the call run.
+const timeout = 45 * time.Second
+
+// Run runs git in the work tree and returns its output.
+func (r Repo) Run(args ...string) (string, error) { return r.Feed("", args...) }
+
+// Feed is [Repo.Run] with standard input.
+func (r Repo) Feed(stdin string, args ...string) (string, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), timeout)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, "git", args...)
+	cmd.Dir, cmd.WaitDelay = r.Tree, time.Second
+	// Without optional locks, a look never gets in the way of the user's own git.
+	cmd.Env = append(append(os.Environ(), "GIT_OPTIONAL_LOCKS=0", "GIT_LITERAL_PATHSPECS=1"), r.env...)
+	if stdin != "" {
+		cmd.Stdin = strings.NewReader(stdin)
+	}
+	var stderr bytes.Buffer
+	cmd.Stderr = &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		if line, _, _ := strings.Cut(stderr.String(), "\n"); line != "" {
+			err = errors.New(plain.Clip(line, 200))
+		}
+		return "", fmt.Errorf("git %s failed: %w", args[0], cmp.Or(ctx.Err(), err))
+	}
+	return string(out), nil
+}
+
+// Line runs git and returns its one line of output.
+func (r Repo) Line(args ...string) (string, error) {
+	out, err := r.Run(args...)
+	return strings.TrimSuffix(out, "\n"), err
+}
+
+// Names runs git, with -z among the arguments, and returns the names it lists.
+func (r Repo) Names(args ...string) ([]string, error) {
+	out, err := r.Run(args...)
+	return strings.FieldsFunc(out, func(c rune) bool { return c == 0 }), err
+}

@@ -1,0 +1,140 @@
+package git
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"ratchet/internal/files"
+)
+
+// A Status is how a work tree differs from its HEAD, ignored files aside.
+type Status struct {
+	Head    string // "" before the first commit
+	Branch  string // "" when detached
+	Changes []Change
+}
+
+// A Change is one path that differs.
+type Change struct {
+	Path      string
+	Untracked bool
+	Gone      bool
+	// Merging is set if git itself left the file so, in a merge that has not ended.
+	Merging bool
+	// Inside is set for changes that git's own hashes do not show: those within
+	// a repository of its own, or in a file that git was told not to look at.
+	Inside bool
+}
+
+// Status lists the uncommitted changes.
+func (r Repo) Status() (Status, error) {
+	records, err := r.Names("status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind",
+		"--untracked-files=all", "--no-renames", "--ignore-submodules=none")
+	if err != nil {
+		return Status{}, err
+	}
+	incoming, err := r.incoming()
+	var s Status
+	for _, record := range records {
+		switch kind, rest, _ := strings.Cut(record, " "); kind {
+		case "#":
+			if head, ok := strings.CutPrefix(rest, "branch.oid "); ok && head != "(initial)" {
+				s.Head = head
+			} else if branch, ok := strings.CutPrefix(rest, "branch.head "); ok && branch != "(detached)" {
+				s.Branch = branch
+			}
+		case "?":
+			path, isRepo := strings.CutSuffix(rest, "/")
+			s.Changes = append(s.Changes, Change{Path: path, Untracked: true, Inside: isRepo})
+		case "1", "u":
+			fields := strings.SplitN(rest, " ", map[string]int{"1": 8, "u": 10}[kind])
+			path, states, submodule := fields[len(fields)-1], fields[0], fields[1]
+			s.Changes = append(s.Changes, Change{
+				Path: path, Gone: states == "D." || kind == "1" && states[1] == 'D', Inside: submodule[2:] != "..",
+				Merging: (kind == "u" || states[1] == '.') && slices.Contains(incoming, path),
+			})
+		}
+	}
+	return s, err
+}
+
+// incoming lists the files that an unfinished merge or rebase is bringing in.
+func (r Repo) incoming() ([]string, error) {
+	switch {
+	case files.Exists(filepath.Join(r.Dir, "MERGE_HEAD")):
+		return r.Names("diff", "--name-only", "--no-renames", "-z", "HEAD", "MERGE_HEAD", "--")
+	case files.Exists(filepath.Join(r.Dir, "REBASE_HEAD")) && files.Exists(filepath.Join(r.Dir, "rebase-merge")):
+		return r.Names("diff-tree", "-r", "--root", "--no-commit-id", "--name-only", "-z", "REBASE_HEAD", "--")
+	}
+	return nil, nil
+}
+
+// Unwatched lists the files that git was told to assume unchanged or to skip,
+// but for those that a sparse checkout leaves out.
+func (r Repo) Unwatched() (changes []Change, err error) {
+	records, err := r.Names("ls-files", "-v", "-z")
+	for _, record := range records {
+		tag, path := record[0], record[2:]
+		if tag >= 'a' || tag == 'S' && files.Exists(filepath.Join(r.Tree, path)) {
+			changes = append(changes, Change{Path: path, Inside: true})
+		}
+	}
+	return changes, err
+}
+
+// Staged calls use with a private index in which the changes are staged as they
+// are on the disk. The user's index is not touched, and no object is written.
+func (r Repo) Staged(changes []Change, use func(Repo) error) error {
+	dir, err := os.MkdirTemp("", "ratchet-index-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	index := filepath.Join(dir, "index")
+	if err := copyIndex(filepath.Join(r.Dir, "index"), index); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	r = r.With("GIT_INDEX_FILE=" + index)
+	for _, flag := range []string{"--force-remove", "--remove"} {
+		var list strings.Builder
+		for _, c := range changes {
+			if c.Gone == (flag == "--force-remove") {
+				list.WriteString(c.Path + "\x00")
+			}
+		}
+		if list.Len() == 0 {
+			continue
+		}
+		_, err := r.Feed(list.String(), "update-index", "--no-split-index", "--info-only", "--add", "--replace", flag, "-z", "--stdin")
+		if err != nil {
+			return err
+		}
+	}
+	return use(r)
+}
+
+// copyIndex keeps the file's time, by which git knows which entries to distrust.
+func copyIndex(from, to string) error {
+	info, err := os.Stat(from)
+	if err != nil {
+		return err
+	}
+	data, err := os.ReadFile(from)
+	if err != nil {
+		return err
+	}
+	return errors.Join(os.WriteFile(to, data, 0o600), os.Chtimes(to, time.Time{}, info.ModTime()))
+}
+
+// OrEmpty returns the commit or, for "", the empty tree.
+func (r Repo) OrEmpty(commit string) (string, error) {
+	if commit != "" {
+		return commit, nil
+	}
+	return r.Line("hash-object", "-t", "tree", "--stdin")
+}

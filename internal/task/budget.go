@@ -1,0 +1,44 @@
+package task
+
+import (
+	"ratchet/guard"
+	"ratchet/internal/files"
+)
+
+type budgetFile struct {
+	Version files.V1 `json:"version"`
+	guard.Spent
+}
+
+// Spent returns what the task has used of its budgets. Nothing is counted
+// while it has none.
+func (t *Task) Spent() (guard.Spent, error) {
+	var b budgetFile
+	err := loadIfThere(t.file("budget.json"), &b)
+	return b.Spent, err
+}
+
+// Charge counts an allowed call against the task's budgets, if it has any, and
+// returns the decision that stands. The parts of id, if any, tell the call from
+// all others.
+func (t *Task) Charge(p *guard.Policy, d guard.Decision, id ...string) (guard.Decision, error) {
+	if !p.Charges(d) {
+		return d, nil
+	}
+	key := ""
+	if len(id) > 0 {
+		key = fileName(id...)
+	}
+	err := files.Locked(t.file("lock"), func() error {
+		spent, err := t.Spent()
+		if err != nil {
+			return err
+		}
+		before := spent.Writes
+		if d = p.Charge(d, key, &spent); spent.Writes == before {
+			return nil
+		}
+		return files.Save(t.file("budget.json"), budgetFile{Spent: spent})
+	})
+	return d, err
+}

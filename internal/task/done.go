@@ -1,0 +1,268 @@
+package task
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"ratchet/contract"
+	"ratchet/internal/files"
+	"ratchet/internal/plain"
+)
+
+// baseline takes the snapshot that the task's whole change is measured from.
+func (t *Task) baseline(cfg *contract.Config) (*snapshot, error) {
+	s, err := t.survey(t.Repo, true)
+	if err != nil {
+		return nil, err
+	}
+	j := t.judge(cfg, t.Contract, s.Tree)
+	base := s.snapshot(j.counts, nil)
+	// Over hours, the user's own settings change for reasons of their own.
+	maps.DeleteFunc(base.Guarded, func(path string, _ print) bool { return filepath.IsAbs(path) })
+	tips, err := s.Run("for-each-ref", "--format=%(objectname)", "refs/heads", "refs/tags", "refs/stash")
+	base.Tips = append(strings.Fields(tips), cmp.Or(s.Head, "0"))
+	return base, err
+}
+
+func (t *Task) base() (*snapshot, error) {
+	var base *snapshot
+	if err := loadIfThere(t.file("base.json"), &base); err != nil {
+		return nil, err
+	}
+	if base == nil {
+		return nil, files.Fault{Err: errors.New("the task's base.json is missing; a person must run `ratchet task abandon`")}
+	}
+	return base, nil
+}
+
+// A CheckState says what the recorded checks are worth now.
+type CheckState string
+
+// The states of the checks.
+const (
+	NoChecks      CheckState = "none"
+	ChecksMissing CheckState = "missing"
+	ChecksFailed  CheckState = "failed"
+	ChecksStale   CheckState = "stale"
+	ChecksPassed  CheckState = "passed"
+)
+
+// A Review is how a task stands against its contract.
+type Review struct {
+	Checks  CheckState `json:"checks"`
+	Changed []string   `json:"changed"`      // in scope, since the task began
+	Strays  []Stray    `json:"out_of_scope"` // out of it
+	// Obstacles holds what keeps the task from being done, each with its remedy.
+	Obstacles []string `json:"obstacles"`
+
+	tree     string
+	findings []finding
+}
+
+// Review looks at the whole change since the task began, whether or not any
+// hook saw it, and at the checks. It changes nothing.
+func (t *Task) Review(cfg *contract.Config, now time.Time) (*Review, error) {
+	if err := t.Need(); err != nil {
+		return nil, err
+	}
+	r := &Review{Changed: []string{}, Strays: []Stray{}, Obstacles: []string{}}
+	s, err := t.survey(t.Repo, true)
+	if err != nil {
+		return nil, err
+	}
+	if err := t.reviewChanges(cfg, s, r); err != nil {
+		return nil, err
+	}
+	if len(r.Strays) > 0 {
+		r.Obstacles = append(r.Obstacles, fmt.Sprintf("%s changed outside scope %v; put that back, or have a person run "+
+			"`ratchet task amend` with --scope GLOB, or with --accept PATH if the change is theirs", plain.List(StrayPaths(r.Strays), 5), t.Contract.Scope))
+	}
+	if limit := t.Contract.MaxFiles; limit > 0 && len(r.Changed) > limit {
+		r.Obstacles = append(r.Obstacles, fmt.Sprintf("%d files changed, and the budget is %d; put some back, "+
+			"or have a person run `ratchet task amend --max-files N`", len(r.Changed), limit))
+	}
+	if t.Expired(now) {
+		r.Obstacles = append(r.Obstacles, "the contract has expired; a person must run `ratchet task amend --ttl 1h` or `ratchet task abandon`")
+	}
+	if r.tree, err = s.hash(t.judge(cfg, t.Contract, s.Tree)); err != nil {
+		return nil, err
+	}
+	t.reviewChecks(r)
+	return r, nil
+}
+
+// StrayPaths returns the strays' paths.
+func StrayPaths(strays []Stray) []string {
+	paths := make([]string, len(strays))
+	for i, s := range strays {
+		paths[i] = s.Path
+	}
+	return paths
+}
+
+func (t *Task) reviewChanges(cfg *contract.Config, here *survey, r *Review) error {
+	base, err := t.base()
+	if err != nil {
+		return err
+	}
+	earlier, err := t.findings()
+	if err != nil {
+		return err
+	}
+	if r.findings, err = t.stillOpen(cfg, t.Contract, earlier); err != nil {
+		return err
+	}
+	looks := map[*survey]*snapshot{here: base}
+	if t.treeOf(base) != here.Tree {
+		looks[here] = here.borrow(base)
+		if s, err := t.resurvey(base, true); err != nil {
+			return err
+		} else if s != nil {
+			looks[s] = base
+		}
+	}
+	for s, before := range looks {
+		j := t.judge(cfg, t.Contract, s.Tree)
+		changed, err := s.since(before, j.counts)
+		if err != nil {
+			return err
+		}
+		for _, path := range changed {
+			switch {
+			case !j.outside(path):
+				r.Changed = append(r.Changed, path)
+			case !slices.ContainsFunc(r.findings, func(f finding) bool { return f.Before.Tree == before.Tree && f.has(path) }):
+				// No sweep saw it, so it may be the user's: no undo is offered, or let through.
+				r.Strays = append(r.Strays, Stray{Path: path, Tree: before.Tree})
+			}
+		}
+	}
+	for _, f := range r.findings {
+		r.Strays = append(r.Strays, t.strays(f.Before, slices.Collect(maps.Keys(f.Paths)))...)
+	}
+	slices.Sort(r.Changed)
+	r.Changed = slices.Compact(r.Changed)
+	slices.SortFunc(r.Strays, func(a, b Stray) int { return cmp.Or(cmp.Compare(a.Tree, b.Tree), cmp.Compare(a.Path, b.Path)) })
+	return nil
+}
+
+// borrow adapts the base to another work tree, which began as a clean checkout
+// or as a copy of the first.
+func (s *survey) borrow(base *snapshot) *snapshot {
+	other := *base
+	other.Tree, other.Reflog, other.Dirty, other.Guarded = s.snapshot(func(string) bool { return false }, nil).Tree, 0, prints{}, nil
+	for _, c := range s.Changes {
+		if was, ok := base.Dirty[c.Path]; ok {
+			other.Dirty[c.Path] = was
+		}
+	}
+	return &other
+}
+
+func (t *Task) reviewChecks(r *Review) {
+	var record Checks
+	if err := loadIfThere(t.file("checks.json"), &record); err != nil {
+		record = Checks{} // running them again mends it
+	}
+	ran := func(command string) bool {
+		return slices.ContainsFunc(record.Results, func(c Check) bool { return c.Command == command })
+	}
+	obstacle := ""
+	switch verify := t.Contract.Verify; {
+	case len(verify) == 0:
+		r.Checks = NoChecks
+	case slices.ContainsFunc(verify, func(command string) bool { return !ran(command) }):
+		r.Checks, obstacle = ChecksMissing, "the checks are missing: they have not been run; run"
+	case record.failure() != "":
+		r.Checks, obstacle = ChecksFailed, record.failure()+"; mend that and run"
+	case record.Tree != r.tree && len(record.Touched) > 0:
+		r.Checks, obstacle = ChecksStale, "the checks are stale: "+plain.List(record.Touched, 3)+
+			" changed while they ran; have git ignore whatever they generate, and run"
+	case record.Tree != r.tree:
+		r.Checks, obstacle = ChecksStale, "the checks are stale: files have changed since they ran; run"
+	default:
+		r.Checks = ChecksPassed
+	}
+	if obstacle != "" {
+		r.Obstacles = append(r.Obstacles, obstacle+" `"+t.Contract.Command("check")+"`")
+	}
+}
+
+// Finish releases the contract if the review finds no obstacle. If it does, the
+// result is nil.
+func (t *Task) Finish(cfg *contract.Config, now time.Time) (*Review, *Result, error) {
+	r, err := t.Review(cfg, now)
+	if err != nil {
+		return nil, nil, err
+	}
+	if len(r.Obstacles) > 0 {
+		return r, nil, t.Log(Event{Time: now, Kind: KindDone, Reason: plain.Clip(r.Obstacles[0], 256)})
+	}
+	result, err := t.release(Result{
+		Outcome: Done, Time: now.UTC(), Certified: r.Checks == ChecksPassed, Tree: r.tree, Changed: r.Changed,
+	}, KindDone)
+	return r, &result, err
+}
+
+// accept takes the files at or below the paths, as they are now, into the base
+// and out of the findings. It is for changes that the user made.
+func (t *Task) accept(cfg *contract.Config, paths []string) error {
+	if len(paths) == 0 {
+		return nil
+	}
+	r, err := t.Review(cfg, time.Time{})
+	if err != nil {
+		return err
+	}
+	var chosen []string
+	for _, path := range paths {
+		before := len(chosen)
+		for _, s := range r.Strays {
+			if s.Path == path || files.Within(path, filepath.Join(cmp.Or(s.Tree, t.Root), s.Path)) {
+				chosen = append(chosen, s.Path)
+			}
+		}
+		if len(chosen) == before {
+			return fmt.Errorf("%s has not changed out of scope; `ratchet status` lists what has", plain.Line(path))
+		}
+	}
+	return t.Excuse(chosen...)
+}
+
+// Excuse takes files, as they are now, into the task's base and out of its
+// findings. Their paths are relative to the work tree.
+func (t *Task) Excuse(paths ...string) error {
+	base, err := t.base()
+	if err != nil {
+		return err
+	}
+	s, err := t.survey(t.Repo, false)
+	if err != nil {
+		return err
+	}
+	return files.Locked(t.file("sweep.lock"), func() error {
+		all, err := t.findings()
+		if err != nil {
+			return err
+		}
+		guarded := s.guarded()
+		for _, path := range paths {
+			if _, ok := base.Guarded[path]; ok {
+				base.Guarded[path] = guarded[path]
+			}
+			if _, ok := guarded[path]; !ok {
+				base.Dirty[path] = s.print(path, print{})
+			}
+			for _, f := range all {
+				delete(f.Paths, path)
+			}
+		}
+		return errors.Join(files.Save(t.file("base.json"), base), t.saveFindings(all))
+	})
+}

@@ -1,0 +1,101 @@
+package task
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"time"
+
+	"ratchet/adapters"
+	"ratchet/guard"
+	"ratchet/internal/files"
+)
+
+// A Kind is what an event is about.
+type Kind string
+
+// The kinds of event.
+const (
+	KindCall    Kind = "call"
+	KindSweep   Kind = "sweep" // only one that found something
+	KindAmend   Kind = "amend"
+	KindCheck   Kind = "check"
+	KindDone    Kind = "done"
+	KindAbandon Kind = "abandon"
+)
+
+// An Event is one line of events.jsonl.
+type Event struct {
+	Version files.V1         `json:"version"`
+	Time    time.Time        `json:"time"`
+	Kind    Kind             `json:"kind"`
+	Harness adapters.Harness `json:"harness,omitempty"`
+	Session string           `json:"session,omitempty"`
+	Agent   string           `json:"agent,omitempty"`
+	Call    string           `json:"call,omitempty"`
+	Tool    string           `json:"tool,omitempty"`
+	Input   string           `json:"input,omitempty"` // the path, or the start and end of the command
+	Allow   bool             `json:"allow"`
+	Rule    guard.Rule       `json:"rule,omitempty"`
+	Reason  string           `json:"reason,omitempty"`
+	Paths   []string         `json:"paths,omitempty"`
+}
+
+// Log appends an event. Each is one write to a file opened for appending, so
+// events from several processes never mix.
+func (t *Task) Log(e Event) error {
+	e.Time = e.Time.UTC()
+	open := func() (*os.File, error) {
+		return os.OpenFile(t.file("events.jsonl"), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	}
+	f, err := open()
+	if errors.Is(err, fs.ErrNotExist) {
+		if err = t.ready(); err == nil {
+			f, err = open()
+		}
+	}
+	if err != nil {
+		return err
+	}
+	_, err = f.Write(files.EncodeLine(e))
+	return errors.Join(err, f.Close())
+}
+
+// ready makes the task's folder, which for the time between tasks may be new.
+func (t *Task) ready() error {
+	return errors.Join(t.prepare(), os.MkdirAll(t.file(), 0o777))
+}
+
+// Events calls visit for each event, oldest first, and counts the lines that
+// are not whole, such as one that a full disk cut short.
+func (t *Task) Events(visit func(Event)) (torn int, err error) {
+	f, err := os.Open(t.file("events.jsonl"))
+	if errors.Is(err, fs.ErrNotExist) {
+		return 0, nil
+	} else if err != nil {
+		return 0, err
+	}
+	defer func() { _ = f.Close() }()
+	for r := bufio.NewReader(f); ; {
+		line, err := r.ReadBytes('\n')
+		// The next event follows a torn one on the same line, and is still whole.
+		start := max(bytes.LastIndex(line, []byte(`{"version":`)), 0)
+		var e Event
+		whole := json.Unmarshal(line[start:], &e) == nil
+		if whole {
+			visit(e)
+		}
+		if start > 0 || !whole && len(bytes.TrimSpace(line)) > 0 {
+			torn++
+		}
+		if errors.Is(err, io.EOF) {
+			return torn, nil
+		} else if err != nil {
+			return torn, err
+		}
+	}
+}

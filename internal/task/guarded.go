@@ -1,0 +1,82 @@
+package task
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"ratchet/adapters"
+	"ratchet/internal/files"
+)
+
+// The guarded files are the protected ones that git does not list. Honest work
+// rewrites parts of them (git push -u, a permission that the user grants), so
+// each print covers only what could switch the guard off.
+
+func isLocalSettings(path string) bool {
+	return strings.HasSuffix(path, ".local.json") && slices.ContainsFunc(adapters.Setups(), func(s adapters.Setup) bool { return s.Local == path })
+}
+
+// guarded returns their prints: by relative path in the project, and by
+// absolute path in the user's home.
+func (s *survey) guarded() prints {
+	all := prints{
+		".git/hooks":        folderPrint(filepath.Join(s.Common, "hooks")),
+		".git/config":       linesPrint(filepath.Join(s.Common, "config"), gitSetting),
+		".git/info/exclude": linesPrint(filepath.Join(s.Common, "info", "exclude"), excludeLine),
+	}
+	for _, setup := range adapters.Setups() {
+		all[setup.Local] = settingsPrint(filepath.Join(s.project.Root, setup.Local))
+		if home := setup.Home(os.Getenv); filepath.IsAbs(home) {
+			all[filepath.Join(home, setup.User)] = settingsPrint(filepath.Join(home, setup.User))
+		}
+	}
+	return all
+}
+
+func gitSetting(line string) bool {
+	key, _, _ := strings.Cut(strings.ToLower(line), "=")
+	return slices.Contains([]string{"hookspath", "excludesfile", "fsmonitor", "worktree", "path", "clean", "filemode"}, strings.TrimSpace(key))
+}
+
+// excludeLine leaves out the lines that harnesses add for their own folders.
+func excludeLine(line string) bool {
+	return line != "" && line[0] != '#' && !strings.Contains(line, ".claude/") && !strings.Contains(line, ".grok/")
+}
+
+func linesPrint(path string, matters func(line string) bool) print {
+	data, _ := os.ReadFile(path) // a missing file has no lines
+	var lines []string
+	for line := range strings.Lines(string(data)) {
+		if line = strings.TrimSpace(line); matters(line) {
+			lines = append(lines, line)
+		}
+	}
+	return print{ID: fileName(lines...)}
+}
+
+func folderPrint(dir string) print {
+	entries, _ := os.ReadDir(dir) // a missing folder has no files
+	var parts []string
+	for _, e := range entries {
+		path := filepath.Join(dir, e.Name())
+		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && !strings.HasSuffix(path, ".sample") {
+			data, _ := os.ReadFile(path)
+			parts = append(parts, e.Name(), info.Mode().String(), string(data))
+		}
+	}
+	return print{ID: fileName(parts...)}
+}
+
+func settingsPrint(path string) print {
+	var settings struct {
+		// Decoded in full, because a harness that saves the file may reorder its keys.
+		Hooks    map[string]any
+		Disabled bool `json:"disableAllHooks"`
+	}
+	if data, err := os.ReadFile(path); err == nil && files.Skim(data, &settings) != nil {
+		return print{ID: "broken"}
+	}
+	return print{ID: fileName(string(files.EncodeLine(settings)))}
+}

@@ -1,0 +1,155 @@
+package task
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"ratchet/contract"
+	"ratchet/internal/files"
+	"ratchet/internal/git"
+)
+
+// Setup is what [Init] found or made.
+type Setup struct {
+	Root    string           `json:"root"`
+	Created bool             `json:"created"`
+	Config  *contract.Config `json:"config"`
+}
+
+// Init makes the repository that dir is in a project. One that already is
+// keeps its config.
+func Init(dir string) (Setup, error) {
+	dir, err := filepath.EvalSymlinks(dir)
+	if err != nil {
+		return Setup{}, err
+	}
+	repo, ok := git.Locate(dir)
+	if !ok {
+		return Setup{}, errors.New("this folder is in no git repository, and the sweep needs one; run `git init` first")
+	}
+	p := &Project{Root: cmp.Or(repo.Main(), repo.Tree), Repo: repo}
+	setup := Setup{Root: p.Root}
+	if files.Exists(p.path("config.json")) {
+		if setup.Config, err = p.Config(); err != nil {
+			return setup, err
+		}
+		return setup, p.prepare()
+	}
+	if entries, _ := os.ReadDir(p.path()); len(entries) > 0 && !used(p.Root) && !onlyOurs(entries) {
+		return setup, fmt.Errorf("%s holds another tool's files; move them away and run `ratchet init` again", stateDir)
+	}
+	checks, builds := detect(os.DirFS(repo.Tree))
+	var scratch contract.Globs
+	for _, glob := range builds {
+		// A folder that holds tracked files is source, whatever its name.
+		tracked, err := repo.With("GIT_LITERAL_PATHSPECS=0").Names("ls-files", "-z", "--", ":(glob)"+glob)
+		if err != nil {
+			return setup, err
+		}
+		if len(tracked) == 0 && !slices.Contains(scratch, glob) {
+			scratch = append(scratch, glob)
+		}
+	}
+	setup.Config, setup.Created = contract.NewConfig(checks, scratch), true
+	if err := p.prepare(); err != nil {
+		return setup, err
+	}
+	return setup, files.Write(p.path("config.json"), files.Encode(setup.Config), 0o644)
+}
+
+func onlyOurs(entries []fs.DirEntry) bool {
+	return !slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() != ".gitignore" && e.Name() != "rules.tsv" })
+}
+
+// detect returns the checks and the build output of the kinds of project that
+// the tree's top folder shows.
+func detect(tree fs.FS) (checks []string, builds contract.Globs) {
+	read := func(names ...string) (text string, found bool) {
+		for _, name := range names {
+			if data, err := fs.ReadFile(tree, name); err == nil {
+				text, found = text+"\n"+string(files.TrimBOM(data)), true
+			}
+		}
+		return text, found
+	}
+	has := func(names ...string) bool { _, found := read(names...); return found }
+
+	if manifest, ok := read("package.json"); ok {
+		runner := "npm"
+		for lock, name := range map[string]string{"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun"} {
+			if has(lock) && (runner == "npm" || name < runner) {
+				runner = name
+			}
+		}
+		checks = append(checks, npmChecks(runner, manifest)...)
+		builds = append(builds, "**/node_modules/**", "dist/**", "build/**", "coverage/**", ".next/**")
+	}
+	if has("go.mod") {
+		checks = append(checks, "go vet ./...", "go test ./...")
+		builds = append(builds, "bin/**", "coverage.out")
+	}
+	if has("Cargo.toml") {
+		checks = append(checks, "cargo test")
+		builds = append(builds, "target/**")
+	}
+	if settings, ok := read("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "pytest.ini", "tox.ini"); ok {
+		more, _ := read("requirements-dev.txt")
+		checks = append(checks, pythonCheck(strings.Contains(settings+more, "pytest") || has("pytest.ini", "conftest.py", "tests/conftest.py"), has("uv.lock")))
+		builds = append(builds, "**/__pycache__/**", ".pytest_cache/**", ".mypy_cache/**", ".ruff_cache/**", ".venv/**",
+			"**/*.egg-info/**", ".coverage", "build/**", "dist/**")
+	}
+	if makefile, ok := read("GNUmakefile", "Makefile", "makefile"); ok {
+		if len(checks) == 0 { // else its targets most likely run those again
+			checks = makeChecks(makefile)
+		}
+		builds = append(builds, "build/**")
+	}
+	return checks, builds
+}
+
+func npmChecks(runner, manifest string) (checks []string) {
+	var pkg struct{ Scripts map[string]string }
+	_ = files.Skim([]byte(strings.TrimPrefix(manifest, "\n")), &pkg) // a broken manifest has no scripts to run
+	for _, name := range []string{"lint", "typecheck", "test"} {
+		switch script := pkg.Scripts[name]; {
+		case script == "" || strings.Contains(script, "no test specified"):
+		case name == "test" && runner != "bun":
+			checks = append(checks, runner+" test")
+		default:
+			checks = append(checks, runner+" run "+name)
+		}
+	}
+	return checks
+}
+
+func pythonCheck(pytest, uv bool) string {
+	python := "python3"
+	if uv {
+		python = "uv run python"
+	}
+	if pytest {
+		return python + " -m pytest"
+	}
+	return python + " -m unittest discover"
+}
+
+func makeChecks(makefile string) (checks []string) {
+	var targets []string
+	for line := range strings.Lines(makefile) {
+		if names, rest, isRule := strings.Cut(line, ":"); isRule && line[0] != '\t' && line[0] != '#' && !strings.HasPrefix(rest, "=") {
+			targets = append(targets, strings.Fields(names)...)
+		}
+	}
+	for _, name := range []string{"lint", "check", "test"} {
+		if slices.Contains(targets, name) {
+			checks = append(checks, "make "+name)
+		}
+	}
+	return checks
+}

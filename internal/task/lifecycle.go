@@ -1,0 +1,179 @@
+package task
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"ratchet/contract"
+	"ratchet/internal/files"
+)
+
+// An Outcome is how a task ended.
+type Outcome string
+
+// The outcomes.
+const (
+	Done      Outcome = "done"
+	Abandoned Outcome = "abandoned"
+)
+
+// A Result is the content of result.json, whose presence closes a task.
+type Result struct {
+	Version files.V1  `json:"version"`
+	Task    string    `json:"task"`
+	Outcome Outcome   `json:"outcome"`
+	Time    time.Time `json:"time"`
+	// Certified is set if the task had checks, and all passed on the final tree.
+	Certified bool     `json:"certified"`
+	Tree      string   `json:"tree,omitempty"`
+	Changed   []string `json:"changed,omitempty"`
+	Reason    string   `json:"reason,omitempty"`
+	Resumed   string   `json:"resumed,omitempty"` // the task that is open again
+}
+
+// locked runs a change to the project's tasks, one at a time.
+func (p *Project) locked(change func() error) error {
+	if err := p.prepare(); err != nil {
+		return err
+	}
+	return files.Locked(p.path("lock"), change)
+}
+
+// Start opens a task. One that is already open for the same caller waits, and
+// resumes when the new one ends. Validate is given the contract as it would be
+// stored, and can refuse it.
+func (p *Project) Start(cfg *contract.Config, c *contract.Contract, validate func([]byte) error) (*Task, error) {
+	if p.Repo.Dir == "" {
+		return nil, errors.New("this project is no git repository, and the sweep needs one; run `git init` first")
+	}
+	c.ID = c.Created.Format("20060102-150405-") + fileName(c.Created.String(), c.Goal, c.Session, c.Agent)[:4]
+	if err := validate(c.Encode()); err != nil {
+		return nil, err
+	}
+	t := &Task{Project: p, ID: c.ID, Contract: c}
+	base, err := t.baseline(cfg)
+	if err != nil {
+		return nil, err
+	}
+	return t, p.locked(func() error {
+		pointer := p.pointer(holder(c))
+		if old := p.follow(pointer); old != nil && old.Contract != nil && c.Created.Before(old.Contract.Expires) {
+			c.Parent = old.ID
+		}
+		if err := os.Mkdir(t.file(), 0o777); err != nil {
+			return err
+		}
+		t.keepCopies(cfg, base)
+		err := errors.Join(files.Save(t.file("base.json"), base), files.Write(t.file("events.jsonl"), nil, 0o600), t.saveContract())
+		if err != nil {
+			return err
+		}
+		return t.point(pointer)
+	})
+}
+
+func (t *Task) saveContract() error {
+	return files.Write(t.file("contract.json"), t.Contract.Encode(), 0o644)
+}
+
+// A Change is what a person asks of `ratchet task amend`.
+type Change struct {
+	contract.Amendment
+	Accept  []string // absolute paths whose present content is the user's own doing
+	Summary string   // for the log
+}
+
+// Amend changes an open task, and logs it.
+func (t *Task) Amend(cfg *contract.Config, change Change, now time.Time, validate func([]byte) error) error {
+	if err := t.Need(); err != nil {
+		return err
+	}
+	return t.locked(func() error {
+		*t = *t.load(t.ID)
+		if err := t.Need(); err != nil {
+			return err
+		}
+		next, err := t.Contract.Amend(change.Amendment, now)
+		if err != nil {
+			return err
+		}
+		if err := validate(next.Encode()); err != nil {
+			return err
+		}
+		if err := t.accept(cfg, change.Accept); err != nil {
+			return err
+		}
+		// Logged first: a change that is not in the log must not exist.
+		if err := t.Log(Event{Time: now, Kind: KindAmend, Allow: true, Reason: change.Summary}); err != nil {
+			return err
+		}
+		t.Contract = next
+		return t.saveContract()
+	})
+}
+
+// Abandon closes a task whatever state it is in. It leaves the files as they are.
+func (t *Task) Abandon(reason string, now time.Time) (Result, error) {
+	if t.ID == "" {
+		return Result{}, t.Need()
+	}
+	return t.release(Result{Outcome: Abandoned, Reason: reason, Time: now.UTC()}, KindAbandon)
+}
+
+func (t *Task) release(r Result, kind Kind) (Result, error) {
+	r.Task = t.ID
+	err := t.locked(func() error {
+		if files.Exists(t.file("result.json")) {
+			return fmt.Errorf("task %s has already ended; see `ratchet status`", t.ID)
+		}
+		var parent *Task
+		if t.Contract != nil && validID(t.Contract.Parent) {
+			if parent = t.load(t.Contract.Parent); parent.Contract == nil || files.Exists(parent.file("result.json")) {
+				parent = nil
+			} else {
+				r.Resumed = parent.ID
+			}
+		}
+		mine := slices.DeleteFunc(t.pointers(), func(pointer string) bool {
+			held := t.follow(pointer)
+			return held == nil || held.ID != t.ID
+		})
+		if err := errors.Join(t.Log(Event{Time: r.Time, Kind: kind, Allow: true, Reason: r.Reason}), files.Save(t.file("result.json"), r)); err != nil {
+			return err
+		}
+		for _, pointer := range mine {
+			if parent != nil {
+				if err := parent.point(pointer); err != nil {
+					return err
+				}
+			} else if err := os.Remove(pointer); err != nil {
+				return err
+			}
+		}
+		return os.RemoveAll(t.file("calls"))
+	})
+	return r, err
+}
+
+// Result returns how the task ended, or nil if it has not.
+func (t *Task) Result() (*Result, error) {
+	var r *Result
+	err := loadIfThere(t.file("result.json"), &r)
+	return r, err
+}
+
+// loadIfThere decodes one of the task's own files, and leaves v alone if there is none.
+func loadIfThere[T any](path string, v *T) error {
+	if !files.Exists(path) {
+		return nil
+	}
+	if err := files.Load(path, v); err != nil {
+		return files.Fault{Err: fmt.Errorf("the task's %s is damaged (%w); a person must run `ratchet task abandon`",
+			filepath.Base(path), errors.Unwrap(err))}
+	}
+	return nil
+}

@@ -1,0 +1,115 @@
+package task
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"ratchet/adapters"
+	"ratchet/contract"
+	"ratchet/guard"
+	"ratchet/guard/shell"
+	"ratchet/internal/files"
+)
+
+// Policy returns what the guard holds the task's caller to.
+func (t *Task) Policy(cfg *contract.Config, now time.Time) *guard.Policy {
+	p := &guard.Policy{Site: t.site(), Host: shell.Local(), Config: cfg, Contract: t.Contract, Undoes: t.undoer()}
+	switch {
+	case t.Fault != nil:
+		p.Lapse = t.Fault.Error()
+	case t.Expired(now):
+		p.Contract = nil
+		p.Lapse = fmt.Sprintf("task %s expired at %s. Ask the user to run `ratchet task amend --ttl 8h`, or `ratchet task start` for a new one.",
+			t.ID, t.Contract.Expires.Format(time.RFC3339))
+	}
+	return p
+}
+
+// Expired reports whether the task has a contract whose time is up.
+func (t *Task) Expired(now time.Time) bool {
+	return t.Contract != nil && !now.Before(t.Contract.Expires)
+}
+
+// gitGuarded is what, in a git folder, can turn off hooks or blind the sweep.
+var gitGuarded = []string{"hooks", "config", "config.worktree", "info/exclude", "ratchet"}
+
+func (p *Project) site() guard.Site {
+	real := shell.Resolver(shell.Local())
+	s := guard.Site{Trees: p.trees(), ProtectedNames: []string{stateDir}}
+	protect := func(dir string, names ...string) {
+		for _, name := range names {
+			s.Protected = append(s.Protected, real(filepath.Join(dir, name)))
+		}
+	}
+	for _, setup := range adapters.Setups() {
+		s.ProtectedNames = append(s.ProtectedNames, setup.Settings...)
+		if home := setup.Home(os.Getenv); home != "" {
+			protect(home, setup.UserSettings...)
+			for _, glob := range setup.Notes {
+				s.FreeGlobs = append(s.FreeGlobs, filepath.ToSlash(real(home))+"/"+glob)
+			}
+		}
+	}
+	for _, tree := range s.Trees {
+		protect(tree, s.ProtectedNames...)
+	}
+	if p.Repo.Dir != "" {
+		protect(p.Repo.Common, gitGuarded...)
+	}
+	if p.Repo.Dir != p.Repo.Common {
+		protect(p.Repo.Dir, gitGuarded...)
+		protect(p.Repo.Tree, ".git")
+	}
+	if files.Exists(filepath.Join(p.Root, "gauntlet", "log.jsonl")) {
+		protect(p.Root, "gauntlet")
+	}
+	if self, err := os.Executable(); err == nil {
+		protect(filepath.Dir(self), filepath.Base(self), "ratchet"+filepath.Ext(self), adapters.HookProgram+filepath.Ext(self))
+	}
+	s.Free, s.Kept = p.tempFolders(real)
+	s.FoldsCase = p.foldsCase()
+	return s
+}
+
+func (p *Project) trees() []string {
+	trees := []string{p.Root, p.Repo.Tree}
+	if p.Repo.Dir != "" {
+		trees = append(trees, p.Repo.Linked()...)
+	}
+	slices.Sort(trees)
+	return slices.Compact(trees)
+}
+
+// tempFolders returns TMPDIR and the system's usual temp folders. A home is
+// never one of them, wherever it is, and nor are the project's neighbours when
+// it lies in a temp folder other than the one in use.
+func (p *Project) tempFolders(real func(string) string) (free, kept []string) {
+	free = []string{real(os.TempDir())}
+	for _, dir := range []string{"/tmp", "/var/tmp"} {
+		if dir = real(dir); dir == free[0] {
+			continue
+		}
+		free = append(free, dir)
+		for top := p.Root; files.Within(dir, top) && top != dir; top = filepath.Dir(top) {
+			if filepath.Dir(top) == dir && !files.Within(free[0], p.Root) {
+				kept = append(kept, top)
+			}
+		}
+	}
+	if home, err := os.UserHomeDir(); err == nil && filepath.IsAbs(home) {
+		kept = append(kept, real(home))
+	}
+	return free, kept
+}
+
+func (p *Project) foldsCase() bool {
+	other, err := os.Stat(filepath.Join(p.Root, ".RATCHET"))
+	if err != nil {
+		return false
+	}
+	ours, err := os.Stat(p.path())
+	return err == nil && os.SameFile(ours, other)
+}

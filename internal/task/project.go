@@ -1,0 +1,106 @@
+// Package task keeps a project's tasks on disk, in .ratchet/:
+//
+//	config.json        the policy; the only file here that people edit or commit
+//	current            the id of the task that serves every session
+//	sessions/, agents/ the same for one session or one agent, a file each
+//	idle/              the log and sweeps of calls made with no task
+//	runs/<id>/         contract.json, events.jsonl, base.json, checks.json,
+//	                   result.json, budget.json, findings.json, calls/, saved/
+//
+// Start with [Find], then [Project.Start] and [Project.Lookup]. The sweep is in
+// sweep.go, the checks in check.go, and the last look in done.go.
+package task
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"ratchet/contract"
+	"ratchet/guard/shell"
+	"ratchet/internal/files"
+	"ratchet/internal/git"
+)
+
+const (
+	stateDir   = ".ratchet"
+	configFile = stateDir + "/config.json"
+)
+
+// A Project is a repository that uses ratchet.
+type Project struct {
+	Root string   // the work tree that holds the state; the first one, as a rule
+	Repo git.Repo // the work tree that it was found from
+}
+
+// Find returns the project that a folder is in, or nil. The folder need not exist.
+func Find(dir string) *Project {
+	for dir = shell.Resolver(shell.Local())(dir); ; dir = filepath.Dir(dir) {
+		repo, isRepo := git.At(dir)
+		if !isRepo {
+			repo = git.Repo{Tree: dir}
+		} else if main := repo.Main(); main != "" && main != dir && used(main) {
+			return &Project{Root: main, Repo: repo}
+		}
+		// Away from a repository, .ratchet is more likely another tool's home.
+		if used(dir) && (isRepo || files.Exists(filepath.Join(dir, stateDir, "runs"))) {
+			return &Project{Root: dir, Repo: repo}
+		}
+		if dir == filepath.Dir(dir) {
+			return nil
+		}
+	}
+}
+
+// used reports whether dir has a config, or has lost the one that it had.
+func used(dir string) bool {
+	return files.Exists(filepath.Join(dir, configFile)) || files.Exists(filepath.Join(dir, stateDir, "runs"))
+}
+
+// Open is [Find] for a command that cannot do without a project.
+func Open(dir string) (*Project, *contract.Config, error) {
+	p := Find(dir)
+	if p == nil {
+		return nil, nil, errors.New("this folder is in no ratchet project; run `ratchet init` in a git repository")
+	}
+	cfg, err := p.Config()
+	return p, cfg, err
+}
+
+func (p *Project) path(parts ...string) string {
+	return filepath.Join(p.Root, stateDir, filepath.Join(parts...))
+}
+
+const maxConfig = 1 << 20
+
+// Config reads the project's config. The error says what to do about it.
+func (p *Project) Config() (*contract.Config, error) {
+	data, err := files.ReadSmall(p.path("config.json"), maxConfig)
+	var cfg *contract.Config
+	if err == nil {
+		cfg, err = contract.ParseConfig(data)
+	}
+	switch {
+	case err == nil:
+		return cfg, nil
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, errors.New(configFile + " is missing; restore it from git, or run `ratchet init`")
+	case errors.Is(err, contract.ErrForeign):
+		return nil, fmt.Errorf("%s: %w; a person must move it away and run `ratchet init`", configFile, err)
+	}
+	return nil, fmt.Errorf("%s: %w; a person must mend that file", configFile, err)
+}
+
+// prepare makes the state folder ready for files that git must not see.
+func (p *Project) prepare() error {
+	const ignore = "# Written by ratchet. Only the policy is tracked; the rest is local state.\n" +
+		"*\n!.gitignore\n!config.json\n!rules.tsv\n"
+	if !files.Exists(p.path(".gitignore")) {
+		if err := files.Write(p.path(".gitignore"), []byte(ignore), 0o644); err != nil {
+			return err
+		}
+	}
+	return os.MkdirAll(p.path("runs"), 0o777)
+}

@@ -1,0 +1,180 @@
+package task
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"ratchet/contract"
+	"ratchet/internal/files"
+	"ratchet/internal/plain"
+)
+
+// A Caller is who a contract is looked up for. Either part may be empty.
+type Caller struct{ Session, Agent string }
+
+// A Task is one contract and its folder. With no ID it stands for the time
+// between tasks, which has a log and sweeps but no contract.
+type Task struct {
+	*Project
+	ID       string
+	Contract *contract.Contract // nil if there is none, or if it has a Fault
+	Fault    error
+}
+
+func (t *Task) file(parts ...string) string {
+	if t.ID == "" {
+		return t.path("idle", filepath.Join(parts...))
+	}
+	return t.path("runs", t.ID, filepath.Join(parts...))
+}
+
+// fileName makes a name for a file from an id that others chose.
+func fileName(parts ...string) string {
+	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
+	return hex.EncodeToString(sum[:12])
+}
+
+// pointer returns the file that names the task of just that caller.
+func (p *Project) pointer(c Caller) string {
+	switch {
+	case c.Agent != "":
+		return p.path("agents", fileName(c.Agent))
+	case c.Session != "":
+		return p.path("sessions", fileName(c.Session))
+	}
+	return p.path("current")
+}
+
+func holder(c *contract.Contract) Caller { return Caller{c.Session, c.Agent} }
+
+// Lookup returns the agent's task, else the session's, else the current one.
+func (p *Project) Lookup(c Caller) *Task {
+	for i, who := range [...]Caller{{Agent: c.Agent}, {Session: c.Session}, {}} {
+		if i < 2 && who == (Caller{}) {
+			continue
+		}
+		t := p.follow(p.pointer(who))
+		if t == nil {
+			continue
+		}
+		// An agent's pointer was made for it, whichever session the harness says it has.
+		if k := t.Contract; k == nil || i == 0 || k.Agent == "" && (k.Session == "" || k.Session == c.Session) {
+			return t
+		}
+	}
+	return &Task{Project: p}
+}
+
+// follow returns the open task that a pointer names, or nil.
+func (p *Project) follow(pointer string) *Task {
+	data, err := files.ReadSmall(pointer, 1<<20)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	id := strings.TrimSpace(string(files.TrimBOM(data)))
+	if err != nil || !validID(id) {
+		name, _ := files.Under(p.Root, pointer)
+		return &Task{Project: p, Fault: files.Fault{Err: fmt.Errorf("%s names no task; a person must run `ratchet task start`", name)}}
+	}
+	if t := p.load(id); !files.Exists(t.file("result.json")) {
+		return t
+	}
+	return nil
+}
+
+func validID(id string) bool {
+	return id != "" && len(id) < 64 && strings.Trim(id, "0123456789abcdefghijklmnopqrstuvwxyz-") == ""
+}
+
+func (p *Project) load(id string) *Task {
+	t := &Task{Project: p, ID: id}
+	data, err := files.ReadSmall(t.file("contract.json"), maxConfig)
+	if err == nil {
+		t.Contract, err = contract.Parse(data)
+	}
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		err = errors.New("it is missing")
+	case err == nil && t.Contract.ID != id:
+		err = contract.ErrAltered
+	}
+	if err != nil {
+		t.Contract = nil
+		t.Fault = files.Fault{Err: fmt.Errorf("the contract of task %s is unusable: %s; a person must run `ratchet task start` for a new one",
+			id, plain.Clip(err.Error(), 120))}
+	}
+	return t
+}
+
+// ByID returns a task, open or not.
+func (p *Project) ByID(id string) (*Task, error) {
+	if !validID(id) || !files.Exists(p.path("runs", id)) {
+		return nil, fmt.Errorf("there is no task %q; the ids are the folder names in .ratchet/runs", plain.Clip(id, 40))
+	}
+	return p.load(id), nil
+}
+
+// Latest returns the task that was started last, or nil.
+func (p *Project) Latest() *Task {
+	entries, _ := os.ReadDir(p.path("runs")) // none yet
+	var latest *Task
+	for i := len(entries) - 1; i >= 0; i-- { // ids begin with the second in which they were made
+		id := entries[i].Name()
+		if !validID(id) || latest != nil && !strings.HasPrefix(latest.ID, id[:max(strings.LastIndexByte(id, '-'), 0)]) {
+			continue
+		}
+		if t := p.load(id); latest == nil || t.Contract != nil && latest.Contract != nil && t.Contract.Created.After(latest.Contract.Created) {
+			latest = t
+		}
+	}
+	return latest
+}
+
+// Bound returns the open tasks that serve only one session or agent.
+func (p *Project) Bound() (tasks []*Task) {
+	for _, pointer := range p.pointers()[1:] {
+		if t := p.follow(pointer); t != nil && t.Contract != nil && p.pointer(holder(t.Contract)) == pointer {
+			tasks = append(tasks, t)
+		}
+	}
+	return tasks
+}
+
+func (p *Project) pointers() []string {
+	all := []string{p.path("current")}
+	for _, dir := range []string{"sessions", "agents"} {
+		entries, _ := os.ReadDir(p.path(dir)) // none yet
+		for _, e := range entries {
+			all = append(all, p.path(dir, e.Name()))
+		}
+	}
+	return all
+}
+
+// Adopt makes a session's task serve a subagent that has a session of its own.
+func (p *Project) Adopt(session, agent string) error {
+	t := p.follow(p.pointer(Caller{Session: session}))
+	if session == "" || agent == "" || t == nil || t.ID == "" {
+		return nil
+	}
+	return t.point(p.pointer(Caller{Agent: agent}))
+}
+
+func (t *Task) point(pointer string) error { return files.Write(pointer, []byte(t.ID+"\n"), 0o644) }
+
+// Need returns an error unless the task has a contract.
+func (t *Task) Need() error {
+	switch {
+	case t.Fault != nil:
+		return t.Fault
+	case t.Contract == nil:
+		return errors.New("no task is open; start one with `ratchet task start --goal \"...\" --scope \"GLOB\"`")
+	}
+	return nil
+}
