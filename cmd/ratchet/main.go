@@ -1,0 +1,114 @@
+// Command ratchet holds a coding agent to a task's contract. Run it with
+// --help, or read docs/commands.md.
+//
+// This package has flags, printing and exit codes, a file for each group of
+// commands. The work is done in the packages that it calls.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/urfave/cli/v2"
+
+	"ratchet/internal/files"
+	"ratchet/internal/plain"
+)
+
+// The exit codes, the same for every command.
+const (
+	exitFailed    = 1 // a check failed
+	exitRefused   = 2 // denied, refused or bad input
+	exitIntegrity = 3
+)
+
+// An exit ends a command that has already said why.
+type exit int
+
+func (e exit) Error() string { return fmt.Sprintf("exit code %d", int(e)) }
+
+func main() {
+	err := newApp().Run(os.Args)
+	if err == nil {
+		return
+	}
+	if code, ok := errors.AsType[exit](err); ok {
+		os.Exit(int(code))
+	}
+	complain(err.Error())
+	if _, ok := errors.AsType[files.Fault](err); ok {
+		os.Exit(exitIntegrity)
+	}
+	os.Exit(exitRefused)
+}
+
+func newApp() *cli.App {
+	app := &cli.App{
+		Name:    "ratchet",
+		Usage:   "hold a coding agent to a task's contract",
+		Version: version(),
+		Commands: []*cli.Command{
+			initCommand(), installCommand(), uninstallCommand(), doctorCommand(), demoCommand(),
+			taskCommand(), promptCommand(), checkCommand(), doneCommand(), statusCommand(), logCommand(),
+			guardCommand(), explainCommand(),
+		},
+		Action:                    unknownCommand,
+		OnUsageError:              usageError,
+		ExitErrHandler:            func(*cli.Context, error) {},
+		EnableBashCompletion:      true,
+		DisableSliceFlagSeparator: true, // globs and commands have commas of their own
+	}
+	prepare(app.Commands)
+	return app
+}
+
+// prepare gives every command the same answers to bad usage.
+func prepare(commands []*cli.Command) {
+	for _, cmd := range commands {
+		cmd.OnUsageError, cmd.HideHelpCommand = usageError, true
+		action := cmd.Action
+		switch {
+		case action == nil:
+			cmd.Action = unknownCommand
+		case cmd.ArgsUsage == "":
+			cmd.Action = func(c *cli.Context) error {
+				if c.Args().Present() {
+					return usageError(c, fmt.Errorf("%q is not expected here: each value needs its flag, and globs need quotes", plain.Clip(c.Args().First(), 60)), false)
+				}
+				return action(c)
+			}
+		}
+		prepare(cmd.Subcommands)
+	}
+}
+
+func usageError(c *cli.Context, err error, _ bool) error {
+	return fmt.Errorf("%w; see `%s --help`", err, c.Command.HelpName)
+}
+
+func unknownCommand(c *cli.Context) error {
+	if c.Args().Present() {
+		return usageError(c, fmt.Errorf("there is no command %q", plain.Clip(c.Args().First(), 60)), false)
+	}
+	if c.Command.Name == c.App.Name {
+		return cli.ShowAppHelp(c)
+	}
+	return cli.ShowSubcommandHelp(c)
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}
+
+// interruptible returns a context that ends when the user or a harness stops us.
+func interruptible(c *cli.Context) (context.Context, context.CancelFunc) {
+	return signal.NotifyContext(c.Context, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+}

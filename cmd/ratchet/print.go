@@ -1,0 +1,38 @@
+package main
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/urfave/cli/v2"
+
+	"ratchet/internal/files"
+	"ratchet/internal/plain"
+)
+
+func jsonFlag() cli.Flag {
+	return &cli.BoolFlag{Name: "json", Usage: "print JSON", DisableDefaultText: true}
+}
+
+// report prints v as JSON if that was asked for, and else calls text.
+func report[T any](c *cli.Context, v T, text func()) error {
+	if !c.Bool("json") {
+		text()
+		return nil
+	}
+	_, err := os.Stdout.Write(files.Encode(v))
+	return err
+}
+
+// say prints one line. Nothing in it can drive the terminal.
+func say(format string, args ...any) { fmt.Println(plain.Line(fmt.Sprintf(format, args...))) }
+
+// field prints one row of a summary for each value, with the name on the first.
+func field(name string, values ...string) {
+	for _, value := range values {
+		say("  %-9s %s", name, value)
+		name = ""
+	}
+}
+
+func complain(message string) { fmt.Fprintln(os.Stderr, "ratchet: "+plain.Line(message)) }

@@ -1,0 +1,172 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"ratchet/contract"
+	"ratchet/guard"
+	"ratchet/internal/files"
+	"ratchet/internal/plain"
+	"ratchet/internal/task"
+)
+
+func statusCommand() *cli.Command {
+	return &cli.Command{Name: "status", Usage: "show how the open task stands", Category: tasks, Flags: callerFlags(), Action: status}
+}
+
+type statusReport struct {
+	Mode   contract.Mode      `json:"mode"`
+	Task   *contract.Contract `json:"task"` // null if none is open
+	Review *task.Review       `json:"review,omitempty"`
+	Calls  struct {
+		Allowed int `json:"allowed"`
+		Denied  int `json:"denied"`
+		Warned  int `json:"warned"`
+	} `json:"calls"`
+	Spent *guard.Spent         `json:"spent,omitempty"`
+	Bound []*contract.Contract `json:"bound,omitempty"` // open for other sessions or agents
+}
+
+func status(c *cli.Context) error {
+	t, cfg, err := open(c)
+	if err != nil {
+		return err
+	}
+	if t.Fault != nil {
+		return t.Fault
+	}
+	r := statusReport{Mode: cfg.Mode, Task: t.Contract}
+	for _, other := range t.Bound() {
+		if other.ID != t.ID {
+			r.Bound = append(r.Bound, other.Contract)
+		}
+	}
+	if t.Contract != nil {
+		if err := r.fill(t, cfg); err != nil {
+			return err
+		}
+	}
+	return report(c, r, r.print)
+}
+
+func (r *statusReport) fill(t *task.Task, cfg *contract.Config) (err error) {
+	if r.Review, err = t.Review(cfg, time.Now()); err != nil {
+		return err
+	}
+	if t.Contract.MaxFiles+t.Contract.MaxWrites > 0 {
+		spent, err := t.Spent()
+		if err != nil {
+			return err
+		}
+		r.Spent = &guard.Spent{Writes: spent.Writes, Files: append([]string{}, spent.Files...)}
+	}
+	_, err = t.Events(func(e task.Event) {
+		switch {
+		case e.Kind != task.KindCall:
+		case !e.Allow:
+			r.Calls.Denied++
+		case e.Reason != "":
+			r.Calls.Warned++
+		default:
+			r.Calls.Allowed++
+		}
+	})
+	return err
+}
+
+func (r *statusReport) print() {
+	if r.Task == nil {
+		say("No task is open, so agents can read but not write. Start one with `ratchet task start`.")
+	} else {
+		say("Task %s is open.", r.Task.ID)
+		printContract(r.Task)
+		field("calls", fmt.Sprintf("%d allowed, %d denied, %d warned", r.Calls.Allowed, r.Calls.Denied, r.Calls.Warned))
+		if r.Spent != nil {
+			field("spent", plain.Count(len(r.Spent.Files), "file")+", "+plain.Count(r.Spent.Writes, "write"))
+		}
+		field("changed", cmp.Or(plain.List(r.Review.Changed, 8), "nothing in scope"))
+		printUndos(r.Review.Strays)
+		if field("not done", r.Review.Obstacles...); len(r.Review.Obstacles) == 0 {
+			field("ready", "`"+r.Task.Command("done")+"` would pass")
+		}
+	}
+	for _, other := range r.Bound {
+		say("Task %s is open for another caller; see `%s`.", other.ID, other.Command("status"))
+	}
+	if r.Mode == contract.Warn {
+		say("The config is in warn mode: a task's denials are logged, and the calls run.")
+	}
+}
+
+func logCommand() *cli.Command {
+	return &cli.Command{
+		Name: "log", Usage: "list the events of the open task, or else of the last one", Category: tasks, Action: showLog,
+		Flags: callerFlags(
+			&cli.StringFlag{Name: "task", Usage: "list the task with this `ID`, or \"none\" for calls made between tasks"},
+			&cli.BoolFlag{Name: "denied", Usage: "list only denials, warnings and findings", DisableDefaultText: true}),
+	}
+}
+
+func showLog(c *cli.Context) error {
+	t, _, err := open(c)
+	switch {
+	case err != nil:
+	case c.String("task") == "none":
+		t = &task.Task{Project: t.Project}
+	case c.IsSet("task"):
+		t, err = t.ByID(c.String("task"))
+	case t.ID == "":
+		t = cmp.Or(t.Latest(), t)
+	}
+	if err != nil {
+		return err
+	}
+	shown := 0
+	torn, err := t.Events(func(e task.Event) {
+		if c.Bool("denied") && e.Allow && (e.Kind != task.KindCall || e.Reason == "") {
+			return
+		}
+		if shown++; c.Bool("json") {
+			_, _ = os.Stdout.Write(files.EncodeLine(e))
+		} else {
+			printEvent(e)
+		}
+	})
+	if shown == 0 && err == nil && !c.Bool("json") {
+		say("No events.")
+	}
+	if torn > 0 {
+		complain("skipped " + plain.Count(torn, "damaged line") + " of events.jsonl")
+	}
+	return err
+}
+
+func printEvent(e task.Event) {
+	verdict := string(e.Kind)
+	switch {
+	case e.Kind == task.KindCall && !e.Allow:
+		verdict = "deny"
+	case e.Kind == task.KindCall && e.Reason != "":
+		verdict = "warn"
+	case e.Kind == task.KindCall:
+		verdict = "allow"
+	case e.Kind == task.KindCheck && e.Allow:
+		e.Reason = "passed"
+	case e.Kind == task.KindDone && !e.Allow:
+		e.Reason = "refused: " + e.Reason
+	}
+	head := fmt.Sprintf("%s  %-7s ", e.Time.Local().Format("Jan 02 15:04:05"), verdict)
+	if e.Tool == "" {
+		say("%s", strings.TrimSpace(head+e.Reason))
+		return
+	}
+	if say("%s%s %s", head, e.Tool, plain.Clip(cmp.Or(e.Input, plain.List(e.Paths, 3)), 100)); e.Reason != "" {
+		say("%*s%s", len(head), "", e.Reason)
+	}
+}

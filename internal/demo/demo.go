@@ -1,0 +1,87 @@
+// Package demo shows ratchet at work in a repository of its own. The commands
+// are the real ones, run as a user would; only the agent is a script. Start
+// with [Task].
+package demo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"ratchet/internal/files"
+	"ratchet/internal/proc"
+)
+
+// A stage is the demo's repository. After its first error it does nothing more.
+type stage struct {
+	ctx       context.Context
+	out       io.Writer
+	home, dir string
+	env       []string
+	err       error
+}
+
+// perform sets up a stage with a repository that holds the files, and runs play
+// on it. The repository is made at dir and kept or, if dir is "", thrown away.
+func perform(ctx context.Context, out io.Writer, dir string, content map[string]string, play func(*stage)) error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	home, err := os.MkdirTemp("", "ratchet-demo-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(home) }()
+	if dir == "" {
+		dir = filepath.Join(home, "repo")
+	}
+	s := &stage{ctx: ctx, out: out, home: home, dir: dir}
+	// The user's own git settings, and any session that we are run from, stay out of it.
+	s.env = append(slices.DeleteFunc(os.Environ(), func(v string) bool {
+		return strings.HasPrefix(v, "GIT_") || strings.HasPrefix(v, "CLAUDE") || strings.HasPrefix(v, "GROK") || strings.HasPrefix(v, "RATCHET")
+	}), "PATH="+filepath.Join(home, "bin")+string(os.PathListSeparator)+os.Getenv("PATH"), "XDG_STATE_HOME="+filepath.Join(home, "state"),
+		"GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1")
+	s.err = errors.Join(os.Mkdir(filepath.Join(home, "bin"), 0o700), os.Symlink(self, filepath.Join(home, "bin", "ratchet")))
+	for name, text := range content {
+		s.err = errors.Join(s.err, files.Write(filepath.Join(dir, name), []byte(text), 0o644))
+	}
+	s.run("git init -q -b main && git config user.name demo && git config user.email demo@example.com && git add -A && git commit -q -m start", "", 0)
+	play(s)
+	return s.err
+}
+
+func (s *stage) print(format string, args ...any) {
+	if s.err == nil {
+		_, s.err = fmt.Fprintf(s.out, format, args...)
+	}
+}
+
+// run runs a line in silence and returns its output. An exit code other than
+// those wanted ends the demo.
+func (s *stage) run(line, stdin string, want ...int) string {
+	if s.err != nil {
+		return ""
+	}
+	var out strings.Builder
+	cmd := proc.Shell(s.ctx, s.dir, line)
+	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = s.env, strings.NewReader(stdin), &out, &out
+	code, err := proc.Run(cmd)
+	if s.err = err; err == nil && !slices.Contains(want, code) {
+		s.err = fmt.Errorf("the demo's `%s` ended with exit code %d: %s", line, code, strings.TrimSpace(out.String()))
+	}
+	return out.String()
+}
+
+// show runs a line as someone types it, and prints what it says.
+func (s *stage) show(who, line string, want int) {
+	s.print("%s$ %s\n", who, line)
+	for text := range strings.Lines(s.run(line, "", want)) {
+		s.print("    %s", text)
+	}
+}

@@ -1,0 +1,232 @@
+package install
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"ratchet/adapters"
+	"ratchet/internal/files"
+	"ratchet/internal/git"
+	"ratchet/internal/task"
+)
+
+// A Level says how much a finding matters.
+type Level string
+
+// The levels. Only Fail means that the guard is not at work.
+const (
+	OK   Level = "ok"
+	Warn Level = "warn"
+	Fail Level = "fail"
+)
+
+// A Finding is one thing that the doctor checked.
+type Finding struct {
+	Subject string `json:"subject"` // "project", or a harness
+	Level   Level  `json:"level"`
+	Detail  string `json:"detail"`
+	Fix     string `json:"fix,omitempty"`
+}
+
+// A Report is all that the doctor found.
+type Report struct {
+	OK       bool      `json:"ok"`
+	Findings []Finding `json:"findings"`
+}
+
+type doctor struct {
+	Report
+	root    string // of the work tree, or ""
+	subject string
+}
+
+func (d *doctor) add(level Level, detail, fix string) {
+	d.OK = d.OK && level != Fail
+	d.Findings = append(d.Findings, Finding{d.subject, level, detail, fix})
+}
+
+// Doctor checks the project that dir is in, and the hooks of the harnesses, or
+// of those that have any if none is named. It changes nothing.
+func Doctor(dir string, named []adapters.Setup) Report {
+	d := &doctor{Report: Report{OK: true}, subject: "project"}
+	if place, err := InProject(dir); err == nil {
+		d.root = place.repo.Tree
+	}
+	d.project(dir)
+	setups, checked := named, 0
+	if len(named) == 0 {
+		setups = adapters.Setups()
+	}
+	for _, setup := range setups {
+		d.subject = string(setup.Harness)
+		own := d.hooks(setup)
+		detected := slices.ContainsFunc(Detect(), func(s adapters.Setup) bool { return s.Harness == setup.Harness })
+		switch fix := "run `ratchet install --harness " + d.subject + "`"; {
+		case len(own) > 0:
+			checked++
+			d.harness(setup, own)
+		case len(named) > 0:
+			d.add(Fail, "the hook is not installed", fix)
+		case detected:
+			d.add(Warn, setup.Title+" is on this machine, and the hook is not installed for it", fix)
+		}
+	}
+	if checked == 0 && len(named) == 0 {
+		d.subject = "project"
+		d.add(Fail, "the hook is not installed for any harness", "run `ratchet install`")
+	}
+	return d.Report
+}
+
+func (d *doctor) project(dir string) {
+	p, cfg, err := task.Open(dir)
+	if err != nil {
+		d.add(Fail, err.Error(), "")
+		return
+	}
+	d.add(OK, fmt.Sprintf("the config is valid, in %s mode", cfg.Mode), "")
+	if _, err := p.Repo.Status(); err != nil {
+		d.add(Fail, "the sweep cannot run: "+err.Error(), "mend the repository, or install git 2.36 or later")
+	}
+	if f, err := os.CreateTemp(filepath.Join(p.Root, ".ratchet"), ".tmp-"); err != nil {
+		d.add(Fail, "the guard cannot keep its records: "+err.Error(), "make .ratchet writable")
+	} else {
+		_ = errors.Join(f.Close(), os.Remove(f.Name()))
+	}
+}
+
+// A source is a settings file that has our hooks.
+type source struct {
+	adapters.Hooks
+	file   string
+	ofUser bool
+}
+
+// hooks returns the harness's own files that have our hook, and reports those
+// that are broken or turn hooks off.
+func (d *doctor) hooks(setup adapters.Setup) []source {
+	sources, problems := d.read(setup)
+	for _, problem := range problems {
+		d.add(Fail, problem, "mend that file")
+	}
+	return sources
+}
+
+func (d *doctor) read(setup adapters.Setup) (sources []source, problems []string) {
+	paths := []string{filepath.Join(setup.Home(os.Getenv), setup.User)}
+	if d.root != "" {
+		paths = append(paths, filepath.Join(d.root, setup.Shared), filepath.Join(d.root, setup.Local))
+	}
+	for i, path := range paths {
+		data, err := os.ReadFile(path)
+		if errors.Is(err, fs.ErrNotExist) || err == nil && len(data) == 0 {
+			continue
+		}
+		s := source{file: path, ofUser: i == 0}
+		if rel, ok := files.Under(d.root, path); ok {
+			s.file = rel
+		}
+		if err == nil {
+			s.Hooks, err = adapters.ReadHooks(data)
+		}
+		switch {
+		case err != nil:
+			problems = append(problems, fmt.Sprintf("%s is skipped, hooks and all: %v", s.file, err))
+		case s.Disabled:
+			problems = append(problems, s.file+" sets disableAllHooks")
+		}
+		if len(s.Programs) > 0 {
+			sources = append(sources, s)
+		}
+	}
+	return sources, problems
+}
+
+func (d *doctor) harness(setup adapters.Setup, own []source) {
+	for _, s := range own {
+		reinstall := "`ratchet install --harness " + d.subject
+		switch program := s.Programs[adapters.Before]; {
+		case s.ofUser:
+			reinstall += " --user"
+		case program == adapters.HookProgram:
+			reinstall += " --shared"
+		}
+		d.source(setup, s, reinstall+"`")
+	}
+	loaded := own
+	if setup.Harness == adapters.Grok {
+		also, _ := d.read(adapters.Setups()[0]) // Grok runs Claude Code's hooks too
+		loaded = append(also, own...)
+	}
+	for _, s := range loaded[1:] {
+		if s.Programs[adapters.Before] != loaded[0].Programs[adapters.Before] {
+			d.add(Warn, fmt.Sprintf("%s and %s name different programs, so the hook fires twice", loaded[0].file, s.file),
+				"uninstall one, or install both the same way")
+		}
+	}
+	if d.root != "" {
+		d.trust(setup, slices.ContainsFunc(loaded, func(s source) bool { return s.ofUser }))
+	}
+}
+
+func (d *doctor) source(setup adapters.Setup, s source, reinstall string) {
+	for _, when := range setup.Moments {
+		if s.Programs[when] == "" {
+			d.add(Fail, fmt.Sprintf("%s has no %s hook for all tools", s.file, when), "run "+reinstall)
+			return
+		}
+	}
+	program := s.Programs[adapters.Before]
+	if _, err := exec.LookPath(program); err != nil {
+		d.add(Fail, fmt.Sprintf("%s runs %s, which is missing or not executable, so every tool call is denied", s.file, program),
+			getHook+", then "+reinstall+" here")
+	} else if err := probe(setup.Harness, adapters.Command(program, adapters.Before)); err != nil {
+		d.add(Fail, fmt.Sprintf("the hook in %s does not work: %v", s.file, err), getHook+", then "+reinstall+" here")
+	} else {
+		d.add(OK, fmt.Sprintf("the hook in %s denied a write and passed a read, sent as %s sends them", s.file, setup.Title), "")
+	}
+}
+
+// trust reads the harness's record of trusted folders. Granting it is the user's to do.
+func (d *doctor) trust(setup adapters.Setup, userHook bool) {
+	home := setup.Home(os.Getenv)
+	trusted := map[string]bool{}
+	switch setup.Harness {
+	case adapters.Grok:
+		var store struct {
+			Folders map[string]struct{ Trusted bool }
+		}
+		data, _ := os.ReadFile(filepath.Join(home, "trusted_folders.toml"))
+		_ = toml.Unmarshal(files.TrimBOM(data), &store) // Grok trusts nothing by a missing or broken file
+		for dir, entry := range store.Folders {
+			trusted[filepath.Clean(dir)] = entry.Trusted
+		}
+	default:
+		var store struct {
+			Projects map[string]struct{ HasTrustDialogAccepted bool }
+		}
+		data, _ := os.ReadFile(filepath.Join(cmp.Or(os.Getenv(setup.HomeVar), filepath.Dir(home)), ".claude.json"))
+		_ = files.Skim(data, &store) // likewise
+		for dir, entry := range store.Projects {
+			trusted[filepath.Clean(dir)] = entry.HasTrustDialogAccepted
+		}
+	}
+	repo, _ := git.At(d.root)
+	switch {
+	case trusted[d.root] || trusted[repo.Main()]:
+		d.add(OK, "the folder is trusted", "")
+	case setup.Harness != adapters.Grok:
+		d.add(Warn, "the folder is not trusted yet; `claude -p` runs the hook all the same", "start `claude` here and accept its trust prompt")
+	case !userHook:
+		d.add(Fail, "the folder is not trusted, so Grok Build skips the hook and says nothing",
+			"start `grok --trust` here once, or run `ratchet install --harness grok --user`")
+	}
+}

@@ -1,0 +1,62 @@
+package install
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"ratchet/adapters"
+	"ratchet/contract"
+	"ratchet/internal/files"
+	"ratchet/internal/plain"
+	"ratchet/internal/proc"
+)
+
+// probe sends a harness's own payloads through an installed command line. It
+// does so in a project of its own, to leave the user's log alone.
+func probe(h adapters.Harness, command string) error {
+	dir, err := os.MkdirTemp("", "ratchet-doctor-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	config := filepath.Join(dir, ".ratchet", "config.json")
+	if err := errors.Join(files.Save(config, contract.NewConfig(nil, nil)), os.Mkdir(filepath.Join(dir, ".git"), 0o700)); err != nil {
+		return err
+	}
+	writeTool, readTool, readKey := "Write", "Read", "file_path"
+	if h == adapters.Grok {
+		writeTool, readTool, readKey = "write", "read_file", "target_file"
+	}
+	path := filepath.Join(dir, "probe.txt")
+	out, code, err := send(h, command, dir, writeTool, map[string]string{"file_path": path, "content": ""})
+	if err != nil {
+		return err
+	}
+	if code != 2 || !strings.Contains(out, `"permissionDecision":"deny"`) || !strings.Contains(out, "probe.txt") {
+		return fmt.Errorf("it did not deny a write made with no task (exit code %d, output %q)", code, plain.Clip(out, 100))
+	}
+	if out, code, err = send(h, command, dir, readTool, map[string]string{readKey: path}); err == nil && (code != 0 || out != "") {
+		return fmt.Errorf("it did not pass a read in silence (exit code %d, output %q)", code, plain.Clip(out, 100))
+	}
+	return err
+}
+
+func send(h adapters.Harness, command, dir, tool string, input map[string]string) (output string, code int, err error) {
+	const form = `{"hook_event_name":"PreToolUse","session_id":"doctor","cwd":%s,"tool_name":%q,"tool_input":%s,"tool_use_id":"1"}`
+	const grokForm = `{"hookEventName":"pre_tool_use","sessionId":"doctor","cwd":%s,"toolName":%q,"toolInput":%s,"toolUseId":"1"}`
+	payload := fmt.Sprintf(map[bool]string{false: form, true: grokForm}[h == adapters.Grok], files.EncodeLine(dir), tool, files.EncodeLine(input))
+	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
+	defer cancel()
+	var out bytes.Buffer
+	cmd := proc.Shell(ctx, dir, command)
+	cmd.Env = append(os.Environ(), "CLAUDE_PROJECT_DIR="+dir)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(payload), &out, &out
+	code, err = proc.Run(cmd)
+	return out.String(), code, err
+}
