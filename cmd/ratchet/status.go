@@ -122,7 +122,9 @@ func showLog(c *cli.Context) error {
 	case c.IsSet("task"):
 		t, err = t.ByID(c.String("task"))
 	case t.ID == "":
-		t = cmp.Or(t.Latest(), t)
+		if all := t.All(); len(all) > 0 {
+			t = all[len(all)-1]
+		}
 	}
 	if err != nil {
 		return err

@@ -80,8 +80,11 @@ func (c *call) changeDir() {
 	}
 	s.set("OLDPWD", scalar(s.dir))
 	s.dir = c.logical(to)
-	// After a program that may have made it, a missing folder is taken to be there.
-	if k := c.node(s.dir, true).kind; k != folder && !c.guessed && !unknown(s.dir) {
+	switch {
+	case c.node(s.dir, true).kind == folder && !c.guessed && len(c.operands) < 2:
+	case c.guessed && !unknown(s.dir): // an earlier program may have made it
+		s.status = likely
+	default:
 		before.status = failed
 		c.after = []state{*s, before}
 	}

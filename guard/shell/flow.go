@@ -65,6 +65,7 @@ func (r *reader) perhaps(unsure bool, s state, read func()) {
 func (r *reader) stmt(s state, stmt *syntax.Stmt) []state {
 	r.enter()
 	defer r.leave()
+	r.guessed = r.guessed || r.dropped
 	outer := s
 	var after []state
 	if simple, ok := stmt.Cmd.(*syntax.CallExpr); ok {
@@ -228,9 +229,7 @@ func (r *reader) andOr(s state, cmd *syntax.BinaryCmd) []state {
 	// After `cp a b && cd c`, go on from c, and let the sweep see to a failed cp.
 	no = slices.DeleteFunc(no, func(n state) bool {
 		drop := n.status == unlikely && len(yes) > 0 && !slices.ContainsFunc(yes, func(y state) bool { return y.same(&n) })
-		if drop {
-			r.guess()
-		}
+		r.dropped = r.dropped || drop
 		return drop
 	})
 	return r.join(append(yes, no...))

@@ -149,6 +149,7 @@ type reader struct {
 
 	depth, steps, work int
 	guessed            bool // something was presumed, so no later test can be decided
+	dropped            bool // a state was let go, which is a guess if anything follows
 	stashed            bool // this line made the stash that it may drop
 }
 

@@ -19,6 +19,7 @@ import (
 	"ratchet/adapters"
 	"ratchet/internal/files"
 	"ratchet/internal/git"
+	"ratchet/internal/task"
 )
 
 // A Place is a project, or the user's home: where hooks are installed.
@@ -234,6 +235,12 @@ func (p *Plan) remove(chosen func(entry) bool) error {
 			s.data, s.gone = e.Before, e.Created
 		case e.Line != "":
 			s.data = removeLine(s.data, e.Line)
+			for i := range p.manifest.Entries { // a later line's record of the file has this one in it
+				if other := &p.manifest.Entries[i]; other.File == e.File {
+					other.Before, other.After = removeLine(other.Before, e.Line), removeLine(other.After, e.Line)
+					other.Created = other.Created || e.Created
+				}
+			}
 		default:
 			doc, err := parse(s.data)
 			if err != nil {
@@ -302,7 +309,30 @@ func (p *Plan) Apply() error {
 	for _, dir := range m.Folders {
 		_ = os.Remove(p.place.abs(dir)) // one that holds anything stays
 	}
+	p.excuse()
 	return nil
+}
+
+// excuse keeps the edits from counting against the tasks that are open.
+func (p *Plan) excuse() {
+	if p.place.repo.Tree == "" {
+		return
+	}
+	project := task.Find(p.place.repo.Tree)
+	if project == nil {
+		return
+	}
+	var edited []string
+	for _, s := range p.Steps {
+		if s.Action != Keep && !filepath.IsAbs(s.File) {
+			edited = append(edited, s.File)
+		}
+	}
+	for _, t := range project.All() {
+		if result, err := t.Result(); err == nil && result == nil && len(edited) > 0 {
+			_ = t.Excuse(edited...) // a task whose records are damaged cannot be finished anyway
+		}
+	}
 }
 
 func (s *Step) apply(path string) error {

@@ -115,7 +115,7 @@ func (s *survey) madeHere(before *snapshot) ([]string, error) {
 	}
 	elsewhere := []string{"--ignore-missing", "--stdin", "--not", "--remotes", "FETCH_HEAD"}
 	if before.Tips == nil {
-		elsewhere = append(elsewhere, "--exclude="+s.Branch, "--branches", "--tags")
+		elsewhere = append(elsewhere, "--exclude="+before.Branch, "--branches", "--tags")
 	}
 	var tips strings.Builder
 	for _, tip := range before.Tips {

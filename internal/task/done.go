@@ -8,9 +8,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"ratchet/contract"
+	"ratchet/guard"
 	"ratchet/internal/files"
 	"ratchet/internal/plain"
 )
@@ -127,6 +129,7 @@ func (t *Task) reviewChanges(cfg *contract.Config, here *survey, r *Review) erro
 			looks[s] = base
 		}
 	}
+	others := sync.OnceValue(t.writtenByOthers)
 	for s, before := range looks {
 		j := t.judge(cfg, t.Contract, s.Tree)
 		changed, err := s.since(before, j.counts)
@@ -137,6 +140,7 @@ func (t *Task) reviewChanges(cfg *contract.Config, here *survey, r *Review) erro
 			switch {
 			case !j.outside(path):
 				r.Changed = append(r.Changed, path)
+			case others()[path]:
 			case !slices.ContainsFunc(r.findings, func(f finding) bool { return f.Before.Tree == before.Tree && f.has(path) }):
 				// No sweep saw it, so it may be the user's: no undo is offered, or let through.
 				r.Strays = append(r.Strays, Stray{Path: path, Tree: before.Tree})
@@ -150,6 +154,32 @@ func (t *Task) reviewChanges(cfg *contract.Config, here *survey, r *Review) erro
 	r.Changed = slices.Compact(r.Changed)
 	slices.SortFunc(r.Strays, func(a, b Stray) int { return cmp.Or(cmp.Compare(a.Tree, b.Tree), cmp.Compare(a.Path, b.Path)) })
 	return nil
+}
+
+// writtenByOthers returns the files that other tasks have written within their
+// own scopes since this one began, as tasks of two sessions share a work tree.
+func (t *Task) writtenByOthers() map[string]bool {
+	paths := map[string]bool{}
+	note := func(when time.Time, written []string) {
+		for _, path := range written {
+			paths[path] = paths[path] || when.After(t.Contract.Created)
+		}
+	}
+	for _, other := range t.All() {
+		result, _ := other.Result() // what cannot be read excuses nothing
+		switch {
+		case other.ID == t.ID:
+		case result != nil && result.Outcome == Done && other.Contract.Created.After(t.Contract.Created):
+			note(result.Time, result.Changed)
+		case result == nil || result.Time.After(t.Contract.Created):
+			_, _ = other.Events(func(e Event) {
+				if e.Allow && e.Rule == guard.InScope {
+					note(e.Time, e.Paths)
+				}
+			})
+		}
+	}
+	return paths
 }
 
 // borrow adapts the base to another work tree, which began as a clean checkout
@@ -208,61 +238,4 @@ func (t *Task) Finish(cfg *contract.Config, now time.Time) (*Review, *Result, er
 		Outcome: Done, Time: now.UTC(), Certified: r.Checks == ChecksPassed, Tree: r.tree, Changed: r.Changed,
 	}, KindDone)
 	return r, &result, err
-}
-
-// accept takes the files at or below the paths, as they are now, into the base
-// and out of the findings. It is for changes that the user made.
-func (t *Task) accept(cfg *contract.Config, paths []string) error {
-	if len(paths) == 0 {
-		return nil
-	}
-	r, err := t.Review(cfg, time.Time{})
-	if err != nil {
-		return err
-	}
-	var chosen []string
-	for _, path := range paths {
-		before := len(chosen)
-		for _, s := range r.Strays {
-			if s.Path == path || files.Within(path, filepath.Join(cmp.Or(s.Tree, t.Root), s.Path)) {
-				chosen = append(chosen, s.Path)
-			}
-		}
-		if len(chosen) == before {
-			return fmt.Errorf("%s has not changed out of scope; `ratchet status` lists what has", plain.Line(path))
-		}
-	}
-	return t.Excuse(chosen...)
-}
-
-// Excuse takes files, as they are now, into the task's base and out of its
-// findings. Their paths are relative to the work tree.
-func (t *Task) Excuse(paths ...string) error {
-	base, err := t.base()
-	if err != nil {
-		return err
-	}
-	s, err := t.survey(t.Repo, false)
-	if err != nil {
-		return err
-	}
-	return files.Locked(t.file("sweep.lock"), func() error {
-		all, err := t.findings()
-		if err != nil {
-			return err
-		}
-		guarded := s.guarded()
-		for _, path := range paths {
-			if _, ok := base.Guarded[path]; ok {
-				base.Guarded[path] = guarded[path]
-			}
-			if _, ok := guarded[path]; !ok {
-				base.Dirty[path] = s.print(path, print{})
-			}
-			for _, f := range all {
-				delete(f.Paths, path)
-			}
-		}
-		return errors.Join(files.Save(t.file("base.json"), base), t.saveFindings(all))
-	})
 }

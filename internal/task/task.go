@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"ratchet/contract"
@@ -120,20 +121,16 @@ func (p *Project) ByID(id string) (*Task, error) {
 	return p.load(id), nil
 }
 
-// Latest returns the task that was started last, or nil.
-func (p *Project) Latest() *Task {
+// All returns every task that has a contract, open or not, oldest first.
+func (p *Project) All() (tasks []*Task) {
 	entries, _ := os.ReadDir(p.path("runs")) // none yet
-	var latest *Task
-	for i := len(entries) - 1; i >= 0; i-- { // ids begin with the second in which they were made
-		id := entries[i].Name()
-		if !validID(id) || latest != nil && !strings.HasPrefix(latest.ID, id[:max(strings.LastIndexByte(id, '-'), 0)]) {
-			continue
-		}
-		if t := p.load(id); latest == nil || t.Contract != nil && latest.Contract != nil && t.Contract.Created.After(latest.Contract.Created) {
-			latest = t
+	for _, e := range entries {
+		if t := p.load(e.Name()); t.Contract != nil {
+			tasks = append(tasks, t)
 		}
 	}
-	return latest
+	slices.SortFunc(tasks, func(a, b *Task) int { return a.Contract.Created.Compare(b.Contract.Created) })
+	return tasks
 }
 
 // Bound returns the open tasks that serve only one session or agent.

@@ -1,0 +1,119 @@
+//go:build unix
+
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"ratchet/internal/files"
+)
+
+const (
+	benchWrite = `"tool_name":"Write","tool_input":{"file_path":"%s/src/a.txt","content":"x"}`
+	benchShell = `"tool_name":"Bash","tool_input":{"command":"cd %s/src && sed -i 's/foo/bar/' a.txt && grep -n bar *.txt | head -5 > sub/hits.txt"}`
+)
+
+func claudeCall(s sandbox, call string) []byte {
+	repo := filepath.Join(s.dir, "repo")
+	return fmt.Appendf(nil, `{"session_id":"s","cwd":%q,"hook_event_name":"PreToolUse","tool_use_id":"1",`+call+`}`, repo, repo)
+}
+
+// TestHookStartsNoChild gives the hook a PATH on which git leaves a trace.
+func TestHookStartsNoChild(t *testing.T) {
+	s := newSandbox(t, "ratchet task start --goal g --scope src")
+	trace := filepath.Join(s.dir, "trace")
+	if err := files.Write(filepath.Join(s.dir, "bin", "git"), []byte("#!/bin/sh\n: > '"+trace+"'\n"), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	for i, call := range []string{benchWrite, benchShell, `"tool_name":"Bash","tool_input":{"command":"make -C %s"}`} {
+		cmd := s.command(filepath.Join(bin, "ratchet-hook"))
+		cmd.Env, cmd.Stdin = append(cmd.Env, "PATH="+filepath.Join(s.dir, "bin")), bytes.NewReader(claudeCall(s, call))
+		if out, err := cmd.CombinedOutput(); err != nil || files.Exists(trace) != (i == 2) {
+			t.Errorf("%s: %v, git started: %v\n%s", call, err, files.Exists(trace), out)
+		}
+	}
+}
+
+// BenchmarkHook times whole processes, in turn, and reports the medians. It
+// includes cc-safety-net if that is on PATH. Run it with .ci/bench.
+func BenchmarkHook(b *testing.B) {
+	s := newSandbox(b, "ratchet task start --goal g --scope 'src/**'")
+	empty := filepath.Join(s.dir, "empty")
+	build := exec.Command("go", "build", "-o", empty, empty+".go")
+	build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	if err := os.WriteFile(empty+".go", []byte("package main\nfunc main() {}\n"), 0o600); err != nil {
+		b.Fatal(err)
+	}
+	if out, err := build.CombinedOutput(); err != nil {
+		b.Fatal(err, string(out))
+	}
+	hook := filepath.Join(bin, "ratchet-hook")
+	peer, _ := exec.LookPath("cc-safety-net")
+	for name, call := range map[string]string{"write": benchWrite, "shell": benchShell} {
+		b.Run(name, func(b *testing.B) {
+			payload, logged := claudeCall(s, call), eventCount(s)
+			var empties, hooks, peers []time.Duration
+			for i := 0; b.Loop(); i++ {
+				empties, hooks = append(empties, timed(s, payload, empty)), append(hooks, timed(s, payload, hook))
+				if peer != "" && i%20 == 0 {
+					peers = append(peers, timed(s, payload, peer, "hook", "--coding-cli"))
+				}
+			}
+			if logged = eventCount(s) - logged; logged != len(hooks) {
+				b.Fatalf("%d calls left %d events", len(hooks), logged)
+			}
+			b.ReportMetric(median(hooks), "ns/op")
+			b.ReportMetric(median(empties), "empty-ns")
+			b.ReportMetric(median(hooks)/median(empties), "x-empty")
+			if peer != "" {
+				b.ReportMetric(median(peers)/median(hooks), "x-faster-than-peer")
+			}
+			if mb, ok := peakMemory(s, payload, hook); ok {
+				b.ReportMetric(mb, "MB-resident")
+			}
+		})
+	}
+}
+
+func eventCount(s sandbox) int { return strings.Count(s.must("ratchet log --json"), "\n") }
+
+func timed(s sandbox, payload []byte, argv ...string) time.Duration {
+	// A pipe that is already full, so that no goroutine of ours is timed with it.
+	r, w, err := os.Pipe()
+	if err != nil {
+		s.Fatal(err)
+	}
+	defer r.Close()
+	if _, err := w.Write(payload); err != nil || w.Close() != nil {
+		s.Fatal(err)
+	}
+	cmd := s.command(argv...)
+	cmd.Stdin, cmd.Env = r, append(cmd.Env, "CLAUDE_PROJECT_DIR="+cmd.Dir)
+	start := time.Now()
+	if err := cmd.Run(); err != nil {
+		s.Fatal(argv, err)
+	}
+	return time.Since(start)
+}
+
+// peakMemory asks GNU time, since a child of this process inherits our own peak.
+func peakMemory(s sandbox, payload []byte, program string) (mb float64, ok bool) {
+	cmd := s.command("time", "-f", "%M", program)
+	cmd.Stdin = bytes.NewReader(payload)
+	out, _ := cmd.CombinedOutput()
+	_, err := fmt.Sscan(string(out), &mb)
+	return mb / 1024, err == nil
+}
+
+func median(times []time.Duration) float64 {
+	slices.Sort(times)
+	return float64(times[len(times)/2])
+}

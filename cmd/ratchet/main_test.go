@@ -1,0 +1,171 @@
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"ratchet/internal/files"
+	"ratchet/internal/fixture"
+	"ratchet/schemas"
+)
+
+// bin holds both programs, built as they are released.
+var bin string
+
+func TestMain(m *testing.M) {
+	var err error
+	if bin, err = os.MkdirTemp("", "ratchet-bin-"); err == nil {
+		build := exec.Command("go", "build", "-o", bin, "ratchet/cmd/...")
+		build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
+		err = build.Run()
+	}
+	code := 1
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+	} else {
+		code = m.Run()
+	}
+	_ = os.RemoveAll(bin)
+	os.Exit(code)
+}
+
+// TestScripts runs testdata/script. Each script starts in $WORK with a home and
+// a temp folder of its own, and has these commands besides the usual ones:
+//
+//	fixture            make the repository of internal/fixture at $WORK/repo, go there, and run ratchet init
+//	exits N CMD...     exec, and require that exit code
+//	allow TOOL INPUT   send a call to the guard and require that answer; more arguments are KEY=VALUE of the payload
+//	deny TOOL INPUT
+//	agent COMMAND      run a shell line between the two hooks; stdout is the sweep's answer
+//	payload FILE       write a captured payload, moved to this repository, to $WORK/payload.json
+//	valid SCHEMA GLOB  require that the files, or each line of a .jsonl, fit a schema
+//	same DIR           the first time, remember the folder; after that, require that it is unchanged
+func TestScripts(t *testing.T) {
+	payloads, err := filepath.Abs("../../testdata/payloads")
+	if err != nil {
+		t.Fatal(err)
+	}
+	testscript.Run(t, testscript.Params{
+		Dir:                 "../../testdata/script",
+		RequireExplicitExec: true,
+		Setup: func(env *testscript.Env) error {
+			env.Vars = append(env.Vars, fixture.GitEnv...)
+			env.Setenv("PATH", bin+string(os.PathListSeparator)+env.Getenv("PATH"))
+			env.Setenv("BIN", bin)
+			env.Setenv("PAYLOADS", payloads)
+			env.Setenv("HOME", filepath.Join(env.WorkDir, "home"))
+			env.Values[fixtureKey{}] = map[string]fixture.State{}
+			return os.Mkdir(env.Getenv("HOME"), 0o700)
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"fixture": cmdFixture, "exits": cmdExits, "agent": cmdAgent, "payload": cmdPayload, "valid": cmdValid, "same": cmdSame,
+			"allow": func(ts *testscript.TestScript, _ bool, args []string) { ask(ts, 0, args...) },
+			"deny":  func(ts *testscript.TestScript, _ bool, args []string) { ask(ts, 2, args...) },
+		},
+	})
+}
+
+type fixtureKey struct{}
+
+func cmdFixture(ts *testscript.TestScript, _ bool, _ []string) {
+	dir := filepath.Join(ts.Getenv("WORK"), "repo")
+	ts.Check(fixture.Write(dir))
+	ts.Check(ts.Chdir(dir))
+	ts.Check(ts.Exec("sh", "-c", fixture.Commit+" && ratchet init"))
+}
+
+func exitCode(err error) int {
+	if err == nil {
+		return 0
+	}
+	if exit, ok := err.(*exec.ExitError); ok { //nolint:errorlint // exec returns it unwrapped
+		return exit.ExitCode()
+	}
+	return -1
+}
+
+func cmdExits(ts *testscript.TestScript, _ bool, args []string) {
+	if got := exitCode(ts.Exec(args[1], args[2:]...)); strconv.Itoa(got) != args[0] {
+		ts.Fatalf("exit code %d, want %s", got, args[0])
+	}
+	if strings.Contains(ts.ReadFile("stderr"), "goroutine ") {
+		ts.Fatalf("a stack trace was printed")
+	}
+}
+
+func scriptCall(tool, input string, more ...string) []byte {
+	key := map[string]string{"bash": "command", "patch": "patch"}[tool]
+	if key == "" {
+		key = "path"
+	}
+	call := map[string]any{"tool": tool, "input": map[string]string{key: input}}
+	for _, pair := range more {
+		name, value, _ := strings.Cut(pair, "=")
+		call[name] = value
+	}
+	return files.EncodeLine(call)
+}
+
+func send(ts *testscript.TestScript, call []byte) int {
+	path := filepath.Join(ts.Getenv("TMPDIR"), "call.json")
+	ts.Check(os.WriteFile(path, call, 0o600))
+	code := exitCode(ts.Exec("sh", "-c", `ratchet-hook < "$0"`, path))
+	ts.Check(schemas.Validate("decision", []byte(ts.ReadFile("stdout"))))
+	return code
+}
+
+func ask(ts *testscript.TestScript, want int, args ...string) {
+	if got := send(ts, scriptCall(args[0], args[1], args[2:]...)); got != want {
+		ts.Fatalf("exit code %d, want %d", got, want)
+	}
+}
+
+func cmdAgent(ts *testscript.TestScript, neg bool, args []string) {
+	ask(ts, 0, append([]string{"bash"}, args...)...)
+	_ = ts.Exec("bash", "-c", args[0]) // the sweep runs however it ends
+	if code := send(ts, scriptCall("bash", args[0], append(args[1:], "event=after")...)); (code != 0) != neg {
+		ts.Fatalf("the sweep's exit code is %d", code)
+	}
+}
+
+func cmdPayload(ts *testscript.TestScript, _ bool, args []string) {
+	data, err := os.ReadFile(filepath.Join(ts.Getenv("PAYLOADS"), args[0]))
+	ts.Check(err)
+	data = bytes.ReplaceAll(data, []byte(`"/repo`), []byte(`"`+filepath.Join(ts.Getenv("WORK"), "repo")))
+	ts.Check(os.WriteFile(filepath.Join(ts.Getenv("WORK"), "payload.json"), data, 0o600))
+}
+
+func cmdValid(ts *testscript.TestScript, _ bool, args []string) {
+	paths, err := filepath.Glob(ts.MkAbs(args[1]))
+	if ts.Check(err); len(paths) == 0 {
+		ts.Fatalf("no file matches %s", args[1])
+	}
+	for _, path := range paths {
+		records := []string{ts.ReadFile(path)}
+		if strings.HasSuffix(path, ".jsonl") {
+			records = strings.Split(strings.TrimSuffix(records[0], "\n"), "\n")
+		}
+		for _, record := range records {
+			ts.Check(schemas.Validate(args[0], []byte(record)))
+		}
+	}
+}
+
+func cmdSame(ts *testscript.TestScript, _ bool, args []string) {
+	states, _ := ts.Value(fixtureKey{}).(map[string]fixture.State)
+	dir := ts.MkAbs(args[0])
+	now := fixture.Look(dir)
+	if before, ok := states[dir]; !ok {
+		states[dir] = now
+	} else if changed := before.Changed(now); changed != "" {
+		ts.Fatalf("changed: %s", changed)
+	}
+}

@@ -1,0 +1,151 @@
+package install
+
+import (
+	"bytes"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+
+	"ratchet/adapters"
+	"ratchet/internal/files"
+)
+
+const theirs = `{
+  "model": "opus — 日本語",
+  "hooks": {
+    "PreToolUse": [
+      {"matcher": "Bash", "hooks": [{"type": "command", "command": "their-hook <&>"}]}
+    ],
+    "PostToolUse": [],
+    "Stop": [{"hooks": [{"type": "command", "command": "say done"}]}]
+  },
+  "big": 12345678901234567890
+}
+`
+
+var settingsFiles = map[string]string{
+	"plain":        theirs,
+	"tabs":         strings.ReplaceAll(theirs, "  ", "\t"),
+	"crlf":         strings.ReplaceAll(theirs, "\n", "\r\n"),
+	"bom":          "\uFEFF" + theirs,
+	"blank lines":  "\n\n" + theirs + "\n\n",
+	"one line":     `{"a":1}`,
+	"empty object": "{ }",
+	"empty hooks":  `{"hooks": {}}`,
+	"empty":        "",
+}
+
+type project struct {
+	*testing.T
+	Place
+	file string
+}
+
+func newProject(t *testing.T, content string) project {
+	dir := t.TempDir()
+	p := project{T: t, file: filepath.Join(dir, ".claude", "settings.json")}
+	p.check(os.Mkdir(filepath.Join(dir, ".git"), 0o700))
+	p.check(files.Write(p.file, []byte(content), 0o600))
+	var err error
+	p.Place, err = InProject(dir)
+	p.check(err)
+	return p
+}
+
+func (p project) check(err error) {
+	p.Helper()
+	if err != nil {
+		p.Fatal(err)
+	}
+}
+
+func (p project) apply(plan *Plan, err error) string {
+	p.Helper()
+	p.check(err)
+	p.check(plan.Apply())
+	data, err := os.ReadFile(p.file)
+	p.check(err)
+	return string(data)
+}
+
+var claude = adapters.Setups()[:1]
+
+func subsequence(small, big string) bool {
+	for i := range len(big) {
+		if small != "" && small[0] == big[i] {
+			small = small[1:]
+		}
+	}
+	return small == ""
+}
+
+func TestInstallKeepsEveryByte(t *testing.T) {
+	for name, original := range settingsFiles {
+		t.Run(name, func(t *testing.T) {
+			p := newProject(t, original)
+			installed := p.apply(p.Install(claude, adapters.HookProgram, true))
+			hooks, err := adapters.ReadHooks([]byte(installed))
+			if err != nil || len(hooks.Programs) != len(claude[0].Moments) || !subsequence(original, installed) {
+				t.Fatalf("%v in:\n%s", err, installed)
+			}
+			if name == "crlf" && strings.Count(installed, "\n") != strings.Count(installed, "\r\n") || name == "tabs" && strings.Contains(installed, "  ") {
+				t.Errorf("the file's style was not followed:\n%s", installed)
+			}
+			if again := p.apply(p.Install(claude, adapters.HookProgram, true)); again != installed {
+				t.Errorf("installing twice gave:\n%s", again)
+			}
+			if after := p.apply(p.Uninstall(claude)); after != original {
+				t.Errorf("uninstalling gave:\n%s", after)
+			}
+			if info, _ := os.Stat(p.file); info.Mode().Perm() != 0o600 {
+				t.Errorf("the mode became %v", info.Mode())
+			}
+		})
+	}
+}
+
+func TestUninstallKeepsLaterEdits(t *testing.T) {
+	edit := func(s string) []byte { return []byte(strings.Replace(s, "{", `{"added": true,`, 1)) }
+	for _, name := range []string{"plain", "crlf", "bom", "one line", "empty hooks"} {
+		t.Run(name, func(t *testing.T) {
+			p := newProject(t, settingsFiles[name])
+			p.check(os.WriteFile(p.file, edit(p.apply(p.Install(claude, adapters.HookProgram, true))), 0o600))
+			after, want := []byte(p.apply(p.Uninstall(claude))), edit(settingsFiles[name])
+			var a, b map[string]any
+			p.check(json.Unmarshal(files.TrimBOM(after), &a))
+			p.check(json.Unmarshal(files.TrimBOM(want), &b))
+			if !reflect.DeepEqual(a, b) || bytes.HasPrefix(after, []byte("\uFEFF")) != (name == "bom") {
+				t.Errorf("got:\n%s\nwant:\n%s", after, want)
+			}
+		})
+	}
+}
+
+func TestInstallThroughLink(t *testing.T) {
+	p := newProject(t, theirs)
+	dotfile := filepath.Join(t.TempDir(), "settings.json")
+	p.check(os.Rename(p.file, dotfile))
+	p.check(os.Symlink(dotfile, p.file))
+	p.apply(p.Install(claude, adapters.HookProgram, true))
+	if data, _ := os.ReadFile(dotfile); !bytes.Contains(data, []byte(adapters.HookProgram)) {
+		t.Error("the link was replaced, not written through")
+	}
+}
+
+func TestInstallRefusesOddSettings(t *testing.T) {
+	for content, want := range map[string]string{
+		`[]`:                            "array",
+		`null`:                          "must be JSON objects",
+		`{"hooks": []}`:                 "must be JSON objects",
+		`{"hooks": {"PreToolUse": {}}}`: "must be a list",
+		"{\n// note\n}":                 "line 2, column 1",
+	} {
+		p := newProject(t, content)
+		if _, err := p.Install(claude, adapters.HookProgram, true); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", content, err, want)
+		}
+	}
+}
