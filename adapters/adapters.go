@@ -77,30 +77,44 @@ type Env struct {
 
 // payload has the fields of every harness's payloads.
 type payload struct {
-	Dir string `json:"cwd"`
+	Event                             Moment
+	Dir, Session, Agent, Tool, CallID string
+	File                              string
+	Input                             input
 
-	Event   Moment `json:"hook_event_name"`
-	Session string `json:"session_id"`
-	Agent   string `json:"agent_id"`
-	Tool    string `json:"tool_name"`
-	Input   input  `json:"tool_input"`
-	CallID  string `json:"tool_use_id"`
-	File    string `json:"file_path"`
+	GrokEvent, GrokSession, GrokRoot, GrokTool, GrokCallID string
+	GrokChild, GrokChildType                               string
+	GrokInput                                              input
+	GrokTruncated                                          bool
 
-	GrokEvent     string `json:"hookEventName"`
-	GrokSession   string `json:"sessionId"`
-	GrokRoot      string `json:"workspaceRoot"`
-	GrokChild     string `json:"subagentId"`
-	GrokChildType string `json:"subagentType"`
-	GrokTool      string `json:"toolName"`
-	GrokInput     input  `json:"toolInput"`
-	GrokCallID    string `json:"toolUseId"`
-	GrokTruncated bool   `json:"toolInputTruncated"`
+	ScriptEvent, ScriptTool, ScriptCallID string
+	ScriptInput                           input
+}
 
-	ScriptEvent  string `json:"event"`
-	ScriptTool   string `json:"tool"`
-	ScriptInput  input  `json:"input"`
-	ScriptCallID string `json:"call_id"`
+// read goes by way of a map, since having encoding/json learn a struct of this
+// size would take a twentieth of the hook's time.
+func (p *payload) read(data []byte) error {
+	var fields map[string]json.RawMessage
+	if err := files.Skim(data, &fields); err != nil {
+		return err
+	}
+	p.Input, p.GrokInput, p.ScriptInput = fields["tool_input"], fields["toolInput"], fields["input"]
+	p.GrokTruncated = string(fields["toolInputTruncated"]) == "true"
+	for _, f := range [...]struct {
+		key  string
+		into *string
+	}{
+		{"cwd", &p.Dir}, {"hook_event_name", (*string)(&p.Event)}, {"session_id", &p.Session}, {"agent_id", &p.Agent},
+		{"tool_name", &p.Tool}, {"tool_use_id", &p.CallID}, {"file_path", &p.File},
+		{"hookEventName", &p.GrokEvent}, {"sessionId", &p.GrokSession}, {"workspaceRoot", &p.GrokRoot}, {"toolName", &p.GrokTool},
+		{"toolUseId", &p.GrokCallID}, {"subagentId", &p.GrokChild}, {"subagentType", &p.GrokChildType},
+		{"event", &p.ScriptEvent}, {"tool", &p.ScriptTool}, {"call_id", &p.ScriptCallID},
+	} {
+		if raw, ok := fields[f.key]; ok && json.Unmarshal(raw, f.into) != nil {
+			return fmt.Errorf("%q must be a string", f.key)
+		}
+	}
+	return nil
 }
 
 // Decode reads a payload. It tells the harness from the payload's own keys,
@@ -110,7 +124,7 @@ type payload struct {
 func Decode(expected Harness, data []byte, env Env) (Event, error) {
 	var p payload
 	ev := Event{Harness: cmp.Or(expected, Script), Moment: Before}
-	if err := files.Skim(data, &p); err != nil {
+	if err := p.read(data); err != nil {
 		return ev, fmt.Errorf("the payload is unreadable: %w; send one JSON object", err)
 	}
 	ev.Call.Dir = cmp.Or(p.Dir, env.Dir)

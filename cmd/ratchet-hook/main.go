@@ -5,6 +5,8 @@
 // Usage:
 //
 //	ratchet-hook [auto|claude|grok|codex|script]
+//
+//go:debug updatemaxprocs=0
 package main
 
 import (
@@ -15,6 +17,7 @@ import (
 )
 
 func main() {
+	reserveStack(len(os.Args))
 	var harness adapters.Harness
 	if len(os.Args) > 1 && os.Args[1] != "auto" {
 		var err error
@@ -24,4 +27,18 @@ func main() {
 		}
 	}
 	hook.Run(harness)
+}
+
+// reserveStack makes the stack grow once, while it is nearly empty. Left to
+// itself it doubles several times deep inside the parsers, where each copy is
+// dear: about a twentieth of the whole run.
+//
+//go:noinline
+func reserveStack(n int) byte {
+	if n >= 0 { // always, but the compiler cannot know, and so keeps the frame
+		return 0
+	}
+	var frame [24 << 10]byte
+	frame[-n] = 1
+	return frame[1]
 }

@@ -82,6 +82,10 @@ func (d *disk) onDisk(path string) *node {
 	if n != nil {
 		return n
 	}
+	if above := d.real[filepath.Dir(path)]; above != nil && above.kind == absent {
+		d.real[path] = above
+		return above
+	}
 	n = new(node)
 	if info, err := d.Lstat(path); err == nil {
 		n.kind, n.info = kindOf(info.Mode()), info
@@ -131,7 +135,10 @@ func (d *disk) resolve(path string, follow bool) string {
 		if name == "" || name == "." {
 			continue
 		}
-		next := filepath.Join(done, name)
+		next := filepath.Dir(done)
+		if name != ".." {
+			next = strings.TrimSuffix(done, string(filepath.Separator)) + string(filepath.Separator) + name
+		}
 		if name == ".." || !more && !follow || links == maxLinks {
 			done = next
 			continue

@@ -24,9 +24,9 @@ func compile(expr string, extended, foldCase bool) *regexp.Regexp {
 		}
 		ch := expr[i : i+1]
 		switch {
-		case escaped && strings.Contains("<>dD", ch):
+		case escaped && strings.ContainsAny(ch, "<>dD"):
 			return nil
-		case !extended && strings.Contains("+?|(){}", ch):
+		case !extended && strings.ContainsAny(ch, "+?|(){}"):
 			escaped = !escaped
 		}
 		if escaped {

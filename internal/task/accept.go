@@ -59,7 +59,7 @@ func (t *Task) Excuse(paths ...string) error {
 				base.Guarded[path] = guarded[path]
 			}
 			if _, ok := guarded[path]; !ok {
-				base.Dirty[path] = s.print(path, print{})
+				base.Dirty[path] = s.print(path, fingerprint{})
 			}
 			for _, f := range all {
 				delete(f.Paths, path)

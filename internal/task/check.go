@@ -126,7 +126,7 @@ func (s *survey) hash(j *judge) (string, error) {
 		switch {
 		case c.Untracked && !j.counts(c.Path):
 		case c.Inside:
-			parts = append(parts, c.Path, s.print(c.Path, print{}).ID)
+			parts = append(parts, c.Path, s.print(c.Path, fingerprint{}).ID)
 		default:
 			staged = append(staged, c)
 		}

@@ -26,7 +26,7 @@ func (t *Task) baseline(cfg *contract.Config) (*snapshot, error) {
 	j := t.judge(cfg, t.Contract, s.Tree)
 	base := s.snapshot(j.counts, nil)
 	// Over hours, the user's own settings change for reasons of their own.
-	maps.DeleteFunc(base.Guarded, func(path string, _ print) bool { return filepath.IsAbs(path) })
+	maps.DeleteFunc(base.Guarded, func(path string, _ fingerprint) bool { return filepath.IsAbs(path) })
 	tips, err := s.Run("for-each-ref", "--format=%(objectname)", "refs/heads", "refs/tags", "refs/stash")
 	base.Tips = append(strings.Fields(tips), cmp.Or(s.Head, "0"))
 	return base, err

@@ -31,12 +31,12 @@ type findingsFile struct {
 func newFinding(before *snapshot, paths []string) finding {
 	f := finding{Paths: prints{}}
 	for _, path := range paths {
-		f.Paths[path] = print{}
+		f.Paths[path] = fingerprint{}
 	}
 	kept := *before
 	kept.Dirty, kept.Guarded = maps.Clone(before.Dirty), maps.Clone(before.Guarded)
 	for _, all := range []prints{kept.Dirty, kept.Guarded} {
-		maps.DeleteFunc(all, func(path string, _ print) bool { return !f.has(path) })
+		maps.DeleteFunc(all, func(path string, _ fingerprint) bool { return !f.has(path) })
 	}
 	f.Before = &kept
 	return f

@@ -45,7 +45,7 @@ func excludeLine(line string) bool {
 	return line != "" && line[0] != '#' && !strings.Contains(line, ".claude/") && !strings.Contains(line, ".grok/")
 }
 
-func linesPrint(path string, matters func(line string) bool) print {
+func linesPrint(path string, matters func(line string) bool) fingerprint {
 	data, _ := os.ReadFile(path) // a missing file has no lines
 	var lines []string
 	for line := range strings.Lines(string(data)) {
@@ -53,10 +53,10 @@ func linesPrint(path string, matters func(line string) bool) print {
 			lines = append(lines, line)
 		}
 	}
-	return print{ID: fileName(lines...)}
+	return fingerprint{ID: fileName(lines...)}
 }
 
-func folderPrint(dir string) print {
+func folderPrint(dir string) fingerprint {
 	entries, _ := os.ReadDir(dir) // a missing folder has no files
 	var parts []string
 	for _, e := range entries {
@@ -66,17 +66,17 @@ func folderPrint(dir string) print {
 			parts = append(parts, e.Name(), info.Mode().String(), string(data))
 		}
 	}
-	return print{ID: fileName(parts...)}
+	return fingerprint{ID: fileName(parts...)}
 }
 
-func settingsPrint(path string) print {
+func settingsPrint(path string) fingerprint {
 	var settings struct {
 		// Decoded in full, because a harness that saves the file may reorder its keys.
 		Hooks    map[string]any
 		Disabled bool `json:"disableAllHooks"`
 	}
 	if data, err := os.ReadFile(path); err == nil && files.Skim(data, &settings) != nil {
-		return print{ID: "broken"}
+		return fingerprint{ID: "broken"}
 	}
-	return print{ID: fileName(string(files.EncodeLine(settings)))}
+	return fingerprint{ID: fileName(string(files.EncodeLine(settings)))}
 }

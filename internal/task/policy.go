@@ -37,11 +37,11 @@ func (t *Task) Expired(now time.Time) bool {
 var gitGuarded = []string{"hooks", "config", "config.worktree", "info/exclude", "ratchet"}
 
 func (p *Project) site() guard.Site {
-	real := shell.Resolver(shell.Local())
+	resolve := shell.Resolver(shell.Local())
 	s := guard.Site{Trees: p.trees(), ProtectedNames: []string{stateDir}}
 	protect := func(dir string, names ...string) {
 		for _, name := range names {
-			s.Protected = append(s.Protected, real(filepath.Join(dir, name)))
+			s.Protected = append(s.Protected, resolve(filepath.Join(dir, name)))
 		}
 	}
 	for _, setup := range adapters.Setups() {
@@ -49,7 +49,7 @@ func (p *Project) site() guard.Site {
 		if home := setup.Home(os.Getenv); home != "" {
 			protect(home, setup.UserSettings...)
 			for _, glob := range setup.Notes {
-				s.FreeGlobs = append(s.FreeGlobs, filepath.ToSlash(real(home))+"/"+glob)
+				s.FreeGlobs = append(s.FreeGlobs, filepath.ToSlash(resolve(home))+"/"+glob)
 			}
 		}
 	}
@@ -57,19 +57,24 @@ func (p *Project) site() guard.Site {
 		protect(tree, s.ProtectedNames...)
 	}
 	if p.Repo.Dir != "" {
-		protect(p.Repo.Common, gitGuarded...)
+		protect(p.Repo.Common, "hooks") // the only one that people make a link
+		for _, name := range gitGuarded {
+			s.Protected = append(s.Protected, filepath.Join(p.Repo.Common, name), filepath.Join(p.Repo.Dir, name))
+		}
 	}
 	if p.Repo.Dir != p.Repo.Common {
-		protect(p.Repo.Dir, gitGuarded...)
 		protect(p.Repo.Tree, ".git")
 	}
 	if files.Exists(filepath.Join(p.Root, "gauntlet", "log.jsonl")) {
 		protect(p.Root, "gauntlet")
 	}
 	if self, err := os.Executable(); err == nil {
-		protect(filepath.Dir(self), filepath.Base(self), "ratchet"+filepath.Ext(self), adapters.HookProgram+filepath.Ext(self))
+		self = resolve(self)
+		for _, name := range []string{"ratchet", adapters.HookProgram} {
+			s.Protected = append(s.Protected, filepath.Join(filepath.Dir(self), name+filepath.Ext(self)))
+		}
 	}
-	s.Free, s.Kept = p.tempFolders(real)
+	s.Free, s.Kept = p.tempFolders(resolve)
 	s.FoldsCase = p.foldsCase()
 	return s
 }
@@ -86,10 +91,10 @@ func (p *Project) trees() []string {
 // tempFolders returns TMPDIR and the system's usual temp folders. A home is
 // never one of them, wherever it is, and nor are the project's neighbours when
 // it lies in a temp folder other than the one in use.
-func (p *Project) tempFolders(real func(string) string) (free, kept []string) {
-	free = []string{real(os.TempDir())}
+func (p *Project) tempFolders(resolve func(string) string) (free, kept []string) {
+	free = []string{resolve(os.TempDir())}
 	for _, dir := range []string{"/tmp", "/var/tmp"} {
-		if dir = real(dir); dir == free[0] {
+		if dir = resolve(dir); dir == free[0] {
 			continue
 		}
 		free = append(free, dir)
@@ -100,7 +105,7 @@ func (p *Project) tempFolders(real func(string) string) (free, kept []string) {
 		}
 	}
 	if home, err := os.UserHomeDir(); err == nil && filepath.IsAbs(home) {
-		kept = append(kept, real(home))
+		kept = append(kept, resolve(home))
 	}
 	return free, kept
 }

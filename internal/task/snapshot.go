@@ -32,8 +32,8 @@ type snapshot struct {
 	Guarded prints   `json:"guarded"` // see guarded.go
 }
 
-// A print identifies a file's content and kind. One with no ID was not taken.
-type print struct {
+// A fingerprint, or print, identifies a file's content and kind. One with no ID was not taken.
+type fingerprint struct {
 	ID    string `json:"id,omitempty"`
 	Stamp string `json:"stamp,omitempty"` // while this holds, the file need not be read again
 }
@@ -46,10 +46,10 @@ const (
 
 // prints maps paths to prints. JSON cannot hold a name that is not UTF-8, so
 // such a name, or one that begins with a quote, is stored quoted.
-type prints map[string]print
+type prints map[string]fingerprint
 
 func (p prints) MarshalJSON() ([]byte, error) {
-	stored := make(map[string]print, len(p))
+	stored := make(map[string]fingerprint, len(p))
 	for path, v := range p {
 		if !utf8.ValidString(path) || strings.HasPrefix(path, `"`) {
 			path = strconv.Quote(path)
@@ -60,7 +60,7 @@ func (p prints) MarshalJSON() ([]byte, error) {
 }
 
 func (p *prints) UnmarshalJSON(data []byte) error {
-	var stored map[string]print
+	var stored map[string]fingerprint
 	err := json.Unmarshal(data, &stored)
 	*p = make(prints, len(stored))
 	for path, v := range stored {
@@ -113,7 +113,7 @@ func (s *survey) snapshot(matters func(path string) bool, known prints) *snapsho
 		case matters(c.Path):
 			snap.Dirty[c.Path] = s.print(c.Path, known[c.Path])
 		default:
-			snap.Dirty[c.Path] = print{}
+			snap.Dirty[c.Path] = fingerprint{}
 		}
 	}
 	return snap
@@ -121,7 +121,7 @@ func (s *survey) snapshot(matters func(path string) bool, known prints) *snapsho
 
 func (s *survey) reflog() string { return filepath.Join(s.Dir, "logs", "HEAD") }
 
-func (s *survey) print(path string, known print) print {
+func (s *survey) print(path string, known fingerprint) fingerprint {
 	p, ok := s.taken[path]
 	if !ok {
 		full := filepath.Join(s.Tree, path)
@@ -179,7 +179,7 @@ func (s *survey) identifyRepo(dir string) string {
 	}
 	parts := []string{inner.Head}
 	for _, c := range inner.Changes {
-		parts = append(parts, c.Path, inner.print(c.Path, print{}).ID)
+		parts = append(parts, c.Path, inner.print(c.Path, fingerprint{}).ID)
 	}
 	return "r" + fileName(parts...)
 }
