@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
+	"unicode"
 
 	"ratchet/guard"
 	"ratchet/internal/files"
@@ -24,7 +26,8 @@ var grokTools = []tool{
 	{"run_terminal_command run_terminal_cmd monitor bash Shell", guard.Shell, "command"},
 	{"spawn_subagent workflow scheduler_create scheduler_delete scheduler_list search_tool todo_write " +
 		"get_command_or_subagent_output kill_command_or_subagent enter_plan_mode exit_plan_mode ask_user_question " +
-		"send_feedback web_search web_fetch", guard.Inert, ""},
+		"send_feedback web_search web_fetch todowrite TodoWrite Task SwitchMode AskQuestion AwaitShell ListMcpResources", guard.Inert, ""},
+	{"skill", guard.Indirect, ""},
 }
 
 func (p *payload) grok(ev *Event, env Env) {
@@ -59,7 +62,7 @@ func (p *payload) grok(ev *Event, env Env) {
 		if err != nil {
 			ev.Flaw = fmt.Errorf("the %s call's %w", ev.Call.Tool, err)
 		} else if dir != "" {
-			ev.Call.Dir = against(ev.Call.Dir, repair(dir, ev.Call.Dir, env))
+			ev.Call.Dir = shellDir(ev.Call.Tool, ev.Call.Dir, dir)
 		}
 	case namesPath(action):
 		ev.Call.Input = repair(ev.Call.Input, ev.Call.Dir, env)
@@ -77,10 +80,45 @@ func pascalCase(snake string) Moment {
 }
 
 // repair does to a path what Grok's file tools do after the hook has seen it.
+// They leave ".." to the system, and apply_patch repairs nothing.
 func repair(path, dir string, env Env) string {
-	path = expandHome(strings.Trim(strings.TrimSpace(path), `"'`), env)
-	if !filepath.IsAbs(path) && path != "" && files.Within(filepath.Clean(dir), "/"+path) {
-		return "/" + path // the absolute path, less its first slash
+	path = expandHome(unquote(path), env)
+	if lacksFirstSlash(path, dir) {
+		return "/" + path
 	}
 	return path
+}
+
+// unquote trims space and quotes, paired or not. From a path with a quote at
+// both ends it also takes any last \n, \r and \t that are spelled as escapes.
+func unquote(path string) string {
+	const quotes = `"'`
+	path = strings.TrimSpace(path)
+	quoted := len(path) > 1 && strings.Contains(quotes, path[:1]) && strings.Contains(quotes, path[len(path)-1:])
+	path = strings.TrimSpace(strings.Trim(path, quotes))
+	for quoted && len(path) > 1 && slices.Contains([]string{`\n`, `\r`, `\t`}, path[len(path)-2:]) {
+		path = strings.TrimRightFunc(path[:len(path)-2], unicode.IsSpace)
+	}
+	return path
+}
+
+// lacksFirstSlash reports whether a relative path begins with all the names in
+// dir. Only the agent's own folder counts, and not the project's root above it.
+func lacksFirstSlash(path, dir string) bool {
+	names := func(p string) []string {
+		return slices.DeleteFunc(strings.Split(p, "/"), func(name string) bool { return name == "" || name == "." })
+	}
+	have, want := names(path), names(dir)
+	return !filepath.IsAbs(path) && len(have) > 0 && len(have) >= len(want) && slices.Equal(have[:len(want)], want)
+}
+
+// shellDir returns where a command runs that asks for a folder. No repair is
+// made to its name. The cursor toolset enters it with cd, which takes "link/.."
+// for the folder that holds the link; opencode starts its shell in the real one.
+func shellDir(tool, cwd, asked string) string {
+	dir := against(cwd, asked)
+	if real, err := filepath.EvalSymlinks(dir); err == nil && tool != "Shell" {
+		return real
+	}
+	return filepath.Clean(dir)
 }
