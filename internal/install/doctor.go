@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/pelletier/go-toml/v2"
 
@@ -196,6 +197,7 @@ func (d *doctor) source(setup adapters.Setup, s source, reinstall string) {
 }
 
 // trust reads the harness's record of trusted folders. Granting it is the user's to do.
+// Grok's trust in a folder above the repository, or inside it, does not count.
 func (d *doctor) trust(setup adapters.Setup, userHook bool) {
 	home := setup.Home(os.Getenv)
 	trusted := map[string]bool{}
@@ -223,10 +225,29 @@ func (d *doctor) trust(setup adapters.Setup, userHook bool) {
 	switch {
 	case trusted[d.root] || trusted[repo.Main()]:
 		d.add(OK, "the folder is trusted", "")
+	case setup.Harness == adapters.Grok && !grokAsksTrust(home):
+		d.add(OK, "folder trust is turned off, so Grok Build runs the hook in any folder", "")
 	case setup.Harness != adapters.Grok:
 		d.add(Warn, "the folder is not trusted yet; `claude -p` runs the hook all the same", "start `claude` here and accept its trust prompt")
 	case !userHook:
 		d.add(Fail, "the folder is not trusted, so Grok Build skips the hook and says nothing",
 			"start `grok --trust` here once, or run `ratchet install --harness grok --user`")
 	}
+}
+
+// grokAsksTrust reports whether folder trust is on. The variable outranks the config.
+func grokAsksTrust(home string) bool {
+	switch strings.ToLower(os.Getenv("GROK_FOLDER_TRUST")) {
+	case "0", "false":
+		return false
+	case "":
+	default:
+		return true
+	}
+	var config struct {
+		Trust struct{ Enabled *bool } `toml:"folder_trust"`
+	}
+	data, _ := os.ReadFile(filepath.Join(home, "config.toml"))
+	err := toml.Unmarshal(files.TrimBOM(data), &config)
+	return err != nil || config.Trust.Enabled == nil || *config.Trust.Enabled
 }
