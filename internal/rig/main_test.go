@@ -70,6 +70,15 @@ func (s *scene) start(flags ...string) {
 	s.Must("ratchet", append([]string{"task", "start", "--goal", "Work in src", "--scope", "src/**", "--verify", "true"}, flags...)...)
 }
 
+const config = ".ratchet/config.json"
+
+// warnOnly puts the project in warn mode, and commits all that has changed.
+func (s *scene) warnOnly() {
+	s.Helper()
+	s.Write(config, strings.Replace(s.read(config), `"enforce"`, `"warn"`, 1))
+	s.Commit()
+}
+
 // guard installs the hook and opens a task.
 func (s *scene) guard() {
 	s.Helper()

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -42,7 +43,8 @@ func (b Bench) Check() error {
 type Project struct {
 	Bench
 	Root, Home string
-	Path       string // the PATH of all that runs in it
+	Path       string   // the PATH of all that runs in it
+	Env        []string // and more of its environment
 
 	t    testing.TB
 	temp string
@@ -132,7 +134,7 @@ func (p *Project) exec(dir string, env []string, program string, args []string) 
 	var out strings.Builder
 	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, &out, &out
-	cmd.Env = append([]string{"PATH=" + p.Path, "HOME=" + p.Home, "TMPDIR=" + p.temp, "SHELL=/bin/bash"}, env...)
+	cmd.Env = slices.Concat([]string{"PATH=" + p.Path, "HOME=" + p.Home, "TMPDIR=" + p.temp, "SHELL=/bin/bash"}, p.Env, env)
 	code, err := proc.Run(cmd)
 	must(p.t, err)
 	if ctx.Err() != nil {

@@ -4,7 +4,6 @@ package rig_test
 
 import (
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"ratchet/internal/rig"
@@ -74,9 +73,7 @@ func TestSweep(t *testing.T) {
 
 func TestWarnMode(t *testing.T) {
 	eachHarness(t, func(s *scene) {
-		const config = ".ratchet/config.json"
-		s.Write(config, strings.Replace(s.read(config), `"enforce"`, `"warn"`, 1))
-		s.Commit()
+		s.warnOnly()
 		s.guard()
 		s.play(
 			reported(s.h.Write(s.Abs("infra/new.tf"), "new"), "infra/new.tf", "warn mode: infra/new.tf is outside scope"),

@@ -18,7 +18,6 @@ type Session struct {
 	Agents  map[string]Script // the subagents', by a cue that only that one's prompt holds
 	Dir     string            // where it starts, if not at the root
 	ID      string            // a UUID for the session, if it needs a known one
-	Env     []string
 }
 
 // A Transcript is the last that the model was sent for each agent, by its cue.
@@ -40,7 +39,7 @@ func (p *Project) Run(s Session) Transcript {
 	if s.ID != "" {
 		launch.Args = append(launch.Args, "--session-id", s.ID)
 	}
-	output, code := p.exec(p.Abs(s.Dir), append(launch.Env, s.Env...), filepath.Join(p.Harnesses, s.Harness.Name()), launch.Args)
+	output, code := p.exec(p.Abs(s.Dir), launch.Env, filepath.Join(p.Harnesses, s.Harness.Name()), launch.Args)
 	server.Close() // waits for requests, so that the model's record is whole
 
 	for _, cue := range slices.Sorted(maps.Keys(m.heard)) {
