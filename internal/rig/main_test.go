@@ -124,20 +124,19 @@ func script(steps []step) rig.Script {
 }
 
 // play runs a session of those steps, and checks each.
-func (s *scene) play(steps ...step) rig.Conversation {
+func (s *scene) play(steps ...step) {
 	s.Helper()
-	return s.playIn(rig.Session{}, steps...)
+	s.playIn(rig.Session{}, steps...)
 }
 
 // playIn is play for a session with settings of its own.
-func (s *scene) playIn(session rig.Session, steps ...step) rig.Conversation {
+func (s *scene) playIn(session rig.Session, steps ...step) {
 	s.Helper()
 	session.Harness, session.Script = s.h, script(steps)
 	before := s.contents(steps)
 	c := s.Project.Run(session)[rig.Lead]
 	s.checkAnswers(c, steps)
 	s.checkFiles(steps, before)
-	return c
 }
 
 const missing = "(no file)"
