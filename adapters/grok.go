@@ -117,8 +117,8 @@ func lacksFirstSlash(path, dir string) bool {
 // for the folder that holds the link; opencode starts its shell in the real one.
 func shellDir(tool, cwd, asked string) string {
 	dir := against(cwd, asked)
-	if real, err := filepath.EvalSymlinks(dir); err == nil && tool != "Shell" {
-		return real
+	if physical, err := filepath.EvalSymlinks(dir); err == nil && tool != "Shell" {
+		return physical
 	}
 	return filepath.Clean(dir)
 }

@@ -165,7 +165,7 @@ func (d *doctor) harness(setup adapters.Setup, own []source) {
 	loaded := own
 	if setup.Harness == adapters.Grok {
 		also, _ := d.read(adapters.Setups()[0]) // Grok runs Claude Code's hooks too
-		loaded = append(also, own...)
+		loaded = slices.Concat(also, own)
 	}
 	for _, s := range loaded[1:] {
 		if s.Programs[adapters.Before] != loaded[0].Programs[adapters.Before] {
