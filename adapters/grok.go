@@ -59,7 +59,7 @@ func (p *payload) grok(ev *Event, env Env) {
 		ev.Flaw = errors.New("the call's input is over 128 KiB and reached the guard truncated; send it in smaller parts")
 	case action == guard.Shell:
 		dir, _, err := field(in, "workdir working_directory")
-		if err != nil {
+		if ev.Call.Adrift = ev.Call.Tool == "Shell"; err != nil {
 			ev.Flaw = fmt.Errorf("the %s call's %w", ev.Call.Tool, err)
 		} else if dir != "" {
 			ev.Call.Dir = shellDir(ev.Call.Tool, ev.Call.Dir, dir)

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"ratchet/guard/shell"
@@ -39,6 +40,9 @@ type Call struct {
 	Action Action
 	Input  string
 	Dir    string // absolute; where relative paths start
+	// Adrift is set for a shell that keeps its folder from call to call, and so
+	// may not be in Dir. What it writes is swept.
+	Adrift bool
 }
 
 // maxPath is the longest path that any system takes.
@@ -53,7 +57,11 @@ func Read(h shell.Host, c Call) (*shell.Reading, error) {
 	e := shell.Effect{Op: shell.Look, Path: c.Input, By: c.Tool}
 	switch c.Action {
 	case Shell:
-		return shell.Read(h, c.Dir, c.Input)
+		r, err := shell.Read(h, c.Dir, c.Input)
+		if err == nil && c.Adrift {
+			r.Unsure = r.Unsure || slices.ContainsFunc(r.Effects, func(e shell.Effect) bool { return e.Op != shell.Look })
+		}
+		return r, err
 	case Patch:
 		return shell.ReadPatch(h, c.Dir, c.Input)
 	case WriteFile:

@@ -199,14 +199,14 @@ func TestGrokTrustFix(t *testing.T) {
 }
 
 // The cursor toolset's shell keeps its folder from call to call, and no payload
-// says where it is. A relative path can so be misread, and is caught at the end.
+// says where it is. A relative path can so be misread, and so is swept.
 func TestGrokShellThatRemembers(t *testing.T) {
 	s := newScene(t, rig.Grok{Agent: "cursor"})
 	s.guard()
-	s.Project.Run(rig.Session{Harness: s.h, Script: rig.Calls(
-		use("Shell", "command", "cd infra"),
-		use("Shell", "command", "mkdir -p src && echo new > src/new.txt"),
-	)})
+	s.play(
+		lands(use("Shell", "command", "echo new > src/first.txt && cd infra"), "src/first.txt"),
+		reported(use("Shell", "command", "mkdir -p src && echo new > src/new.txt"), "infra/src/new.txt", "that call changed infra/src/new.txt"),
+	)
 	s.Must("ratchet", "check")
 	s.expect("done", false, "infra/src/new.txt")
 }
