@@ -20,6 +20,10 @@ type Policy struct {
 	Contract *contract.Contract
 	Lapse    string
 
+	// Last, if set, returns the contract that the caller's session held before, or
+	// nil. Finishing a task is no way to a wider one.
+	Last func() *contract.Contract
+
 	// Undoes, if set, reports whether an effect only puts back what an earlier
 	// call was found to have changed out of scope.
 	Undoes func(shell.Effect) bool
@@ -64,10 +68,21 @@ func (p *Policy) always(r *shell.Reading) (d Decision, denied bool) {
 			if inner, _ := p.Locate(hit); hit != e.Path {
 				subject = fmt.Sprintf("%s holds %s, which is", short(shown), short(inner))
 			}
-			return Deny(Protected, subject+" protected under any scope: the guard depends on it. Leave it out, or ask the user to change it.", shown), true
+			remedy := "Leave it out, or ask the user to change it."
+			if e.Reach == shell.Anything {
+				remedy = "Have " + plain.Clip(e.By, 20) + " write into a folder of its own, or name the files."
+			}
+			return Deny(Protected, subject+" protected under any scope: the guard depends on it. "+remedy, shown), true
 		}
 	}
 	return Decision{}, false
+}
+
+func (p *Policy) last() *contract.Contract {
+	if p.Last == nil {
+		return nil
+	}
+	return p.Last()
 }
 
 func (p *Policy) undoes(e shell.Effect) bool { return p.Undoes != nil && p.Undoes(e) }
@@ -102,8 +117,8 @@ func (p *Policy) byContract(r *shell.Reading) Decision {
 	}
 	for _, e := range r.Unresolved {
 		if e.Op != shell.Look || len(j.hide) > 0 {
-			return Deny(Unresolved, fmt.Sprintf("cannot tell which file %s would %s (%s). Spell the path out, "+
-				"or set its variable in this same command.", plain.Clip(e.By, 30), verb(e.Op), short(e.Path)))
+			return Deny(Unresolved, fmt.Sprintf("cannot tell which file %s would %s (%s). Spell the path out: "+
+				"if another command works it out, run that first.", plain.Clip(e.By, 30), verb(e.Op), short(e.Path)))
 		}
 	}
 	switch {
@@ -245,7 +260,7 @@ func (j *ruling) ground(e shell.Effect, name, key string) (Rule, string) {
 }
 
 func (p *Policy) profileHint() string {
-	if len(p.Config.Profiles["default"].Scope) == 0 {
+	if len(p.Config.Profiles["default"].Scope) == 0 || p.last() != nil {
 		return "."
 	}
 	return ", or run `ratchet task start --profile default`."

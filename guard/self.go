@@ -72,6 +72,9 @@ func (p *Policy) start(flags []string) string {
 		if slices.ContainsFunc(outer.Verify, func(check string) bool { return !slices.Contains(draft.Verify, check) }) {
 			return "this task would drop some of the profile's checks. Leave out --verify."
 		}
+		if last := p.last(); last != nil && (draft.Widens(last) != "" || last.MaxFiles+last.MaxWrites > 0) {
+			return "this session has had a task, and an agent may not start a wider one, or its budget afresh." + ask
+		}
 	case outer.MaxFiles+outer.MaxWrites > 0 && !draft.ReadOnly:
 		return "a new task would start this one's budget afresh." + ask
 	case draft.Session != outer.Session && outer.Session != "":

@@ -117,7 +117,7 @@ func (c shellCase) run(t *testing.T, s sandbox) {
 		return // git cannot record an empty folder
 	}
 	swept, found := s.hook(scriptCall("bash", c.Command, "event=after"))
-	if hidden := strings.Contains(c.Command, "assume-unchanged"); (found != 0) != (changed != "") && !hidden {
+	if hidden := strings.HasPrefix(c.ID, "done-only"); (found != 0) != (changed != "") && !hidden {
 		t.Errorf("%s\nchanged [%s], and the sweep said %s", c.Command, changed, swept)
 	}
 	if out, refused := s.bash("ratchet done"); (refused != 0) != (changed != "") {

@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"strings"
 	"syscall"
 
 	"github.com/urfave/cli/v2"
@@ -88,6 +89,9 @@ func prepare(commands []*cli.Command) {
 }
 
 func usageError(c *cli.Context, err error, _ bool) error {
+	if strings.HasSuffix(err.Error(), "parse error") { // all that package flag says of a number or a time
+		err = fmt.Errorf("%w: numbers are like 40, and times like 90s, 10m or 48h", err)
+	}
 	return fmt.Errorf("%w; see `%s --help`", err, c.Command.HelpName)
 }
 

@@ -201,7 +201,7 @@ func uninstallCommand() *cli.Command {
 			if err != nil {
 				return err
 			}
-			return apply(c, plan, "Nothing was installed from here. (--user and --project are kept apart.)",
+			return apply(c, plan, "Nothing was installed here for that harness. (--user and --project are kept apart.)",
 				"Sessions that are running keep the hook until they end.")
 		},
 	}

@@ -125,6 +125,9 @@ func taskStart(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
+	for _, doubt := range t.Doubts() {
+		complain("note: " + doubt)
+	}
 	return report(c, t.Contract, func() {
 		say("Started task %s.", t.ID)
 		printContract(t.Contract)
@@ -192,7 +195,7 @@ func taskAmend(c *cli.Context) error {
 		return err
 	}
 	return report(c, t.Contract, func() {
-		say("Amended task %s.", t.ID)
+		say("Amended task %s: %s", t.ID, change.Summary)
 		printContract(t.Contract)
 	})
 }

@@ -101,6 +101,7 @@ func (c *call) store(archive string, members func() []string) {
 	if c.s.status = likely; archive == "-" {
 		c.printLazy(content.read)
 	} else {
+		content.read() // now, since the sources may be gone by the time that it is unpacked
 		c.write(archive, content)
 	}
 }
@@ -199,6 +200,12 @@ func (c *call) unzip() {
 		c.s.dir = c.path(dir, true)
 	}
 	c.unpack(members, wanted, 0)
+}
+
+func (c *call) ar() {
+	if strings.ContainsAny(c.operand(0), "rqd") && !strings.Contains(c.operand(0), ".") {
+		c.write(c.operand(1), nil)
+	}
 }
 
 // compress reads gzip and its kin, which put a file in the place of another.

@@ -2,6 +2,7 @@ package shell
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -26,7 +27,15 @@ func (c *call) awk() {
 		vars["FILENAME"] = names[0]
 	}
 	source := strings.Join(sources, "\n")
-	targets, runs := awkTargets(awkTokens(source), vars)
+	tokens := awkTokens(source)
+	targets, runs := awkTargets(tokens, vars)
+	for i, token := range tokens { // a command that is spelled out whole
+		if token[0] == '"' && i > 0 && i+1 < len(tokens) && listed(") } ;", tokens[i+1]) &&
+			(tokens[i-1] == "|" || i > 1 && tokens[i-2] == "system") && !strings.Contains(token, `\`) {
+			c.spawn(*c.s, []string{"sh", "-c", token[1:]})
+		}
+	}
+	c.printField(tokens, names)
 	for _, name := range targets {
 		c.write(name, nil)
 	}
@@ -39,6 +48,33 @@ func (c *call) awk() {
 			c.editInPlace(name, vars["inplace::suffix"])
 		}
 	}
+}
+
+// printField prints the result of `CONDITION { print $N }`, which is how
+// scripts take file names from a table. It takes the condition to hold.
+func (c *call) printField(tokens, names []string) {
+	open := slices.Index(tokens, "{")
+	if open < 0 || len(tokens) != open+4 || tokens[open+1] != "print" || tokens[open+2][0] != '$' || c.has("-i --include") {
+		return
+	}
+	n, err := strconv.Atoi(tokens[open+2][1:])
+	sep := c.value("-F")
+	if err != nil || n < 1 || len(sep) > 1 || slices.Contains(tokens, "=") || slices.Contains(tokens, "END") {
+		return
+	}
+	c.filter(names, func(t *text, lines []string) []string {
+		t.loose = t.loose || open > 0
+		for i, line := range lines {
+			fields := strings.Fields(line)
+			if sep != "" {
+				fields = strings.Split(line, sep)
+			}
+			if lines[i] = ""; n <= len(fields) {
+				lines[i] = fields[n-1]
+			}
+		}
+		return lines
+	})
 }
 
 // awkTokens cuts a program into names, punctuation, and strings, which keep

@@ -16,12 +16,16 @@ type loss struct {
 	source                      string // the commit that tracked files are taken from, if not HEAD
 }
 
+func excludes(spec string) bool {
+	return strings.HasPrefix(spec, ":!") || strings.HasPrefix(spec, ":^") || strings.HasPrefix(spec, ":(exclude")
+}
+
 // pathspecs returns, for each pathspec, the file or folder that holds all that
 // it can match.
 func (c *call) pathspecs(specs []string) (names []string) {
 	for _, spec := range specs {
 		switch {
-		case strings.HasPrefix(spec, ":!") || strings.HasPrefix(spec, ":^") || strings.HasPrefix(spec, ":(exclude"):
+		case excludes(spec):
 			continue
 		case strings.HasPrefix(spec, ":/"):
 			spec = c.toplevel() + "/" + spec[2:]
@@ -48,7 +52,11 @@ func (c *call) discard(specs []string, l loss) {
 		specs = []string{anything}
 	}
 	names, known := c.atStake(specs, l)
-	for _, name := range c.pathspecs(specs) {
+	wide := c.pathspecs(specs)
+	if known && slices.ContainsFunc(specs, excludes) { // only git can say what is left
+		wide = nil
+	}
+	for _, name := range wide {
 		e := Effect{Op: Revert, Path: c.path(name, false)}
 		if c.node(name, false).kind == folder {
 			if e.Reach = Anything; !known {

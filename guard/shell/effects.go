@@ -2,6 +2,7 @@ package shell
 
 import (
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -21,8 +22,11 @@ func device(name string) bool {
 // path returns the real path that the call means by a name. Where that cannot
 // be worked out, the result has the mark of unknown text in it.
 func (c *call) path(name string, follow bool) string {
-	if strings.Contains(name, anything) {
-		return name
+	if before, _, ok := strings.Cut(name, anything); ok {
+		if !c.staysInFolder(before) {
+			return name
+		}
+		name = strings.ReplaceAll(name, anything, someName)
 	}
 	if !filepath.IsAbs(name) {
 		name = c.s.dir + "/" + name
@@ -31,6 +35,19 @@ func (c *call) path(name string, follow bool) string {
 		return name
 	}
 	return c.disk.resolve(name, follow)
+}
+
+// staysInFolder reports whether a path that begins so can only name something
+// in the same folder, whatever follows: "src/log-" can, unless there is a
+// folder such as src/log-old to go through.
+func (c *call) staysInFolder(start string) bool {
+	dir, stem := filepath.Split(start)
+	if strings.Trim(stem, "."+someName) == "" || unknown(dir) || unknown(c.s.dir) {
+		return false
+	}
+	return !slices.ContainsFunc(c.disk.list(c.path(dir+".", true)), func(e entry) bool {
+		return e.kind != file && strings.HasPrefix(e.name, stem)
+	})
 }
 
 // node returns what is at a name, or an absent node if that is unknown.
@@ -163,6 +180,9 @@ func (c *call) remove(name string, recursive bool) {
 	for _, name := range c.candidates(name) {
 		e := Effect{Op: Remove, Path: c.path(name, false)}
 		isFolder := c.node(name, false).kind == folder
+		if strings.Contains(name, "*") && !unknown(e.Path) && c.node(name, false).kind == absent && !c.guessed {
+			continue // a glob that matches nothing
+		}
 		if recursive && isFolder {
 			e.Reach = Existing
 		}

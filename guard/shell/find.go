@@ -174,8 +174,7 @@ func (f *finder) primary() predicate {
 	case "-empty":
 		return f.empty
 	case "-regex", "-iregex":
-		f.take()
-		return constant(either)
+		return regexTest(word, f.take(), slices.Contains(f.args, "-regextype") || slices.Contains(f.args, "-E"))
 	case "-a", "-and", "-true", "-depth", "-xdev", "-mount":
 		return constant(passed)
 	case "-false":
@@ -199,6 +198,17 @@ func nameTest(word, glob string) predicate {
 			return match(path.Base(it.name))
 		}
 		return match(it.name)
+	}
+}
+
+// regexTest reads find's own syntax, which is grep's but for "+" and "?".
+func regexTest(word, expr string, otherSyntax bool) predicate {
+	rx := compile(`^\(`+strings.NewReplacer(`\\`, `\\`, `\+`, "+", `\?`, "?", "+", `\+`, "?", `\?`).Replace(expr)+`\)$`, false, word == "-iregex")
+	return func(it *found) status {
+		if rx == nil || otherSyntax || unknown(it.name) {
+			return either
+		}
+		return truth(rx.MatchString(it.name))
 	}
 }
 
@@ -260,7 +270,7 @@ func (f *finder) printer(format string) predicate {
 	return func(it *found) status {
 		line := strings.ReplaceAll(format, "%p", it.name)
 		if strings.Count(format, "%") > strings.Count(format, "%p") {
-			line = anything
+			line = strings.NewReplacer("%p", it.name, "%h", dirName(it.name), "%f", path.Base(it.name), "%", anything).Replace(format)
 		}
 		f.out, f.loose = append(f.out, line), f.loose || !it.sure
 		return passed

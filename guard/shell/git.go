@@ -11,7 +11,9 @@ import (
 // opaque, as are those that switch, pull and merge: what they change comes from
 // commits, and git refuses to overwrite uncommitted work with it.
 var gitCommands = []program{
-	{names: "status rev-list describe shortlog merge-base name-rev show-ref for-each-ref ls-tree ls-remote check-ignore " +
+	{names: "status", then: (*call).gitListing},
+	{names: "merge-file", values: "-L", then: (*call).gitMergeFile},
+	{names: "rev-list describe shortlog merge-base name-rev show-ref for-each-ref ls-tree ls-remote check-ignore " +
 		"check-attr count-objects fsck cherry var version help verify-commit verify-tag hash-object fetch"},
 	{names: "log", values: gitLogValues, outputs: "--output", then: (*call).gitShow},
 	{names: "show diff diff-tree diff-index diff-files whatchanged range-diff cat-file blame annotate reflog",
@@ -149,6 +151,12 @@ func (c *call) gitWorktree() {
 	}
 }
 
+func (c *call) gitMergeFile() {
+	if c.search(c.operands, false); !c.has("-p --stdout") {
+		c.write(c.operand(0), nil)
+	}
+}
+
 func (c *call) gitBundle() {
 	if c.operand(0) == "create" && c.operand(1) != "-" {
 		c.look(c.toplevel(), Existing)
@@ -225,7 +233,7 @@ func (c *call) gitShow() {
 // ones that do nothing else.
 func (c *call) gitListing() {
 	const safe = "-z -m --modified -o --others -d --deleted -c --cached --staged --exclude-standard --name-only --diff-filter " +
-		"--relative -l --files-with-matches -i -w -E -F -e -I"
+		"--porcelain -s --short --relative -l --files-with-matches -i -w -E -F -e -I"
 	if !c.only(safe) || slices.ContainsFunc(c.args, unknown) {
 		return
 	}

@@ -49,7 +49,7 @@ func (c *call) pattern() *regexp.Regexp {
 		p := c.program(c.name).parse(c.args)
 		all = []string{p.operand(0)}
 	}
-	understood := "-e --regexp -E -F -i -v -w -x -l -r -R -s -I -H -Z -0 --null --recursive --files-with-matches " +
+	understood := "-e --regexp -E -F -i -v -w -x -l -n -r -R -s -I -H -Z -0 --null --recursive --files-with-matches " +
 		"--include --exclude --exclude-dir -g --glob -t --type"
 	if len(all) > 1 || strings.Contains(all[0], "\n") || !c.only(understood) {
 		return nil
@@ -85,6 +85,14 @@ func (c *call) grep() {
 			return slices.DeleteFunc(lines, func(line string) bool {
 				return rx != nil && !unknown(line) && rx.MatchString(line) == c.has("-v")
 			})
+		})
+	case c.only("-e --regexp -E -F -P -i -w -x -s -n -c -H -I -r -R --include --exclude --exclude-dir") && c.name == "grep" &&
+		(len(c.operands) > 1 || c.has("-r -R") && c.node(c.operand(0), true).kind != file):
+		here := c.pinned()
+		c.printLazy(func() text { // each line begins with its file's name
+			t := here.matchingFiles()
+			t.s, t.loose = strings.ReplaceAll(t.s, "\n", ":"+someName+"\n"), true
+			return t
 		})
 	}
 }

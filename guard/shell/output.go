@@ -63,6 +63,15 @@ func (c *call) wc() {
 	}
 }
 
+func (c *call) checksum() {
+	for _, name := range c.operands {
+		c.print(someName + "  " + name + "\n")
+	}
+	if len(c.operands) == 0 {
+		c.print(someName + "  -\n")
+	}
+}
+
 func (c *call) seq() {
 	const most = 1000
 	if c.has("-f -s") {
@@ -250,6 +259,15 @@ func (c *call) uniq() {
 }
 
 func (c *call) cut() {
+	if last, err := strconv.Atoi(strings.TrimPrefix(strings.TrimPrefix(c.value("-c -b"), "1"), "-")); err == nil && last <= 32 {
+		c.filter(c.operands, func(_ *text, lines []string) []string {
+			if len(lines) == 1 && strings.HasPrefix(lines[0], someName+"  ") { // the start of a checksum
+				return []string{someName}
+			}
+			return []string{anything}
+		})
+		return
+	}
 	sep := c.value("-d --delimiter")
 	from, to, ranged := strings.Cut(c.value("-f --fields"), "-")
 	n, err := strconv.Atoi(from)

@@ -30,6 +30,7 @@ var programs = []program{
 	{names: "ls", values: "-I --ignore --hide -w -T", then: (*call).ls},
 	{names: "wc", operands: reads, then: (*call).wc},
 	{names: "cut", values: "-d --delimiter -f --fields -c -b", operands: reads, then: (*call).cut},
+	{names: "md5sum sha1sum sha224sum sha256sum sha384sum sha512sum shasum b2sum", values: "-a", operands: reads, then: (*call).checksum},
 	{names: "tac", values: "-s", operands: reads, then: (*call).reorder},
 	{names: "grep egrep fgrep", values: grepValues, inputs: "-f --file", skip: 1, noSkip: "-e --regexp -f --file",
 		operands: reads, recursive: "-r -R --recursive --dereference-recursive", then: (*call).grep},
@@ -41,8 +42,7 @@ var programs = []program{
 	{names: "fd fdfind", values: "-e -t -d -E", skip: 1, operands: reads, runs: "-x --exec -X --exec-batch"},
 	{names: "tree", values: "-L -I -P", outputs: "-o", operands: reads},
 	{names: "less more bat nl rev od hexdump strings file stat du cmp comm join paste column fold fmt expand unexpand pr " +
-		"tsort base32 basenc cksum sum md5 md5sum sha1sum sha224sum sha256sum sha384sum sha512sum shasum b2sum " +
-		"zcat zgrep bzcat xzcat zipinfo nm objdump readelf envsubst shellcheck", operands: reads},
+		"tsort base32 basenc cksum sum md5 zcat zgrep bzcat xzcat zipinfo nm objdump readelf envsubst shellcheck", operands: reads},
 
 	// Programs that write where an option or an operand says.
 	{names: "sort", values: "-k --key -t --field-separator -S -T", outputs: "-o --o[utput]", operands: reads,
@@ -107,6 +107,7 @@ var programs = []program{
 	// Archives and patches.
 	{names: "tar gtar bsdtar", then: (*call).tar},
 	{names: "zip", values: "-b -n -t -P -Z", outputs: "-O --out --output-file", then: (*call).zip},
+	{names: "ar", opaque: true, then: (*call).ar},
 	{names: "unzip", values: "-d -P", then: (*call).unzip},
 	{names: "gzip gunzip pigz bzip2 bunzip2 xz unxz zstd unzstd", values: "-S --suffix -T", outputs: "-o", then: (*call).compress},
 	{names: "patch", values: "-p --strip -i --input -F -D -z --suffix -B -Y -V", outputs: "-o --output -r --reject-file",
@@ -125,6 +126,7 @@ var programs = []program{
 	{names: "time", style: first, values: "-f --format", outputs: "-o --output", operands: wraps},
 	{names: "strace ltrace", style: first, values: "-e -s -p", outputs: "-o", operands: wraps},
 	{names: "npx bunx", style: first, values: "-p --package -c", operands: wraps, opaque: true},
+	{names: "script", values: "-c --command", operands: writes, opaque: true},
 	{names: "flock", style: first, values: "-w --timeout -E", then: (*call).flock},
 	{names: "watch", style: first, values: "-n --interval", then: (*call).watch},
 	{names: "xargs", style: first, values: "-I -n --max-args -L -P --max-procs -d --delimiter -E -s -a --arg-file", glued: "-i -l -e", then: (*call).xargs},

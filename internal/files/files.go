@@ -16,6 +16,7 @@ import (
 
 // Write replaces the file at path in one step, making its folder if need be.
 func Write(path string, data []byte, mode os.FileMode) error {
+	Checkpoint()
 	dir := filepath.Dir(path)
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
@@ -26,6 +27,7 @@ func Write(path string, data []byte, mode os.FileMode) error {
 	}
 	_, err = f.Write(data)
 	if err = errors.Join(err, f.Chmod(mode), f.Sync(), f.Close()); err == nil {
+		Checkpoint()
 		err = os.Rename(f.Name(), path)
 	}
 	if err != nil {
@@ -96,3 +98,17 @@ func Locked(path string, do func() error) error {
 type Fault struct{ Err error }
 
 func (f Fault) Error() string { return f.Err.Error() }
+
+// Checkpoint is called before each write. It does nothing, except in the tests
+// that kill the process at every write in turn.
+var Checkpoint = func() {}
+
+// StateDir returns the folder in the user's home where ratchet keeps what must
+// outlast a project's tree.
+func StateDir() (string, error) {
+	if dir := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(dir) {
+		return filepath.Join(dir, "ratchet"), nil
+	}
+	home, err := os.UserHomeDir()
+	return filepath.Join(home, ".local", "state", "ratchet"), err
+}

@@ -3,7 +3,9 @@ package git
 import (
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -49,14 +51,14 @@ func (r Repo) Status() (Status, error) {
 				s.Branch = branch
 			}
 		case "?":
-			path, isRepo := strings.CutSuffix(rest, "/")
-			s.Changes = append(s.Changes, Change{Path: path, Untracked: true, Inside: isRepo})
+			name, isRepo := strings.CutSuffix(rest, "/")
+			s.Changes = append(s.Changes, Change{Path: name, Untracked: true, Inside: isRepo})
 		case "1", "u":
 			fields := strings.SplitN(rest, " ", map[string]int{"1": 8, "u": 10}[kind])
-			path, states, submodule := fields[len(fields)-1], fields[0], fields[1]
+			name, states, submodule := fields[len(fields)-1], fields[0], fields[1]
 			s.Changes = append(s.Changes, Change{
-				Path: path, Gone: states == "D." || kind == "1" && states[1] == 'D', Inside: submodule[2:] != "..",
-				Merging: (kind == "u" || states[1] == '.') && slices.Contains(incoming, path),
+				Path: name, Gone: states == "D." || kind == "1" && states[1] == 'D', Inside: submodule[2:] != "..",
+				Merging: (kind == "u" || states[1] == '.') && slices.Contains(incoming, name),
 			})
 		}
 	}
@@ -74,14 +76,28 @@ func (r Repo) incoming() ([]string, error) {
 	return nil, nil
 }
 
-// Unwatched lists the files that git was told to assume unchanged or to skip,
-// but for those that a sparse checkout leaves out.
-func (r Repo) Unwatched() (changes []Change, err error) {
+// Unwatched lists what a status leaves out although it can hide changes: files
+// that git was told to assume unchanged or to skip, but for those that a sparse
+// checkout leaves out; and a .gitignore that ignores itself, beside tracked files.
+func (r Repo) Unwatched(s Status) (changes []Change, err error) {
 	records, err := r.Names("ls-files", "-v", "-z")
+	ignores, known := map[string]bool{}, map[string]bool{}
 	for _, record := range records {
-		tag, path := record[0], record[2:]
-		if tag >= 'a' || tag == 'S' && files.Exists(filepath.Join(r.Tree, path)) {
-			changes = append(changes, Change{Path: path, Inside: true})
+		tag, name := record[0], record[2:]
+		if tag >= 'a' || tag == 'S' && files.Exists(filepath.Join(r.Tree, name)) {
+			changes = append(changes, Change{Path: name, Inside: true})
+		}
+		known[name] = true
+		for dir := name; dir != "." && !ignores[path.Dir(dir)]; dir = path.Dir(dir) {
+			ignores[path.Dir(dir)] = true
+		}
+	}
+	for _, c := range s.Changes {
+		known[c.Path] = true
+	}
+	for _, dir := range slices.Sorted(maps.Keys(ignores)) {
+		if name := path.Join(dir, ".gitignore"); !known[name] && files.Exists(filepath.Join(r.Tree, name)) {
+			changes = append(changes, Change{Path: name, Inside: true})
 		}
 	}
 	return changes, err

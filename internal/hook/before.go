@@ -47,6 +47,7 @@ func (f *firing) before() guard.Decision {
 
 func (f *firing) decide(t *task.Task, cfg *contract.Config, reading *shell.Reading) guard.Decision {
 	policy := t.Policy(cfg, f.now)
+	policy.Last = func() *contract.Contract { return t.Last(f.Session) }
 	d := policy.Decide(reading)
 	var id []string
 	if f.CallID != "" {

@@ -7,7 +7,6 @@ package install
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -43,12 +42,11 @@ func InProject(dir string) (Place, error) {
 
 // ForUser returns the place that serves all of the user's projects.
 func ForUser() (Place, error) {
-	home, err := os.UserHomeDir()
+	state, err := files.StateDir()
 	if err != nil {
 		return Place{}, fmt.Errorf("%w; set it, or install with --project", err)
 	}
-	state := cmp.Or(os.Getenv("XDG_STATE_HOME"), filepath.Join(home, ".local", "state"))
-	return Place{manifest: filepath.Join(state, "ratchet", "install.json")}, nil
+	return Place{manifest: filepath.Join(state, "install.json")}, nil
 }
 
 // A manifest lists what was installed in one place, so that only that is removed.
@@ -330,7 +328,7 @@ func (p *Plan) excuse() {
 	}
 	for _, t := range project.All() {
 		if result, err := t.Result(); err == nil && result == nil && len(edited) > 0 {
-			_ = t.Excuse(edited...) // a task whose records are damaged cannot be finished anyway
+			_ = t.Excuse(p.place.repo.Tree, edited...) // a task whose records are damaged cannot be finished anyway
 		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"time"
 
@@ -22,31 +23,43 @@ func (t *Task) accept(cfg *contract.Config, paths []string) error {
 	if err != nil {
 		return err
 	}
-	var chosen []string
+	chosen := map[string][]string{}
 	for _, path := range paths {
-		before := len(chosen)
+		found := false
 		for _, s := range r.Strays {
 			if s.Path == path || files.Within(path, filepath.Join(cmp.Or(s.Tree, t.Root), s.Path)) {
-				chosen = append(chosen, s.Path)
+				chosen[s.Tree], found = append(chosen[s.Tree], s.Path), true
 			}
 		}
-		if len(chosen) == before {
+		if !found {
 			return fmt.Errorf("%s has not changed out of scope; `ratchet status` lists what has", plain.Line(path))
 		}
 	}
-	return t.Excuse(chosen...)
+	for tree, paths := range chosen {
+		err = errors.Join(err, t.Excuse(cmp.Or(tree, t.Root), paths...))
+	}
+	return err
 }
 
 // Excuse takes files, as they are now, into the task's base and out of its
 // findings. Their paths are relative to the work tree.
-func (t *Task) Excuse(paths ...string) error {
+func (t *Task) Excuse(tree string, paths ...string) error {
 	base, err := t.base()
 	if err != nil {
 		return err
 	}
-	s, err := t.survey(t.Repo, false)
-	if err != nil {
+	name := t.nameOf(tree)
+	s, err := t.resurvey(&snapshot{Tree: name}, false)
+	if s == nil {
 		return err
+	}
+	dirty := base.Dirty
+	if name != base.Tree {
+		other := otherTree{Older: base.Others[name].Older, Accepted: prints{}}
+		maps.Copy(other.Accepted, base.Others[name].Accepted)
+		all := map[string]otherTree{}
+		maps.Copy(all, base.Others)
+		all[name], base.Others, dirty = other, all, other.Accepted
 	}
 	return files.Locked(t.file("sweep.lock"), func() error {
 		all, err := t.findings()
@@ -59,7 +72,7 @@ func (t *Task) Excuse(paths ...string) error {
 				base.Guarded[path] = guarded[path]
 			}
 			if _, ok := guarded[path]; !ok {
-				base.Dirty[path] = s.print(path, fingerprint{})
+				dirty[path] = s.print(path, fingerprint{})
 			}
 			for _, f := range all {
 				delete(f.Paths, path)

@@ -27,6 +27,12 @@ func (t *Task) baseline(cfg *contract.Config) (*snapshot, error) {
 	base := s.snapshot(j.counts, nil)
 	// Over hours, the user's own settings change for reasons of their own.
 	maps.DeleteFunc(base.Guarded, func(path string, _ fingerprint) bool { return filepath.IsAbs(path) })
+	base.Others = map[string]otherTree{}
+	for _, tree := range t.trees() {
+		if tree != s.Tree {
+			base.Others[t.nameOf(tree)] = otherTree{Older: true}
+		}
+	}
 	tips, err := s.Run("for-each-ref", "--format=%(objectname)", "refs/heads", "refs/tags", "refs/stash")
 	base.Tips = append(strings.Fields(tips), cmp.Or(s.Head, "0"))
 	return base, err
@@ -120,14 +126,9 @@ func (t *Task) reviewChanges(cfg *contract.Config, here *survey, r *Review) erro
 	if r.findings, err = t.stillOpen(cfg, t.Contract, earlier); err != nil {
 		return err
 	}
-	looks := map[*survey]*snapshot{here: base}
-	if t.treeOf(base) != here.Tree {
-		looks[here] = here.borrow(base)
-		if s, err := t.resurvey(base, true); err != nil {
-			return err
-		} else if s != nil {
-			looks[s] = base
-		}
+	looks, err := t.looks(base, here)
+	if err != nil {
+		return err
 	}
 	others := sync.OnceValue(t.writtenByOthers)
 	for s, before := range looks {
@@ -182,17 +183,38 @@ func (t *Task) writtenByOthers() map[string]bool {
 	return paths
 }
 
-// borrow adapts the base to another work tree, which began as a clean checkout
-// or as a copy of the first.
-func (s *survey) borrow(base *snapshot) *snapshot {
-	other := *base
-	other.Tree, other.Reflog, other.Dirty, other.Guarded = s.snapshot(func(string) bool { return false }, nil).Tree, 0, prints{}, nil
-	for _, c := range s.Changes {
-		if was, ok := base.Dirty[c.Path]; ok {
-			other.Dirty[c.Path] = was
+// looks pairs each work tree that the task answers for with how it began: the
+// one that it started in, the one that we are in, and any made since.
+func (t *Task) looks(base *snapshot, here *survey) (map[*survey]*snapshot, error) {
+	looks := map[*survey]*snapshot{}
+	for _, tree := range t.trees() {
+		s, name := here, t.nameOf(tree)
+		if tree != here.Tree {
+			if base.Others[name].Older || files.Within(t.path(), tree) {
+				continue
+			}
+			var err error
+			if s, err = t.resurvey(&snapshot{Tree: name}, true); err != nil {
+				return nil, err
+			} else if s == nil {
+				continue
+			}
 		}
+		if looks[s] = base; name == base.Tree {
+			continue
+		}
+		// Another work tree began as a clean checkout, or as a copy of the first.
+		other := *base
+		other.Tree, other.Reflog, other.Dirty, other.Guarded = name, 0, prints{}, nil
+		for _, c := range s.Changes {
+			if was, ok := base.Dirty[c.Path]; ok {
+				other.Dirty[c.Path] = was
+			}
+		}
+		maps.Copy(other.Dirty, base.Others[name].Accepted)
+		looks[s] = &other
 	}
-	return &other
+	return looks, nil
 }
 
 func (t *Task) reviewChecks(r *Review) {

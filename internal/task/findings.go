@@ -59,6 +59,14 @@ func (t *Task) saveFindings(all []finding) error {
 
 func (t *Task) treeOf(snap *snapshot) string { return cmp.Or(snap.Tree, t.Root) }
 
+// nameOf is the reverse of treeOf. The root has no name, so that a project can move.
+func (p *Project) nameOf(tree string) string {
+	if tree == p.Root {
+		return ""
+	}
+	return tree
+}
+
 // resurvey looks again at a snapshot's work tree. It returns nil if that is gone.
 func (t *Task) resurvey(snap *snapshot, thorough bool) (*survey, error) {
 	repo, ok := git.At(t.treeOf(snap))

@@ -105,8 +105,9 @@ func detect(tree fs.FS) (checks []string, builds contract.Globs) {
 			"**/*.egg-info/**", ".coverage", "build/**", "dist/**")
 	}
 	if makefile, ok := read("GNUmakefile", "Makefile", "makefile"); ok {
-		if len(checks) == 0 { // else its targets most likely run those again
-			checks = makeChecks(makefile)
+		tests := func(check string) bool { return strings.Contains(check, "test") }
+		if !slices.ContainsFunc(checks, tests) { // else its targets most likely run those again
+			checks = append(checks, makeChecks(makefile)...)
 		}
 		builds = append(builds, "build/**")
 	}

@@ -6,7 +6,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
+
+	"github.com/bmatcuk/doublestar/v4"
 
 	"ratchet/contract"
 	"ratchet/internal/files"
@@ -74,6 +77,23 @@ func (p *Project) Start(cfg *contract.Config, c *contract.Contract, validate fun
 		}
 		return t.point(pointer)
 	})
+}
+
+// Doubts returns a warning for each glob of the scope that looks like a slip.
+func (t *Task) Doubts() (doubts []string) {
+	for _, glob := range t.Contract.Scope {
+		base, _ := doublestar.SplitPattern(glob)
+		dir := filepath.Join(t.Repo.Tree, base)
+		switch resolved, err := filepath.EvalSymlinks(dir); {
+		case strings.Contains(glob, ",") && !strings.Contains(glob, "{"):
+			doubts = append(doubts, fmt.Sprintf("%q is one glob with a comma in it; for two, repeat --scope", glob))
+		case err != nil:
+			doubts = append(doubts, fmt.Sprintf("there is no folder %s yet; globs start at the project's root", base))
+		case resolved != dir:
+			doubts = append(doubts, fmt.Sprintf("%s leads through a link, and writes are judged by where they land; name %s instead", base, resolved))
+		}
+	}
+	return doubts
 }
 
 func (t *Task) saveContract() error {
@@ -145,6 +165,9 @@ func (t *Task) release(r Result, kind Kind) (Result, error) {
 		if err := errors.Join(t.Log(Event{Time: r.Time, Kind: kind, Allow: true, Reason: r.Reason}), files.Save(t.file("result.json"), r)); err != nil {
 			return err
 		}
+		if err := t.remember(); err != nil {
+			return err
+		}
 		for _, pointer := range mine {
 			if parent != nil {
 				if err := parent.point(pointer); err != nil {
@@ -157,6 +180,27 @@ func (t *Task) release(r Result, kind Kind) (Result, error) {
 		return os.RemoveAll(t.file("calls"))
 	})
 	return r, err
+}
+
+// remember notes the task as the last of each session that worked under it.
+func (t *Task) remember() error {
+	sessions := map[string]bool{}
+	_, err := t.Events(func(e Event) { sessions[e.Session] = true })
+	for session := range sessions {
+		if session != "" {
+			err = errors.Join(err, t.point(t.path("ended", fileName(session))))
+		}
+	}
+	return err
+}
+
+// Last returns the contract that a session last worked under, or nil.
+func (p *Project) Last(session string) *contract.Contract {
+	data, _ := os.ReadFile(p.path("ended", fileName(session))) // it has had none
+	if id := strings.TrimSpace(string(data)); validID(id) {
+		return p.load(id).Contract
+	}
+	return nil
 }
 
 // Result returns how the task ended, or nil if it has not.

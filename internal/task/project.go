@@ -3,6 +3,7 @@
 //	config.json        the policy; the only file here that people edit or commit
 //	current            the id of the task that serves every session
 //	sessions/, agents/ the same for one session or one agent, a file each
+//	ended/             the task that each session last worked under
 //	idle/              the log and sweeps of calls made with no task
 //	runs/<id>/         contract.json, events.jsonl, base.json, checks.json,
 //	                   result.json, budget.json, findings.json, calls/, saved/

@@ -28,8 +28,16 @@ type snapshot struct {
 	Branch  string   `json:"branch"`
 	Reflog  int64    `json:"reflog"`         // the length of HEAD's log
 	Tips    []string `json:"tips,omitempty"` // of all refs; only in a task's base
-	Dirty   prints   `json:"dirty"`
-	Guarded prints   `json:"guarded"` // see guarded.go
+	// Others, also only there, has the other work trees that there were, and for
+	// those made since, the changes that a person has accepted.
+	Others  map[string]otherTree `json:"others,omitempty"`
+	Dirty   prints               `json:"dirty"`
+	Guarded prints               `json:"guarded"` // see guarded.go
+}
+
+type otherTree struct {
+	Older    bool   `json:"older,omitempty"` // than the task, and so someone else's
+	Accepted prints `json:"accepted,omitempty"`
 }
 
 // A fingerprint, or print, identifies a file's content and kind. One with no ID was not taken.
@@ -86,7 +94,7 @@ func (p *Project) survey(repo git.Repo, thorough bool) (*survey, error) {
 	status, err := repo.Status()
 	if err == nil && thorough {
 		var unwatched []git.Change
-		unwatched, err = repo.Unwatched()
+		unwatched, err = repo.Unwatched(status)
 		status.Changes = append(status.Changes, unwatched...)
 	}
 	trees := p.trees()
@@ -100,10 +108,7 @@ func (p *Project) survey(repo git.Repo, thorough bool) (*survey, error) {
 // snapshot records the survey, with prints of the files that matter. It reads
 // none whose print in known still holds.
 func (s *survey) snapshot(matters func(path string) bool, known prints) *snapshot {
-	snap := &snapshot{Head: s.Head, Branch: s.Branch, Dirty: prints{}, Guarded: s.guarded()}
-	if s.Tree != s.project.Root {
-		snap.Tree = s.Tree
-	}
+	snap := &snapshot{Tree: s.project.nameOf(s.Tree), Head: s.Head, Branch: s.Branch, Dirty: prints{}, Guarded: s.guarded()}
 	if info, err := os.Stat(s.reflog()); err == nil {
 		snap.Reflog = info.Size()
 	}
