@@ -55,7 +55,10 @@ func BenchmarkHook(b *testing.B) {
 	if out, err := build.CombinedOutput(); err != nil {
 		b.Fatal(err, string(out))
 	}
-	hook := filepath.Join(bin, "ratchet-hook")
+	// Both are copied, as by an installer. Straight from the linker, a program is
+	// in the page cache in small pieces, and pays for that at every start.
+	s.must(fmt.Sprintf("mkdir ../bin && cp ../empty %q ../bin", filepath.Join(bin, "ratchet-hook")))
+	empty, hook := filepath.Join(s.dir, "bin", "empty"), filepath.Join(s.dir, "bin", "ratchet-hook")
 	peer, _ := exec.LookPath("cc-safety-net")
 	for name, call := range map[string]string{"write": benchWrite, "shell": benchShell} {
 		b.Run(name, func(b *testing.B) {

@@ -3,6 +3,7 @@ package shell
 import (
 	"io"
 	"io/fs"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -203,12 +204,36 @@ func regroup(w *syntax.Word) *syntax.Word {
 	return &syntax.Word{Parts: parts}
 }
 
+// simpleGlob returns the matches of a word like src/*.go, or nil for any other
+// word. The library would compile a regular expression, which takes a twentieth
+// of the hook's time.
+func (r *reader) simpleGlob(s *state, word string) (found []string) {
+	dir, glob := path.Split(word)
+	if !strings.Contains(glob, "*") || strings.ContainsAny(word, `\?[{~`) || strings.Contains(dir, "*") || s.globs != (globOptions{}) {
+		return nil
+	}
+	c := call{reader: r, s: s}
+	if c.node(dir+".", true).kind != folder {
+		return nil
+	}
+	for _, e := range r.disk.list(c.path(dir+".", true)) {
+		if ok, _ := path.Match(glob, e.name); (ok || unknown(e.name)) && (e.name[0] != '.' || glob[0] == '.') {
+			found = append(found, dir+e.name)
+		}
+	}
+	return found
+}
+
 // fields expands words into a command's arguments.
 func (r *reader) fields(s *state, words ...*syntax.Word) []string {
 	all := make([]string, 0, len(words))
 	for _, w := range words {
 		if text, ok := plainWord(w); ok {
 			all = append(all, text)
+			continue
+		}
+		if found := r.simpleGlob(s, w.Lit()); found != nil {
+			all = append(all, found...)
 			continue
 		}
 		x, cfg := r.expansion(s, w)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"time"
 
@@ -37,8 +38,8 @@ func (t *Task) Expired(now time.Time) bool {
 var gitGuarded = []string{"hooks", "config", "config.worktree", "info/exclude", "ratchet"}
 
 func (p *Project) site() guard.Site {
-	resolve := shell.Resolver(shell.Local())
-	s := guard.Site{Trees: p.trees(), ProtectedNames: []string{stateDir}}
+	resolve := p.resolve
+	s := guard.Site{Trees: p.trees(), ProtectedNames: append(make([]string, 0, 8), stateDir), Protected: make([]string, 0, 32)}
 	protect := func(dir string, names ...string) {
 		for _, name := range names {
 			s.Protected = append(s.Protected, resolve(filepath.Join(dir, name)))
@@ -59,17 +60,20 @@ func (p *Project) site() guard.Site {
 	if p.Repo.Dir != "" {
 		protect(p.Repo.Common, "hooks") // the only one that people make a link
 		for _, name := range gitGuarded {
-			s.Protected = append(s.Protected, filepath.Join(p.Repo.Common, name), filepath.Join(p.Repo.Dir, name))
+			s.Protected = append(s.Protected, filepath.Join(p.Repo.Common, name))
 		}
 	}
 	if p.Repo.Dir != p.Repo.Common {
 		protect(p.Repo.Tree, ".git")
+		protect(p.Repo.Dir, gitGuarded...)
 	}
 	if files.Exists(filepath.Join(p.Root, "gauntlet", "log.jsonl")) {
 		protect(p.Root, "gauntlet")
 	}
 	if self, err := os.Executable(); err == nil {
-		self = resolve(self)
+		if runtime.GOOS != "linux" { // where it is real already
+			self = resolve(self)
+		}
 		for _, name := range []string{"ratchet", adapters.HookProgram} {
 			s.Protected = append(s.Protected, filepath.Join(filepath.Dir(self), name+filepath.Ext(self)))
 		}

@@ -34,20 +34,23 @@ const (
 type Project struct {
 	Root string   // the work tree that holds the state; the first one, as a rule
 	Repo git.Repo // the work tree that it was found from
+
+	resolve func(string) string // with what finding it has already seen
 }
 
 // Find returns the project that a folder is in, or nil. The folder need not exist.
 func Find(dir string) *Project {
-	for dir = shell.Resolver(shell.Local())(dir); ; dir = filepath.Dir(dir) {
+	resolve := shell.Resolver(shell.Local())
+	for dir = resolve(dir); ; dir = filepath.Dir(dir) {
 		repo, isRepo := git.At(dir)
 		if !isRepo {
 			repo = git.Repo{Tree: dir}
 		} else if main := repo.Main(); main != "" && main != dir && used(main) {
-			return &Project{Root: main, Repo: repo}
+			return &Project{Root: main, Repo: repo, resolve: resolve}
 		}
 		// Away from a repository, .ratchet is more likely another tool's home.
 		if used(dir) && (isRepo || files.Exists(filepath.Join(dir, stateDir, "runs"))) {
-			return &Project{Root: dir, Repo: repo}
+			return &Project{Root: dir, Repo: repo, resolve: resolve}
 		}
 		if dir == filepath.Dir(dir) {
 			return nil
