@@ -11,9 +11,9 @@ import (
 // Brief words the contract in Markdown for the agent that will hold it. The
 // same contract always gives the same bytes.
 func (c *Contract) Brief() string {
-	parts := []string{"# Task " + plain.Line(c.ID), "## Goal", quote(c.Goal), "## Role: " + plain.Line(c.Role)}
+	parts := []string{"# Task " + plain.Line(c.ID), "## Goal", plain.Quote(c.Goal), "## Role: " + plain.Line(c.Role)}
 	if c.Instructions != "" {
-		parts = append(parts, quote(c.Instructions))
+		parts = append(parts, plain.Quote(c.Instructions))
 	}
 	parts = append(parts, "## Limits")
 	list := func(lead string, items []string) {
@@ -38,11 +38,11 @@ func (c *Contract) Brief() string {
 			"do not look for a way around: tell the user, who can amend the contract. "+
 			"The contract expires at "+c.Expires.UTC().Format(time.RFC3339)+".",
 		"## Finishing")
-	list(fmt.Sprintf("Run %s. It runs these commands, and each must pass:", code(c.Command("check"))), c.Verify)
+	list(fmt.Sprintf("Run %s. It runs these commands, and each must pass:", plain.Code(c.Command("check"))), c.Verify)
 	if len(c.Verify) == 0 {
 		parts = append(parts, "This task has no checks.")
 	}
-	parts = append(parts, fmt.Sprintf("The task is finished when %s succeeds.", code(c.Command("done"))))
+	parts = append(parts, fmt.Sprintf("The task is finished when %s succeeds.", plain.Code(c.Command("done"))))
 	return strings.Join(parts, "\n\n") + "\n"
 }
 
@@ -57,30 +57,10 @@ func (c *Contract) Command(name string) string {
 	return "ratchet " + name
 }
 
-func quote(text string) string {
-	var lines []string
-	for line := range strings.Lines(text) {
-		lines = append(lines, strings.TrimSpace("> "+plain.Line(strings.TrimRight(line, "\r\n"))))
-	}
-	return strings.Join(lines, "\n")
-}
-
 func bullets(items []string) string {
 	lines := make([]string, len(items))
 	for i, item := range items {
-		lines[i] = "- " + code(item)
+		lines[i] = "- " + plain.Code(item)
 	}
 	return strings.Join(lines, "\n")
-}
-
-// code makes a code span that no backtick in s can close.
-func code(s string) string {
-	fence := "`"
-	for strings.Contains(s, fence) {
-		fence += "`"
-	}
-	if len(fence) > 1 {
-		s = " " + s + " "
-	}
-	return fence + plain.Line(s) + fence
 }

@@ -8,8 +8,6 @@ package contract
 
 import (
 	"bytes"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"slices"
@@ -59,7 +57,7 @@ var ErrAltered = errors.New("it was altered after it was written")
 // Encode returns the contract as it is stored, and sets its Digest.
 func (c *Contract) Encode() []byte {
 	c.Digest = ""
-	c.Digest = digest(files.Encode(c))
+	c.Digest = files.Hash(files.Encode(c))
 	return files.Encode(c)
 }
 
@@ -72,15 +70,10 @@ func Parse(data []byte) (*Contract, error) {
 	if c.Version != version {
 		return nil, fmt.Errorf("its format version is %d, and this release reads %d", c.Version, version)
 	}
-	if c.Digest != digest(bytes.Replace(data, []byte(c.Digest), nil, 1)) {
+	if c.Digest != files.Hash(bytes.Replace(data, []byte(c.Digest), nil, 1)) {
 		return nil, ErrAltered
 	}
 	return c, nil
-}
-
-func digest(data []byte) string {
-	sum := sha256.Sum256(data)
-	return hex.EncodeToString(sum[:])
 }
 
 // Widens returns the first way in which c allows more than outer, or "" if it

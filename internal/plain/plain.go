@@ -77,3 +77,24 @@ func Word(s string) string {
 	}
 	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
 }
+
+// Quote makes text a Markdown quotation, so that no line of it reads as ours.
+func Quote(text string) string {
+	var lines []string
+	for line := range strings.Lines(text) {
+		lines = append(lines, strings.TrimSpace("> "+Line(strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", "    "))))
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Code makes a Markdown code span that no backtick in s can close.
+func Code(s string) string {
+	fence := "`"
+	for strings.Contains(s, fence) {
+		fence += "`"
+	}
+	if len(fence) > 1 {
+		s = " " + s + " "
+	}
+	return fence + Line(s) + fence
+}

@@ -1,0 +1,137 @@
+package files
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+)
+
+// A Tree is the content of a small folder, by paths with forward slashes.
+type Tree map[string]File
+
+// A File is all of a file that a [Tree] keeps.
+type File struct {
+	Data       []byte
+	Executable bool
+}
+
+// The limits of a tree.
+const maxTreeBytes, maxTreeFiles = 64 << 20, 5000
+
+// ReadTree reads a folder, or one file as a folder that holds only that. It
+// refuses links, which could lead anywhere, and leaves out .git.
+func ReadTree(root string) (Tree, error) {
+	t, left := Tree{}, int64(maxTreeBytes)
+	return t, filepath.WalkDir(root, func(path string, d fs.DirEntry, err error) error {
+		if err != nil || d.IsDir() {
+			if err == nil && d.Name() == ".git" {
+				return filepath.SkipDir
+			}
+			return err
+		}
+		name, _ := Under(root, path)
+		if name == "." {
+			name = d.Name()
+		}
+		info, err := d.Info()
+		switch {
+		case err != nil:
+			return err
+		case !info.Mode().IsRegular():
+			return fmt.Errorf("%s is a link or a special file; put a plain copy in its place", name)
+		case info.Size() > left || len(t) == maxTreeFiles:
+			return fmt.Errorf("it holds over %d MiB or %d files; make it smaller", maxTreeBytes>>20, maxTreeFiles)
+		}
+		left -= info.Size()
+		data, err := os.ReadFile(path)
+		t[name] = File{data, info.Mode()&0o100 != 0}
+		return err
+	})
+}
+
+// Names returns the tree's paths in order.
+func (t Tree) Names() []string { return slices.Sorted(maps.Keys(t)) }
+
+// Hash identifies the tree's names and content. Modes are left out, as a copy
+// to another machine may lose them.
+func (t Tree) Hash() string {
+	sum := sha256.New()
+	for _, name := range t.Names() {
+		_, _ = fmt.Fprintf(sum, "%s\x00%d\x00", name, len(t[name].Data))
+		sum.Write(t[name].Data)
+	}
+	return hex.EncodeToString(sum.Sum(nil))
+}
+
+// Hash returns the SHA-256 of data.
+func Hash(data []byte) string {
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:])
+}
+
+// Write makes dir hold the tree and nothing else. Every file and folder gets the
+// same time, so that none tells when it was made.
+func (t Tree) Write(dir string) error {
+	Checkpoint()
+	if err := RemoveAll(dir); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	for _, name := range t.Names() {
+		path, mode := filepath.Join(dir, name), os.FileMode(0o644)
+		if t[name].Executable {
+			mode = 0o755
+		}
+		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+			return err
+		}
+		if err := os.WriteFile(path, t[name].Data, mode); err != nil {
+			return err
+		}
+	}
+	epoch := time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)
+	return filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		return os.Chtimes(path, epoch, epoch)
+	})
+}
+
+// Keep is [Tree.Write] for what a ledger is about to name: it also syncs.
+func (t Tree) Keep(dir string) error {
+	err := t.Write(dir)
+	for name := range t {
+		if err != nil {
+			break
+		}
+		var f *os.File
+		if f, err = os.OpenFile(filepath.Join(dir, name), os.O_WRONLY, 0); err == nil {
+			err = f.Sync()
+			_ = f.Close()
+		}
+	}
+	return err
+}
+
+// RemoveAll is [os.RemoveAll], also through folders that a build left read-only.
+func RemoveAll(dir string) error {
+	if os.RemoveAll(dir) == nil {
+		return nil
+	}
+	_ = filepath.WalkDir(dir, func(path string, d fs.DirEntry, _ error) error {
+		if d != nil && d.IsDir() {
+			_ = os.Chmod(path, 0o700) // the second try says what is still wrong
+		}
+		return nil
+	})
+	return os.RemoveAll(dir)
+}

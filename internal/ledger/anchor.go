@@ -1,0 +1,64 @@
+package ledger
+
+import (
+	"fmt"
+	"path/filepath"
+
+	"ratchet/internal/files"
+)
+
+// An Anchor is a ledger's last line, as kept outside the ledger's own tree. It
+// shows up a rewrite inside the tree. It does not stop a process that can reach
+// both places.
+type Anchor struct {
+	Version files.V1 `json:"version"`
+	Ledger  string   `json:"ledger"` // for whoever finds the file
+	Seq     int      `json:"seq"`
+	Hash    string   `json:"hash"`
+}
+
+// AnchorPath returns where the ledger at path has its anchor. A copy of a run
+// elsewhere has one of its own, so that the two can go their own ways.
+func AnchorPath(path string) (string, error) {
+	dir, err := files.StateDir()
+	return filepath.Join(dir, "anchors", files.Hash([]byte(path))[:24]+".json"), err
+}
+
+// Anchor saves the head of the log, which is that of the ledger at path.
+func (l *Log) Anchor(path string) error {
+	anchor, err := AnchorPath(path)
+	if err != nil {
+		return err
+	}
+	return files.Save(anchor, Anchor{Ledger: path, Seq: len(l.Lines), Hash: l.Head()})
+}
+
+// ReadAnchor returns the anchor of the ledger at path, or nil if there is none
+// that can be read. Read it before the ledger, which may grow in the meantime.
+func ReadAnchor(path string) *Anchor {
+	var a Anchor
+	if anchor, err := AnchorPath(path); err != nil || files.Load(anchor, &a) != nil || a.Seq < 1 {
+		return nil
+	}
+	return &a
+}
+
+// Check holds the log to its anchor. One that is missing or lags is a warning;
+// only a contradiction is a fault.
+func (l *Log) Check(a *Anchor) (warning string, err error) {
+	contradiction := ""
+	switch n := len(l.Lines); {
+	case a == nil:
+		return "the ledger has no anchor on this machine, so a rewrite or a cut tail would not show", nil
+	case a.Seq > n:
+		contradiction = fmt.Sprintf("the ledger ends at line %d, and its anchor has seen line %d: its tail was cut off", n, a.Seq)
+	case l.Lines[a.Seq-1].Hash != a.Hash:
+		contradiction = fmt.Sprintf("line %d of the ledger is not the one that its anchor saw: it was rewritten", a.Seq)
+	case a.Seq < n:
+		return fmt.Sprintf("the ledger's anchor is at line %d of %d, so a rewrite after that would not show", a.Seq, n), nil
+	default:
+		return "", nil
+	}
+	anchor, _ := AnchorPath(a.Ledger)
+	return "", files.Fault{Err: fmt.Errorf("%s (if you put this copy of the run here yourself, delete %s)", contradiction, anchor)}
+}
