@@ -1,0 +1,94 @@
+package state
+
+import "ratchet/adjudicate"
+
+// These are the records as children send them. Each has a schema, named
+// record-PART, which says what may not be blank.
+
+// BuildBody is a builder's record.
+type BuildBody struct {
+	Commit    string `json:"commit"`
+	Direction string `json:"direction"`
+	Capture   string `json:"capture"`
+}
+
+// CriteriaBody is the list of criteria, for a brief that had none.
+type CriteriaBody struct {
+	Criteria []Criterion `json:"criteria"`
+}
+
+// CaptureBody names a capture script.
+type CaptureBody struct {
+	Script string `json:"script"`
+}
+
+// RubricBody says where to look for each criterion, and adds to the state map.
+type RubricBody struct {
+	Rubric []Guide `json:"rubric"`
+	States []Name  `json:"states,omitempty"`
+}
+
+// A Guide is the rubric's entry for one criterion.
+type Guide struct {
+	Criterion Name   `json:"criterion"`
+	Look      string `json:"look"`
+}
+
+// PacksBody says which criterion each of a pack's three defects is on.
+type PacksBody struct {
+	Pack      []Name `json:"pack"`
+	Alternate []Name `json:"alternate"`
+}
+
+// CalibrationBody is a judge's ratings of a pack's items, in order.
+type CalibrationBody struct {
+	Ratings []adjudicate.Rating `json:"ratings"`
+}
+
+// ExpectBody is what a judge, before seeing either side, wants of a winner.
+type ExpectBody struct {
+	Expect []Expectation `json:"expect"`
+}
+
+// An Expectation is that, for one criterion.
+type Expectation struct {
+	Criterion Name   `json:"criterion"`
+	MustShow  string `json:"must_show"`
+}
+
+// BallotBody is a judge's ballot.
+type BallotBody struct {
+	Rulings []adjudicate.Ruling `json:"rulings"`
+	States  []Visit             `json:"states,omitempty"`
+}
+
+// A Visit is a report on one state of the map.
+type Visit struct {
+	State    Name   `json:"state"`
+	Entered  *bool  `json:"entered"`
+	Evidence string `json:"evidence"`
+}
+
+// PickBody is a critic's blind choice.
+type PickBody struct {
+	Pick     adjudicate.Label `json:"pick"`
+	Citation string           `json:"citation"`
+}
+
+// CritiqueBody is a critic's findings.
+type CritiqueBody struct {
+	Gap        Assignment   `json:"gap"`
+	Verdicts   []Finding    `json:"verdicts"`
+	Seen       []Assignment `json:"seen,omitempty"`
+	Reached    string       `json:"reached"`
+	ReachedEnd *bool        `json:"reached_end"`
+	States     []Visit      `json:"states"`
+	NewStates  []Name       `json:"new_states,omitempty"`
+}
+
+// A Finding is a critic's verdict on one criterion.
+type Finding struct {
+	Criterion Name   `json:"criterion"`
+	Met       *bool  `json:"met"`
+	Citation  string `json:"citation"`
+}

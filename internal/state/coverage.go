@@ -1,0 +1,89 @@
+package state
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// The axes that each of the work's own states is crossed with.
+var (
+	Arrivals  = []string{"keyboard", "pointer", "programmatic", "restored"}
+	Data      = []string{"typical", "empty", "at-limit", "over-limit", "invalid"}
+	Histories = []string{"fresh", "after-action", "after-reset", "after-error"}
+)
+
+// Coverage is the state map, and how often each state was entered. A state is
+// named like "checkout/keyboard/empty/after-error". It is listed, never scored.
+type Coverage struct {
+	Own    []Name // the work's own states, which can be added to and never removed
+	Visits map[string]int
+}
+
+// mainState is the state of a criterion that names none.
+const mainState = "main"
+
+func (c *Coverage) add(criteria []Criterion, names []Name) {
+	for _, criterion := range criteria {
+		if names = append(slices.Clip(names), criterion.States...); len(criterion.States) == 0 {
+			names = append(names, mainState)
+		}
+	}
+	for _, name := range names {
+		if !slices.Contains(c.Own, name) {
+			c.Own = append(c.Own, name)
+		}
+	}
+}
+
+func (c *Coverage) enter(states []string) {
+	for _, name := range states {
+		if c.Visits == nil {
+			c.Visits = map[string]int{}
+		}
+		c.Visits[name]++
+	}
+}
+
+// Has reports whether a state is on the map, or will be once more are added.
+func (c *Coverage) Has(state string, more ...Name) bool {
+	p := strings.Split(state, "/")
+	return len(p) == 4 && (slices.Contains(c.Own, Name(p[0])) || slices.Contains(more, Name(p[0]))) &&
+		slices.Contains(Arrivals, p[1]) && slices.Contains(Data, p[2]) && slices.Contains(Histories, p[3])
+}
+
+// All returns the whole map, least visited first.
+func (c *Coverage) All() (states []string) {
+	for _, arrival := range Arrivals {
+		for _, history := range Histories {
+			for _, data := range Data {
+				for _, own := range c.Own {
+					states = append(states, string(own)+"/"+arrival+"/"+data+"/"+history)
+				}
+			}
+		}
+	}
+	slices.SortStableFunc(states, func(a, b string) int { return cmp.Compare(c.Visits[a], c.Visits[b]) })
+	return states
+}
+
+// leastVisited returns the three states for the next critic. Among equals it
+// takes those that critics were given least often, or a state that cannot be
+// entered at all would be given to every one.
+func (s *State) leastVisited() []string {
+	given := map[string]int{}
+	for _, r := range s.Rounds {
+		for _, t := range r.Tickets {
+			for _, name := range t.Visit {
+				if r.Closing != nil {
+					given[name]++
+				}
+			}
+		}
+	}
+	all := s.Coverage.All()
+	slices.SortStableFunc(all, func(a, b string) int {
+		return cmp.Or(cmp.Compare(s.Coverage.Visits[a], s.Coverage.Visits[b]), cmp.Compare(given[a], given[b]))
+	})
+	return all[:min(3, len(all))]
+}

@@ -1,0 +1,302 @@
+package state
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"time"
+
+	"ratchet/adjudicate"
+	"ratchet/internal/files"
+	"ratchet/internal/ledger"
+)
+
+// An Event is the data of one ledger line.
+type Event interface {
+	apply(*State, ledger.Line) error
+}
+
+// kinds gives each type of event its name in the ledger.
+var kinds = map[string]reflect.Type{
+	"start": reflect.TypeFor[Plan](), "open": reflect.TypeFor[Opening](), "close": reflect.TypeFor[Closing](),
+	"launch": reflect.TypeFor[Launch](), "claim": reflect.TypeFor[Claim](), "record": reflect.TypeFor[Record](),
+	"wait": reflect.TypeFor[Wait](), "death": reflect.TypeFor[Death](), "cost": reflect.TypeFor[Cost](),
+	"checks": reflect.TypeFor[Checked](), "slate": reflect.TypeFor[Slate](), "verdict": reflect.TypeFor[Judged](),
+	"note": reflect.TypeFor[Note](), "orphan": reflect.TypeFor[Orphan](), "extend": reflect.TypeFor[Extension](),
+	"pause": reflect.TypeFor[Pause](), "resume": reflect.TypeFor[Resume](), "land": reflect.TypeFor[Landing](),
+}
+
+// Encode returns the kind, data and body of an event's line.
+func Encode(e Event) (kind string, data, body []byte) {
+	for name, t := range kinds {
+		if t == reflect.TypeOf(e).Elem() {
+			kind = name
+		}
+	}
+	if r, ok := e.(*Record); ok {
+		body = r.Body
+	}
+	return kind, files.EncodeLine(e), body
+}
+
+func decode(line ledger.Line) (Event, error) {
+	t, ok := kinds[line.Kind]
+	if !ok {
+		return nil, errors.New("this release does not know that kind; upgrade ratchet")
+	}
+	e, _ := reflect.New(t).Interface().(Event)
+	return e, json.Unmarshal(line.Data, e)
+}
+
+func (p *Plan) apply(s *State, line ledger.Line) error {
+	if _, ok := tiers[p.Tier]; !ok || p.Kit != Kit {
+		return fmt.Errorf("this release has no tier %q with kit version %d; upgrade ratchet", p.Tier, p.Kit)
+	}
+	if len(p.Models) == 0 || len(p.Pieces) == 0 {
+		return errors.New("it has no models or no pieces")
+	}
+	s.Plan, s.Began = *p, line.Time
+	s.Coverage.add(s.CriteriaOf(""), nil)
+	return nil
+}
+
+// An Opening begins a round.
+type Opening struct {
+	Number  int         `json:"round"`
+	Purpose Purpose     `json:"purpose"`
+	Piece   Name        `json:"piece,omitempty"`
+	Base    string      `json:"base"` // the commit that its builders start from
+	Aim     *Assignment `json:"gap,omitempty"`
+}
+
+func (o *Opening) apply(s *State, line ledger.Line) error {
+	if _, known := s.tier().stages[o.Purpose]; o.Number != len(s.Rounds) || s.Open() != nil || !known {
+		return fmt.Errorf("round %d is out of turn", o.Number)
+	}
+	r := &Round{Opening: *o, Opened: line.Time}
+	if o.Aim != nil {
+		r.Gap = s.gap(o.Piece, *o.Aim)
+		r.Gap.Rounds = append(r.Gap.Rounds, r)
+	}
+	s.Rounds = append(s.Rounds, r)
+	return nil
+}
+
+// An Outcome is how a sealed check ended.
+type Outcome string
+
+// The outcomes. Unrunnable is never a pass.
+const (
+	Pass       Outcome = "pass"
+	Fail       Outcome = "fail"
+	Unrunnable Outcome = "unrunnable"
+)
+
+// A Result is one sealed check on one candidate.
+type Result struct {
+	Check   Name    `json:"check"`
+	Outcome Outcome `json:"result"`
+	Binding bool    `json:"binding,omitempty"`
+	// Line is the check's own measurement, or what kept it from making one. It
+	// is all of a check's output that an agent may see.
+	Line string `json:"line,omitempty"`
+}
+
+// Checked is the sealed checks on one candidate.
+type Checked struct {
+	Round   int      `json:"round"`
+	Ticket  string   `json:"ticket"`
+	Results []Result `json:"results"`
+}
+
+// Stoppers returns the binding checks that failed.
+func (c *Checked) Stoppers() (failed []Result) {
+	for _, r := range c.Results {
+		if r.Binding && r.Outcome == Fail {
+			failed = append(failed, r)
+		}
+	}
+	return failed
+}
+
+func (c *Checked) apply(s *State, _ ledger.Line) error {
+	r, err := s.openRound(c.Round)
+	if err == nil {
+		r.Checks = append(r.Checks, *c)
+	}
+	return err
+}
+
+// A Slate is the evidence that a round's judges and critic are shown.
+type Slate struct {
+	Round       int        `json:"round"`
+	Evidence    []Evidence `json:"evidence"`
+	Key         string     `json:"key"`                   // the hash of the file that says which label is which
+	Differences []string   `json:"differences,omitempty"` // of packaging, that could not be evened out
+}
+
+// Evidence is what the capture script made of one side.
+type Evidence struct {
+	Of   string `json:"of"` // a commit, or TheBar
+	Hash string `json:"hash"`
+}
+
+// TheBar stands for the bar where a commit would stand for a candidate.
+const TheBar = "bar"
+
+func (e *Slate) apply(s *State, _ ledger.Line) error {
+	r, err := s.openRound(e.Round)
+	if err == nil {
+		r.Slate = e
+	}
+	return err
+}
+
+// Judged is the verdict of one panel. It makes the panel's key public.
+type Judged struct {
+	Round  int               `json:"round"`
+	Orders Orders            `json:"orders"`
+	Result adjudicate.Result `json:"result"`
+}
+
+// Orders gives, for each seat, the label under which it sees the challenger.
+type Orders [adjudicate.Seats]adjudicate.Label
+
+func (j *Judged) apply(s *State, _ ledger.Line) error {
+	r, err := s.openRound(j.Round)
+	if err == nil {
+		r.Verdicts = append(r.Verdicts, *j)
+	}
+	return err
+}
+
+// A Verdict is how a round ended: as its duel did, or in one of the ways below.
+type Verdict string
+
+// The verdicts of rounds.
+const (
+	Promoted              = Verdict(adjudicate.Promote)
+	Discarded             = Verdict(adjudicate.Discard)
+	Tied                  = Verdict(adjudicate.Tied)
+	Unseated              = Verdict(adjudicate.Unseated)
+	FirstChampion Verdict = "first-champion" // of round 0, so not duel-proven
+	SetUp         Verdict = "set-up"         // round 0 was repeated for what it still lacked
+	NoBuild       Verdict = "no-build"
+	NoOp          Verdict = "no-op"
+	FailedChecks  Verdict = "failed-checks"
+	NoDuel        Verdict = "no-duel"
+	Abandoned     Verdict = "abandoned" // on a third death
+)
+
+// A Closing ends a round.
+type Closing struct {
+	Round    int       `json:"round"`
+	Verdict  Verdict   `json:"verdict"`
+	Reason   string    `json:"reason"`
+	SetAside bool      `json:"set_aside,omitempty"` // its gap; which never means solved
+	Champion *Champion `json:"champion,omitempty"`  // if it moves
+	Time     time.Time `json:"-"`
+}
+
+// A Champion is a version that was promoted.
+type Champion struct {
+	Round    int    `json:"round"`
+	Commit   string `json:"commit"`
+	Folder   string `json:"folder"`   // in champions/
+	Checksum string `json:"checksum"` // of its bundle
+}
+
+func (c *Closing) apply(s *State, line ledger.Line) error {
+	r, err := s.openRound(c.Round)
+	if err != nil {
+		return err
+	}
+	// The ledger cannot name a champion that its own lines do not lead to.
+	due := s.Closing(r)
+	if due == nil || due.Verdict != c.Verdict || (due.Champion == nil) != (c.Champion == nil) ||
+		c.Champion != nil && c.Champion.Commit != due.Champion.Commit {
+		return fmt.Errorf("the lines of round %d do not lead to this verdict and champion", c.Round)
+	}
+	if r.Closing, c.Time = c, line.Time; c.Champion != nil {
+		s.Champions = append(s.Champions, *c.Champion)
+	}
+	if r.Gap != nil && c.SetAside {
+		r.Gap.Aside = true
+	}
+	for _, t := range r.Tickets {
+		t.end(Void, line.Time)
+	}
+	return nil
+}
+
+// A Note is an opinion or an admission, kept for the report. It changes nothing.
+type Note struct {
+	Text      string `json:"text"`
+	Criterion Name   `json:"criterion,omitempty"` // that is thought wrong
+	Check     Name   `json:"check,omitempty"`     // that is thought wrong, or whose body was read
+	Read      bool   `json:"read,omitempty"`
+	Ticket    string `json:"ticket,omitempty"` // of its author, if that is a child
+}
+
+func (n *Note) apply(s *State, _ ledger.Line) error {
+	s.Notes = append(s.Notes, *n)
+	return nil
+}
+
+// An Orphan is a frozen challenger that a crash left with no line to name it.
+// It is never used.
+type Orphan struct {
+	Folder string `json:"folder"`
+}
+
+func (o *Orphan) apply(s *State, _ ledger.Line) error {
+	s.Orphans = append(s.Orphans, o.Folder)
+	return nil
+}
+
+// An Extension is a person raising the cap.
+type Extension struct {
+	Cap Cap `json:"cap"`
+}
+
+func (e *Extension) apply(s *State, _ ledger.Line) error {
+	s.Cap = e.Cap
+	return nil
+}
+
+// A Pause keeps the next round from opening.
+type Pause struct{}
+
+func (*Pause) apply(s *State, _ ledger.Line) error {
+	s.Paused = true
+	return nil
+}
+
+// A Resume ends a pause, and withdraws the tickets that a session left open, to
+// be issued again. That counts as no death.
+type Resume struct {
+	Void []string `json:"void,omitempty"`
+}
+
+func (r *Resume) apply(s *State, line ledger.Line) error {
+	s.Paused = false
+	for _, id := range r.Void {
+		t, err := s.openTicket(id)
+		if err != nil {
+			return err
+		}
+		t.end(Void, line.Time)
+	}
+	return nil
+}
+
+// A Landing is the champion being put in the work tree.
+type Landing struct {
+	Commit string `json:"commit"`
+}
+
+func (l *Landing) apply(s *State, _ ledger.Line) error {
+	s.Landed = l.Commit
+	return nil
+}

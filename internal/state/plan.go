@@ -1,0 +1,173 @@
+package state
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"ratchet/contract"
+)
+
+// A Name identifies a criterion, piece, check, gap or state. It is read in any
+// letter case.
+type Name string
+
+// UnmarshalText implements [encoding.TextUnmarshaler].
+func (n *Name) UnmarshalText(text []byte) error {
+	*n = Name(strings.ToLower(strings.TrimSpace(string(text))))
+	return nil
+}
+
+// Strings returns names as plain strings.
+func Strings(names []Name) []string {
+	all := make([]string, len(names))
+	for i, n := range names {
+		all[i] = string(n)
+	}
+	return all
+}
+
+// A Plan is a brief, frozen. It is the ledger's first line, and never changes.
+type Plan struct {
+	ID      string `json:"run"`
+	Seed    string `json:"seed"` // of the tickets' ids, so that none can be guessed
+	Kit     int    `json:"kit"`  // the version of the rules and packets
+	Tier    Name   `json:"tier"`
+	Harness Name   `json:"harness"`
+	Start   string `json:"start"` // the commit that round 0 begins from
+
+	Goal     string  `json:"goal"`
+	Bar      Bar     `json:"bar"`
+	Criteria *Frozen `json:"criteria,omitempty"` // nil if writing them is round 0's first task
+	Checks   []Check `json:"checks"`             // empty: the gate is empty
+	Sealed   string  `json:"sealed"`             // the hash of the checks' folder
+	Pieces   []Piece `json:"pieces"`
+	Models   []Model `json:"models"`
+	Builder  string  `json:"builder"`
+	Cap      Cap     `json:"cap"`
+
+	Deadlines Deadlines `json:"deadlines"`
+	Limits    []string  `json:"limits,omitempty"` // what the models on offer do not allow
+}
+
+// A Bar is the thing that the work is laid beside.
+type Bar struct {
+	Name    string `json:"name"`
+	Measure string `json:"measure"`
+	Path    string `json:"path"` // the user's own copy
+	Hash    string `json:"hash,omitempty"`
+}
+
+// Frozen is the list of criteria, with the hash of criteria.md.
+type Frozen struct {
+	List []Criterion `json:"list"`
+	Hash string      `json:"hash"`
+}
+
+// A Criterion is one thing that judges compare.
+type Criterion struct {
+	ID      Name   `json:"id"`
+	Text    string `json:"text"`
+	Measure string `json:"measure"`
+	Pieces  []Name `json:"pieces,omitempty"` // none: all of them
+	States  []Name `json:"states,omitempty"`
+}
+
+// A Check is one entry in the index of the sealed checks.
+type Check struct {
+	Name    Name              `json:"name"`
+	Binding bool              `json:"binding"`
+	Measure string            `json:"measure"`
+	Timeout contract.Duration `json:"timeout"`
+	Path    string            `json:"path"` // the user's own copy of its body
+}
+
+// A Piece is a part of the work that has rounds of its own.
+type Piece struct {
+	Name Name   `json:"name"`
+	Goal string `json:"goal,omitempty"`
+}
+
+// A Model is one that is on offer.
+type Model struct {
+	Name    string `json:"name"`
+	Vendor  Name   `json:"vendor"`
+	Command string `json:"command,omitempty"` // for `ratchet spawn`
+}
+
+// A Cap is where a run ends. A zero field sets no limit.
+type Cap struct {
+	Rounds  int     `json:"rounds,omitempty"`
+	Dollars float64 `json:"dollars,omitempty"`
+}
+
+// Deadlines are the settings for how long a child may take.
+type Deadlines struct {
+	Least contract.Duration `json:"least"`
+	First contract.Duration `json:"first"` // until there are three rounds to go by
+}
+
+// Model returns the model of that name.
+func (p *Plan) Model(name string) Model {
+	if i := slices.IndexFunc(p.Models, func(m Model) bool { return m.Name == name }); i >= 0 {
+		return p.Models[i]
+	}
+	return Model{Name: name}
+}
+
+// Judges returns the models that may judge, and what is wanting in that choice.
+// None is the builder's, nor of its vendor, as far as the offer allows.
+func (p *Plan) Judges() (pool []Model, limits []string) {
+	own := p.Model(p.Builder).Vendor
+	others := slices.DeleteFunc(slices.Clone(p.Models), func(m Model) bool { return m.Name == p.Builder })
+	foreign := slices.DeleteFunc(slices.Clone(others), func(m Model) bool { return m.Vendor == own })
+	switch {
+	case len(others) == 0:
+		return p.Models, []string{"one model is on offer, so it judges its own work"}
+	case len(foreign) > 1:
+		return foreign, nil
+	case len(others) == 1:
+		limits = []string{"two models are on offer, so " + others[0].Name + " fills every seat"}
+	}
+	if len(foreign) < len(others) {
+		limits = append(limits, "judges share the builder's vendor, "+string(own))
+	}
+	return others, limits
+}
+
+// CheckCriteria returns what is wrong with a list of criteria, beyond its form,
+// as pairs of a field and a message.
+func (p *Plan) CheckCriteria(list []Criterion) (faults [][2]string) {
+	var pieces []Name
+	for _, piece := range p.Pieces {
+		pieces = append(pieces, piece.Name)
+	}
+	for i, c := range list {
+		if slices.ContainsFunc(list[:i], func(earlier Criterion) bool { return earlier.ID == c.ID }) {
+			faults = append(faults, [2]string{fmt.Sprintf("criteria.%d.id", i), fmt.Sprintf("%q is used twice; give each an id of its own", c.ID)})
+		}
+		for _, name := range c.Pieces {
+			if !slices.Contains(pieces, name) {
+				faults = append(faults, [2]string{fmt.Sprintf("criteria.%d.pieces", i), fmt.Sprintf("piece %q is unknown; the pieces are %v", name, pieces)})
+			}
+		}
+	}
+	for i, name := range pieces {
+		if !slices.ContainsFunc(list, func(c Criterion) bool { return len(c.Pieces) == 0 || slices.Contains(c.Pieces, name) }) {
+			faults = append(faults, [2]string{fmt.Sprintf("pieces.%d", i), fmt.Sprintf("no criterion names the piece %q, so nothing could judge it", name)})
+		}
+	}
+	return faults
+}
+
+func (c Cap) String() string {
+	switch {
+	case c.Rounds > 0 && c.Dollars > 0:
+		return fmt.Sprintf("the cap is %d rounds or $%.2f", c.Rounds, c.Dollars)
+	case c.Rounds > 0:
+		return fmt.Sprintf("the cap is %d rounds", c.Rounds)
+	case c.Dollars > 0:
+		return fmt.Sprintf("the cap is $%.2f", c.Dollars)
+	}
+	return "there is no cap"
+}

@@ -1,0 +1,155 @@
+package state
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"ratchet/internal/files"
+)
+
+// A turn is one pass through a round's stages. It stops at the first that has
+// something left to do, and so finds the steps that are ready.
+type turn struct {
+	*State
+	*Round
+	Lineup
+	now     time.Time
+	steps   []Step
+	closing Closing
+}
+
+// A stage is one part of a round. It reports whether the round goes on to the
+// next; if not, it has added steps or ended the round.
+type stage func(*turn) bool
+
+// maxDeaths is how many children a round may lose.
+const maxDeaths = 3
+
+func (s *State) play(r *Round, now time.Time) *turn {
+	t := &turn{State: s, Round: r, now: now, closing: Closing{Round: r.Number}}
+	t.Subject = r.Base
+	for _, stage := range s.tier().stages[r.Purpose] {
+		if !stage(t) {
+			break
+		}
+	}
+	if deaths(r.Tickets) >= maxDeaths {
+		t.steps = nil
+		t.end(Abandoned, "three children died")
+	}
+	if len(t.steps) > 0 {
+		return t
+	}
+	if t.closing.Verdict == "" {
+		t.closing.Verdict, t.closing.Reason = SetUp, "round 0 was repeated for what it lacked"
+	}
+	t.closing.SetAside = r.Gap != nil && (t.closing.SetAside || len(r.Gap.Rounds) >= maxAssignments)
+	t.do(DoPromote, fmt.Sprintf("close round %d: %s", r.Number, t.closing.Verdict))
+	return t
+}
+
+func deaths(tickets []*Ticket) (n int) {
+	for _, t := range tickets {
+		if t.Fate == Dead {
+			n++
+		}
+	}
+	return n
+}
+
+// do adds a step for the orchestrator.
+func (t *turn) do(do Action, why string) bool {
+	t.steps = append(t.steps, NewStep(do, why))
+	return false
+}
+
+// end stops the round on some trouble, and sets its gap aside. A verdict that
+// was already reached stands.
+func (t *turn) end(verdict Verdict, reason string) bool {
+	if t.closing.SetAside = true; t.closing.Verdict == "" {
+		t.closing.Verdict, t.closing.Reason = verdict, reason
+	} else {
+		t.closing.Reason += "; then " + reason
+	}
+	return false
+}
+
+// promote makes the challenger the champion once the round closes.
+func (t *turn) promote() {
+	t.Subject = t.Challenger.Candidate().Commit
+	t.closing.Champion = &Champion{Round: t.Number, Commit: t.Subject}
+}
+
+// busy reports whether the stage has steps to wait for.
+func (t *turn) busy() bool { return len(t.steps) > 0 }
+
+// fill returns the ticket that finished in a slot. If there is none, it adds the
+// step that leads to one, unless the child and its one respawn are both dead.
+func (t *turn) fill(offer Launch) *Ticket {
+	tickets := t.inSlot(offer.Slot)
+	if n := len(tickets); n > 0 {
+		switch last := tickets[n-1]; last.Fate {
+		case Finished:
+			return last
+		case Live:
+			t.await(last)
+			return nil
+		case Dead:
+			offer.Why = "its first child died"
+		default:
+			offer.Why = "it was issued again on resuming"
+		}
+	}
+	dead := deaths(tickets)
+	if dead > 1 {
+		return nil
+	}
+	role := offer.Job.Role()
+	sum := files.Hash(fmt.Appendf(nil, "%s %d %s %d %d %d %d", t.Seed, t.Number, offer.Job, offer.Index, offer.Panel, offer.Again, len(tickets)))
+	offer.ID, offer.Round = fmt.Sprintf("%s-%.12s", role, sum), t.Number
+	if role == RoleJudge {
+		offer.Judge = fmt.Sprintf("%s-%d.%d%c", offer.Job, t.Number, offer.Panel*len(Orders{})+offer.Index+1, 'a'+2*offer.Again+dead)
+	}
+	if offer.Model == "" {
+		offer.Model = t.judgeModel(0)
+	}
+	t.steps = append(t.steps, Step{
+		Do: DoSpawn, Why: fmt.Sprintf("start a fresh %s on %s", role, offer.Model), Command: "ratchet spawn " + offer.ID,
+		Ticket: offer.ID, Role: role, Model: offer.Model, Text: SpawnText(offer.ID), offer: &offer,
+	})
+	return nil
+}
+
+// SpawnText returns all that a child is told when it is started.
+func SpawnText(ticket string) string {
+	return "Run `ratchet packet " + ticket + "` and do what it says."
+}
+
+func (t *turn) await(ticket *Ticket) {
+	why := fmt.Sprintf("the %s is at work, until %s", ticket.Job.Role(), ticket.Deadline.Format(time.RFC3339))
+	if ticket.Late(t.now) {
+		why = fmt.Sprintf("the %s is past its deadline; stop it, and have its death logged", ticket.Job.Role())
+	}
+	t.steps = append(t.steps, Step{
+		Do: DoWait, Why: why, Command: "ratchet wait " + ticket.ID, Ticket: ticket.ID, Role: ticket.Job.Role(), Model: ticket.Model,
+	})
+}
+
+// judgeModel takes the judges' models in turn, starting further on each round.
+func (t *turn) judgeModel(i int) string {
+	pool, _ := t.Judges()
+	return pool[(t.Number+i)%len(pool)].Name
+}
+
+// prepare has a preparer do a job, without which the round has no duel.
+func (t *turn) prepare(job Job) bool {
+	if t.fill(Launch{Slot: Slot{Job: job}}) != nil || t.busy() {
+		return !t.busy()
+	}
+	return t.end(NoDuel, "the preparer and its respawn died")
+}
+
+func (t *turn) started(job Job) bool {
+	return slices.ContainsFunc(t.Tickets, func(ticket *Ticket) bool { return ticket.Job == job })
+}
