@@ -27,7 +27,7 @@ func (p *Policy) forPeople(args []string) string {
 	case strings.ContainsAny(command, "?*"):
 		return "cannot tell which ratchet command this is. Spell it out."
 	case len(flags) == 1 && (flags[0] == "--help" || flags[0] == "-h"):
-	case (command == "" || command == "task") && len(flags) > 1:
+	case (command == "" || command == "task" || command == "loop") && len(flags) > 1:
 		return "cannot tell which ratchet command this is. Put the command before its flags."
 	case command == "task start":
 		return p.start(flags)
@@ -36,7 +36,7 @@ func (p *Policy) forPeople(args []string) string {
 			break
 		}
 		fallthrough
-	case command == "task amend" || command == "task abandon":
+	case command == "task amend" || command == "task abandon" || command == "loop extend":
 		return fmt.Sprintf("`ratchet %s` is for people. Say what you need and why, and ask the user to run it in their own terminal.", command)
 	}
 	return ""

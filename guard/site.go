@@ -18,6 +18,8 @@ type Site struct {
 	// ProtectedNames holds more of them, by how their paths end, wherever in a
 	// work tree they are.
 	ProtectedNames []string
+	// Own, if set, is a folder that is the caller's although it lies in a protected one.
+	Own string
 	// Free holds folders outside the project that any agent may write in, and
 	// Kept ones that it may not. Where they nest, the innermost counts.
 	Free, Kept []string
@@ -71,6 +73,9 @@ func (s *Site) Locate(path string) (shown, key string) {
 
 // IsProtected reports whether a path is protected, or lies in a folder that is.
 func (s *Site) IsProtected(path string) bool {
+	if s.within(s.Own, path) {
+		return false
+	}
 	if s.innermost(s.Protected, path) != "" {
 		return true
 	}

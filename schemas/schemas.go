@@ -22,18 +22,40 @@ import (
 //go:embed *.schema.json
 var folder embed.FS
 
+// A Fault is one way in which a value does not fit its schema.
+type Fault struct {
+	Field   string // such as "rulings.0.pick", or "" for the whole
+	Message string
+}
+
+func (f Fault) String() string { return strings.TrimPrefix(f.Field+": "+f.Message, ": ") }
+
 // Validate checks JSON against the schema of that name, such as "contract". The
-// error names each field that is wrong.
+// error names the fields that are wrong.
 func Validate(name string, data []byte) error {
+	faults, err := Faults(name, data)
+	if len(faults) == 0 {
+		return err
+	}
+	all := make([]string, len(faults))
+	for i, f := range faults {
+		all[i] = f.String()
+	}
+	return fmt.Errorf("the %s is not valid: %s", strings.TrimPrefix(name, "record-"), plain.List(all, 5))
+}
+
+// Faults is [Validate] with each fault apart. An error means that the data is
+// not JSON at all.
+func Faults(name string, data []byte) ([]Fault, error) {
 	compiler := jsonschema.NewCompiler()
 	compiler.AssertFormat = true
 	compiler.LoadURL = func(url string) (io.ReadCloser, error) { return folder.Open(path.Base(url)) }
 	schema, err := compiler.Compile("ratchet:///" + name + ".schema.json")
 	if err != nil {
-		return fmt.Errorf("there is no schema %q", name)
+		return nil, fmt.Errorf("there is no schema %q", name)
 	}
 	if err := files.Skim(data, new(json.RawMessage)); err != nil {
-		return fmt.Errorf("the %s is %w", name, err)
+		return nil, fmt.Errorf("the %s is %w", name, err)
 	}
 	var value any
 	dec := json.NewDecoder(bytes.NewReader(files.TrimBOM(data)))
@@ -41,24 +63,30 @@ func Validate(name string, data []byte) error {
 	if err = dec.Decode(&value); err == nil {
 		err = schema.Validate(value)
 	}
-	if invalid, ok := errors.AsType[*jsonschema.ValidationError](err); ok {
-		all := faults(invalid)
-		slices.Sort(all)
-		return fmt.Errorf("the %s is not valid: %s", name, plain.List(slices.Compact(all), 5))
+	invalid, ok := errors.AsType[*jsonschema.ValidationError](err)
+	if !ok {
+		return nil, err
 	}
-	return err
+	all := leaves(invalid)
+	slices.SortFunc(all, func(a, b Fault) int { return strings.Compare(a.String(), b.String()) })
+	return slices.Compact(all), nil
 }
 
-func faults(e *jsonschema.ValidationError) (all []string) {
+// plainer words the patterns that the schemas use.
+var plainer = strings.NewReplacer(
+	`does not match pattern '\\S'`, "is missing or blank",
+	`does not match pattern '^[^\\r\\n]*$'`, "must be one line",
+	`does not match pattern '^[\\p{L}\\p{N}][\\p{L}\\p{M}\\p{N}_-]{0,39}$'`, "must be a name of up to 40 letters, digits, - and _",
+	", but got null", ", and is missing",
+)
+
+func leaves(e *jsonschema.ValidationError) (all []Fault) {
 	for _, cause := range e.Causes {
-		all = append(all, faults(cause)...)
+		all = append(all, leaves(cause)...)
 	}
 	if len(all) > 0 {
 		return all
 	}
-	message := plain.Clip(e.Message, 160)
-	if e.InstanceLocation == "" {
-		return []string{message}
-	}
-	return []string{strings.ReplaceAll(e.InstanceLocation[1:], "/", ".") + ": " + message}
+	field := strings.ReplaceAll(strings.TrimPrefix(e.InstanceLocation, "/"), "/", ".")
+	return []Fault{{field, plain.Clip(plainer.Replace(e.Message), 160)}}
 }

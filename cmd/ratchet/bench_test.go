@@ -14,6 +14,9 @@ import (
 	"time"
 
 	"ratchet/internal/files"
+	"ratchet/internal/loop"
+	"ratchet/internal/sim"
+	"ratchet/internal/state"
 )
 
 const (
@@ -108,15 +111,52 @@ func timed(s sandbox, payload []byte, argv ...string) time.Duration {
 }
 
 // peakMemory asks GNU time, since a child of this process inherits our own peak.
-func peakMemory(s sandbox, payload []byte, program string) (mb float64, ok bool) {
-	cmd := s.command("time", "-f", "%M", program)
+func peakMemory(s sandbox, payload []byte, argv ...string) (mb float64, ok bool) {
+	cmd := s.command(append([]string{"time", "-f", "%M"}, argv...)...)
 	cmd.Stdin = bytes.NewReader(payload)
-	out, _ := cmd.CombinedOutput()
-	_, err := fmt.Sscan(string(out), &mb)
+	var out strings.Builder
+	cmd.Stderr = &out
+	_ = cmd.Run() // without GNU time, there is no figure
+	_, err := fmt.Sscan(out.String(), &mb)
 	return mb / 1024, err == nil
 }
 
 func median(times []time.Duration) float64 {
 	slices.Sort(times)
 	return float64(times[len(times)/2])
+}
+
+// BenchmarkNext times the whole `ratchet next` process on long ledgers. Each
+// round has twelve criteria, and citations of thirty words.
+func BenchmarkNext(b *testing.B) {
+	for _, rounds := range []int{100, 1000} {
+		b.Run(fmt.Sprint(rounds), func(b *testing.B) {
+			s := newLoop(b)
+			s.must(`rm -r gauntlet; for i in 1 2 3 4 5 6 7 8; do
+				printf '[[criteria]]\nid = "c%s"\ntext = "t"\nmeasure = "m"\n' $i >> brief/BRIEF.toml; done; ratchet loop init brief/BRIEF.toml`)
+			run, err := loop.Open(s.path(""))
+			if err != nil {
+				b.Fatal(err)
+			}
+			run.Cap.Rounds = rounds + 1
+			w := sim.New(run.Plan)
+			w.Behave = func(_ *state.Ticket, c *sim.Conduct) { c.WordsPerCite, c.Dollars = 30, 1 }
+			w.Until(func() bool { return len(w.Rounds) > rounds })
+			s.write("gauntlet/log.jsonl", w.Text)
+			s.must("rm -r ../home/.local")
+			if err := files.Write(s.path("gauntlet/champions/champion.bundle"), nil, 0o600); err != nil {
+				b.Fatal(err)
+			}
+			ratchet := filepath.Join(bin, "ratchet")
+			var times []time.Duration
+			for b.Loop() {
+				times = append(times, timed(s, nil, ratchet, "next"))
+			}
+			b.ReportMetric(median(times), "ns/op")
+			b.ReportMetric(float64(len(w.Text))/(1<<20), "MB-ledger")
+			if mb, ok := peakMemory(s, nil, ratchet, "next"); ok {
+				b.ReportMetric(mb, "MB-resident")
+			}
+		})
+	}
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"os"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
@@ -16,5 +17,20 @@ func demoCommand() *cli.Command {
 			defer stop()
 			return demo.Task(ctx, os.Stdout)
 		},
+		Subcommands: []*cli.Command{{
+			Name: "loop", Usage: "watch a whole run, with scripted stand-ins for the agents",
+			Flags: []cli.Flag{
+				&cli.StringFlag{Name: "tier", Usage: "the `TIER` to run", Value: "duel"},
+				&cli.StringFlag{Name: "dir", Usage: "make the repository at `FOLDER`, and keep it"},
+			},
+			Action: func(c *cli.Context) error {
+				ctx, stop := interruptible(c)
+				defer stop()
+				return demo.Loop(ctx, os.Stdout, strings.ToLower(c.String("tier")), c.String("dir"))
+			},
+		}, {
+			Name: "agent", Usage: "be one of the loop demo's stand-ins", Hidden: true,
+			Action: func(*cli.Context) error { return demo.Agent() },
+		}},
 	}
 }

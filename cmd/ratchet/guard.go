@@ -45,7 +45,7 @@ func explainCommand() *cli.Command {
 
 func explain(c *cli.Context) error {
 	if c.NArg() != 1 {
-		return usageError(c, errors.New("give the command as one quoted argument, after any flags"), false)
+		return usageError(c, errors.New("give the command as one quoted argument"), false)
 	}
 	dir, err := os.Getwd()
 	if err != nil {

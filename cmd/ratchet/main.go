@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -34,7 +35,9 @@ type exit int
 func (e exit) Error() string { return fmt.Sprintf("exit code %d", int(e)) }
 
 func main() {
-	err := newApp().Run(os.Args)
+	debug.SetGCPercent(400) // commands are short, and keep most of what they read
+	app := newApp()
+	err := app.Run(flagsFirst(app.Commands, os.Args))
 	if err == nil {
 		return
 	}
@@ -51,13 +54,14 @@ func main() {
 func newApp() *cli.App {
 	app := &cli.App{
 		Name:    "ratchet",
-		Usage:   "hold a coding agent to a task's contract",
+		Usage:   "hold a coding agent to a contract, and keep only its best work",
 		Version: version(),
-		Commands: []*cli.Command{
+		Commands: slices.Concat([]*cli.Command{
 			initCommand(), installCommand(), uninstallCommand(), doctorCommand(), demoCommand(),
 			taskCommand(), promptCommand(), checkCommand(), doneCommand(), statusCommand(), logCommand(),
 			guardCommand(), explainCommand(),
-		},
+			loopCommand(), noteCommand(), landCommand(), reportCommand(), verifyCommand(),
+		}, stepCommands(), ticketCommands()),
 		Action:                    unknownCommand,
 		OnUsageError:              usageError,
 		ExitErrHandler:            func(*cli.Context, error) {},
@@ -66,6 +70,24 @@ func newApp() *cli.App {
 	}
 	prepare(app.Commands)
 	return app
+}
+
+// flagsFirst lets flags follow a command's argument, as in `packet T --json`,
+// which the library would take for a second argument.
+func flagsFirst(commands []*cli.Command, args []string) []string {
+	if len(args) < 3 {
+		return args
+	}
+	for _, cmd := range commands {
+		switch rest := args[2:]; {
+		case cmd.Name != args[1]:
+		case len(cmd.Subcommands) > 0:
+			return slices.Concat(args[:1], flagsFirst(cmd.Subcommands, args[1:]))
+		case cmd.ArgsUsage != "" && len(rest) > 1 && !strings.HasPrefix(rest[0], "-") && strings.HasPrefix(rest[1], "--"):
+			return slices.Concat(args[:2], rest[1:], rest[:1])
+		}
+	}
+	return args
 }
 
 // prepare gives every command the same answers to bad usage.

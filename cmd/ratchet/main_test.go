@@ -21,6 +21,9 @@ import (
 var bin string
 
 func TestMain(m *testing.M) {
+	if at, armed := os.LookupEnv("KILL_AT"); armed {
+		runUntilKilled(at)
+	}
 	var err error
 	if bin, err = os.MkdirTemp("", "ratchet-bin-"); err == nil {
 		build := exec.Command("go", "build", "-o", bin, "ratchet/cmd/...")
@@ -48,6 +51,8 @@ func TestMain(m *testing.M) {
 //	payload FILE       write a captured payload, moved to this repository, to $WORK/payload.json
 //	valid SCHEMA GLOB  require that the files, or each line of a .jsonl, fit a schema
 //	same DIR           the first time, remember the folder; after that, require that it is unchanged
+//	looprepo           make the loop demo's repository at $WORK/repo, and go there
+//	until REGEXP       do what `ratchet next` says until a command matches; $T is then its last word
 func TestScripts(t *testing.T) {
 	payloads, err := filepath.Abs("../../testdata/payloads")
 	if err != nil {
@@ -67,6 +72,7 @@ func TestScripts(t *testing.T) {
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"fixture": cmdFixture, "exits": cmdExits, "agent": cmdAgent, "payload": cmdPayload, "valid": cmdValid, "same": cmdSame,
+			"looprepo": cmdLoopRepo, "until": cmdUntil,
 			"allow": func(ts *testscript.TestScript, _ bool, args []string) { ask(ts, 0, args...) },
 			"deny":  func(ts *testscript.TestScript, _ bool, args []string) { ask(ts, 2, args...) },
 		},

@@ -154,8 +154,8 @@ func (c *call) ratchet() {
 		args = append(args, "?")
 	}
 	c.Ratchet = append(c.Ratchet, args)
-	if slices.Contains(c.args, "check") {
-		c.doubt() // it runs the task's own commands
+	if slices.ContainsFunc(c.args, func(arg string) bool { return listed("check land spawn", arg) }) {
+		c.doubt() // it runs other commands
 	}
 }
 

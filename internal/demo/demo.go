@@ -1,9 +1,10 @@
 // Package demo shows ratchet at work in a repository of its own. The commands
 // are the real ones, run as a user would; only the agent is a script. Start
-// with [Task].
+// with [Task] and [Loop].
 package demo
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,11 +20,11 @@ import (
 
 // A stage is the demo's repository. After its first error it does nothing more.
 type stage struct {
-	ctx       context.Context
-	out       io.Writer
-	home, dir string
-	env       []string
-	err       error
+	ctx context.Context
+	out io.Writer
+	dir string
+	env []string
+	err error
 }
 
 // perform sets up a stage with a repository that holds the files, and runs play
@@ -38,18 +39,17 @@ func perform(ctx context.Context, out io.Writer, dir string, content map[string]
 		return err
 	}
 	defer func() { _ = os.RemoveAll(home) }()
-	if dir == "" {
-		dir = filepath.Join(home, "repo")
-	}
-	s := &stage{ctx: ctx, out: out, home: home, dir: dir}
+	s := &stage{ctx: ctx, out: out, dir: cmp.Or(dir, filepath.Join(home, "repo"))}
 	// The user's own git settings, and any session that we are run from, stay out of it.
-	s.env = append(slices.DeleteFunc(os.Environ(), func(v string) bool {
-		return strings.HasPrefix(v, "GIT_") || strings.HasPrefix(v, "CLAUDE") || strings.HasPrefix(v, "GROK") || strings.HasPrefix(v, "RATCHET")
-	}), "PATH="+filepath.Join(home, "bin")+string(os.PathListSeparator)+os.Getenv("PATH"), "XDG_STATE_HOME="+filepath.Join(home, "state"),
+	s.env = append(proc.Environ("GIT_", "CLAUDE", "GROK", "RATCHET"),
+		"PATH="+filepath.Join(home, "bin")+string(os.PathListSeparator)+os.Getenv("PATH"),
 		"GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1")
+	if dir == "" { // a run that is kept needs its anchor
+		s.env = append(s.env, "XDG_STATE_HOME="+filepath.Join(home, "state"))
+	}
 	s.err = errors.Join(os.Mkdir(filepath.Join(home, "bin"), 0o700), os.Symlink(self, filepath.Join(home, "bin", "ratchet")))
 	for name, text := range content {
-		s.err = errors.Join(s.err, files.Write(filepath.Join(dir, name), []byte(text), 0o644))
+		s.err = errors.Join(s.err, files.Write(filepath.Join(s.dir, name), []byte(text), 0o644))
 	}
 	s.run("git init -q -b main && git config user.name demo && git config user.email demo@example.com && git add -A && git commit -q -m start", "", 0)
 	play(s)
@@ -84,4 +84,18 @@ func (s *stage) show(who, line string, want int) {
 	for text := range strings.Lines(s.run(line, "", want)) {
 		s.print("    %s", text)
 	}
+}
+
+// stream is show for a line that takes a while: its output comes as it is made.
+func (s *stage) stream(who, line string) {
+	if s.print("%s$ %s\n", who, line); s.err != nil {
+		return
+	}
+	cmd := proc.Shell(s.ctx, s.dir, line)
+	cmd.Env, cmd.Stdout, cmd.Stderr = s.env, s.out, s.out
+	code, err := proc.Run(cmd)
+	if s.err = err; err == nil && code != 0 {
+		s.err = fmt.Errorf("the demo's `%s` ended with exit code %d", line, code)
+	}
+	s.print("\n")
 }

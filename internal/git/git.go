@@ -5,7 +5,6 @@ package git
 import (
 	"bytes"
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -93,18 +92,12 @@ func (r Repo) With(env ...string) Repo {
 	return r
 }
 
-// timeout is under the time that a harness gives a hook, past which it would
-// let the call run.
-const timeout = 45 * time.Second
-
 // Run runs git in the work tree and returns its output.
 func (r Repo) Run(args ...string) (string, error) { return r.Feed("", args...) }
 
 // Feed is [Repo.Run] with standard input.
 func (r Repo) Feed(stdin string, args ...string) (string, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), timeout)
-	defer cancel()
-	cmd := exec.CommandContext(ctx, "git", args...)
+	cmd := exec.Command("git", args...)
 	cmd.Dir, cmd.WaitDelay = r.Tree, time.Second
 	// Without optional locks, a look never gets in the way of the user's own git.
 	cmd.Env = append(append(os.Environ(), "GIT_OPTIONAL_LOCKS=0", "GIT_LITERAL_PATHSPECS=1"), r.env...)
@@ -118,7 +111,10 @@ func (r Repo) Feed(stdin string, args ...string) (string, error) {
 		if line, _, _ := strings.Cut(stderr.String(), "\n"); line != "" {
 			err = errors.New(plain.Clip(line, 200))
 		}
-		return "", fmt.Errorf("git %s failed: %w", args[0], cmp.Or(ctx.Err(), err))
+		for len(args) > 2 && args[0] == "-c" {
+			args = args[2:]
+		}
+		return "", fmt.Errorf("git %s failed: %w", args[0], err)
 	}
 	return string(out), nil
 }

@@ -2,6 +2,7 @@ package hook
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -46,6 +47,11 @@ func (f *firing) before() guard.Decision {
 }
 
 func (f *firing) decide(t *task.Task, cfg *contract.Config, reading *shell.Reading) guard.Decision {
+	if policy := t.TicketPolicy(cfg, os.Getenv("RATCHET_TICKET"), f.now); policy != nil {
+		d := policy.Decide(reading)
+		d.Sweep = false // the project's tree is shared with the user and the other children
+		return d
+	}
 	policy := t.Policy(cfg, f.now)
 	policy.Last = func() *contract.Contract { return t.Last(f.Session) }
 	d := policy.Decide(reading)

@@ -8,6 +8,19 @@ import (
 	"syscall"
 )
 
-func isolate(cmd *exec.Cmd) { cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} }
+// watchdog runs its arguments beside a process that waits on a pipe from us, and
+// kills the group once that closes: as it does if we are killed outright.
+const watchdog = `(read -r _ <&3; kill -s KILL 0) >/dev/null 2>&1 &
+exec "$@" 3<&-`
+
+func isolate(cmd *exec.Cmd) (release func(), err error) {
+	r, w, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	cmd.SysProcAttr, cmd.ExtraFiles = &syscall.SysProcAttr{Setpgid: true}, []*os.File{r}
+	cmd.Path, cmd.Args = "/bin/sh", append([]string{"sh", "-c", watchdog, "sh", cmd.Path}, cmd.Args[1:]...)
+	return func() { _, _ = r.Close(), w.Close() }, nil
+}
 
 func killGroup(p *os.Process) error { return syscall.Kill(-p.Pid, syscall.SIGKILL) }

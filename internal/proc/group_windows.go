@@ -6,7 +6,7 @@ import (
 	"strconv"
 )
 
-func isolate(*exec.Cmd) {}
+func isolate(*exec.Cmd) (release func(), err error) { return func() {}, nil }
 
 func killGroup(p *os.Process) error {
 	return exec.Command("taskkill", "/T", "/F", "/PID", strconv.Itoa(p.Pid)).Run()

@@ -4,32 +4,70 @@ package proc
 
 import (
 	"context"
-	"errors"
+	"os"
 	"os/exec"
+	"slices"
+	"strings"
 	"time"
 )
 
-// Shell prepares a line for sh, in dir. Run it with [Run].
+// Shell prepares a line for sh, in dir. Run it with [Run] or [Start].
 func Shell(ctx context.Context, dir, line string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, "sh", "-c", line)
 	cmd.Dir = dir
 	return cmd
 }
 
-// Run runs cmd in a process group of its own, and kills the group when the
-// command ends or its context does. It returns the exit code, or -1 after a
-// signal; an error means that the command did not start.
+// Run is [Start] and then its wait.
 func Run(cmd *exec.Cmd) (int, error) {
-	isolate(cmd)
+	wait, err := Start(cmd)
+	if err != nil {
+		return -1, err
+	}
+	return wait(), nil
+}
+
+// Start starts cmd in a process group of its own. The group is killed when the
+// command ends, when its context does, or when this process dies, however that
+// is. Wait must be called; it returns the exit code, or -1 after a signal.
+func Start(cmd *exec.Cmd) (wait func() int, err error) {
+	release, err := isolate(cmd)
+	if err != nil {
+		return nil, err
+	}
 	cmd.Cancel = func() error { return killGroup(cmd.Process) }
 	cmd.WaitDelay = time.Second // a child left behind may hold the pipes open
 	if err := cmd.Start(); err != nil {
-		return -1, err
+		release()
+		return nil, err
 	}
-	err := cmd.Wait()
-	_ = killGroup(cmd.Process) // fails when the group is already empty
-	if cmd.ProcessState == nil {
-		return -1, errors.Join(err, errors.New("the command's result was lost"))
-	}
-	return cmd.ProcessState.ExitCode(), nil
+	return func() int {
+		_ = cmd.Wait()             // the exit code says how it ended
+		_ = killGroup(cmd.Process) // fails when the group is already empty
+		release()
+		return cmd.ProcessState.ExitCode()
+	}, nil
 }
+
+// Environ returns this process's environment, less the variables whose names
+// begin with one of the prefixes.
+func Environ(less ...string) []string {
+	return slices.DeleteFunc(os.Environ(), func(v string) bool {
+		return slices.ContainsFunc(less, func(prefix string) bool { return strings.HasPrefix(v, prefix) })
+	})
+}
+
+// A Tail is a writer that keeps the last MiB of what a command prints.
+type Tail struct{ data []byte }
+
+const tailSize = 1 << 20
+
+func (t *Tail) Write(p []byte) (int, error) {
+	if t.data = append(t.data, p...); len(t.data) > 2*tailSize {
+		t.data = slices.Clone(t.Bytes())
+	}
+	return len(p), nil
+}
+
+// Bytes returns what was kept.
+func (t *Tail) Bytes() []byte { return t.data[max(len(t.data)-tailSize, 0):] }

@@ -64,7 +64,9 @@ func Init(dir string) (Setup, error) {
 }
 
 func onlyOurs(entries []fs.DirEntry) bool {
-	return !slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() != ".gitignore" && e.Name() != "rules.tsv" })
+	return !slices.ContainsFunc(entries, func(e fs.DirEntry) bool {
+		return !slices.Contains([]string{".gitignore", "rules.tsv", "tickets"}, e.Name())
+	})
 }
 
 // detect returns the checks and the build output of the kinds of project that

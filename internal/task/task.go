@@ -1,8 +1,6 @@
 package task
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -37,8 +35,7 @@ func (t *Task) file(parts ...string) string {
 
 // fileName makes a name for a file from an id that others chose.
 func fileName(parts ...string) string {
-	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
-	return hex.EncodeToString(sum[:12])
+	return files.Hash([]byte(strings.Join(parts, "\x00")))[:24]
 }
 
 // pointer returns the file that names the task of just that caller.

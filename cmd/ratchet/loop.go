@@ -1,0 +1,204 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"ratchet/internal/brief"
+	"ratchet/internal/loop"
+	"ratchet/internal/plain"
+	"ratchet/internal/state"
+)
+
+const running = "Running a loop"
+
+// anyCaller opens the run for a command that children may use too.
+func anyCaller(action func(*cli.Context, *loop.Run) error) cli.ActionFunc {
+	return func(c *cli.Context) error {
+		dir, err := os.Getwd()
+		if err != nil {
+			return err
+		}
+		r, err := loop.Open(dir)
+		if err != nil {
+			return err
+		}
+		r.Progress = os.Stderr
+		return action(c, r)
+	}
+}
+
+// withRun opens the run for a command of the orchestrator's or the user's.
+func withRun(action func(*cli.Context, *loop.Run) error) cli.ActionFunc {
+	return anyCaller(func(c *cli.Context, r *loop.Run) error {
+		if ticket := r.Caller.Ticket; ticket != "" {
+			return fmt.Errorf("that command is not for a child; run `ratchet packet %s`, and do what it says", ticket)
+		}
+		return action(c, r)
+	})
+}
+
+// outcome reports a step that was done, now or before.
+func outcome[T any](c *cli.Context, err error, v T, text func()) error {
+	if errors.Is(err, loop.ErrDone) {
+		complain("that was already done, so nothing has changed")
+	} else if err != nil {
+		return err
+	}
+	return report(c, v, text)
+}
+
+func loopCommand() *cli.Command {
+	return &cli.Command{
+		Name: "loop", Usage: "start, pause, resume or extend a run", Category: running,
+		Subcommands: []*cli.Command{{
+			Name: "init", Usage: "check a brief and start a run from it; with no file, write a brief to fill in",
+			ArgsUsage: "[BRIEF.toml]", Flags: []cli.Flag{jsonFlag()}, Action: loopInit,
+		}, {
+			Name: "pause", Usage: "open no more rounds; one that is under way is finished", Flags: []cli.Flag{jsonFlag()},
+			Action: withRun(func(c *cli.Context, r *loop.Run) error {
+				err := r.Pause()
+				return outcome(c, err, r.Next(), func() { say("The run pauses between rounds. `ratchet loop resume` goes on.") })
+			}),
+		}, {
+			Name: "resume", Usage: "end a pause, and issue again the tickets that a crashed session left open", Flags: []cli.Flag{jsonFlag()},
+			Action: withRun(func(c *cli.Context, r *loop.Run) error {
+				n, err := r.Resume()
+				return outcome(c, err, r.Next(), func() {
+					if n > 0 {
+						say("Resumed, with %s to be issued again.", plain.Count(n, "ticket"))
+					}
+				})
+			}),
+		}, {
+			Name: "extend", Usage: "raise the cap (for people)",
+			Flags: []cli.Flag{
+				&cli.IntFlag{Name: "rounds", Usage: "allow `N` rounds in all", DefaultText: "as it is"},
+				&cli.Float64Flag{Name: "dollars", Usage: "allow this `AMOUNT` in all", DefaultText: "as it is"}, jsonFlag(),
+			},
+			Action: withRun(func(c *cli.Context, r *loop.Run) error {
+				err := r.Extend(state.Cap{Rounds: c.Int("rounds"), Dollars: c.Float64("dollars")})
+				return outcome(c, err, r.Cap, func() { say("Now %s.", r.Cap) })
+			}),
+		}},
+	}
+}
+
+func loopInit(c *cli.Context) error {
+	if c.NArg() > 1 {
+		return usageError(c, errors.New("give one brief"), false)
+	}
+	if c.NArg() == 0 {
+		const name = "BRIEF.toml"
+		return outcome(c, loop.WriteTemplate(name), map[string]string{"brief": name}, func() {
+			say("Wrote %s. Fill it in, and run `ratchet loop init %s`.", name, name)
+		})
+	}
+	dir, err := os.Getwd()
+	if err != nil {
+		return err
+	}
+	r, err := loop.Init(dir, c.Args().First(), time.Now())
+	if problems, ok := errors.AsType[brief.Problems](err); ok {
+		lines := []string{"ratchet: the brief has " + plain.Count(len(problems), "problem") + ", and nothing was written; mend them and run this again"}
+		for _, p := range problems {
+			lines = append(lines, "  "+plain.Line(p.String()))
+		}
+		fmt.Fprintln(os.Stderr, strings.Join(lines, "\n"))
+		return errors.Join(report(c, map[string]brief.Problems{"problems": problems}, func() {}), exit(exitRefused))
+	} else if err != nil {
+		return err
+	}
+	for _, warning := range r.Warnings {
+		complain("warning: " + warning)
+	}
+	return report(c, struct {
+		Run      string     `json:"run"`
+		Tier     state.Name `json:"tier"`
+		Cap      state.Cap  `json:"cap"`
+		Warnings []string   `json:"warnings"`
+	}{r.ID, r.Tier, r.Cap, append([]string{}, r.Warnings...)}, func() {
+		say("Started run %s in gauntlet/, on the %s tier; %s.", r.ID, r.Tier, r.Cap)
+		say("Drive it with `sh gauntlet/drive.sh`, or have an agent run `ratchet next` and do what it says.")
+	})
+}
+
+func landCommand() *cli.Command {
+	return &cli.Command{
+		Name: "land", Usage: "put the champion in the work tree, never over uncommitted work", Category: running, Flags: []cli.Flag{jsonFlag()},
+		Action: withRun(func(c *cli.Context, r *loop.Run) error {
+			champion, err := r.Land()
+			err = outcome(c, err, champion, func() { say("Landed the champion, %.12s, from round %d.", champion.Commit, champion.Round) })
+			if err == nil && r.Fault != nil {
+				complain("warning: that is the last champion that holds, after an integrity fault: " + r.Fault.Error())
+			}
+			return err
+		}),
+	}
+}
+
+func reportCommand() *cli.Command {
+	return &cli.Command{
+		Name: "report", Usage: "say how the run went", Category: running, Flags: []cli.Flag{jsonFlag()},
+		Action: withRun(func(c *cli.Context, r *loop.Run) error {
+			p := r.Report()
+			if err := report(c, p, func() { fmt.Print(p) }); err != nil || r.Fault == nil {
+				return err
+			}
+			return exit(exitIntegrity)
+		}),
+	}
+}
+
+func verifyCommand() *cli.Command {
+	return &cli.Command{
+		Name: "verify", Usage: "check the ledger, its anchor and every hash, and work out each verdict again", Category: running,
+		Flags: []cli.Flag{jsonFlag()},
+		Action: withRun(func(c *cli.Context, r *loop.Run) error {
+			faults := []string{}
+			for _, fault := range r.Verify() {
+				faults = append(faults, fault.Error())
+				complain("integrity fault: " + fault.Error())
+			}
+			for _, warning := range r.Warnings {
+				complain("warning: " + warning)
+			}
+			err := report(c, struct {
+				OK       bool     `json:"ok"`
+				Faults   []string `json:"faults"`
+				Warnings []string `json:"warnings"`
+			}{len(faults) == 0, faults, append([]string{}, r.Warnings...)}, func() {
+				if len(faults) == 0 {
+					say("The run holds: %s, every hash and every verdict.", plain.Count(len(r.Rounds), "round"))
+				}
+			})
+			if err == nil && len(faults) > 0 {
+				return exit(exitIntegrity)
+			}
+			return err
+		}),
+	}
+}
+
+func noteCommand() *cli.Command {
+	return &cli.Command{
+		Name: "note", Usage: "put an opinion or an admission in the report; it changes nothing", Category: running, ArgsUsage: "TEXT",
+		Flags: []cli.Flag{
+			&cli.StringFlag{Name: "criterion", Usage: "the criterion, by `ID`, that is thought wrong"},
+			&cli.StringFlag{Name: "check", Usage: "the sealed check, by `NAME`, that is thought wrong"},
+			switchFlag("read", "admit that the body of --check was read"), jsonFlag(),
+		},
+		Action: anyCaller(func(c *cli.Context, r *loop.Run) error {
+			n := state.Note{
+				Text: strings.Join(c.Args().Slice(), " "), Read: c.Bool("read"),
+				Criterion: state.Name(strings.ToLower(c.String("criterion"))), Check: state.Name(strings.ToLower(c.String("check"))),
+			}
+			return outcome(c, r.Note(n), n, func() { say("Noted.") })
+		}),
+	}
+}

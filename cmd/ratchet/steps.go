@@ -1,0 +1,155 @@
+package main
+
+import (
+	"errors"
+	"os"
+	"slices"
+
+	"github.com/urfave/cli/v2"
+
+	"ratchet/adjudicate"
+	"ratchet/internal/files"
+	"ratchet/internal/loop"
+	"ratchet/internal/plain"
+	"ratchet/internal/state"
+)
+
+const stepping = "The steps of a loop, as `next` gives them"
+
+func step(name, usage string, action func(*cli.Context, *loop.Run) error) *cli.Command {
+	return &cli.Command{Name: name, Usage: usage, Category: stepping, Flags: []cli.Flag{jsonFlag()}, Action: withRun(action)}
+}
+
+func stepCommands() []*cli.Command {
+	return []*cli.Command{
+		step("next", "list every step that is ready, with its exact command; changes nothing", next),
+		step("next-round", "open the next round, unless that would cross the cap", nextRound),
+		step("seal-run", "run the sealed checks on the round's candidates", sealRun),
+		step("slate", "capture each side's evidence, and draw the labels", makeSlate),
+		step("promote", "close the round, and move the champion if the challenger won", promote),
+		{
+			Name: "adjudicate", Usage: "work out the verdict of a panel, read as JSON from standard input", Category: stepping,
+			Flags: []cli.Flag{switchFlag("round", "take the open round's panel from the ledger, and log the verdict"), jsonFlag()},
+			Action: func(c *cli.Context) error {
+				if c.Bool("round") {
+					return withRun(adjudicateRound)(c)
+				}
+				return adjudicatePanel()
+			},
+		},
+	}
+}
+
+// next prints comments and commands, so that a script can run the lines as they are.
+func next(c *cli.Context, r *loop.Run) error {
+	answer := r.Next()
+	err := report(c, answer, func() {
+		say("# Round %d; the run is %s.", answer.Round, answer.Status)
+		for _, s := range answer.Steps {
+			say("# %s", s.Why)
+			if s.Do == state.DoSpawn && r.Model(s.Model).Command == "" && os.Getenv("RATCHET_AGENT") == "" {
+				say("#   as a subagent, with exactly this text: %s", s.Text)
+				say("#   and then run `ratchet wait %s`. Or, with an agent command in RATCHET_AGENT:", s.Ticket)
+			}
+			say("%s", s.Command)
+		}
+	})
+	if err == nil && r.Fault != nil {
+		return exit(exitIntegrity)
+	}
+	return err
+}
+
+func nextRound(c *cli.Context, r *loop.Run) error {
+	round, err := r.NextRound()
+	if round == nil {
+		return err
+	}
+	return outcome(c, err, round.Opening, func() {
+		if round.Gap == nil {
+			say("Round %d is open, to make the first champion and what duels need.", round.Number)
+		} else {
+			say("Round %d is open, on gap %s: %s", round.Number, round.Gap.ID, plain.Clip(round.Aim.Text, 200))
+		}
+	})
+}
+
+func sealRun(c *cli.Context, r *loop.Run) error {
+	ctx, stop := interruptible(c)
+	defer stop()
+	round, err := r.SealRun(ctx)
+	if round == nil {
+		return err
+	}
+	err = outcome(c, err, round.Checks, func() {
+		for _, checked := range round.Checks {
+			for _, result := range checked.Results {
+				say("  check %s", loop.Describe(result))
+			}
+		}
+		if len(r.Checks) == 0 {
+			say("  the gate is empty: the brief has no sealed checks")
+		}
+	})
+	stopped := slices.ContainsFunc(round.Checks, func(c state.Checked) bool { return len(c.Stoppers()) > 0 })
+	if err == nil && stopped && round.Purpose != state.Begin {
+		return exit(exitFailed)
+	}
+	return err
+}
+
+func makeSlate(c *cli.Context, r *loop.Run) error {
+	ctx, stop := interruptible(c)
+	defer stop()
+	made, err := r.Slate(ctx)
+	return outcome(c, err, made, func() {
+		say("  captured %s and the bar", plain.Count(len(made.Evidence)-1, "version"))
+		for _, difference := range made.Differences {
+			say("  the slate is uneven: %s", difference)
+		}
+	})
+}
+
+func adjudicateRound(c *cli.Context, r *loop.Run) error {
+	result, err := r.Adjudicate()
+	return outcome(c, err, result, func() {
+		if say("  verdict: %s; %s", result.Verdict, result.Reason); result.Escalate {
+			say("  the judges disagree, so a second panel sits")
+		}
+	})
+}
+
+func adjudicatePanel() error {
+	var panel adjudicate.Panel
+	data, err := files.ReadAll(os.Stdin, 8<<20)
+	if err == nil {
+		err = files.Decode(data, &panel)
+	}
+	result := adjudicate.Duel(panel)
+	if err != nil {
+		result = adjudicate.Result{Verdict: adjudicate.Invalid, Reason: err.Error(), Judges: []adjudicate.Vote{}}
+	}
+	if _, err := os.Stdout.Write(files.Encode(result)); err != nil || result.Verdict != adjudicate.Invalid {
+		return err
+	}
+	return errors.New("the panel is invalid: " + result.Reason)
+}
+
+func promote(c *cli.Context, r *loop.Run) error {
+	round, err := r.Promote()
+	if round == nil {
+		return err
+	}
+	return outcome(c, err, round.Closing, func() {
+		fate := "there is no champion"
+		if champion := r.Champion(); round.Closing.Champion != nil {
+			fate = "the champion is now " + champion.Commit[:12]
+		} else if champion != nil {
+			fate = "the champion stays " + champion.Commit[:12]
+		}
+		if round.Closing.SetAside {
+			fate += ", and gap " + string(round.Gap.ID) + " is set aside"
+		}
+		say("Round %d is closed: %s; %s.", round.Number, round.Closing.Verdict, fate)
+	})
+}

@@ -1,0 +1,282 @@
+// Package brief reads the TOML file that a run starts from, with the bar and
+// the sealed checks that it names, and reports all of their problems at once.
+// Start with [Read]; kit/briefs/template.toml shows the format.
+package brief
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"ratchet/contract"
+	"ratchet/internal/files"
+	"ratchet/internal/git"
+	"ratchet/internal/plain"
+	"ratchet/internal/state"
+	"ratchet/seal"
+)
+
+// A Brief is a plan that is ready to be frozen, and the files that go with it.
+type Brief struct {
+	Plan     state.Plan
+	Criteria []state.Criterion
+	Bar      files.Tree
+	Sealed   files.Tree // NAME/body and NAME/criterion.toml, and index.json
+	Warnings Problems
+}
+
+// form is a brief as it is written.
+type form struct {
+	Goal, Builder string
+	Tier, Harness state.Name
+	Bar           state.Bar
+	Cap           state.Cap
+	Deadlines     struct{ Least, First string }
+	Criteria      []state.Criterion
+	Pieces        []state.Piece
+	Models        []state.Model
+	Checks        []struct {
+		Name    state.Name
+		Path    string
+		Binding *bool
+	}
+}
+
+type reader struct {
+	*document
+	Brief
+	form form
+	dir  string
+	repo git.Repo
+}
+
+const maxBrief = 1 << 20
+
+// Read reads the brief at path, for a run in repo. What is wrong with its
+// content comes back as [Problems].
+func Read(path string, repo git.Repo) (*Brief, error) {
+	data, err := files.ReadSmall(path, maxBrief)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the brief: %w; `ratchet loop init` with no file writes one to fill in", err)
+	}
+	r := &reader{repo: repo}
+	if r.dir, err = filepath.Abs(filepath.Dir(path)); err != nil {
+		return nil, err
+	}
+	var isTOML bool
+	if r.document, isTOML = load(path, data, "brief", &r.form); isTOML {
+		r.Plan.Goal, r.Plan.Harness = strings.TrimSpace(r.form.Goal), cmp.Or(r.form.Harness, "script")
+		for _, part := range []func(){r.bar, r.pieces, r.criteria, r.checks, r.models, r.limits} {
+			part()
+		}
+	}
+	if len(r.problems) == 0 {
+		return &r.Brief, nil
+	}
+	slices.SortStableFunc(r.problems, func(a, b Problem) int {
+		return cmp.Or(cmp.Compare(strings.TrimPrefix(a.File, path), strings.TrimPrefix(b.File, path)), a.Line-b.Line)
+	})
+	return nil, r.problems
+}
+
+func (r *reader) warn(field, format string, args ...any) {
+	r.Warnings = append(r.Warnings, r.problem(field, format, args...))
+}
+
+// locate returns the real path of a file that the brief names, or "". It must
+// not be tracked, or it would be in every builder's worktree.
+func (r *reader) locate(field, name string) string {
+	path := name
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(r.dir, path)
+	}
+	path, err := filepath.EvalSymlinks(path)
+	if name == "" || err != nil {
+		r.fail(field, "there is no file or folder %q; paths start at the brief's own folder", plain.Clip(name, 100))
+		return ""
+	}
+	if rel, inside := files.Under(r.repo.Tree, path); inside {
+		if tracked, _ := r.repo.Names("ls-tree", "-r", "-z", "--name-only", "HEAD", "--", rel); len(tracked) > 0 {
+			r.fail(field, "%s is committed, so builders would have it; move it out of the repository, or `git rm -r --cached` it and commit", rel)
+			return ""
+		}
+	}
+	return path
+}
+
+func (r *reader) bar() {
+	bar := r.form.Bar
+	for i, p := range r.problems {
+		if p.Field == "bar" {
+			r.problems[i].Message = "must be a [bar] table with a name, the path of a thing to open or run, and a measure; an adjective is no bar"
+		}
+	}
+	// A script without spaces is told by its length, in bytes.
+	if len(strings.Fields(bar.Measure)) < 3 && len(bar.Measure) < 18 && !strings.ContainsFunc(bar.Measure, unicode.IsDigit) {
+		r.fail("bar.measure", `%q is no measurement; say what to count or compare, as in "prints all 12 rows in under 50 ms"`, bar.Measure)
+	}
+	if bar.Path = r.locate("bar.path", bar.Path); bar.Path == "" {
+		return
+	}
+	var err error
+	if r.Bar, err = files.ReadTree(bar.Path); err == nil && len(r.Bar) == 0 {
+		err = fmt.Errorf("the folder is empty; put the bar in it")
+	}
+	if recipe, runs := r.Bar[seal.RunFile]; err == nil && runs {
+		_, err = seal.ParseRecipe(recipe.Data)
+	}
+	if err != nil {
+		r.fail("bar.path", "%v", err)
+	}
+	bar.Hash, bar.Path = r.Bar.Hash(), r.portable(bar.Path)
+	r.Plan.Bar = bar
+}
+
+// portable returns a path in the repository relative to its root.
+func (r *reader) portable(path string) string {
+	rel, _ := files.Under(r.repo.Tree, path)
+	return cmp.Or(rel, path)
+}
+
+// unique fails each name that an earlier entry of the list has.
+func unique[T any, N ~string](r *reader, field string, list []T, name func(T) N) {
+	for i, item := range list {
+		if slices.ContainsFunc(list[:i], func(earlier T) bool { return strings.EqualFold(string(name(earlier)), string(name(item))) }) {
+			r.fail(fmt.Sprintf(field, i), "%q is used twice; give each a name of its own", name(item))
+		}
+	}
+}
+
+func (r *reader) pieces() {
+	unique(r, "pieces.%d.name", r.form.Pieces, func(p state.Piece) state.Name { return p.Name })
+	if r.Plan.Pieces = r.form.Pieces; len(r.Plan.Pieces) == 0 {
+		r.Plan.Pieces = []state.Piece{{Name: "whole"}}
+	}
+	if len(r.Plan.Pieces) > 1 {
+		r.fail("pieces.1", "this release runs one piece; leave the pieces out")
+	}
+	r.Plan.Tier = cmp.Or(r.form.Tier, "duel")
+	if !slices.Contains(state.Tiers(), r.Plan.Tier) {
+		r.fail("tier", "there is no tier %q; use one of %v", r.Plan.Tier, state.Tiers())
+	}
+}
+
+func (r *reader) criteria() {
+	r.Criteria = r.form.Criteria
+	if len(r.Criteria) == 0 {
+		r.warn("criteria", "there are none, so a model will write them in round 0")
+		return
+	}
+	for _, fault := range r.Plan.CheckCriteria(r.Criteria) {
+		r.fail(fault[0], "%s", fault[1])
+	}
+	if n := len(r.Criteria); n < 8 || n > 15 {
+		r.warn("criteria", "there are %d, and 8 to 15 work best", n)
+	}
+}
+
+func (r *reader) checks() {
+	r.Plan.Checks, r.Sealed = []state.Check{}, files.Tree{}
+	for i, entry := range r.form.Checks {
+		field := fmt.Sprintf("checks.%d", i)
+		if slices.ContainsFunc(r.Plan.Checks, func(c state.Check) bool { return c.Name == entry.Name }) {
+			r.fail(field+".name", "%q is used twice; give each a name of its own", entry.Name)
+		}
+		check := state.Check{Name: entry.Name}
+		if body := r.locate(field+".path", entry.Path); body != "" && r.check(field, body, &check) &&
+			entry.Binding != nil && *entry.Binding != check.Binding {
+			r.fail(field+".binding", "is %v here and %v in the check's criterion file; make the two agree", *entry.Binding, check.Binding)
+		}
+		r.Plan.Checks = append(r.Plan.Checks, check)
+	}
+	if len(r.Plan.Checks) == 0 {
+		r.warn("checks", "there are none, so the gate is empty and only judges can stop a candidate")
+	}
+	r.Sealed["index.json"] = files.File{Data: files.Encode(struct {
+		Version files.V1      `json:"version"`
+		Checks  []state.Check `json:"checks"`
+	}{Checks: r.Plan.Checks})}
+	r.Plan.Sealed = r.Sealed.Hash()
+}
+
+// check reads a check's body and its criterion file, which lies beside it.
+func (r *reader) check(field, path string, c *state.Check) bool {
+	body, err := files.ReadSmall(path, maxBrief)
+	if err == nil && strings.TrimSpace(string(body)) == "" {
+		err = fmt.Errorf("%s is empty, and would pass anything", filepath.Base(path))
+	}
+	if err != nil {
+		r.fail(field+".path", "%v", err)
+		return false
+	}
+	beside := strings.TrimSuffix(path, filepath.Ext(path)) + ".toml"
+	data, err := os.ReadFile(beside)
+	if err != nil {
+		r.fail(field+".path", `it has no criterion file; write %s, with binding = true (or false) and measure = "what it checks"`, r.portable(beside))
+		return false
+	}
+	var criterion struct {
+		Binding          bool
+		Measure, Timeout string
+	}
+	d, _ := load(r.portable(beside), data, "criterion", &criterion)
+	c.Binding, c.Measure, c.Path = criterion.Binding, criterion.Measure, r.portable(path)
+	c.Timeout = d.duration("timeout", criterion.Timeout, 5*time.Minute)
+	r.problems = append(r.problems, d.problems...)
+	r.Sealed[string(c.Name)+"/body"], r.Sealed[string(c.Name)+"/criterion.toml"] = files.File{Data: body}, files.File{Data: data}
+	return len(d.problems) == 0
+}
+
+func (d *document) duration(field, text string, usual time.Duration) contract.Duration {
+	value := contract.Duration(usual)
+	if text != "" {
+		if err := value.UnmarshalText([]byte(text)); err != nil {
+			d.fail(field, "%v", err)
+		}
+	}
+	return value
+}
+
+func (r *reader) models() {
+	p := &r.Plan
+	p.Models = r.form.Models
+	unique(r, "models.%d.name", p.Models, func(m state.Model) string { return m.Name })
+	if len(p.Models) == 0 {
+		return
+	}
+	i := slices.IndexFunc(p.Models, func(m state.Model) bool { return r.form.Builder == "" || strings.EqualFold(m.Name, r.form.Builder) })
+	if i < 0 {
+		r.fail("builder", "%q is not among the models; name one of them, or leave it out for the first", r.form.Builder)
+		return
+	}
+	p.Builder = p.Models[i].Name
+	_, p.Limits = p.Judges()
+	for _, limit := range p.Limits {
+		r.warn("models", "%s", limit)
+	}
+}
+
+func (r *reader) limits() {
+	p := &r.Plan
+	p.Cap = r.form.Cap
+	p.Deadlines.Least = r.duration("deadlines.least", r.form.Deadlines.Least, 10*time.Minute)
+	p.Deadlines.First = r.duration("deadlines.first", r.form.Deadlines.First, 90*time.Minute)
+	for _, key := range []string{"cap.rounds", "cap.dollars"} {
+		if _, given := r.lines[key]; given && (key == "cap.rounds" && p.Cap.Rounds == 0 || key == "cap.dollars" && p.Cap.Dollars == 0) {
+			r.fail(key, "must be above zero; for no limit, leave it out")
+		}
+	}
+	switch least := len(p.Pieces) + 2; {
+	case p.Cap == state.Cap{}:
+		r.warn("cap", "there is none, so the run goes on until you stop it")
+	case p.Cap.Rounds > 0 && p.Cap.Rounds < least:
+		r.warn("cap.rounds", "is below %d, which leaves little room to improve on round 0", least)
+	case p.Cap.Rounds == 0:
+		r.warn("cap", "is in dollars alone, and a child whose cost is unknown counts nothing toward it")
+	}
+}

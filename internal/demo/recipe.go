@@ -1,0 +1,102 @@
+package demo
+
+import (
+	"regexp"
+	"strings"
+
+	"ratchet/internal/files"
+)
+
+// This file is the loop demo's subject: a program that scales a recipe, the
+// changes that its scripted builders know, and how its evidence is measured.
+
+// firstVersion works, and is poor on every criterion.
+var firstVersion = map[string]string{
+	"run.json": `{"version": 1, "run": "sh scale.sh"}` + "\n",
+	"scale.sh": "# Scales a recipe: sh scale.sh FACTOR < recipe.txt\n" +
+		"exec awk -v factor=\"$1\" -f amounts.awk -f layout.awk -f errors.awk -f heading.awk -f main.awk\n",
+	"main.awk":    "BEGIN { check(factor); heading(factor) }\n{ row($3, amount($1 * factor), $2) }\n",
+	"amounts.awk": "function amount(x) { return x }\n",
+	"layout.awk":  plainLayout,
+	"errors.awk":  "function check(factor) { }\n",
+	"heading.awk": "function heading(factor) { }\n",
+}
+
+const (
+	plainLayout = "function row(name, n, unit) { print name, n, unit }\n"
+	goodLayout  = "function row(name, n, unit) { printf \"%-10s %8s %s\\n\", name, n, unit }\n"
+	goodAmounts = "function amount(x) { return int(x * 10 + 0.5) / 10 }\n"
+	goodErrors  = "function check(factor) { if (!(factor + 0 > 0)) { print \"the factor must be a number above 0\"; exit 2 } }\n"
+	goodHeading = "function heading(factor) { print \"Recipe, times \" factor }\n"
+)
+
+// A move is one change that a builder can make.
+type move struct {
+	direction string
+	edits     map[string]string
+}
+
+// moves lists, for each criterion, what builders try, in order. Some are bad on purpose.
+var moves = map[string][]move{
+	"layout": {{"Pad the names and amounts into columns", map[string]string{"layout.awk": goodLayout}}},
+	"errors": {
+		{"Refuse a bad factor, and simplify the other modules", map[string]string{
+			"errors.awk": goodErrors, "layout.awk": plainLayout, "amounts.awk": firstVersion["amounts.awk"],
+		}},
+		{"Refuse a factor that is not a positive number", map[string]string{"errors.awk": goodErrors}},
+	},
+	"amounts": {
+		{"Round each amount with printf", map[string]string{"amounts.awk": "function amount(x) { return sprintf(\"%.1f\", x) }\n"}},
+		{"Round halves up, to one decimal", map[string]string{"amounts.awk": goodAmounts}},
+	},
+	"heading": {
+		{"Explain in a comment what the heading is for", map[string]string{"heading.awk": "# Says what was scaled.\nfunction heading(factor) { }\n"}},
+		{"Print a heading that gives the factor", map[string]string{"heading.awk": goodHeading}},
+	},
+}
+
+const captureScript = `printf '0.5 tsp salt\n250 g flour\n0.75 cup buttermilk\n' > "$TMPDIR/recipe.txt"
+sh -c "$SEAL_RUN 0.5" < "$TMPDIR/recipe.txt" > "$CAPTURE_DIR/table.txt" 2>&1
+sh -c "$SEAL_RUN lots" < "$TMPDIR/recipe.txt" > "$CAPTURE_DIR/error.txt" 2>&1
+exit 0
+`
+
+const sealedCheck = `got=$(echo '0.5 tsp salt' | sh -c "$SEAL_RUN 0.5" | awk '/salt/ { print $2 }')
+echo "measure: half of 0.5 tsp came out as $got, and must not be less than 0.25"
+test "$got" = 0.25 || test "$got" = 0.3
+`
+
+// A gauge measures one criterion from captured evidence alone.
+type gauge struct {
+	id, text, file, gap string
+	met                 func(text string) bool
+	spoil               func(text string) string // plants a defect
+}
+
+var gauges = []gauge{{
+	"layout", "The amounts line up", "table.txt", "The amounts do not line up in a column.",
+	func(text string) bool {
+		ends := map[int]bool{}
+		for line := range strings.Lines(text) {
+			if !strings.HasPrefix(line, "Recipe") && strings.TrimSpace(line) != "" {
+				ends[strings.LastIndexAny(line, "0123456789")] = true
+			}
+		}
+		return len(ends) == 1
+	},
+	func(text string) string { return strings.Replace(text, "flour  ", "flour", 1) },
+}, {
+	"amounts", "Amounts can be measured out in a kitchen", "table.txt", "Amounts such as 0.375 cup cannot be measured out; round them to one decimal.",
+	func(text string) bool { return !regexp.MustCompile(`\d\.\d\d`).MatchString(text) },
+	func(text string) string { return strings.Replace(text, "  0.4", "0.375", 1) },
+}, {
+	"errors", "A bad factor is explained", "error.txt", "A factor of \"lots\" prints zeros, with no word of what is wrong.",
+	func(text string) bool { return strings.Contains(text, "must be a number") },
+	func(string) string { return "error\n" },
+}, {
+	"heading", "The output says what it was scaled by", "table.txt", "Nothing says by how much the recipe was scaled.",
+	func(text string) bool { return strings.HasPrefix(text, "Recipe, times") },
+	func(text string) string { return strings.Replace(text, "Recipe, times 0.5", "Recipe", 1) },
+}}
+
+func (g gauge) holds(evidence files.Tree) bool { return g.met(string(evidence[g.file].Data)) }

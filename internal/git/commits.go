@@ -1,0 +1,80 @@
+package git
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"ratchet/internal/files"
+)
+
+// Commit returns the full id of the commit that rev names.
+func (r Repo) Commit(rev string) (string, error) {
+	return r.Line("rev-parse", "-q", "--verify", "--end-of-options", rev+"^{commit}")
+}
+
+// Descends reports whether commit is ancestor, or comes after it.
+func (r Repo) Descends(commit, ancestor string) bool {
+	_, err := r.Run("merge-base", "--is-ancestor", ancestor, commit)
+	return err == nil
+}
+
+// Export writes a commit's files into dir, an empty folder, and confirms that
+// dir then holds exactly those. Unlike an archive, it leaves none out.
+func (r Repo) Export(commit, dir string) error {
+	scratch, err := os.MkdirTemp(filepath.Dir(dir), ".index-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = files.RemoveAll(scratch) }()
+	r = r.With("GIT_INDEX_FILE="+filepath.Join(scratch, "index"), "GIT_DIR="+r.Dir, "GIT_WORK_TREE="+dir)
+	r.Tree = dir
+	plain := []string{"-c", "core.sparseCheckout=false", "-c", "core.splitIndex=false", "-c", "core.fsmonitor=false", "-c", "submodule.recurse=false"}
+	if _, err := r.Run(append(plain, "read-tree", "--reset", "-u", commit)...); err != nil {
+		return err
+	}
+	differ, err := r.Names(append(plain, "ls-files", "-z", "--modified", "--deleted", "--others")...)
+	if err == nil && len(differ) > 0 {
+		err = fmt.Errorf("the export of %.10s does not hold that commit: %s differs", commit, differ[0])
+	}
+	return err
+}
+
+// A Diff is one file that differs between two commits.
+type Diff struct {
+	Path     string
+	Modes    [2]string
+	Contents func() (before, after string, err error)
+}
+
+// Diffs lists the files that differ between two commits.
+func (r Repo) Diffs(from, to string) (diffs []Diff, err error) {
+	records, err := r.Names("diff-tree", "-r", "--no-renames", "-z", from, to, "--")
+	for i := 0; i+1 < len(records); i += 2 {
+		f := strings.Fields(strings.TrimPrefix(records[i], ":"))
+		diffs = append(diffs, Diff{records[i+1], [2]string{f[0], f[1]}, func() (before, after string, err error) {
+			if before, err = r.Run("cat-file", "blob", f[2]); err == nil {
+				after, err = r.Run("cat-file", "blob", f[3])
+			}
+			return before, after, err
+		}})
+	}
+	return diffs, err
+}
+
+// ForgetWorktrees drops git's record of the worktrees below a folder of that
+// name. Unlike `git worktree prune` it touches no other, and unlike `remove` it
+// works in a copy of the repository, whose records still name the original.
+func (r Repo) ForgetWorktrees(folder string) error {
+	dir := filepath.Join(r.Common, "worktrees")
+	entries, _ := os.ReadDir(dir) // there are none
+	for _, e := range entries {
+		if path, _ := os.ReadFile(filepath.Join(dir, e.Name(), "gitdir")); strings.Contains(string(path), "/"+folder+"/") {
+			if err := os.RemoveAll(filepath.Join(dir, e.Name())); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

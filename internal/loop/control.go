@@ -1,0 +1,90 @@
+package loop
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"ratchet/adjudicate"
+	"ratchet/internal/state"
+)
+
+// Note logs an opinion or an admission for the report.
+func (r *Run) Note(n state.Note) error {
+	n.Text, n.Ticket = strings.TrimSpace(n.Text), r.Caller.Ticket
+	return r.change(func() error {
+		var checks []state.Name
+		for _, c := range r.Checks {
+			checks = append(checks, c.Name)
+		}
+		criteria := state.IDs(r.CriteriaOf(""))
+		switch {
+		case n.Text == "" || len(n.Text) > 4096:
+			return errors.New("a note needs a text, of up to 4 KiB")
+		case n.Criterion != "" && !slices.Contains(criteria, string(n.Criterion)):
+			return adjudicate.Cover(criteria, []string{string(n.Criterion)})
+		case (n.Check != "" || n.Read) && !slices.Contains(checks, n.Check):
+			return fmt.Errorf("check %.40q is unknown; give --check one of %v", n.Check, checks)
+		case slices.Contains(r.Notes, n):
+			return ErrDone
+		}
+		return r.append(&n)
+	})
+}
+
+// Extend raises the cap to a new total. A zero field leaves that limit as it is.
+func (r *Run) Extend(to state.Cap) error {
+	return r.change(func() error {
+		next := state.Cap{Rounds: cmp.Or(to.Rounds, r.Cap.Rounds), Dollars: cmp.Or(to.Dollars, r.Cap.Dollars)}
+		switch {
+		case to == state.Cap{} || to.Rounds < 0 || to.Dollars < 0 || math.IsNaN(to.Dollars) || math.IsInf(to.Dollars, 0):
+			return errors.New("give the new cap with --rounds or --dollars, above zero")
+		case next.Rounds < max(r.Cap.Rounds, len(r.Rounds)) && next.Rounds > 0 || next.Dollars < r.Cap.Dollars:
+			return fmt.Errorf("that is below the cap or the rounds so far (%s; %d opened); give the new total, or use `ratchet loop pause` to stop",
+				r.Cap, len(r.Rounds))
+		case next == r.Cap:
+			return ErrDone
+		}
+		return cmp.Or(r.append(&state.Extension{Cap: next}), r.writeViews())
+	})
+}
+
+// Pause keeps the next round from opening. One that is under way is finished.
+func (r *Run) Pause() error {
+	return r.change(func() error {
+		if r.Paused {
+			return ErrDone
+		}
+		return cmp.Or(r.append(&state.Pause{}), r.writeViews())
+	})
+}
+
+// Resume ends a pause, and has the tickets that are open issued again. It returns
+// how many those were.
+func (r *Run) Resume() (reissued int, err error) {
+	err = r.change(func() error {
+		resume := new(state.Resume)
+		if round := r.Open(); round != nil {
+			for _, t := range round.Tickets {
+				if t.Fate == state.Live {
+					resume.Void = append(resume.Void, t.ID)
+				}
+			}
+		}
+		if c := r.Champion(); c != nil {
+			if err := r.restore(*c); err != nil {
+				return err
+			}
+		}
+		if reissued = len(resume.Void); reissued > 0 || r.Paused {
+			if err := r.append(resume); err != nil {
+				return err
+			}
+		}
+		return r.writeViews()
+	})
+	return reissued, err
+}

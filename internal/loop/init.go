@@ -1,0 +1,123 @@
+package loop
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"ratchet/internal/brief"
+	"ratchet/internal/files"
+	"ratchet/internal/git"
+	"ratchet/internal/ledger"
+	"ratchet/internal/plain"
+	"ratchet/internal/slate"
+	"ratchet/internal/state"
+	"ratchet/internal/task"
+	"ratchet/kit"
+)
+
+// WriteTemplate writes a commented brief to fill in. It overwrites nothing.
+func WriteTemplate(path string) error {
+	if files.Exists(path) {
+		return fmt.Errorf("%s is already there; fill it in, and run `ratchet loop init %s`", path, plain.Word(path))
+	}
+	data, err := kit.Files.ReadFile("briefs/template.toml")
+	if err != nil {
+		return err
+	}
+	return files.Write(path, data, 0o644)
+}
+
+// Init checks a brief and starts a run from it, in the repository that dir is
+// in. If anything is wrong, it writes nothing.
+func Init(dir, briefPath string, now time.Time) (*Run, error) {
+	dir, err := filepath.EvalSymlinks(dir)
+	if err != nil {
+		return nil, err
+	}
+	repo, ok := git.Locate(dir)
+	if !ok {
+		return nil, errors.New("this folder is in no git repository, and builders work in worktrees; run `git init` and commit first")
+	}
+	b, err := brief.Read(briefPath, repo)
+	if err != nil {
+		return nil, err
+	}
+	r := &Run{Repo: repo, Now: func() time.Time { return now }, Progress: io.Discard, log: new(ledger.Log)}
+	if b.Plan.Start, err = repo.Commit("HEAD"); err != nil {
+		return nil, errors.New("the repository has no commit to start from; run `git commit --allow-empty -m start`")
+	}
+	if err := r.vacant(); err != nil {
+		return nil, err
+	}
+	if err := r.freeze(b); err != nil {
+		return nil, err
+	}
+	if r, err = Open(repo.Tree); err != nil {
+		return nil, err
+	}
+	for _, w := range b.Warnings {
+		r.Warnings = append(r.Warnings, w.String())
+	}
+	if dirty, _ := r.uncommitted(); len(dirty) > 0 {
+		r.Warnings = append(r.Warnings, "builders start from HEAD, without your uncommitted changes to "+plain.List(dirty, 3))
+	}
+	return r, r.writeViews()
+}
+
+func (r *Run) vacant() error {
+	if files.Exists(r.path(ledgerFile)) {
+		return errors.New("this repository already has a run; go on with `ratchet next`, or move gauntlet/ away to start another")
+	}
+	if files.Exists(r.path()) {
+		return errors.New("gauntlet/ is there, and holds no run; move it away")
+	}
+	if p := task.Find(r.Repo.Tree); p != nil {
+		_, err := p.Config() // tickets go in .ratchet/, which may be another tool's
+		return err
+	}
+	return nil
+}
+
+// freeze builds the run's folder under another name, so that it appears whole.
+func (r *Run) freeze(b *brief.Brief) error {
+	plan := &b.Plan
+	plan.Kit, plan.Seed = state.Kit, rand.Text()
+	plan.ID = r.Now().UTC().Format("20060102-150405-") + strings.ToLower(rand.Text()[:4])
+	drive, err := kit.Files.ReadFile("drive.sh")
+	if err != nil {
+		return err
+	}
+	tree := slate.Nest(map[string]files.Tree{"sealed": b.Sealed, "bar": b.Bar})
+	tree[".gitignore"], tree["drive.sh"] = files.File{Data: []byte("*\n")}, files.File{Data: drive, Executable: true}
+	if len(b.Criteria) > 0 {
+		text := criteriaText(b.Criteria)
+		plan.Criteria, tree[criteriaFile] = &state.Frozen{List: b.Criteria, Hash: files.Hash(text)}, files.File{Data: text}
+	}
+	kind, data, _ := state.Encode(plan)
+	tree[ledgerFile] = files.File{Data: r.log.Add(r.Now(), kind, data, nil)}
+	staging := filepath.Join(r.Repo.Tree, ".gauntlet-"+plan.ID)
+	if err = tree.Keep(staging); err == nil {
+		err = os.Rename(staging, r.path())
+	}
+	if err != nil {
+		return errors.Join(err, os.RemoveAll(staging))
+	}
+	_ = r.log.Anchor(r.path(ledgerFile)) // opening the run warns if this failed
+	return nil
+}
+
+const criteriaFile = "criteria.md"
+
+func criteriaText(list []state.Criterion) []byte {
+	text := []byte("# Criteria\n\nThese are frozen: the ledger has this file's hash. To object to one, use `ratchet note --criterion ID`.\n")
+	for _, c := range list {
+		text = fmt.Appendf(text, "\n## %s\n\n%s\n\nMeasured by:\n\n%s\n", c.ID, plain.Quote(c.Text), plain.Quote(c.Measure))
+	}
+	return text
+}

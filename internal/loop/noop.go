@@ -1,0 +1,47 @@
+package loop
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"ratchet/internal/git"
+)
+
+// noOp reports whether two commits differ in blank space at most.
+func noOp(repo git.Repo, from, to string) (bool, error) {
+	diffs, err := repo.Diffs(from, to)
+	for _, d := range diffs {
+		if d.Modes[0] != d.Modes[1] || !strings.HasPrefix(d.Modes[0], "100") {
+			return false, nil
+		}
+		before, after, err := d.Contents()
+		if err != nil || material(d.Path, before, after) {
+			return false, err
+		}
+	}
+	return true, err
+}
+
+// indented lists the kinds of file in which indentation has meaning.
+var indented = strings.Fields(".py .pyi .yaml .yml .md .rst .hs .elm .nim .fs .coffee .sass .styl .pug .haml .slim .gd .tsv .mk " +
+	"makefile gnumakefile justfile")
+
+func material(name, before, after string) bool {
+	name = strings.ToLower(path.Base(name))
+	parts := strings.Fields
+	switch {
+	case strings.ContainsRune(before+after, 0):
+		return true
+	case slices.Contains(indented, name) || slices.Contains(indented, path.Ext(name)):
+		parts = func(text string) (lines []string) {
+			for line := range strings.Lines(text) {
+				if words := strings.Fields(line); len(words) > 0 {
+					lines = append(lines, line[:len(line)-len(strings.TrimLeft(line, " \t"))]+strings.Join(words, " "))
+				}
+			}
+			return lines
+		}
+	}
+	return !slices.Equal(parts(before), parts(after))
+}

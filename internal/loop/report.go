@@ -1,0 +1,201 @@
+package loop
+
+import (
+	"slices"
+
+	"ratchet/adjudicate"
+	"ratchet/internal/state"
+)
+
+// A Report is a run, as the user is told of it. It has no ballot that is not
+// yet part of a verdict, and no key.
+type Report struct {
+	Run      string       `json:"run"`
+	Tier     state.Name   `json:"tier"`
+	Goal     string       `json:"goal"`
+	Status   state.Status `json:"status"`
+	Fault    string       `json:"fault,omitempty"`
+	Champion *Holder      `json:"champion"`
+	Rounds   []Row        `json:"rounds"`
+	Cap      state.Cap    `json:"cap"`
+	Spend    state.Spend  `json:"spend"`
+
+	Calibration struct {
+		Passed int `json:"passed"`
+		Taken  int `json:"taken"`
+	} `json:"calibration"`
+	Coverage struct {
+		Entered      []string `json:"entered"`
+		NeverEntered []string `json:"never_entered"`
+	} `json:"coverage"`
+	Floors     []Floor      `json:"floors"`
+	Dead       []Loss       `json:"dead"`
+	SetAside   []Aside      `json:"set_aside"`
+	Notes      []state.Note `json:"notes"`
+	Limits     []string     `json:"limits"`
+	Guarantees []Guarantee  `json:"guarantees"`
+}
+
+// A Holder is the champion, with what is known of it.
+type Holder struct {
+	state.Champion
+	DuelProven bool           `json:"duel_proven"`
+	Landed     bool           `json:"landed"`
+	Checks     []state.Result `json:"checks"`
+}
+
+// A Row is one round.
+type Row struct {
+	Round      int                 `json:"round"`
+	Piece      state.Name          `json:"piece"`
+	Verdict    state.Verdict       `json:"verdict"` // "open" while it is
+	Reason     string              `json:"reason,omitempty"`
+	Gap        string              `json:"gap,omitempty"`
+	GapID      state.Name          `json:"gap_id,omitempty"`
+	Candidates []Attempt           `json:"candidates"`
+	Duels      []adjudicate.Result `json:"duels"`
+	Pick       *state.Pick         `json:"critic,omitempty"`
+	Calls      int                 `json:"agent_calls"`
+	Spend      state.Spend         `json:"spend"`
+}
+
+// An Attempt is one candidate, and how it fared.
+type Attempt struct {
+	state.Candidate
+	Checks []state.Result `json:"checks"`
+}
+
+// A Floor is a check that comes with every run, and what became of it.
+type Floor struct {
+	Name   string `json:"name"`
+	Status string `json:"status"`
+}
+
+// A Loss is a child that died.
+type Loss struct {
+	Round  int        `json:"round"`
+	Ticket string     `json:"ticket"`
+	Role   state.Role `json:"role"`
+	Cause  string     `json:"cause"`
+}
+
+// An Aside is a gap that was set aside, which never means solved.
+type Aside struct {
+	ID   state.Name `json:"id"`
+	Text string     `json:"text"`
+}
+
+// A Guarantee is one of the method's rules, and whether a program held this run to it.
+type Guarantee struct {
+	Rule     string `json:"rule"`
+	Enforced bool   `json:"enforced"`
+}
+
+// Report gathers the run's report.
+func (r *Run) Report() *Report {
+	p := &Report{
+		Run: r.ID, Tier: r.Tier, Goal: r.Goal, Status: r.Next().Status, Cap: r.Cap, Spend: r.Spend(),
+		Rounds: []Row{}, Dead: []Loss{}, SetAside: []Aside{}, Notes: append([]state.Note{}, r.Notes...), Limits: append([]string{}, r.Limits...),
+	}
+	if r.Fault != nil {
+		p.Fault = r.Fault.Error()
+	}
+	if len(r.Checks) == 0 {
+		p.Limits = append(p.Limits, "the gate is empty: the brief has no sealed checks")
+	}
+	attested := true
+	for _, round := range r.Rounds {
+		p.Rounds = append(p.Rounds, p.row(round))
+		for _, t := range round.Tickets {
+			attested = attested && !slices.ContainsFunc(t.Records, func(record *state.Record) bool { return !record.Attested })
+		}
+	}
+	for _, g := range r.Gaps {
+		if g.Aside {
+			p.SetAside = append(p.SetAside, Aside{g.ID, g.Text})
+		}
+	}
+	all := r.Coverage.All()
+	never := len(all) - len(r.Coverage.Visits)
+	p.Coverage.NeverEntered, p.Coverage.Entered = append([]string{}, all[:max(never, 0)]...), append([]string{}, all[max(never, 0):]...)
+	p.Champion, p.Floors, p.Guarantees = r.holder(p.Rounds), r.floors(), guarantees(attested)
+	return p
+}
+
+func (p *Report) row(round *state.Round) Row {
+	row := Row{
+		Round: round.Number, Piece: round.Piece, Verdict: "open", Candidates: []Attempt{}, Duels: []adjudicate.Result{},
+		Calls: len(round.Tickets), Spend: round.Spend(),
+	}
+	if round.Closing != nil {
+		row.Verdict, row.Reason = round.Closing.Verdict, round.Closing.Reason
+	}
+	if round.Gap != nil {
+		row.Gap, row.GapID = round.Aim.Text, round.Gap.ID
+	}
+	for _, v := range round.Verdicts {
+		row.Duels = append(row.Duels, v.Result)
+	}
+	for _, t := range round.Tickets {
+		if c := t.Candidate(); c != nil {
+			attempt := Attempt{Candidate: *c, Checks: []state.Result{}}
+			if checked := round.Checked(t); checked != nil {
+				attempt.Checks = checked.Results
+			}
+			row.Candidates = append(row.Candidates, attempt)
+		}
+		if record := t.Record(state.PartPick); record != nil {
+			row.Pick = record.Pick
+		}
+		if record := t.Record(state.PartCalibration); record != nil && record.Ticket == t.ID {
+			if p.Calibration.Taken++; !t.Failed() {
+				p.Calibration.Passed++
+			}
+		}
+		if t.Fate == state.Dead {
+			p.Dead = append(p.Dead, Loss{round.Number, t.ID, t.Job.Role(), t.Cause})
+		}
+	}
+	return row
+}
+
+func (r *Run) holder(rows []Row) *Holder {
+	c := r.Champion()
+	if c == nil {
+		return nil
+	}
+	h := &Holder{Champion: *c, DuelProven: rows[c.Round].Verdict == state.Promoted, Landed: r.Landed == c.Commit}
+	for _, attempt := range rows[c.Round].Candidates {
+		if attempt.Commit == c.Commit {
+			h.Checks = attempt.Checks
+		}
+	}
+	return h
+}
+
+// floors declares the five checks of a served page, none of which this release runs.
+func (r *Run) floors() (floors []Floor) {
+	status := "does not apply: the work is not served"
+	if c := r.Champion(); c != nil {
+		if recipe, _ := r.recipe(c.Commit); recipe.Serve != "" {
+			status = "is unrunnable: it needs a browser, which this release does not drive"
+		}
+	}
+	for _, name := range []string{"console", "repeatable", "keyboard", "third-party", "weight"} {
+		floors = append(floors, Floor{name, status})
+	}
+	return floors
+}
+
+func guarantees(attested bool) []Guarantee {
+	return []Guarantee{
+		{"only a winner becomes champion, by the ballots' arithmetic", true},
+		{"the criteria and the sealed checks cannot change unseen", true},
+		{"checks and captures run on clean exports", true},
+		{"slates are unlabelled, and judges are calibrated first", true},
+		{"deadlines and the cap hold", true},
+		{"each record came from the child that was started for it", attested},
+		{"children read and write only in their own folders", false},
+		{"the orchestrator neither builds nor judges", false},
+	}
+}

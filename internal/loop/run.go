@@ -1,0 +1,205 @@
+// Package loop has the steps that write a run. A run lives in gauntlet/:
+//
+//	log.jsonl    the ledger, which is its only state
+//	criteria.md  sealed/  bar/     frozen at the start
+//	keys/  packs/  rounds/  champions/     evidence that a line names by hash
+//	HANDOVER.md  cost.json  cleanup.json  drive.sh     made again from the ledger
+//
+// Each step takes the lock, asks package state whether it is due, does its work
+// on disk, and only then appends the line that makes it count. So a crash at any
+// point leaves a step either done or still due. Start with [Open] and [Run.change].
+package loop
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strconv"
+	"time"
+
+	"ratchet/internal/files"
+	"ratchet/internal/git"
+	"ratchet/internal/ledger"
+	"ratchet/internal/plain"
+	"ratchet/internal/state"
+)
+
+const (
+	runDir     = "gauntlet"
+	ledgerFile = "log.jsonl"
+)
+
+// A Run is a run as it was last read from its ledger.
+type Run struct {
+	*state.State
+	Repo git.Repo
+	// Fault, if set, says where the run disagrees with its record. State is then
+	// as far as the ledger holds.
+	Fault    error
+	Warnings []string
+
+	Now      func() time.Time
+	Progress io.Writer // for what a long step is doing
+	Caller   Caller
+
+	log *ledger.Log
+}
+
+// A Caller is the child that is running a command, if spawn started it.
+type Caller struct{ Ticket, Secret string }
+
+// Open reads the run that dir belongs to. It writes nothing.
+func Open(dir string) (*Run, error) {
+	dir, err := filepath.EvalSymlinks(dir)
+	if err != nil {
+		return nil, err
+	}
+	for ; !files.Exists(filepath.Join(dir, runDir, ledgerFile)) && !files.Exists(filepath.Join(dir, runDir, "sealed", "index.json")); dir = filepath.Dir(dir) {
+		if dir == filepath.Dir(dir) {
+			return nil, errors.New("there is no run here; start one with `ratchet loop init BRIEF.toml`")
+		}
+	}
+	r := &Run{Now: time.Now, Progress: io.Discard, Caller: Caller{os.Getenv("RATCHET_TICKET"), os.Getenv("RATCHET_SECRET")}}
+	var ok bool
+	if r.Repo, ok = git.At(dir); !ok {
+		return nil, fmt.Errorf("%s has a run and no git repository; copy the two together", dir)
+	}
+	return r, r.load()
+}
+
+func (r *Run) path(parts ...string) string {
+	return filepath.Join(r.Repo.Tree, runDir, filepath.Join(parts...))
+}
+
+func (r *Run) roundPath(round int, parts ...string) string {
+	return r.path("rounds", strconv.Itoa(round), filepath.Join(parts...))
+}
+
+func (r *Run) load() error {
+	anchor := ledger.ReadAnchor(r.path(ledgerFile))
+	data, err := os.ReadFile(r.path(ledgerFile))
+	if err != nil && !errors.Is(err, os.ErrNotExist) {
+		return err
+	}
+	r.Warnings = nil
+	r.log, r.Fault = ledger.Parse(data)
+	if r.State, err = state.Fold(r.log.Lines); r.Fault == nil {
+		r.Fault = err
+	}
+	if r.Fault != nil {
+		return nil
+	}
+	warning, err := r.log.Check(anchor)
+	if warning != "" {
+		r.Warnings = append(r.Warnings, warning)
+	}
+	if r.Fault = err; err == nil {
+		r.Fault = cmp.Or(r.checkFrozen()...)
+	}
+	return nil
+}
+
+func (r *Run) now() time.Time { return r.log.Now(r.Now()) }
+
+// change runs a step under the run's lock, on the ledger as it then stands.
+func (r *Run) change(step func() error) error {
+	return files.Locked(r.path("lock"), func() error {
+		if err := r.load(); err != nil {
+			return err
+		}
+		if r.Fault != nil {
+			return r.stopped()
+		}
+		if err := r.recover(); err != nil {
+			return err
+		}
+		return step()
+	})
+}
+
+func (r *Run) stopped() error {
+	return files.Fault{Err: fmt.Errorf("%w; the run has stopped, and `ratchet land` delivers the last champion that holds", r.Fault)}
+}
+
+// append makes an event part of the run. One that the state would not take is
+// not written.
+func (r *Run) append(e state.Event) error {
+	kind, data, body := state.Encode(e)
+	now := r.now()
+	if err := r.Apply(ledger.Line{Seq: len(r.log.Lines) + 1, Time: now, Kind: kind, Data: data, Body: body}); err != nil {
+		return err
+	}
+	if err := r.log.Append(r.path(ledgerFile), now, kind, data, body); err != nil {
+		return fmt.Errorf("cannot write the ledger: %w; mend that, and run this again", err)
+	}
+	if err := r.log.Anchor(r.path(ledgerFile)); err != nil {
+		r.say("warning: the ledger's anchor could not be written: %v", err)
+	}
+	return nil
+}
+
+func (r *Run) say(format string, args ...any) {
+	_, _ = fmt.Fprintln(r.Progress, plain.Line(fmt.Sprintf(format, args...)))
+}
+
+// Next says what is to be done. It always has an answer.
+func (r *Run) Next() state.Answer {
+	if r.Fault == nil {
+		return r.State.Next(r.now())
+	}
+	return state.Answer{Status: state.Faulted, Round: len(r.Rounds), Steps: []state.Step{
+		state.NewStep(state.DoLand, fmt.Sprintf("integrity fault: %v; deliver the last champion that holds, tell the user, and stop", r.Fault)),
+	}}
+}
+
+// ErrDone is returned by a step that has already been done, and so changed nothing.
+var ErrDone = errors.New("that is already done")
+
+// step runs one of the orchestrator's steps, if it is due. If it is not, done
+// tells a repeat from a step out of turn.
+func (r *Run) step(do state.Action, done func() bool, work func() error) error {
+	return r.change(func() error {
+		switch {
+		case r.Next().Has(do):
+			return work()
+		case done():
+			return ErrDone
+		}
+		return r.outOfTurn("`ratchet " + string(do) + "` is not due")
+	})
+}
+
+func (r *Run) outOfTurn(what string) error {
+	next := r.Next().Steps[0]
+	return fmt.Errorf("%s: %s, with `%s`", what, next.Why, next.Command)
+}
+
+// kept reads evidence that a line names by its hash.
+func (r *Run) kept(path, hash string) (files.Tree, error) {
+	tree, err := files.ReadTree(path)
+	if err != nil || tree.Hash() != hash {
+		return nil, r.altered(path)
+	}
+	return tree, nil
+}
+
+// keptFile is kept, for one file.
+func (r *Run) keptFile(path, hash string) ([]byte, error) {
+	data, err := os.ReadFile(path)
+	if err != nil || files.Hash(data) != hash {
+		return nil, r.altered(path)
+	}
+	return data, nil
+}
+
+func (r *Run) altered(path string) error {
+	name, _ := files.Under(r.Repo.Tree, path)
+	how := "has changed since the ledger recorded it"
+	if !files.Exists(path) {
+		how = "is missing"
+	}
+	return files.Fault{Err: fmt.Errorf("%s %s", name, how)}
+}

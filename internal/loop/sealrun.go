@@ -1,0 +1,85 @@
+package loop
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"ratchet/internal/files"
+	"ratchet/internal/proc"
+	"ratchet/internal/state"
+	"ratchet/seal"
+)
+
+// SealRun runs the sealed checks on each of the open round's candidates that
+// has not had them, and returns the round.
+func (r *Run) SealRun(ctx context.Context) (*state.Round, error) {
+	checked := func() bool { return r.Open() != nil && len(r.Open().Checks) > 0 }
+	err := r.step(state.DoSealRun, checked, func() error {
+		round := r.Open()
+		for _, candidate := range r.Lineup(round).Candidates {
+			if round.Checked(candidate) != nil {
+				continue
+			}
+			results, err := r.check(ctx, round, candidate.Candidate().Commit)
+			if err != nil {
+				return err
+			}
+			if err := r.append(&state.Checked{Round: round.Number, Ticket: candidate.ID, Results: results}); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return r.Open(), err
+}
+
+// check runs every check on a commit. One that cannot run there is tried on the
+// champion: if it runs on that, the candidate is at fault, and fails it.
+func (r *Run) check(ctx context.Context, round *state.Round, commit string) ([]state.Result, error) {
+	results, err := r.runChecks(ctx, round, commit, r.Checks)
+	var stuck []state.Check
+	for i, result := range results {
+		if result.Outcome == state.Unrunnable && r.Champion() != nil {
+			stuck = append(stuck, r.Checks[i])
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	again, err := r.runChecks(ctx, round, round.Base, stuck)
+	for _, onChampion := range again {
+		if onChampion.Outcome != state.Unrunnable {
+			result := &results[slices.IndexFunc(results, func(result state.Result) bool { return result.Check == onChampion.Check })]
+			result.Outcome, result.Line = state.Fail, "it runs on the champion and not here: "+result.Line
+		}
+	}
+	return results, err
+}
+
+func (r *Run) runChecks(ctx context.Context, round *state.Round, commit string, checks []state.Check) ([]state.Result, error) {
+	results := []state.Result{}
+	if len(checks) == 0 {
+		return results, nil
+	}
+	sealed, err := r.kept(r.path("sealed"), r.Sealed)
+	if err != nil {
+		return nil, err
+	}
+	var built proc.Tail
+	logs := files.Tree{}
+	err = r.withArtifact(ctx, commit, &built, func(a *seal.Artifact) error {
+		for _, c := range checks {
+			result, err := a.Run(ctx, sealed[string(c.Name)+"/body"].Data, time.Duration(c.Timeout))
+			if err != nil {
+				return err
+			}
+			logs[string(c.Name)+".log"] = files.File{Data: slices.Concat(result.Stdout, result.Stderr)}
+			results = append(results, state.Result{Check: c.Name, Outcome: state.Outcome(result.Outcome), Binding: c.Binding, Line: result.Line})
+		}
+		return nil
+	})
+	logs["run.json.log"] = files.File{Data: built.Bytes()}
+	return results, errors.Join(err, logs.Write(r.roundPath(round.Number, "checks", commit[:12])))
+}

@@ -1,0 +1,184 @@
+package loop
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"ratchet/internal/files"
+	"ratchet/internal/plain"
+	"ratchet/internal/state"
+	"ratchet/kit"
+)
+
+// This file words a run for people. Each view is made afresh from the ledger.
+
+// A page is Markdown under way. What goes into a line cannot leave it.
+type page struct{ strings.Builder }
+
+func (p *page) line(format string, args ...any) {
+	p.WriteString(plain.Line(fmt.Sprintf(format, args...)) + "\n")
+}
+
+// list writes a section, unless it has no items.
+func list[T any](p *page, title string, items []T, word func(T) string) {
+	if len(items) > 0 {
+		p.WriteString("\n## " + title + "\n\n")
+	}
+	for _, item := range items {
+		p.line("- %s", word(item))
+	}
+}
+
+func gist(text string) string { return plain.Clip(strings.Join(strings.Fields(text), " "), 200) }
+
+// Describe words one check's result.
+func Describe(r state.Result) string {
+	weight := "advisory"
+	if r.Binding {
+		weight = "binding"
+	}
+	if r.Outcome == state.Unrunnable {
+		weight += "; a hole, which failed nobody"
+	}
+	return fmt.Sprintf("%s: %s (%s): %s", r.Check, r.Outcome, weight, r.Line)
+}
+
+// String words the report in Markdown.
+func (p *Report) String() string {
+	var out page
+	out.line("# Run %s: %s", p.Run, p.Status)
+	out.WriteString("\n" + plain.Quote(p.Goal) + "\n\n")
+	if p.Fault != "" {
+		out.line("**Integrity fault:** %s.", p.Fault)
+	}
+	if c := p.Champion; c == nil {
+		out.line("There is no champion.")
+	} else {
+		out.line("The champion is %.12s, from round %d. It %s, and %s.", c.Commit, c.Round,
+			map[bool]string{true: "won its duel", false: "is not duel-proven"}[c.DuelProven],
+			map[bool]string{true: "has been landed", false: "has not been landed"}[c.Landed])
+	}
+	out.line("Spend: $%.2f known, and %s of unknown cost; %s.", p.Spend.Dollars, plain.Count(p.Spend.Unknown, "agent call"), p.Cap)
+	out.line("Calibration: %d of %s passed.", p.Calibration.Passed, plain.Count(p.Calibration.Taken, "judge"))
+	list(&out, "Rounds", p.Rounds, Row.String)
+	if p.Champion != nil {
+		list(&out, "Sealed checks on the champion", p.Champion.Checks, Describe)
+	}
+	list(&out, "Set aside, and not solved", p.SetAside, func(a Aside) string { return string(a.ID) + ": " + gist(a.Text) })
+	list(&out, "Dead children", p.Dead, func(l Loss) string { return fmt.Sprintf("round %d, %s: %s", l.Round, l.Ticket, l.Cause) })
+	list(&out, "Notes", p.Notes, noteText)
+	list(&out, "Coverage", []string{
+		fmt.Sprintf("%d entered: %s", len(p.Coverage.Entered), plain.List(p.Coverage.Entered, 4)),
+		fmt.Sprintf("%d never entered: %s", len(p.Coverage.NeverEntered), plain.List(p.Coverage.NeverEntered, 4)),
+	}, func(s string) string { return strings.TrimSuffix(s, ": ") })
+	limits := append(slices.Clip(p.Limits), "each of the five browser floors "+p.Floors[0].Status)
+	list(&out, "Limits", limits, gist)
+	list(&out, "Guarantees", p.Guarantees, func(g Guarantee) string {
+		return map[bool]string{true: "enforced: ", false: "only asked for: "}[g.Enforced] + g.Rule
+	})
+	return out.String()
+}
+
+func (row Row) String() string {
+	text := strings.TrimSuffix(fmt.Sprintf("%d %s: **%s**, %s", row.Round, row.Piece, row.Verdict, row.Reason), ", ")
+	text = strings.Replace(text, " :", ":", 1)
+	if len(row.Duels) > 1 {
+		text += ", after an escalation"
+	}
+	for _, attempt := range row.Candidates {
+		for _, check := range attempt.Checks {
+			if hole := "; " + string(check.Check) + " could not run"; check.Outcome == state.Unrunnable && !strings.Contains(text, hole) {
+				text += hole
+			}
+		}
+	}
+	if row.Pick != nil && !row.Pick.Blind {
+		text += "; the critic's pick was not blind"
+	}
+	if row.Gap != "" {
+		text += fmt.Sprintf(". Gap %s: %s", row.GapID, plain.Clip(gist(row.Gap), 80))
+	}
+	return text
+}
+
+func noteText(n state.Note) string {
+	about := ""
+	switch {
+	case n.Read:
+		about = fmt.Sprintf("the body of check %s was read: ", n.Check)
+	case n.Check != "":
+		about = fmt.Sprintf("on check %s: ", n.Check)
+	case n.Criterion != "":
+		about = fmt.Sprintf("on criterion %s: ", n.Criterion)
+	}
+	return about + strings.Join(strings.Fields(n.Text), " ")
+}
+
+func (r *Run) writeViews() error { return cmp.Or(r.writeHandover(), r.writeCost()) }
+
+func (r *Run) writeCost() error {
+	cost := struct {
+		Version files.V1 `json:"version"`
+		state.Spend
+		Sessions map[string]*float64 `json:"sessions"` // null where it is unknown
+	}{Spend: r.Spend(), Sessions: map[string]*float64{}}
+	for _, round := range r.Rounds {
+		for _, t := range round.Tickets {
+			cost.Sessions[t.ID] = t.Dollars
+		}
+	}
+	return files.Save(r.path("cost.json"), cost)
+}
+
+func (r *Run) writeHandover() error {
+	var out page
+	out.line("# Handover of run %s", r.ID)
+	out.WriteString("\nTo go on, run `ratchet loop resume`, and then `ratchet next`. Where this file and the ledger differ, the ledger wins.\n\n")
+	if c := r.Champion(); c != nil {
+		out.line("- Champion: %s, from round %d.", c.Commit, c.Round)
+	}
+	round := r.Open()
+	if round != nil {
+		out.line("- Round %d is open.", round.Number)
+	} else {
+		out.line("- Round %d is next, and the run is %s; %s.", len(r.Rounds), r.Next().Status, r.Cap)
+	}
+	if r.Criteria != nil {
+		out.line("- Criteria: %.12s. Rubric: version %d.", r.Criteria.Hash, len(r.Rubrics))
+	}
+	out.line("- Coverage: %d of %d states entered.", len(r.Coverage.Visits), len(r.Coverage.All()))
+	opening := r.Opening()
+	if round != nil {
+		opening = &round.Opening
+	}
+	if opening.Aim != nil {
+		out.WriteString("\n## The open gap\n\n" + plain.Quote(opening.Aim.Text) + "\n")
+		var tried []kit.Note
+		for _, earlier := range r.Attempts(opening.Piece, *opening.Aim) {
+			tried = append(tried, directions(earlier)...)
+		}
+		list(&out, "Attempts on it", tried, func(n kit.Note) string { return n.Head + ": " + n.Text })
+	}
+	list(&out, "Set aside, and not solved", slices.DeleteFunc(slices.Clone(r.Gaps), func(g *state.Gap) bool { return !g.Aside }),
+		func(g *state.Gap) string { return string(g.ID) + ": " + gist(g.Text) })
+	list(&out, "To clean up", r.leftovers(), gist)
+	return files.Write(r.path("HANDOVER.md"), []byte(out.String()), 0o644)
+}
+
+func (r *Run) leftovers() (all []string) {
+	folders, _ := os.ReadDir(r.ticketsDir()) // none yet
+	for _, folder := range folders {
+		if folder.IsDir() {
+			all = append(all, "the folder .ratchet/tickets/"+folder.Name()+", with any worktree in it")
+		}
+	}
+	if e, ok := r.export(); ok {
+		if all = append(all, "the export "+e.Folder); e.URL != "" {
+			all = append(all, fmt.Sprintf("the server at %s, pid %d", e.URL, e.PID))
+		}
+	}
+	return all
+}

@@ -1,0 +1,122 @@
+package loop
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"ratchet/internal/files"
+	"ratchet/internal/git"
+	"ratchet/internal/slate"
+	"ratchet/internal/state"
+)
+
+// This file takes the records that come with files: a builder's and a preparer's.
+
+// own returns the real path of a file that a child names, in its own folder.
+func (s *submission) own(field, name string) (string, error) {
+	folder := s.folder(s.ticket.ID)
+	if !filepath.IsAbs(name) {
+		name = filepath.Join(folder, name)
+	}
+	path, err := filepath.EvalSymlinks(name)
+	if err != nil || !files.Within(folder, path) || path == folder {
+		return "", fmt.Errorf("%s: there is no %.200s in your folder, %s", field, name, folder)
+	}
+	return path, nil
+}
+
+func (s *submission) build(body *state.BuildBody) error {
+	tree, ok := git.At(s.folder(s.ticket.ID, "tree"))
+	commit, err := tree.Commit(body.Commit)
+	if !ok || err != nil || !tree.Descends("HEAD", commit) {
+		return fmt.Errorf("commit: %.60q is not a commit of your worktree; commit there, and give HEAD", body.Commit)
+	}
+	if !s.Repo.Descends(commit, s.round.Base) {
+		return fmt.Errorf("commit: it does not descend from %.10s, where your worktree began", s.round.Base)
+	}
+	c := &state.Candidate{Commit: commit, Direction: strings.TrimSpace(body.Direction)}
+	if c.NoOp, err = noOp(s.Repo, s.round.Base, commit); err != nil {
+		return err
+	}
+	if status, _ := tree.Status(); c.NoOp && slices.ContainsFunc(status.Changes, func(c git.Change) bool { return !c.Untracked || s.Champion() == nil }) {
+		return errors.New("commit: it changes nothing, and your worktree has uncommitted changes; commit them")
+	}
+	if _, err := s.recipe(commit); err != nil && !c.NoOp {
+		return fmt.Errorf("commit: %w", err)
+	}
+	path, err := s.own("capture", body.Capture)
+	if err != nil {
+		return err
+	}
+	capture, err := files.ReadTree(path)
+	if err != nil {
+		return fmt.Errorf("capture: %w", err)
+	}
+	s.record.Candidate = c
+	files.Checkpoint()
+	_, err = s.Repo.Run("update-ref", s.candidateRef(commit), commit)
+	return cmp.Or(err, capture.Write(s.roundPath(s.round.Number, "builds", s.ticket.ID)))
+}
+
+func (s *submission) criteria(body *state.CriteriaBody) error {
+	for _, fault := range s.CheckCriteria(body.Criteria) {
+		return errors.New(fault[0] + ": " + fault[1])
+	}
+	text := criteriaText(body.Criteria)
+	s.record.Criteria = &state.Frozen{List: body.Criteria, Hash: files.Hash(text)}
+	return files.Write(s.path(criteriaFile), text, 0o644)
+}
+
+func (s *submission) captureScript(body *state.CaptureBody) error {
+	path, err := s.own("script", body.Script)
+	if err != nil {
+		return err
+	}
+	script, err := files.ReadSmall(path, maxRecord)
+	if err == nil && strings.TrimSpace(string(script)) == "" {
+		err = errors.New("it is empty")
+	}
+	if err != nil {
+		return fmt.Errorf("script: %w", err)
+	}
+	s.record.Script = files.Hash(script)
+	return files.Write(s.roundPath(s.round.Number, captureScript), script, 0o644)
+}
+
+func (s *submission) rubric(body *state.RubricBody) error {
+	s.record.Added = body.States
+	return cover("rubric", s.CriteriaOf(""), body.Rubric, func(g state.Guide) state.Name { return g.Criterion })
+}
+
+func (s *submission) packs(body *state.PacksBody) error {
+	control, err := s.control(s.round)
+	if err != nil {
+		return err
+	}
+	var save []func() error
+	var edited [2]string
+	for i, field := range []string{"pack", "alternate"} {
+		edits, err := files.ReadTree(s.folder(s.ticket.ID, field))
+		if err != nil {
+			return fmt.Errorf("%s: %w", field, err)
+		}
+		on := state.Strings([][]state.Name{body.Pack, body.Alternate}[i])
+		items, key, err := slate.NewPack(control, s.scrubber(s.round).Tree(edits), on, state.IDs(s.CriteriaOf("")), newRandom())
+		if err != nil {
+			return fmt.Errorf("%s: %w", field, err)
+		}
+		pack := state.Pack{ID: fmt.Sprintf("%d.%d-%s", s.round.Number, s.ticket.Again, field), Hash: items.Hash(), Key: files.Hash(files.Encode(key))}
+		s.record.Packs, edited[i] = append(s.record.Packs, pack), edits.Hash()
+		save = append(save, func() error {
+			return cmp.Or(items.Keep(s.path("packs", pack.ID)), files.Save(s.packKeyPath(pack.ID), key))
+		})
+	}
+	if edited[0] == edited[1] {
+		return errors.New("alternate: it has the same edits as pack; make others")
+	}
+	return cmp.Or(save[0](), save[1]())
+}

@@ -1,0 +1,74 @@
+// Package kit holds the text that the loop hands to models and people: a packet
+// for each record that a child makes, example briefs, and drive.sh.
+//
+// A packet is rendered from a [Packet] and from nothing else. It has no field
+// for a builder's explanation, so none can reach a critic or a judge.
+package kit
+
+import (
+	"embed"
+	"strings"
+	"text/template"
+
+	"ratchet/internal/plain"
+)
+
+// Files has drive.sh, briefs/*.toml and packets/*.md.
+//
+//go:embed drive.sh briefs packets
+var Files embed.FS
+
+// A Packet is what one child is told. Each template uses the fields of its role.
+type Packet struct {
+	Ticket   string
+	Folder   string // its own, absolute
+	Minutes  int    // that it has left
+	Criteria []Criterion
+
+	// Not for judges.
+	Goal       string
+	Bar        Bar
+	Gap        string
+	Aims       []string // the criteria that the gap is about
+	Recipe     string   // how to build and run the work, as in run.json
+	FirstRound bool
+
+	// For builders.
+	Failing []Note // measurements that fall short
+	Tried   []Note // directions, and how each ended
+	Lost    []Note // criteria, and the judges' evidence
+	Checks  []Note // names, and what each measures
+
+	// For preparers and critics.
+	Missed []string // criteria on which judges failed the packs
+	States []string // the work's own
+	Visit  []string // to report on
+	Blind  bool
+}
+
+// A Criterion is one thing that is judged. Look is the rubric's entry for it,
+// and Expect a judge's own.
+type Criterion struct{ ID, Text, Measure, Look, Expect string }
+
+// A Bar is what the work is laid beside.
+type Bar struct{ Name, Measure string }
+
+// A Note is a heading and the text under it.
+type Note struct{ Head, Text string }
+
+// Render returns the packet for a record of that name, such as "ballot".
+func (p Packet) Render(part string) (string, error) {
+	t, err := template.New("").Funcs(template.FuncMap{
+		"quote": plain.Quote,
+		"code":  plain.Code,
+		"line":  func(s string) string { return plain.Line(strings.Join(strings.Fields(s), " ")) },
+		"path":  func(name string) string { return plain.Code(strings.TrimSuffix(p.Folder+"/"+name, "/")) },
+		"third": func(i int) string { return p.Criteria[i%len(p.Criteria)].ID },
+	}).ParseFS(Files, "packets/parts.md", "packets/"+part+".md")
+	if err != nil {
+		return "", err
+	}
+	var b strings.Builder
+	err = t.ExecuteTemplate(&b, part+".md", p)
+	return b.String(), err
+}
