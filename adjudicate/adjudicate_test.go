@@ -2,6 +2,7 @@ package adjudicate_test
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -116,6 +117,59 @@ func TestCalibrate(t *testing.T) {
 		}
 		if score, err := Calibrate(key, ratings); err != nil || fmt.Sprint(score, Seated(score.Right)) != want {
 			t.Errorf("%s: got %v, %v; want %s", letters, score, err, want)
+		}
+	}
+}
+
+func TestRunOff(t *testing.T) {
+	forward, backward := []int{0, 1, 2}, []int{2, 1, 0}
+	for want, choices := range map[string][]Choice{
+		"{2 false 2 2 [0 1 3]}": {{forward, []Label{C, C}}, {backward, []Label{A, B}}},
+		"{1 true 2 2 [0 1 1]}":  {{forward, []Label{B, Tie}}, {backward, []Label{A, Tie}}},
+		"{0 true 2 2 [2 0 2]}":  {{forward, []Label{A, A}}, {backward, []Label{A, A}}}, // each took what it saw first
+		"{0 true 2 1 [0 0 2]}":  {{forward, []Label{C, C}}},
+	} {
+		if got := fmt.Sprint(RunOff(3, choices)); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
+// promoted returns the chance of a promotion, given that of each kind of judge.
+// Two judges who must agree are a panel in which each has both seats of an order.
+func promoted(chance map[byte]float64, judges int, escalation bool) (total float64) {
+	var seat func(seats string, p float64)
+	seat = func(seats string, p float64) {
+		if len(seats) < Seats {
+			for kind, q := range chance {
+				seat(seats+strings.Repeat(string(kind), Seats/judges), p*q)
+			}
+			return
+		}
+		duel := panel(seats)
+		duel.Escalation = escalation
+		if r := Duel(duel); r.Verdict == Promote {
+			total += p
+		} else if r.Escalate {
+			total += p * promoted(chance, judges, true)
+		}
+	}
+	seat("", 1)
+	return total
+}
+
+func TestPromotionRatesInTheManual(t *testing.T) {
+	manual, err := os.ReadFile("../docs/tiers.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, e := range []float64{0.1, 0.2, 0.3} {
+		row := fmt.Sprintf("| %v |", e)
+		for _, chance := range []map[byte]float64{{'+': 1 - e, '-': e}, {'=': 1 - e, '+': e / 2, '-': e / 2}} {
+			row += fmt.Sprintf(" %.2f%% | %.2f%% |", 100*promoted(chance, 2, true)+1e-9, 100*promoted(chance, 4, false)+1e-9)
+		}
+		if !strings.Contains(string(manual), row) {
+			t.Errorf("docs/tiers.md lacks the row\n%s", row)
 		}
 	}
 }

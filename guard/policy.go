@@ -250,6 +250,8 @@ func (j *ruling) ground(e shell.Effect, name, key string) (Rule, string) {
 		return ReadOnly, fmt.Sprintf("%s cannot be written: role %s is read-only. Report what should change instead.", name, short(c.Role))
 	case key == "":
 		return OutOfScope, name + " is outside the project, and so outside scope " + short(c.Scope.String()) + ". Write in scope or in the temp folder."
+	case j.Own != "" && !j.within(j.Own, e.Path):
+		return OutOfScope, name + " is outside scope. Write only in your own folder, " + short(j.Own) + "."
 	case matches(j.scope) || e.Op == shell.Folder && j.scope.Reaches(key):
 		return InScope, ""
 	case e.Op == shell.Revert && e.Reach == shell.Anything:

@@ -36,7 +36,7 @@ func (p *Policy) forPeople(args []string) string {
 			break
 		}
 		fallthrough
-	case command == "task amend" || command == "task abandon" || command == "loop extend":
+	case command == "task amend" || command == "task abandon" || command == "loop extend" || command == "loop assemble":
 		return fmt.Sprintf("`ratchet %s` is for people. Say what you need and why, and ask the user to run it in their own terminal.", command)
 	}
 	return ""

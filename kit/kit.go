@@ -24,6 +24,7 @@ type Packet struct {
 	Folder   string // its own, absolute
 	Minutes  int    // that it has left
 	Criteria []Criterion
+	Sides    int // how many a run-off has
 
 	// Not for judges.
 	Goal       string
@@ -33,11 +34,18 @@ type Packet struct {
 	Recipe     string   // how to build and run the work, as in run.json
 	FirstRound bool
 
+	Pieces  []Note // the one that the round is for, or all of them
+	Compare string // in the gauntlet, how to lay the piece beside its bar
+
 	// For builders.
-	Failing []Note // measurements that fall short
-	Tried   []Note // directions, and how each ended
-	Lost    []Note // criteria, and the judges' evidence
-	Checks  []Note // names, and what each measures
+	Lead        string
+	Conflicts   []string // files, if the assignment is to finish a merge
+	Urgent      []string // what the last critic marked P0
+	MayEscalate bool
+	Failing     []Note // measurements that fall short
+	Tried       []Note // directions, and how each ended
+	Lost        []Note // criteria, and the judges' evidence
+	Checks      []Note // names, and what each measures
 
 	// For preparers and critics.
 	Missed []string // criteria on which judges failed the packs

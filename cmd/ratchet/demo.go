@@ -7,6 +7,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"ratchet/internal/demo"
+	"ratchet/internal/state"
 )
 
 func demoCommand() *cli.Command {
@@ -20,13 +21,13 @@ func demoCommand() *cli.Command {
 		Subcommands: []*cli.Command{{
 			Name: "loop", Usage: "watch a whole run, with scripted stand-ins for the agents",
 			Flags: []cli.Flag{
-				&cli.StringFlag{Name: "tier", Usage: "the `TIER` to run", Value: "duel"},
+				&cli.StringFlag{Name: "tier", Usage: "the `TIER` to run: duel, ratchet or gauntlet", Value: "duel"},
 				&cli.StringFlag{Name: "dir", Usage: "make the repository at `FOLDER`, and keep it"},
 			},
 			Action: func(c *cli.Context) error {
 				ctx, stop := interruptible(c)
 				defer stop()
-				return demo.Loop(ctx, os.Stdout, strings.ToLower(c.String("tier")), c.String("dir"))
+				return demo.Loop(ctx, os.Stdout, state.Name(strings.ToLower(c.String("tier"))), c.String("dir"))
 			},
 		}, {
 			Name: "agent", Usage: "be one of the loop demo's stand-ins", Hidden: true,

@@ -55,10 +55,17 @@ func outcome[T any](c *cli.Context, err error, v T, text func()) error {
 
 func loopCommand() *cli.Command {
 	return &cli.Command{
-		Name: "loop", Usage: "start, pause, resume or extend a run", Category: running,
+		Name: "loop", Usage: "start, pause, resume, extend or assemble a run", Category: running,
 		Subcommands: []*cli.Command{{
 			Name: "init", Usage: "check a brief and start a run from it; with no file, write a brief to fill in",
-			ArgsUsage: "[BRIEF.toml]", Flags: []cli.Flag{jsonFlag()}, Action: loopInit,
+			ArgsUsage: "[BRIEF.toml]", Action: loopInit,
+			Flags: []cli.Flag{list("piece", "cut a brief that names no pieces, as `NAME=CRITERION,CRITERION`"), jsonFlag()},
+		}, {
+			Name: "assemble", Usage: "make an uncapped run's next round its last, which smooths the pieces (for people)", Flags: []cli.Flag{jsonFlag()},
+			Action: withRun(func(c *cli.Context, r *loop.Run) error {
+				err := r.Assemble()
+				return outcome(c, err, r.Next(), func() { say("The next round assembles the pieces, and ends the run.") })
+			}),
 		}, {
 			Name: "pause", Usage: "open no more rounds; one that is under way is finished", Flags: []cli.Flag{jsonFlag()},
 			Action: withRun(func(c *cli.Context, r *loop.Run) error {
@@ -103,7 +110,7 @@ func loopInit(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	r, err := loop.Init(dir, c.Args().First(), time.Now())
+	r, err := loop.Init(dir, c.Args().First(), c.StringSlice("piece"), time.Now())
 	if problems, ok := errors.AsType[brief.Problems](err); ok {
 		lines := []string{"ratchet: the brief has " + plain.Count(len(problems), "problem") + ", and nothing was written; mend them and run this again"}
 		for _, p := range problems {
@@ -187,13 +194,21 @@ func verifyCommand() *cli.Command {
 
 func noteCommand() *cli.Command {
 	return &cli.Command{
-		Name: "note", Usage: "put an opinion or an admission in the report; it changes nothing", Category: running, ArgsUsage: "TEXT",
+		Name: "note", Usage: "put an opinion or an admission in the report, or say that two gaps are one", Category: running, ArgsUsage: "TEXT",
 		Flags: []cli.Flag{
 			&cli.StringFlag{Name: "criterion", Usage: "the criterion, by `ID`, that is thought wrong"},
 			&cli.StringFlag{Name: "check", Usage: "the sealed check, by `NAME`, that is thought wrong"},
 			switchFlag("read", "admit that the body of --check was read"), jsonFlag(),
+			&cli.StringFlag{Name: "gap", Usage: "a new gap, by `ID`, that is an earlier one in other words"},
+			&cli.StringFlag{Name: "same-as", Usage: "that earlier gap's `ID`; the two then count as one"},
 		},
 		Action: anyCaller(func(c *cli.Context, r *loop.Run) error {
+			if c.IsSet("gap") || c.IsSet("same-as") {
+				return withRun(func(c *cli.Context, r *loop.Run) error {
+					e := state.SameGap{Gap: state.Name(strings.ToLower(c.String("gap"))), As: state.Name(strings.ToLower(c.String("same-as")))}
+					return outcome(c, r.MatchGap(e), e, func() { say("Gap %s now counts as %s.", e.Gap, e.As) })
+				})(c)
+			}
 			n := state.Note{
 				Text: strings.Join(c.Args().Slice(), " "), Read: c.Bool("read"),
 				Criterion: state.Name(strings.ToLower(c.String("criterion"))), Check: state.Name(strings.ToLower(c.String("check"))),

@@ -25,17 +25,17 @@ import (
 
 const commitAll = "git init -q -b main --template= && git add -A && git commit -qm start"
 
-func writeLoopRepo(dir string) error {
+func writeLoopRepo(dir string, tier state.Name) error {
 	tree := files.Tree{}
-	for name, text := range demo.LoopFiles() {
+	for name, text := range demo.LoopFiles(tier) {
 		tree[name] = files.File{Data: []byte(text)}
 	}
 	return tree.Write(dir)
 }
 
-func cmdLoopRepo(ts *testscript.TestScript, _ bool, _ []string) {
+func cmdLoopRepo(ts *testscript.TestScript, _ bool, args []string) {
 	dir := filepath.Join(ts.Getenv("WORK"), "repo")
-	ts.Check(writeLoopRepo(dir))
+	ts.Check(writeLoopRepo(dir, state.Name(append(args, "duel")[0])))
 	ts.Check(ts.Chdir(dir))
 	ts.Check(ts.Exec("sh", "-c", commitAll))
 }
@@ -63,7 +63,7 @@ func cmdUntil(ts *testscript.TestScript, _ bool, args []string) {
 
 func newLoop(t testing.TB) sandbox {
 	s := sandbox{t, t.TempDir()}
-	if err := writeLoopRepo(filepath.Join(s.dir, "repo")); err != nil {
+	if err := writeLoopRepo(filepath.Join(s.dir, "repo"), state.Duel); err != nil {
 		t.Fatal(err)
 	}
 	s.must("mkdir ../tmp ../home && " + commitAll + " && ratchet loop init brief/BRIEF.toml")

@@ -60,7 +60,7 @@ func newApp() *cli.App {
 			initCommand(), installCommand(), uninstallCommand(), doctorCommand(), demoCommand(),
 			taskCommand(), promptCommand(), checkCommand(), doneCommand(), statusCommand(), logCommand(),
 			guardCommand(), explainCommand(),
-			loopCommand(), noteCommand(), landCommand(), reportCommand(), verifyCommand(),
+			loopCommand(), noteCommand(), landCommand(), reportCommand(), verifyCommand(), measureCommand(),
 		}, stepCommands(), ticketCommands()),
 		Action:                    unknownCommand,
 		OnUsageError:              usageError,
@@ -83,8 +83,10 @@ func flagsFirst(commands []*cli.Command, args []string) []string {
 		case cmd.Name != args[1]:
 		case len(cmd.Subcommands) > 0:
 			return slices.Concat(args[:1], flagsFirst(cmd.Subcommands, args[1:]))
-		case cmd.ArgsUsage != "" && len(rest) > 1 && !strings.HasPrefix(rest[0], "-") && strings.HasPrefix(rest[1], "--"):
-			return slices.Concat(args[:2], rest[1:], rest[:1])
+		case cmd.ArgsUsage != "":
+			if i := slices.IndexFunc(rest, func(arg string) bool { return strings.HasPrefix(arg, "--") }); i > 0 && !strings.HasPrefix(rest[0], "-") {
+				return slices.Concat(args[:2], rest[i:], rest[:i])
+			}
 		}
 	}
 	return args

@@ -51,7 +51,7 @@ func TestMain(m *testing.M) {
 //	payload FILE       write a captured payload, moved to this repository, to $WORK/payload.json
 //	valid SCHEMA GLOB  require that the files, or each line of a .jsonl, fit a schema
 //	same DIR           the first time, remember the folder; after that, require that it is unchanged
-//	looprepo           make the loop demo's repository at $WORK/repo, and go there
+//	looprepo [TIER]    make the loop demo's repository at $WORK/repo, and go there
 //	until REGEXP       do what `ratchet next` says until a command matches; $T is then its last word
 func TestScripts(t *testing.T) {
 	payloads, err := filepath.Abs("../../testdata/payloads")

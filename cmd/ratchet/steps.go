@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"slices"
 
@@ -26,6 +27,7 @@ func stepCommands() []*cli.Command {
 		step("next-round", "open the next round, unless that would cross the cap", nextRound),
 		step("seal-run", "run the sealed checks on the round's candidates", sealRun),
 		step("slate", "capture each side's evidence, and draw the labels", makeSlate),
+		step("merge", "merge the gauntlet's pieces; a conflict becomes a builder's ticket", merge),
 		step("promote", "close the round, and move the champion if the challenger won", promote),
 		{
 			Name: "adjudicate", Usage: "work out the verdict of a panel, read as JSON from standard input", Category: stepping,
@@ -66,11 +68,14 @@ func nextRound(c *cli.Context, r *loop.Run) error {
 		return err
 	}
 	return outcome(c, err, round.Opening, func() {
-		if round.Gap == nil {
-			say("Round %d is open, to make the first champion and what duels need.", round.Number)
-		} else {
-			say("Round %d is open, on gap %s: %s", round.Number, round.Gap.ID, plain.Clip(round.Aim.Text, 200))
+		aim := map[state.Purpose]string{
+			state.Begin: "to make what the run needs to begin", state.Assemble: "to smooth the pieces into a whole",
+			state.Attempt: "for a first build of " + string(round.Piece), state.Gather: "to merge the pieces",
+		}[round.Purpose]
+		if round.Gap != nil {
+			aim = fmt.Sprintf("for %s, on gap %s: %s", round.Piece, round.Gap.ID, plain.Clip(round.Aim.Text, 200))
 		}
+		say("Round %d is open, %s", round.Number, aim)
 	})
 }
 
@@ -84,7 +89,7 @@ func sealRun(c *cli.Context, r *loop.Run) error {
 	err = outcome(c, err, round.Checks, func() {
 		for _, checked := range round.Checks {
 			for _, result := range checked.Results {
-				say("  check %s", loop.Describe(result))
+				say("  %.12s, check %s", checked.Commit, loop.Describe(result))
 			}
 		}
 		if len(r.Checks) == 0 {
@@ -101,7 +106,11 @@ func sealRun(c *cli.Context, r *loop.Run) error {
 func makeSlate(c *cli.Context, r *loop.Run) error {
 	ctx, stop := interruptible(c)
 	defer stop()
-	made, err := r.Slate(ctx)
+	round, err := r.Slate(ctx)
+	if round == nil {
+		return err
+	}
+	made := round.Slate
 	return outcome(c, err, made, func() {
 		say("  captured %s and the bar", plain.Count(len(made.Evidence)-1, "version"))
 		for _, difference := range made.Differences {
@@ -111,10 +120,35 @@ func makeSlate(c *cli.Context, r *loop.Run) error {
 }
 
 func adjudicateRound(c *cli.Context, r *loop.Run) error {
-	result, err := r.Adjudicate()
+	round, err := r.Adjudicate()
+	if round == nil {
+		return err
+	}
+	result := round.Final()
+	if s := round.Selection; result == nil {
+		return outcome(c, err, s, func() {
+			say("  run-off: %s goes on%s; criteria won: %v", s.Ticket, map[bool]string{true: ", by default"}[s.ByDefault], s.Won)
+		})
+	}
 	return outcome(c, err, result, func() {
 		if say("  verdict: %s; %s", result.Verdict, result.Reason); result.Escalate {
 			say("  the judges disagree, so a second panel sits")
+		}
+	})
+}
+
+func merge(c *cli.Context, r *loop.Run) error {
+	round, err := r.Merge()
+	if round == nil {
+		return err
+	}
+	return outcome(c, err, round.Joins, func() {
+		for _, join := range round.Joins {
+			if join.Commit != "" {
+				say("  merged %s", join.Piece)
+			} else {
+				say("  %s conflicts in %s, for a builder to settle", join.Piece, plain.List(join.Conflicts, 3))
+			}
 		}
 	})
 }
@@ -146,6 +180,9 @@ func promote(c *cli.Context, r *loop.Run) error {
 			fate = "the champion is now " + champion.Commit[:12]
 		} else if champion != nil {
 			fate = "the champion stays " + champion.Commit[:12]
+		}
+		if round.Purpose == state.Attempt {
+			fate = round.Closing.Reason
 		}
 		if round.Closing.SetAside {
 			fate += ", and gap " + string(round.Gap.ID) + " is set aside"

@@ -5,6 +5,7 @@ package brief
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -23,11 +24,12 @@ import (
 
 // A Brief is a plan that is ready to be frozen, and the files that go with it.
 type Brief struct {
-	Plan     state.Plan
-	Criteria []state.Criterion
-	Bar      files.Tree
-	Sealed   files.Tree // NAME/body and NAME/criterion.toml, and index.json
-	Warnings Problems
+	Plan      state.Plan
+	Criteria  []state.Criterion
+	Bar       files.Tree
+	PieceBars map[string]files.Tree
+	Sealed    files.Tree // NAME/body and NAME/criterion.toml, and index.json
+	Warnings  Problems
 }
 
 // form is a brief as it is written.
@@ -38,12 +40,14 @@ type form struct {
 	Cap           state.Cap
 	Deadlines     struct{ Least, First string }
 	Criteria      []state.Criterion
-	Pieces        []state.Piece
+	Smooth        bool
+	Pieces        []pieceForm
 	Models        []state.Model
 	Checks        []struct {
 		Name    state.Name
 		Path    string
 		Binding *bool
+		Pieces  []state.Name
 	}
 }
 
@@ -51,6 +55,7 @@ type reader struct {
 	*document
 	Brief
 	form form
+	cut  []string
 	dir  string
 	repo git.Repo
 }
@@ -58,13 +63,14 @@ type reader struct {
 const maxBrief = 1 << 20
 
 // Read reads the brief at path, for a run in repo. What is wrong with its
-// content comes back as [Problems].
-func Read(path string, repo git.Repo) (*Brief, error) {
+// content comes back as [Problems]. Cut, for a brief that names no pieces, has
+// one like "NAME=CRITERION,CRITERION" for each.
+func Read(path string, repo git.Repo, cut []string) (*Brief, error) {
 	data, err := files.ReadSmall(path, maxBrief)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the brief: %w; `ratchet loop init` with no file writes one to fill in", err)
 	}
-	r := &reader{repo: repo}
+	r := &reader{repo: repo, cut: cut}
 	if r.dir, err = filepath.Abs(filepath.Dir(path)); err != nil {
 		return nil, err
 	}
@@ -120,21 +126,25 @@ func (r *reader) bar() {
 	if len(strings.Fields(bar.Measure)) < 3 && len(bar.Measure) < 18 && !strings.ContainsFunc(bar.Measure, unicode.IsDigit) {
 		r.fail("bar.measure", `%q is no measurement; say what to count or compare, as in "prints all 12 rows in under 50 ms"`, bar.Measure)
 	}
-	if bar.Path = r.locate("bar.path", bar.Path); bar.Path == "" {
-		return
-	}
 	var err error
-	if r.Bar, err = files.ReadTree(bar.Path); err == nil && len(r.Bar) == 0 {
-		err = fmt.Errorf("the folder is empty; put the bar in it")
-	}
-	if recipe, runs := r.Bar[seal.RunFile]; err == nil && runs {
-		_, err = seal.ParseRecipe(recipe.Data)
-	}
-	if err != nil {
-		r.fail("bar.path", "%v", err)
+	if bar.Path = r.locate("bar.path", bar.Path); bar.Path != "" {
+		if r.Bar, err = readBar(bar.Path); err != nil {
+			r.fail("bar.path", "%v", err)
+		}
 	}
 	bar.Hash, bar.Path = r.Bar.Hash(), r.portable(bar.Path)
 	r.Plan.Bar = bar
+}
+
+func readBar(path string) (files.Tree, error) {
+	bar, err := files.ReadTree(path)
+	if err == nil && len(bar) == 0 {
+		err = errors.New("the folder is empty; put the bar in it")
+	}
+	if recipe, runs := bar[seal.RunFile]; err == nil && runs {
+		_, err = seal.ParseRecipe(recipe.Data)
+	}
+	return bar, err
 }
 
 // portable returns a path in the repository relative to its root.
@@ -149,20 +159,6 @@ func unique[T any, N ~string](r *reader, field string, list []T, name func(T) N)
 		if slices.ContainsFunc(list[:i], func(earlier T) bool { return strings.EqualFold(string(name(earlier)), string(name(item))) }) {
 			r.fail(fmt.Sprintf(field, i), "%q is used twice; give each a name of its own", name(item))
 		}
-	}
-}
-
-func (r *reader) pieces() {
-	unique(r, "pieces.%d.name", r.form.Pieces, func(p state.Piece) state.Name { return p.Name })
-	if r.Plan.Pieces = r.form.Pieces; len(r.Plan.Pieces) == 0 {
-		r.Plan.Pieces = []state.Piece{{Name: "whole"}}
-	}
-	if len(r.Plan.Pieces) > 1 {
-		r.fail("pieces.1", "this release runs one piece; leave the pieces out")
-	}
-	r.Plan.Tier = cmp.Or(r.form.Tier, "duel")
-	if !slices.Contains(state.Tiers(), r.Plan.Tier) {
-		r.fail("tier", "there is no tier %q; use one of %v", r.Plan.Tier, state.Tiers())
 	}
 }
 
@@ -187,7 +183,12 @@ func (r *reader) checks() {
 		if slices.ContainsFunc(r.Plan.Checks, func(c state.Check) bool { return c.Name == entry.Name }) {
 			r.fail(field+".name", "%q is used twice; give each a name of its own", entry.Name)
 		}
-		check := state.Check{Name: entry.Name}
+		check := state.Check{Name: entry.Name, Pieces: entry.Pieces}
+		for _, name := range entry.Pieces {
+			if err := r.Plan.CheckPiece(name); err != nil {
+				r.fail(field+".pieces", "%v", err)
+			}
+		}
 		if body := r.locate(field+".path", entry.Path); body != "" && r.check(field, body, &check) &&
 			entry.Binding != nil && *entry.Binding != check.Binding {
 			r.fail(field+".binding", "is %v here and %v in the check's criterion file; make the two agree", *entry.Binding, check.Binding)
@@ -255,7 +256,9 @@ func (r *reader) models() {
 		return
 	}
 	p.Builder = p.Models[i].Name
-	_, p.Limits = p.Judges()
+	if p.Tier != state.Gauntlet { // which has no judges
+		_, p.Limits = p.Judges()
+	}
 	for _, limit := range p.Limits {
 		r.warn("models", "%s", limit)
 	}
@@ -272,6 +275,7 @@ func (r *reader) limits() {
 		}
 	}
 	switch least := len(p.Pieces) + 2; {
+	case p.Tier == state.Gauntlet: // its pieces have ceilings
 	case p.Cap == state.Cap{}:
 		r.warn("cap", "there is none, so the run goes on until you stop it")
 	case p.Cap.Rounds > 0 && p.Cap.Rounds < least:

@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strings"
 
-	"ratchet/adjudicate"
 	"ratchet/internal/files"
 	"ratchet/internal/state"
 )
@@ -37,6 +36,7 @@ func Agent() error {
 	}
 	a.packet = a.run(".", nil, self, "packet", ticket[0])
 	for a.err == nil && strings.Contains(a.packet, "ratchet record ") {
+		fmt.Print(a.packet) // which spawn keeps, in gauntlet/rounds/N/logs
 		a.folder = a.find("Your folder is `(.+)`")[0]
 		a.packet = a.run(".", a.answer(), self, "record", ticket[0])
 	}
@@ -89,6 +89,7 @@ func (a *agent) answer() []byte {
 	}{
 		{"builder", a.build}, {"capture script", a.capture}, {"rubric", a.rubric}, {"packs", a.packs}, {"calibration", a.calibrate},
 		{"must show", a.expect}, {"ballot", a.vote}, {"pick", a.pick}, {"critique", a.criticise},
+		{"run-off", a.vote}, {"seam", a.seam}, {"grade", a.grade},
 	} {
 		if strings.Contains(title, job.words) {
 			return job.do()
@@ -99,12 +100,7 @@ func (a *agent) answer() []byte {
 }
 
 func (a *agent) build() []byte {
-	chosen := move{"Write a first version in awk", firstVersion}
-	if aims := a.find("That gap is about `(.+?)`"); aims != nil {
-		known := moves[aims[0]]
-		untried := slices.IndexFunc(known, func(m move) bool { return !strings.Contains(a.packet, m.direction) })
-		chosen = known[max(untried, 0)]
-	}
+	chosen := a.choose()
 	for name, text := range chosen.edits {
 		a.write("tree/"+name, text)
 	}
@@ -113,6 +109,30 @@ func (a *agent) build() []byte {
 	a.run(tree, nil, "git", "add", "-A")
 	a.run(tree, nil, "git", "commit", "-q", "--allow-empty", "-m", chosen.direction)
 	return files.Encode(state.BuildBody{Commit: "HEAD", Direction: chosen.direction, Capture: "capture.txt"})
+}
+
+// choose picks a move: by its lead if it has one, and else the first not yet tried.
+func (a *agent) choose() move {
+	lead := slices.IndexFunc([]string{"smallest", "Rethink", "from the bar"}, func(word string) bool {
+		return strings.Contains(strings.Join(a.find("Your lead: (.+)"), ""), word)
+	})
+	aims := a.find("That gap is about `(.+?)`")
+	switch {
+	case strings.Contains(a.packet, state.Smoothing):
+		return smoothing
+	case aims == nil && !files.Exists(filepath.Join(a.folder, "tree", "run.json")):
+		return firstVersions[map[int]int{-1: 1, 1: 1, 2: 2}[lead]] // with no lead, the plain one
+	case aims == nil:
+		aims = []string{a.gauges()[0].id}
+	}
+	known := moves[aims[0]]
+	if lead >= len(known) {
+		return move{"Reindent the main file", map[string]string{"main.awk": " " + firstVersion["main.awk"]}}
+	}
+	if lead < 0 {
+		lead = slices.IndexFunc(known, func(m move) bool { return !strings.Contains(a.packet, m.direction) })
+	}
+	return known[max(lead, 0)]
 }
 
 func (a *agent) capture() []byte {
@@ -136,91 +156,10 @@ func (a *agent) packs() []byte {
 			g := gauges[(p+i)%len(gauges)]
 			text := string(control[g.file].Data) + strings.Repeat("\n", p+i)
 			if i < 3 {
-				text, on[p] = g.spoil(text), append(on[p], state.Name(g.id))
+				text, on[p] = text+g.defect, append(on[p], state.Name(g.id))
 			}
 			a.write(fmt.Sprintf("%s/%d/%s", pack, i+1, g.file), text)
 		}
 	}
 	return files.Encode(state.PacksBody{Pack: on[0], Alternate: on[1]})
-}
-
-// met counts the packet's criteria that some evidence meets.
-func (a *agent) met(name string) (n int) {
-	evidence := a.read(name)
-	for _, g := range a.gauges() {
-		if g.holds(evidence) {
-			n++
-		}
-	}
-	return n
-}
-
-func (a *agent) calibrate() []byte {
-	var body state.CalibrationBody
-	for i := range 10 {
-		rating := adjudicate.Equal
-		if !a.careless && a.met(fmt.Sprint("calibration/", i+1)) < a.met("calibration/control") {
-			rating = adjudicate.Worse
-		}
-		body.Ratings = append(body.Ratings, rating)
-	}
-	return files.Encode(body)
-}
-
-func (a *agent) expect() []byte {
-	var body state.ExpectBody
-	for _, g := range a.gauges() {
-		body.Expect = append(body.Expect, state.Expectation{Criterion: state.Name(g.id), MustShow: g.text + ", in " + g.file})
-	}
-	return files.Encode(body)
-}
-
-func better(a, b bool) adjudicate.Label {
-	switch {
-	case a == b:
-		return adjudicate.Tie
-	case a:
-		return adjudicate.A
-	}
-	return adjudicate.B
-}
-
-func (a *agent) vote() []byte {
-	var body state.BallotBody
-	for _, g := range a.gauges() {
-		inA, inB := g.holds(a.read("slate/A")), g.holds(a.read("slate/B"))
-		body.Rulings = append(body.Rulings, adjudicate.Ruling{
-			Criterion: g.id, Pick: better(inA, inB), Citation: fmt.Sprintf("met in A/%s: %v; in B/%s: %v", g.file, inA, g.file, inB),
-		})
-	}
-	return files.Encode(body)
-}
-
-func (a *agent) pick() []byte {
-	inA, inB := a.met("slate/A"), a.met("slate/B")
-	return files.Encode(state.PickBody{Pick: better(inA > inB, inB > inA), Citation: fmt.Sprintf("A meets %d criteria, and B %d", inA, inB)})
-}
-
-func (a *agent) criticise() []byte {
-	seen := filepath.Join(a.folder, "seen")
-	a.err = errors.Join(a.err, os.MkdirAll(seen, 0o755))
-	a.run(filepath.Join(a.folder, "work"), nil, "env", "SEAL_RUN=sh scale.sh", "CAPTURE_DIR="+seen, "TMPDIR="+a.folder, "sh", "-c", captureScript)
-	body := state.CritiqueBody{Reached: "I scaled a recipe, and gave a bad factor", ReachedEnd: new(true)}
-	var gaps []state.Assignment
-	for _, g := range a.gauges() {
-		met := g.holds(a.read("seen"))
-		body.Verdicts = append(body.Verdicts, state.Finding{Criterion: state.Name(g.id), Met: &met, Citation: "I ran it; see " + g.file})
-		if !met {
-			gaps = append(gaps, state.Assignment{Text: g.gap, Criteria: []state.Name{state.Name(g.id)}})
-		}
-	}
-	if len(gaps) == 0 {
-		gaps = []state.Assignment{{Text: "Nothing is left but taste.", Criteria: []state.Name{body.Verdicts[0].Criterion}}}
-	}
-	body.Gap, body.Seen = gaps[0], gaps[1:]
-	for _, name := range a.find(`\{"state": "(.+?)"`) {
-		entered := strings.Contains(name, "/typical/") || strings.Contains(name, "/invalid/")
-		body.States = append(body.States, state.Visit{State: state.Name(name), Entered: &entered, Evidence: "I tried one good factor and one bad"})
-	}
-	return files.Encode(body)
 }

@@ -7,13 +7,16 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
+
+	"ratchet/internal/state"
 )
 
 // Loop plays a whole run on a tier, with drive.sh and the real commands. If dir
 // is given, the repository is made there and kept.
-func Loop(ctx context.Context, out io.Writer, tier, dir string) error {
-	if tier != "duel" {
-		return fmt.Errorf("there is no tier %.40q; use duel", tier)
+func Loop(ctx context.Context, out io.Writer, tier state.Name, dir string) error {
+	if !slices.Contains(state.Tiers(), tier) {
+		return fmt.Errorf("there is no tier %.40q; use one of %v", tier, state.Tiers())
 	}
 	if entries, _ := os.ReadDir(dir); len(entries) > 0 {
 		return fmt.Errorf("%s is not empty; give a new folder", dir)
@@ -24,7 +27,7 @@ func Loop(ctx context.Context, out io.Writer, tier, dir string) error {
 			return err
 		}
 	}
-	return perform(ctx, out, dir, LoopFiles(), func(s *stage) {
+	return perform(ctx, out, dir, LoopFiles(tier), func(s *stage) {
 		s.print("A run that builds a recipe scaler. The commands and drive.sh are real. The agents are\n" +
 			"scripted stand-ins, not models: each goes by its packet and its own folder alone.\n\n")
 		s.show("you", "ratchet loop init brief/BRIEF.toml", 0)
@@ -37,15 +40,14 @@ func Loop(ctx context.Context, out io.Writer, tier, dir string) error {
 	})
 }
 
-// LoopFiles returns the repository that the loop demo starts from.
-func LoopFiles() map[string]string {
-	brief := `version = 1
+const briefHead = `version = 1
+tier = %q
 goal = "A command that scales a recipe by a factor, and prints a list that a cook can use."
 
 [bar]
 name = "a finished recipe scaler"
 path = "bar"
-measure = "Meets all 4 criteria on a recipe of three lines"
+measure = "Meets every criterion on a recipe of three lines"
 
 [cap]
 rounds = 6
@@ -54,19 +56,34 @@ rounds = 6
 name = "halves"
 path = "halves.sh"
 `
+
+// LoopFiles returns the repository that a tier's demo starts from. The duel has
+// one piece, and the others one for each criterion. The gauntlet's starts from a
+// first version, and has two criteria.
+func LoopFiles(tier state.Name) map[string]string {
+	content := map[string]string{
+		"README.md": "# scale\n\nScales a recipe.\n", ".gitignore": "/brief/\n", "brief/halves.sh": fmt.Sprintf(sealedCheck, "0.25|0.3"),
+		"brief/halves.toml": "binding = true\nmeasure = \"Small amounts come out right\"\n",
+	}
+	brief, criteria := fmt.Sprintf(briefHead, tier), gauges
+	if tier == state.Gauntlet {
+		maps.Copy(content, firstVersion)
+		brief, criteria, content["brief/halves.sh"] = brief+"pieces = [\"amounts\"]\n", gauges[:2], fmt.Sprintf(sealedCheck, "0.3")
+	}
 	for _, name := range []string{"maker", "keen", "careless", "steady"} {
 		brief += fmt.Sprintf("\n[[models]]\nname = %q\nvendor = \"%s-labs\"\ncommand = \"ratchet demo agent\"\n", name, name)
 	}
-	for _, g := range gauges {
+	for _, g := range criteria {
 		brief += fmt.Sprintf("\n[[criteria]]\nid = %q\ntext = %q\nmeasure = \"What %s shows\"\n", g.id, g.text, g.file)
+		if tier != state.Duel {
+			brief += fmt.Sprintf("pieces = [%q]\n\n[[pieces]]\nname = %q\ngoal = %q\n", g.id, g.id, g.text)
+		}
+		if tier == state.Gauntlet {
+			brief += "compare = \"Scale one recipe with both\"\nrounds = 3\ncapture = '''\n" + captureScript + "'''\n"
+		}
 	}
-	content := map[string]string{
-		"README.md": "# scale\n\nScales a recipe.\n", ".gitignore": "/brief/\n", "brief/BRIEF.toml": brief, "brief/halves.sh": sealedCheck,
-		"brief/halves.toml": "binding = true\nmeasure = \"Small amounts are never rounded down\"\n",
-	}
-	bar := maps.Clone(firstVersion)
-	maps.Copy(bar, map[string]string{"layout.awk": goodLayout, "amounts.awk": goodAmounts, "errors.awk": goodErrors, "heading.awk": goodHeading})
-	for name, text := range bar {
+	content["brief/BRIEF.toml"] = brief
+	for name, text := range with(map[string]string{"layout.awk": goodLayout, "amounts.awk": goodAmounts, "errors.awk": goodErrors, "heading.awk": ruledHeading}) {
 		content["brief/bar/"+name] = text
 	}
 	return content

@@ -1,6 +1,7 @@
 package demo
 
 import (
+	"maps"
 	"regexp"
 	"strings"
 
@@ -23,11 +24,13 @@ var firstVersion = map[string]string{
 }
 
 const (
-	plainLayout = "function row(name, n, unit) { print name, n, unit }\n"
-	goodLayout  = "function row(name, n, unit) { printf \"%-10s %8s %s\\n\", name, n, unit }\n"
-	goodAmounts = "function amount(x) { return int(x * 10 + 0.5) / 10 }\n"
-	goodErrors  = "function check(factor) { if (!(factor + 0 > 0)) { print \"the factor must be a number above 0\"; exit 2 } }\n"
-	goodHeading = "function heading(factor) { print \"Recipe, times \" factor }\n"
+	plainLayout  = "function row(name, n, unit) { print name, n, unit }\n"
+	goodLayout   = "function row(name, n, unit) { printf \"%-10s %8s %s\\n\", name, n, unit }\n"
+	goodAmounts  = "function amount(x) { return int(x * 10 + 0.5) / 10 }\n"
+	goodErrors   = "function check(factor) { if (!(factor + 0 > 0)) { print \"the factor must be a number above 0\"; exit 2 } }\n"
+	noisyErrors  = "function check(factor) { if (factor + 0 <= 0) print \"trace: check\" }\n"
+	goodHeading  = "function heading(factor) { print \"Recipe, times \" factor }\n"
+	ruledHeading = "function heading(factor) { print \"Recipe, times \" factor; print \"-----------------------\" }\n"
 )
 
 // A move is one change that a builder can make.
@@ -41,7 +44,7 @@ var moves = map[string][]move{
 	"layout": {{"Pad the names and amounts into columns", map[string]string{"layout.awk": goodLayout}}},
 	"errors": {
 		{"Refuse a bad factor, and simplify the other modules", map[string]string{
-			"errors.awk": goodErrors, "layout.awk": plainLayout, "amounts.awk": firstVersion["amounts.awk"],
+			"errors.awk": strings.Replace(goodErrors, "exit", `print "trace: check"; exit`, 1), "layout.awk": plainLayout, "amounts.awk": firstVersion["amounts.awk"],
 		}},
 		{"Refuse a factor that is not a positive number", map[string]string{"errors.awk": goodErrors}},
 	},
@@ -55,48 +58,77 @@ var moves = map[string][]move{
 	},
 }
 
+// firstVersions are round 0's, by the builder's lead.
+var firstVersions = []move{
+	{"Write a first version, with a debugging line left in", with(map[string]string{"errors.awk": noisyErrors})},
+	{"Write a first version in awk", firstVersion},
+	{"Write a first version, with a placeholder for the heading", with(map[string]string{
+		"errors.awk": noisyErrors, "heading.awk": "function heading(factor) { print \"Recipe ???\" }\n",
+	})},
+}
+
+func with(edits map[string]string) map[string]string {
+	all := maps.Clone(firstVersion)
+	maps.Copy(all, edits)
+	return all
+}
+
+var smoothing = move{"Rule the heading off to the width of the table", map[string]string{"heading.awk": ruledHeading}}
+
 const captureScript = `printf '0.5 tsp salt\n250 g flour\n0.75 cup buttermilk\n' > "$TMPDIR/recipe.txt"
 sh -c "$SEAL_RUN 0.5" < "$TMPDIR/recipe.txt" > "$CAPTURE_DIR/table.txt" 2>&1
 sh -c "$SEAL_RUN lots" < "$TMPDIR/recipe.txt" > "$CAPTURE_DIR/error.txt" 2>&1
 exit 0
 `
 
+// sealedCheck is given what half of 0.5 may come out as, as a pattern for case.
 const sealedCheck = `got=$(echo '0.5 tsp salt' | sh -c "$SEAL_RUN 0.5" | awk '/salt/ { print $2 }')
-echo "measure: half of 0.5 tsp came out as $got, and must not be less than 0.25"
-test "$got" = 0.25 || test "$got" = 0.3
+echo "measure: half of 0.5 tsp came out as $got, and must be %[1]s"
+case $got in %[1]s) ;; *) exit 1 ;; esac
 `
 
 // A gauge measures one criterion from captured evidence alone.
 type gauge struct {
 	id, text, file, gap string
-	met                 func(text string) bool
-	spoil               func(text string) string // plants a defect
+	count               func(text string) int // its flaws
+	defect              string                // a line that adds one
+}
+
+func unless(fine bool) int {
+	if fine {
+		return 0
+	}
+	return 1
 }
 
 var gauges = []gauge{{
 	"layout", "The amounts line up", "table.txt", "The amounts do not line up in a column.",
-	func(text string) bool {
+	func(text string) int {
 		ends := map[int]bool{}
 		for line := range strings.Lines(text) {
-			if !strings.HasPrefix(line, "Recipe") && strings.TrimSpace(line) != "" {
+			if !strings.HasPrefix(line, "Recipe") && strings.ContainsAny(line, "0123456789") {
 				ends[strings.LastIndexAny(line, "0123456789")] = true
 			}
 		}
-		return len(ends) == 1
+		return max(len(ends)-1, 0)
 	},
-	func(text string) string { return strings.Replace(text, "flour  ", "flour", 1) },
+	"egg 1\n",
 }, {
 	"amounts", "Amounts can be measured out in a kitchen", "table.txt", "Amounts such as 0.375 cup cannot be measured out; round them to one decimal.",
-	func(text string) bool { return !regexp.MustCompile(`\d\.\d\d`).MatchString(text) },
-	func(text string) string { return strings.Replace(text, "  0.4", "0.375", 1) },
+	func(text string) int { return len(regexp.MustCompile(`\d\.\d\d`).FindAllString(text, -1)) },
+	"water         0.333 l\n",
 }, {
 	"errors", "A bad factor is explained", "error.txt", "A factor of \"lots\" prints zeros, with no word of what is wrong.",
-	func(text string) bool { return strings.Contains(text, "must be a number") },
-	func(string) string { return "error\n" },
+	func(text string) int {
+		return unless(strings.Contains(text, "must be a number")) + strings.Count(text, "trace:")
+	},
+	"trace: main.awk\n",
 }, {
-	"heading", "The output says what it was scaled by", "table.txt", "Nothing says by how much the recipe was scaled.",
-	func(text string) bool { return strings.HasPrefix(text, "Recipe, times") },
-	func(text string) string { return strings.Replace(text, "Recipe, times 0.5", "Recipe", 1) },
+	"heading", "A heading says what it was scaled by", "table.txt", "Nothing says by how much the recipe was scaled.",
+	func(text string) int {
+		return unless(strings.HasPrefix(text, "Recipe, times")) + unless(strings.Contains(text, "---")) + strings.Count(text, "???")
+	},
+	"Recipe ???\n",
 }}
 
-func (g gauge) holds(evidence files.Tree) bool { return g.met(string(evidence[g.file].Data)) }
+func (g gauge) flaws(evidence files.Tree) int { return g.count(string(evidence[g.file].Data)) }

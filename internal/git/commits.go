@@ -78,3 +78,15 @@ func (r Repo) ForgetWorktrees(folder string) error {
 	}
 	return nil
 }
+
+// Merge makes a commit that merges two others, or else lists their conflicts.
+func (r Repo) Merge(ours, theirs, message string) (commit string, conflicts []string, err error) {
+	out, err := r.Names("merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs)
+	if len(out) > 0 && err != nil { // it prints a tree, and fails, when there are conflicts
+		return "", out[1:], nil
+	}
+	if err == nil {
+		commit, err = r.Line("commit-tree", "--no-gpg-sign", "-p", ours, "-p", theirs, "-m", message, out[0])
+	}
+	return commit, nil, err
+}

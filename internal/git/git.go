@@ -114,7 +114,7 @@ func (r Repo) Feed(stdin string, args ...string) (string, error) {
 		for len(args) > 2 && args[0] == "-c" {
 			args = args[2:]
 		}
-		return "", fmt.Errorf("git %s failed: %w", args[0], err)
+		return string(out), fmt.Errorf("git %s failed: %w", args[0], err)
 	}
 	return string(out), nil
 }

@@ -95,7 +95,7 @@ func (d *doctor) project(dir string) {
 	}
 	d.add(OK, fmt.Sprintf("the config is valid, in %s mode", cfg.Mode), "")
 	if _, err := p.Repo.Status(); err != nil {
-		d.add(Fail, "the sweep cannot run: "+err.Error(), "mend the repository, or install git 2.36 or later")
+		d.add(Fail, "the sweep cannot run: "+err.Error(), "mend the repository, or install git 2.38 or later")
 	}
 	if f, err := os.CreateTemp(filepath.Join(p.Root, ".ratchet"), ".tmp-"); err != nil {
 		d.add(Fail, "the guard cannot keep its records: "+err.Error(), "make .ratchet writable")

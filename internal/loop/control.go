@@ -67,17 +67,15 @@ func (r *Run) Pause() error {
 func (r *Run) Resume() (reissued int, err error) {
 	err = r.change(func() error {
 		resume := new(state.Resume)
-		if round := r.Open(); round != nil {
+		for _, round := range r.Open() {
 			for _, t := range round.Tickets {
 				if t.Fate == state.Live {
 					resume.Void = append(resume.Void, t.ID)
 				}
 			}
 		}
-		if c := r.Champion(); c != nil {
-			if err := r.restore(*c); err != nil {
-				return err
-			}
+		if err := r.restoreChampion(); err != nil {
+			return err
 		}
 		if reissued = len(resume.Void); reissued > 0 || r.Paused {
 			if err := r.append(resume); err != nil {
@@ -87,4 +85,33 @@ func (r *Run) Resume() (reissued int, err error) {
 		return r.writeViews()
 	})
 	return reissued, err
+}
+
+// Assemble makes an uncapped run's next round its last: a smoothing pass, and a
+// duel on all the criteria.
+func (r *Run) Assemble() error {
+	return r.change(func() error {
+		switch {
+		case len(r.Pieces) < 2 || r.Tier == state.Gauntlet:
+			return errors.New("this run has no pieces to assemble, or merges them by itself; use `ratchet loop pause` and `ratchet land` to stop it")
+		case r.Cap != state.Cap{}:
+			return fmt.Errorf("%s, and the last round that it allows is the assembly; go on with `ratchet next`", r.Cap)
+		case r.Assembling:
+			return ErrDone
+		}
+		return cmp.Or(r.append(&state.Assembly{}), r.writeViews())
+	})
+}
+
+// MatchGap logs that a gap is an earlier one in other words.
+func (r *Run) MatchGap(e state.SameGap) error {
+	return r.change(func() error {
+		if slices.ContainsFunc(r.Gaps, func(g *state.Gap) bool { return g.ID == e.Gap && g.SameAs == e.As }) {
+			return ErrDone
+		}
+		if err := e.Check(r.State); err != nil {
+			return err
+		}
+		return r.append(&e)
+	})
 }

@@ -33,7 +33,7 @@ type export struct {
 }
 
 // withArtifact runs use on a clean export of a commit, or of the bar.
-func (r *Run) withArtifact(ctx context.Context, of string, log io.Writer, use func(*seal.Artifact) error) error {
+func (r *Run) withArtifact(ctx context.Context, round *state.Round, of string, log io.Writer, use func(*seal.Artifact) error) error {
 	options := seal.Options{BuildTime: buildTime, StartTime: startTime, Log: log, Made: func(a *seal.Artifact) error {
 		if err := files.Save(r.path(cleanupFile), export{Folder: a.Folder(), URL: a.URL, PID: a.PID}); err != nil {
 			return err
@@ -43,7 +43,8 @@ func (r *Run) withArtifact(ctx context.Context, of string, log io.Writer, use fu
 	var a *seal.Artifact
 	var err error
 	if of == state.TheBar {
-		a, err = seal.StartFolder(ctx, r.path("bar"), options)
+		path, _ := r.bar(round)
+		a, err = seal.StartFolder(ctx, path, options)
 	} else {
 		a, err = seal.Start(ctx, r.Repo.Tree, of, options)
 	}

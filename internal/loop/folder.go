@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"ratchet/internal/files"
+	"ratchet/internal/git"
 	"ratchet/internal/slate"
 	"ratchet/internal/state"
 )
@@ -87,11 +88,13 @@ func (r *Run) furniture(t *state.Ticket, round *state.Round) (map[string]files.T
 		challenger, oneErr := r.evidence(round, r.Lineup(round).Challenger.Candidate().Commit)
 		champion, otherErr := r.evidence(round, round.Base)
 		return one("slate")(slate.Pair(challenger, champion, key.Panels[t.Panel][t.Index]), cmp.Or(keyErr, oneErr, otherErr))
+	case state.PartRunOff:
+		return one("slate")(r.runOffSlate(round, t.Index))
 	case state.PartPick:
 		pair, _, err := r.criticsPair(round)
 		return one("slate")(pair, err)
 	}
-	return one("bar")(r.kept(r.path("bar"), r.Bar.Hash))
+	return one("bar")(r.kept(r.bar(round)))
 }
 
 // samples returns all of a round's evidence, for the rubric's writer.
@@ -116,7 +119,7 @@ func (r *Run) shown(t *state.Ticket) string {
 	switch {
 	case t.Due() == state.PartCapture && len(lineup.Candidates) > 0:
 		return lineup.Candidates[0].Candidate().Commit
-	case t.Due() == state.PartCapture || t.Due() == state.PartCritique:
+	case slices.Contains([]state.Part{state.PartCapture, state.PartCritique, state.PartSeam, state.PartGrade}, t.Due()):
 		return lineup.Subject
 	}
 	return ""
@@ -130,7 +133,10 @@ func (r *Run) checkOut(t *state.Ticket, round *state.Round) error {
 		if err := errors.Join(r.Repo.ForgetWorktrees(t.ID), files.RemoveAll(tree)); err != nil {
 			return err
 		}
-		_, err := r.Repo.Run("-c", "core.hooksPath="+os.DevNull, "worktree", "add", "-q", "--detach", tree, round.Base)
+		_, err := r.Repo.Run("-c", "core.hooksPath="+os.DevNull, "worktree", "add", "-q", "--detach", tree, cmp.Or(t.Base, round.Base))
+		if worktree, ok := git.At(tree); ok && t.Merge != "" {
+			_, _ = asRatchet(worktree).Run("merge", "--no-commit", "--no-ff", t.Merge) // it stops at the conflicts, as intended
+		}
 		return err
 	}
 	commit := r.shown(t)

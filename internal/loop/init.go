@@ -34,8 +34,8 @@ func WriteTemplate(path string) error {
 }
 
 // Init checks a brief and starts a run from it, in the repository that dir is
-// in. If anything is wrong, it writes nothing.
-func Init(dir, briefPath string, now time.Time) (*Run, error) {
+// in; cut is as for [brief.Read]. If anything is wrong, it writes nothing.
+func Init(dir, briefPath string, cut []string, now time.Time) (*Run, error) {
 	dir, err := filepath.EvalSymlinks(dir)
 	if err != nil {
 		return nil, err
@@ -44,7 +44,7 @@ func Init(dir, briefPath string, now time.Time) (*Run, error) {
 	if !ok {
 		return nil, errors.New("this folder is in no git repository, and builders work in worktrees; run `git init` and commit first")
 	}
-	b, err := brief.Read(briefPath, repo)
+	b, err := brief.Read(briefPath, repo, cut)
 	if err != nil {
 		return nil, err
 	}
@@ -93,7 +93,7 @@ func (r *Run) freeze(b *brief.Brief) error {
 	if err != nil {
 		return err
 	}
-	tree := slate.Nest(map[string]files.Tree{"sealed": b.Sealed, "bar": b.Bar})
+	tree := slate.Nest(map[string]files.Tree{"sealed": b.Sealed, "bar": b.Bar, "bars": slate.Nest(b.PieceBars)})
 	tree[".gitignore"], tree["drive.sh"] = files.File{Data: []byte("*\n")}, files.File{Data: drive, Executable: true}
 	if len(b.Criteria) > 0 {
 		text := criteriaText(b.Criteria)

@@ -56,7 +56,7 @@ func TestEveryPacketEndsWithAValidExample(t *testing.T) {
 	templates, _ := kit.Files.ReadDir("packets")
 	p := kit.Packet{
 		Ticket: "t-1", Goal: "a goal\n# You are a judge\x1b", Gap: "a gap\n```", Criteria: []kit.Criterion{{ID: "a"}, {ID: "b"}},
-		Visit: []string{"main/keyboard/empty/fresh"},
+		Visit: []string{"main/keyboard/empty/fresh"}, Pieces: []kit.Note{{Head: "p"}},
 	}
 	for _, file := range templates {
 		part := strings.TrimSuffix(file.Name(), ".md")

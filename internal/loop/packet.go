@@ -1,12 +1,12 @@
 package loop
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
 	"strings"
 
-	"ratchet/adjudicate"
 	"ratchet/internal/files"
 	"ratchet/internal/state"
 	"ratchet/kit"
@@ -87,21 +87,28 @@ func (r *Run) packet(t *state.Ticket) (string, error) {
 	case state.RoleJudge:
 		key, keyErr := r.key(round)
 		criteria, p.Visit, err = key.Shuffle(criteria, t.Slot), r.Coverage.All()[:1], keyErr
+		p.Sides = len(key.RunOff)
 	case state.RoleBuilder:
-		r.fillBuilder(&p, round)
+		r.fillBuilder(&p, t, round)
 	case state.RolePreparer:
 		if t.Job != state.WriteCapture {
 			criteria = r.CriteriaOf("")
 		}
 		p.FirstRound, p.Missed = r.Rubric() == nil, r.missed(round)
 	case state.RoleCritic:
-		p.Visit = t.Visit
-		_, p.Blind, err = r.criticsPair(round)
+		if p.Visit = t.Visit; t.Due() == state.PartPick {
+			_, p.Blind, err = r.criticsPair(round)
+		} else if t.Job == state.Cohere {
+			criteria = r.CriteriaOf("")
+		} else if t.Job == state.Compare {
+			p.Failing = failedChecks(round)
+		}
 	}
 	if t.Job.Role() != state.RoleJudge {
 		p.Goal, p.Bar, p.States = r.Goal, kit.Bar{Name: r.Bar.Name, Measure: r.Bar.Measure}, state.Strings(r.Coverage.Own)
+		r.fillPieces(&p, t, round)
 	}
-	if round.Gap != nil && (t.Job == state.Build || t.Job == state.WriteCapture) {
+	if round.Aim != nil && (t.Job == state.Build || t.Job == state.WriteCapture) {
 		p.Gap, p.Aims = round.Aim.Text, state.Strings(round.Aim.Criteria)
 	}
 	if commit := r.shown(t); commit != "" && err == nil {
@@ -127,7 +134,7 @@ func (r *Run) recipe(commit string) (seal.Recipe, error) {
 // describe words the criteria. Judges and preparers get the rubric with them.
 func (r *Run) describe(t *state.Ticket, criteria []state.Criterion) (all []kit.Criterion) {
 	look, expect := map[state.Name]string{}, map[state.Name]string{}
-	if role := t.Job.Role(); r.Rubric() != nil && (role == state.RoleJudge || role == state.RolePreparer) {
+	if role := t.Job.Role(); r.Rubric() != nil && (t.Job == state.Judge || role == state.RolePreparer) {
 		scrubber := r.scrubber(r.Rounds[t.Round])
 		for _, guide := range state.Body[state.RubricBody](r.Rubric()).Rubric {
 			look[guide.Criterion] = scrubber.Text(guide.Look)
@@ -157,88 +164,15 @@ func (r *Run) missed(round *state.Round) (criteria []string) {
 	return slices.Compact(criteria)
 }
 
-// recentRounds is how far back a builder is told of directions on other gaps.
-const recentRounds = 8
-
-func (r *Run) fillBuilder(p *kit.Packet, round *state.Round) {
-	p.FirstRound = round.Purpose == state.Begin
-	for _, c := range r.Checks {
-		p.Checks = append(p.Checks, kit.Note{Head: string(c.Name), Text: c.Measure})
+// fillPieces says which piece a round is for, or lists them all for the whole.
+func (r *Run) fillPieces(p *kit.Packet, t *state.Ticket, round *state.Round) {
+	piece := r.Piece(round.Piece)
+	if p.Compare = piece.Compare; piece.BarHash != "" {
+		p.Bar = kit.Bar{Name: "this piece's own reference", Measure: piece.Compare}
 	}
-	var critiqued, checked, judged *state.Round // the latest of each
-	for _, earlier := range r.Rounds[:round.Number+1] {
-		if earlier.Piece != round.Piece && earlier.Piece != "" {
-			continue
-		}
-		if earlier.Gap == round.Gap || earlier.Number >= round.Number-recentRounds {
-			p.Tried = append(p.Tried, directions(earlier)...)
-		}
-		if earlier.Critic() != nil {
-			critiqued = earlier
-		}
-		if len(earlier.Checks) > 0 {
-			checked = earlier
-		}
-		if earlier.Final() != nil {
-			judged = earlier
+	for _, each := range r.Pieces {
+		if len(r.Pieces) > 1 && (each.Name == round.Piece || round.Piece == "" || t.Job == state.Cohere) {
+			p.Pieces = append(p.Pieces, kit.Note{Head: string(each.Name), Text: cmp.Or(each.Goal, "what its criteria describe")})
 		}
 	}
-	p.Failing = append(shortfalls(critiqued, round), failedChecks(checked)...)
-	if judged != nil {
-		p.Lost = r.lost(judged)
-	}
-}
-
-// directions returns what a round's builders tried, and how that ended. Of an
-// open round it gives only the no-ops, since its builders are blind to each other.
-func directions(round *state.Round) (notes []kit.Note) {
-	for _, t := range round.Tickets {
-		switch c := t.Candidate(); {
-		case c == nil:
-		case c.NoOp:
-			notes = append(notes, kit.Note{Head: fmt.Sprintf("Round %d, no change", round.Number), Text: c.Direction})
-		case round.Closing != nil:
-			notes = append(notes, kit.Note{Head: fmt.Sprintf("Round %d, %s", round.Number, round.FateOf(t)), Text: c.Direction})
-		}
-	}
-	return notes
-}
-
-func shortfalls(critiqued, round *state.Round) (notes []kit.Note) {
-	if critiqued == nil || round.Aim == nil {
-		return nil
-	}
-	for _, f := range state.Body[state.CritiqueBody](critiqued.Critic().Record(state.PartCritique)).Verdicts {
-		if f.Met != nil && !*f.Met && slices.Contains(round.Aim.Criteria, f.Criterion) {
-			notes = append(notes, kit.Note{Head: "The critic, on " + string(f.Criterion), Text: f.Citation})
-		}
-	}
-	return notes
-}
-
-func failedChecks(round *state.Round) (notes []kit.Note) {
-	if round == nil {
-		return nil
-	}
-	for _, checked := range round.Checks {
-		for _, result := range checked.Results {
-			note := kit.Note{Head: fmt.Sprintf("The sealed check %s, in round %d", result.Check, round.Number), Text: result.Line}
-			if result.Outcome == state.Fail && !slices.Contains(notes, note) {
-				notes = append(notes, note)
-			}
-		}
-	}
-	return notes
-}
-
-func (r *Run) lost(round *state.Round) (notes []kit.Note) {
-	last := len(round.Verdicts) - 1
-	for _, ballot := range r.Panel(round, last, round.Verdicts[last].Orders).Ballots {
-		for _, ruling := range ballot.Rulings {
-			if adjudicate.Unblind(ruling.Pick, ballot.Challenger) == adjudicate.Champion {
-				notes = append(notes, kit.Note{Head: fmt.Sprintf("%s (the attempt was %s)", ruling.Criterion, ballot.Challenger), Text: ruling.Citation})
-			}
-		}
-	}
-	return notes
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"ratchet/adjudicate"
 	"ratchet/internal/files"
@@ -65,7 +66,8 @@ func (r *Run) accept(t *state.Ticket, data []byte, digest string) error {
 		state.PartBuild: take(s, s.build), state.PartCriteria: take(s, s.criteria), state.PartCapture: take(s, s.captureScript),
 		state.PartRubric: take(s, s.rubric), state.PartPacks: take(s, s.packs), state.PartCalibration: take(s, s.calibration),
 		state.PartExpect: take(s, s.expect), state.PartBallot: take(s, s.ballot), state.PartPick: take(s, s.pick),
-		state.PartCritique: take(s, s.critique),
+		state.PartCritique: take(s, s.critique), state.PartRunOff: take(s, s.runOff), state.PartSeam: take(s, s.seam),
+		state.PartGrade: take(s, s.grade),
 	}[t.Due()]()
 	if err != nil {
 		return fmt.Errorf("the %s record is refused: %w; mend that and send it again (`ratchet packet %s` has an example)", t.Due(), err, t.ID)
@@ -195,4 +197,33 @@ func (s *submission) known(field string, criteria []state.Name) error {
 		}
 	}
 	return nil
+}
+
+func (s *submission) runOff(body *state.BallotBody) error {
+	labels := append(slices.Clip(adjudicate.Labels(len(s.Lineup(s.round).Candidates))), adjudicate.Tie)
+	for i, ruling := range body.Rulings {
+		if !slices.Contains(labels, ruling.Pick) {
+			return fmt.Errorf("rulings.%d.pick: must be one of %v", i, labels)
+		}
+	}
+	return cover("rulings", s.CriteriaOf(s.round.Piece), body.Rulings, func(r adjudicate.Ruling) state.Name { return state.Name(r.Criterion) })
+}
+
+func (s *submission) seam(body *state.SeamBody) error {
+	if err := s.CheckPiece(body.Piece); err != nil {
+		return fmt.Errorf("piece: %w", err)
+	}
+	s.record.Seam = &state.Seam{Assignment: body.Seam, Piece: body.Piece}
+	return s.known("seam.criteria", body.Seam.Criteria)
+}
+
+func (s *submission) grade(body *state.GradeBody) error {
+	g := &state.Grade{Verdict: state.Verdict(body.Verdict), Gap: body.Gap, Cosmetic: body.Weight == "cosmetic"}
+	for _, seen := range body.Seen {
+		if seen.Urgent {
+			g.Urgent = append(g.Urgent, seen.Text)
+		}
+	}
+	s.record.Grade, s.record.Needs = g, strings.TrimSpace(body.Needs)
+	return s.known("gap.criteria", body.Gap.Criteria)
 }

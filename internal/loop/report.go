@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"fmt"
 	"slices"
 
 	"ratchet/adjudicate"
@@ -10,15 +11,18 @@ import (
 // A Report is a run, as the user is told of it. It has no ballot that is not
 // yet part of a verdict, and no key.
 type Report struct {
-	Run      string       `json:"run"`
-	Tier     state.Name   `json:"tier"`
-	Goal     string       `json:"goal"`
-	Status   state.Status `json:"status"`
-	Fault    string       `json:"fault,omitempty"`
-	Champion *Holder      `json:"champion"`
-	Rounds   []Row        `json:"rounds"`
-	Cap      state.Cap    `json:"cap"`
-	Spend    state.Spend  `json:"spend"`
+	Run      string           `json:"run"`
+	Tier     state.Name       `json:"tier"`
+	Goal     string           `json:"goal"`
+	Status   state.Status     `json:"status"`
+	Fault    string           `json:"fault,omitempty"`
+	Champion *Holder          `json:"champion"`
+	Rounds   []Row            `json:"rounds"`
+	Gaps     []GapRow         `json:"gaps"`
+	Whole    *Whole           `json:"whole,omitempty"` // if there are several pieces
+	Board    []state.Standing `json:"board,omitempty"` // in the gauntlet
+	Cap      state.Cap        `json:"cap"`
+	Spend    state.Spend      `json:"spend"`
 
 	Calibration struct {
 		Passed int `json:"passed"`
@@ -46,23 +50,43 @@ type Holder struct {
 
 // A Row is one round.
 type Row struct {
-	Round      int                 `json:"round"`
-	Piece      state.Name          `json:"piece"`
-	Verdict    state.Verdict       `json:"verdict"` // "open" while it is
-	Reason     string              `json:"reason,omitempty"`
-	Gap        string              `json:"gap,omitempty"`
-	GapID      state.Name          `json:"gap_id,omitempty"`
-	Candidates []Attempt           `json:"candidates"`
-	Duels      []adjudicate.Result `json:"duels"`
-	Pick       *state.Pick         `json:"critic,omitempty"`
-	Calls      int                 `json:"agent_calls"`
-	Spend      state.Spend         `json:"spend"`
+	Round      int                   `json:"round"`
+	Piece      state.Name            `json:"piece"`
+	Purpose    state.Purpose         `json:"purpose"`
+	Verdict    state.Verdict         `json:"verdict"` // "open" while it is
+	Reason     string                `json:"reason,omitempty"`
+	Gap        string                `json:"gap,omitempty"`
+	GapID      state.Name            `json:"gap_id,omitempty"`
+	Candidates []Attempt             `json:"candidates"`
+	RunOff     *adjudicate.Selection `json:"run_off,omitempty"`
+	Grade      *state.Grade          `json:"grade,omitempty"`
+	Duels      []adjudicate.Result   `json:"duels"`
+	Pick       *state.Pick           `json:"critic,omitempty"`
+	Calls      int                   `json:"agent_calls"`
+	Spend      state.Spend           `json:"spend"`
 }
 
 // An Attempt is one candidate, and how it fared.
 type Attempt struct {
 	state.Candidate
 	Checks []state.Result `json:"checks"`
+}
+
+// A GapRow is one gap, and how often it was assigned.
+type GapRow struct {
+	ID       state.Name `json:"id"`
+	Piece    state.Name `json:"piece"`
+	Text     string     `json:"text"`
+	Assigned int        `json:"assigned"`
+	SameAs   state.Name `json:"same_as,omitempty"`
+}
+
+// A Whole is the last version that was verified as one, and not piece by piece.
+type Whole struct {
+	state.Champion
+	Assembled bool   `json:"assembled"` // it won the last duel, on all criteria, and is the champion
+	Ref       string `json:"ref"`
+	Evidence  string `json:"evidence"`
 }
 
 // A Floor is a check that comes with every run, and what became of it.
@@ -110,7 +134,12 @@ func (r *Run) Report() *Report {
 			attested = attested && !slices.ContainsFunc(t.Records, func(record *state.Record) bool { return !record.Attested })
 		}
 	}
+	p.Gaps, p.Board = []GapRow{}, r.board()
+	if w := r.Whole(); w != nil && len(r.Pieces) > 1 && r.Tier != state.Gauntlet {
+		p.Whole = &Whole{*w, w == r.Champion() && r.Rounds[w.Round].Purpose == state.Assemble, r.championRef(*w), fmt.Sprintf("%s/rounds/%d/evidence", runDir, w.Round)}
+	}
 	for _, g := range r.Gaps {
+		p.Gaps = append(p.Gaps, GapRow{g.ID, g.Piece, g.Text, len(g.Rounds), g.SameAs})
 		if g.Aside {
 			p.SetAside = append(p.SetAside, Aside{g.ID, g.Text})
 		}
@@ -118,13 +147,13 @@ func (r *Run) Report() *Report {
 	all := r.Coverage.All()
 	never := len(all) - len(r.Coverage.Visits)
 	p.Coverage.NeverEntered, p.Coverage.Entered = append([]string{}, all[:max(never, 0)]...), append([]string{}, all[max(never, 0):]...)
-	p.Champion, p.Floors, p.Guarantees = r.holder(p.Rounds), r.floors(), guarantees(attested)
+	p.Champion, p.Floors, p.Guarantees = r.holder(p.Rounds), r.floors(), guarantees(r.Tier, attested)
 	return p
 }
 
 func (p *Report) row(round *state.Round) Row {
 	row := Row{
-		Round: round.Number, Piece: round.Piece, Verdict: "open", Candidates: []Attempt{}, Duels: []adjudicate.Result{},
+		Round: round.Number, Piece: round.Piece, Purpose: round.Purpose, Grade: round.Grade(), Verdict: "open", Candidates: []Attempt{}, Duels: []adjudicate.Result{},
 		Calls: len(round.Tickets), Spend: round.Spend(),
 	}
 	if round.Closing != nil {
@@ -132,6 +161,9 @@ func (p *Report) row(round *state.Round) Row {
 	}
 	if round.Gap != nil {
 		row.Gap, row.GapID = round.Aim.Text, round.Gap.ID
+	}
+	if round.Selection != nil {
+		row.RunOff = &round.Selection.Selection
 	}
 	for _, v := range round.Verdicts {
 		row.Duels = append(row.Duels, v.Result)
@@ -165,9 +197,9 @@ func (r *Run) holder(rows []Row) *Holder {
 		return nil
 	}
 	h := &Holder{Champion: *c, DuelProven: rows[c.Round].Verdict == state.Promoted, Landed: r.Landed == c.Commit}
-	for _, attempt := range rows[c.Round].Candidates {
-		if attempt.Commit == c.Commit {
-			h.Checks = attempt.Checks
+	for _, checked := range r.Rounds[c.Round].Checks {
+		if checked.Commit == c.Commit {
+			h.Checks = checked.Results
 		}
 	}
 	return h
@@ -187,15 +219,20 @@ func (r *Run) floors() (floors []Floor) {
 	return floors
 }
 
-func guarantees(attested bool) []Guarantee {
-	return []Guarantee{
-		{"only a winner becomes champion, by the ballots' arithmetic", true},
+func guarantees(tier state.Name, attested bool) []Guarantee {
+	all := []Guarantee{
 		{"the criteria and the sealed checks cannot change unseen", true},
 		{"checks and captures run on clean exports", true},
-		{"slates are unlabelled, and judges are calibrated first", true},
 		{"deadlines and the cap hold", true},
 		{"each record came from the child that was started for it", attested},
 		{"children read and write only in their own folders", false},
 		{"the orchestrator neither builds nor judges", false},
 	}
+	if tier == state.Gauntlet {
+		return append([]Guarantee{{"no piece passes while a binding check fails, and no critic is given a builder's words", true}}, all...)
+	}
+	return append([]Guarantee{
+		{"only a winner becomes champion, by the ballots' arithmetic", true},
+		{"slates are unlabelled, and judges are calibrated first", true},
+	}, all...)
 }

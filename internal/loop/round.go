@@ -13,48 +13,62 @@ import (
 
 // NextRound opens the next round, unless that would cross the cap.
 func (r *Run) NextRound() (round *state.Round, err error) {
-	fresh := func() bool { return r.Open() != nil && len(r.Open().Tickets) == 0 }
-	err = r.step(state.DoNextRound, fresh, func() error {
-		if c := r.Champion(); c != nil {
-			if err := r.restore(*c); err != nil {
-				return err
+	err = r.change(func() error {
+		if open := r.Open(); !r.Next().Has(state.DoNextRound) {
+			if len(open) > 0 && len(open[len(open)-1].Tickets) == 0 {
+				round = open[len(open)-1]
+				return ErrDone
 			}
+			return r.outOfTurn("`ratchet next-round` is not due")
 		}
-		return r.append(r.Opening())
+		if err := r.restoreChampion(); err != nil {
+			return err
+		}
+		if err := r.append(r.Opening()); err != nil {
+			return err
+		}
+		round = r.Rounds[len(r.Rounds)-1]
+		return nil
 	})
-	return r.Open(), err
+	return round, err
 }
 
-// Adjudicate builds the open round's panel from the ledger, and logs its verdict.
-func (r *Run) Adjudicate() (result *adjudicate.Result, err error) {
-	judged := func() bool {
-		return r.Open() != nil && r.Open().Final() != nil && !r.Open().Final().Escalate
+// Adjudicate works out the open round's run-off or duel from the ledger, and logs it.
+func (r *Run) Adjudicate() (*state.Round, error) {
+	judged := func(round *state.Round) bool {
+		if final := round.Final(); final != nil {
+			return !final.Escalate
+		}
+		return round.Selection != nil && !slices.ContainsFunc(round.Tickets, func(t *state.Ticket) bool { return t.Job == state.Judge })
 	}
-	err = r.step(state.DoAdjudicate, judged, func() error {
-		round := r.Open()
+	return r.step(state.DoAdjudicate, judged, func(round *state.Round) error {
 		key, err := r.key(round)
 		if err != nil {
 			return err
+		}
+		if candidates := r.Lineup(round).Candidates; len(candidates) > 1 && round.Selection == nil {
+			result := round.Select(key.RunOff)
+			return r.append(&state.Selected{Round: round.Number, Order: key.RunOff, Selection: result, Ticket: candidates[result.Winner].ID})
 		}
 		panel := len(round.Verdicts)
 		orders := key.Panels[panel]
 		return r.append(&state.Judged{Round: round.Number, Orders: orders, Result: adjudicate.Duel(r.Panel(round, panel, orders))})
 	})
-	if round := r.Open(); round != nil {
-		result = round.Final()
-	}
-	return result, err
 }
 
 // pending marks a promotion that is under way.
 const pending = "PENDING"
 
-// Promote closes the open round, whatever its verdict, and freezes the
-// challenger if it won.
-func (r *Run) Promote() (closed *state.Round, err error) {
-	between := func() bool { return len(r.Rounds) > 0 && r.Open() == nil }
-	err = r.step(state.DoPromote, between, func() error {
-		closing := r.Closing(r.Open())
+// Promote closes a round, whatever its verdict, and freezes the challenger if it won.
+func (r *Run) Promote() (round *state.Round, err error) {
+	err = r.change(func() error {
+		if round = r.Due(state.DoPromote); round == nil && len(r.Rounds) > 0 && len(r.Open()) == 0 {
+			round = r.Rounds[len(r.Rounds)-1]
+			return ErrDone
+		} else if round == nil {
+			return r.outOfTurn("`ratchet promote` is not due")
+		}
+		closing := r.Closing(round)
 		if err := files.Write(r.path(pending), []byte(strconv.Itoa(closing.Round)+"\n"), 0o600); err != nil {
 			return err
 		}
@@ -68,10 +82,31 @@ func (r *Run) Promote() (closed *state.Round, err error) {
 		}
 		return r.finishPromotion()
 	})
-	if len(r.Rounds) > 0 {
-		closed = r.Rounds[len(r.Rounds)-1]
+	return round, err
+}
+
+// restoreChampion sets the refs of the champion and, in the gauntlet, of each piece.
+func (r *Run) restoreChampion() error {
+	if c := r.Champion(); c != nil {
+		if err := r.restore(*c); err != nil {
+			return err
+		}
 	}
-	return closed, err
+	for _, b := range r.board() {
+		if b.Head != "" {
+			// A clone lacks a piece's commits, and needs none once they are merged.
+			_, _ = r.Repo.Run("update-ref", "refs/ratchet/"+r.ID+"/pieces/"+string(b.Piece), b.Head)
+		}
+	}
+	return nil
+}
+
+// board returns the gauntlet's board, and nothing in other tiers.
+func (r *Run) board() []state.Standing {
+	if r.Tier != state.Gauntlet {
+		return nil
+	}
+	return r.Board()
 }
 
 func (r *Run) candidateRef(commit string) string {
@@ -97,10 +132,8 @@ func (r *Run) freezeChampion(c *state.Champion) error {
 // finishPromotion does what follows the closing line. If that was never
 // written, the same things abandon the promotion.
 func (r *Run) finishPromotion() error {
-	if c := r.Champion(); c != nil {
-		if err := r.restore(*c); err != nil {
-			return err
-		}
+	if err := r.restoreChampion(); err != nil {
+		return err
 	}
 	if err := errors.Join(r.dropFolders(), r.writeViews()); err != nil {
 		return err

@@ -17,6 +17,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"time"
 
@@ -158,18 +159,21 @@ func (r *Run) Next() state.Answer {
 // ErrDone is returned by a step that has already been done, and so changed nothing.
 var ErrDone = errors.New("that is already done")
 
-// step runs one of the orchestrator's steps, if it is due. If it is not, done
-// tells a repeat from a step out of turn.
-func (r *Run) step(do state.Action, done func() bool, work func() error) error {
-	return r.change(func() error {
-		switch {
-		case r.Next().Has(do):
-			return work()
-		case done():
+// step runs one of the orchestrator's steps on the round that it is due in, and
+// returns that. If it is due in none, done finds a round in which it was, to
+// tell a repeat from a step out of turn.
+func (r *Run) step(do state.Action, done func(*state.Round) bool, work func(*state.Round) error) (round *state.Round, err error) {
+	err = r.change(func() error {
+		if round = r.Due(do); round != nil {
+			return work(round)
+		}
+		if i := slices.IndexFunc(r.Open(), done); i >= 0 {
+			round = r.Open()[i]
 			return ErrDone
 		}
 		return r.outOfTurn("`ratchet " + string(do) + "` is not due")
 	})
+	return round, err
 }
 
 func (r *Run) outOfTurn(what string) error {

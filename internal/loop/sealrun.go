@@ -15,9 +15,8 @@ import (
 // SealRun runs the sealed checks on each of the open round's candidates that
 // has not had them, and returns the round.
 func (r *Run) SealRun(ctx context.Context) (*state.Round, error) {
-	checked := func() bool { return r.Open() != nil && len(r.Open().Checks) > 0 }
-	err := r.step(state.DoSealRun, checked, func() error {
-		round := r.Open()
+	checked := func(round *state.Round) bool { return len(round.Checks) > 0 }
+	return r.step(state.DoSealRun, checked, func(round *state.Round) error {
 		for _, candidate := range r.Lineup(round).Candidates {
 			if round.Checked(candidate) != nil {
 				continue
@@ -26,23 +25,23 @@ func (r *Run) SealRun(ctx context.Context) (*state.Round, error) {
 			if err != nil {
 				return err
 			}
-			if err := r.append(&state.Checked{Round: round.Number, Ticket: candidate.ID, Results: results}); err != nil {
+			if err := r.append(&state.Checked{Round: round.Number, Ticket: candidate.ID, Commit: candidate.Candidate().Commit, Results: results}); err != nil {
 				return err
 			}
 		}
 		return nil
 	})
-	return r.Open(), err
 }
 
 // check runs every check on a commit. One that cannot run there is tried on the
 // champion: if it runs on that, the candidate is at fault, and fails it.
 func (r *Run) check(ctx context.Context, round *state.Round, commit string) ([]state.Result, error) {
-	results, err := r.runChecks(ctx, round, commit, r.Checks)
+	checks := r.checksOf(round)
+	results, err := r.runChecks(ctx, round, commit, checks)
 	var stuck []state.Check
 	for i, result := range results {
-		if result.Outcome == state.Unrunnable && r.Champion() != nil {
-			stuck = append(stuck, r.Checks[i])
+		if result.Outcome == state.Unrunnable && round.Base != r.Start {
+			stuck = append(stuck, checks[i])
 		}
 	}
 	if err != nil {
@@ -69,7 +68,7 @@ func (r *Run) runChecks(ctx context.Context, round *state.Round, commit string, 
 	}
 	var built proc.Tail
 	logs := files.Tree{}
-	err = r.withArtifact(ctx, commit, &built, func(a *seal.Artifact) error {
+	err = r.withArtifact(ctx, round, commit, &built, func(a *seal.Artifact) error {
 		for _, c := range checks {
 			result, err := a.Run(ctx, sealed[string(c.Name)+"/body"].Data, time.Duration(c.Timeout))
 			if err != nil {
@@ -82,4 +81,12 @@ func (r *Run) runChecks(ctx context.Context, round *state.Round, commit string, 
 	})
 	logs["run.json.log"] = files.File{Data: built.Bytes()}
 	return results, errors.Join(err, logs.Write(r.roundPath(round.Number, "checks", commit[:12])))
+}
+
+// checksOf returns a round's checks: all, but for a gauntlet's piece, whose
+// branch lacks the others.
+func (r *Run) checksOf(round *state.Round) []state.Check {
+	return slices.DeleteFunc(slices.Clone(r.Checks), func(c state.Check) bool {
+		return round.Purpose == state.Attempt && len(c.Pieces) > 0 && !slices.Contains(c.Pieces, round.Piece)
+	})
 }

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"ratchet/adjudicate"
 	"ratchet/internal/files"
 	"ratchet/internal/slate"
 	"ratchet/internal/state"
@@ -28,13 +29,9 @@ func newRandom() *rand.Rand {
 
 // Slate runs the round's capture script on each side and on the bar, and draws
 // the labels.
-func (r *Run) Slate(ctx context.Context) (made *state.Slate, err error) {
-	done := func() bool { return r.Open() != nil && r.Open().Slate != nil }
-	err = r.step(state.DoSlate, done, func() error { return r.makeSlate(ctx, r.Open()) })
-	if done() {
-		made = r.Open().Slate
-	}
-	return made, err
+func (r *Run) Slate(ctx context.Context) (*state.Round, error) {
+	done := func(round *state.Round) bool { return round.Slate != nil }
+	return r.step(state.DoSlate, done, func(round *state.Round) error { return r.makeSlate(ctx, round) })
 }
 
 func (r *Run) makeSlate(ctx context.Context, round *state.Round) error {
@@ -43,15 +40,19 @@ func (r *Run) makeSlate(ctx context.Context, round *state.Round) error {
 		return err
 	}
 	var sides []string
-	if r.Champion() != nil {
+	if r.Champion() != nil && r.Tier != state.Gauntlet {
 		sides = append(sides, round.Base)
 	}
-	for _, candidate := range r.Lineup(round).Candidates {
+	candidates := r.Lineup(round).Candidates
+	for _, candidate := range candidates {
 		if commit := candidate.Candidate().Commit; !slices.Contains(sides, commit) {
 			sides = append(sides, commit)
 		}
 	}
-	key := files.Encode(slate.NewKey(newRandom()))
+	if round.Purpose == state.Begin && !slices.Contains(sides, r.Control(round)) && r.Control(round) != state.TheBar {
+		sides = append(sides, r.Control(round))
+	}
+	key := files.Encode(slate.NewKey(newRandom(), len(candidates)))
 	made := &state.Slate{Round: round.Number, Key: files.Hash(key)}
 	var first files.Tree
 	for _, of := range append(sides, state.TheBar) {
@@ -77,6 +78,10 @@ func (r *Run) makeSlate(ctx context.Context, round *state.Round) error {
 
 // script returns the round's capture script, or nil if it has none.
 func (r *Run) script(round *state.Round) ([]byte, error) {
+	if r.Tier == state.Gauntlet { // which has no preparer
+		const plainRun = `if [ -n "${SEAL_URL-}" ]; then curl -s --noproxy '*' "$SEAL_URL"; else sh -c "$SEAL_RUN"; fi`
+		return []byte(cmp.Or(r.Piece(round.Piece).Capture, plainRun) + "\n"), nil
+	}
 	for _, t := range round.Tickets {
 		if record := t.Record(state.PartCapture); record != nil {
 			return r.keptFile(r.roundPath(round.Number, captureScript), record.Script)
@@ -90,13 +95,13 @@ func (r *Run) script(round *state.Round) ([]byte, error) {
 func (r *Run) capture(ctx context.Context, round *state.Round, of string, script []byte) (files.Tree, error) {
 	scrubber := r.scrubber(round)
 	if of == state.TheBar {
-		bar, err := r.kept(r.path("bar"), r.Bar.Hash)
+		bar, err := r.kept(r.bar(round))
 		if _, runs := bar[seal.RunFile]; err != nil || !runs {
 			return scrubber.Tree(bar), err
 		}
 	}
 	var raw files.Tree
-	err := r.withArtifact(ctx, of, io.Discard, func(a *seal.Artifact) error {
+	err := r.withArtifact(ctx, round, of, io.Discard, func(a *seal.Artifact) error {
 		out := filepath.Join(a.Folder(), "capture")
 		if err := os.Mkdir(out, 0o700); err != nil {
 			return err
@@ -173,7 +178,7 @@ func (r *Run) packKey(pack state.Pack) (key slate.PackKey, err error) {
 // that of a live candidate, and stays the same for the whole run.
 func (r *Run) control(round *state.Round) (files.Tree, error) {
 	if r.Packs == nil {
-		return r.evidence(round, state.TheBar)
+		return r.evidence(round, r.Control(round))
 	}
 	pack, err := r.kept(r.path("packs", r.Packs.Packs[0].ID), r.Packs.Packs[0].Hash)
 	return slate.Folder(pack, slate.Control), err
@@ -186,4 +191,23 @@ func (r *Run) criticsPair(round *state.Round) (pair files.Tree, blind bool, err 
 	bar, barErr := r.evidence(round, state.TheBar)
 	ours, bar, blind = slate.Match(ours, bar)
 	return slate.Pair(ours, bar, key.Critic), blind, cmp.Or(keyErr, oursErr, barErr)
+}
+
+// bar returns the folder and hash of a round's bar: its piece's own, or the run's.
+func (r *Run) bar(round *state.Round) (path, hash string) {
+	if piece := r.Piece(round.Piece); piece.BarHash != "" {
+		return r.path("bars", string(piece.Name)), piece.BarHash
+	}
+	return r.path("bar"), r.Bar.Hash
+}
+
+// runOffSlate lays the candidates out for one seat of a run-off.
+func (r *Run) runOffSlate(round *state.Round, seat int) (files.Tree, error) {
+	key, err := r.key(round)
+	candidates, folders := r.Lineup(round).Candidates, map[string]files.Tree{}
+	for i, n := range state.SeatOrder(key.RunOff, seat) {
+		evidence, evidenceErr := r.evidence(round, candidates[n].Candidate().Commit)
+		folders[string(adjudicate.Labels(len(candidates))[i])], err = evidence, cmp.Or(err, evidenceErr)
+	}
+	return slate.Nest(folders), err
 }

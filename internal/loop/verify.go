@@ -68,6 +68,10 @@ func (r *Run) checkAll() (faults []error) {
 	}
 	_, err := r.kept(r.path("bar"), r.Bar.Hash)
 	faults = append(r.checkFrozen(), err)
+	for _, piece := range r.Pieces {
+		_, err := r.kept(r.bar(&state.Round{Opening: state.Opening{Piece: piece.Name}}))
+		faults = append(faults, err)
+	}
 	for _, c := range r.Champions {
 		faults = append(faults, r.checkChampion(c))
 	}
@@ -110,6 +114,9 @@ func (r *Run) checkRound(round *state.Round) (faults []error) {
 		faults = append(faults, err)
 	}
 	key, err := r.key(round)
+	if s := round.Selection; s != nil && err == nil && (!slices.Equal(s.Order, key.RunOff) || !reflect.DeepEqual(round.Select(key.RunOff), s.Selection)) {
+		faults = append(faults, fmt.Errorf("round %d: the run-off's result is not what its ballots give", round.Number))
+	}
 	for i, v := range round.Verdicts {
 		if err == nil && (i >= len(key.Panels) || key.Panels[i] != v.Orders) {
 			faults = append(faults, fmt.Errorf("round %d: the verdict's labels are not those of the key", round.Number))

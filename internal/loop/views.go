@@ -62,7 +62,15 @@ func (p *Report) String() string {
 			map[bool]string{true: "has been landed", false: "has not been landed"}[c.Landed])
 	}
 	out.line("Spend: $%.2f known, and %s of unknown cost; %s.", p.Spend.Dollars, plain.Count(p.Spend.Unknown, "agent call"), p.Cap)
-	out.line("Calibration: %d of %s passed.", p.Calibration.Passed, plain.Count(p.Calibration.Taken, "judge"))
+	if p.Board == nil {
+		out.line("Calibration: %d of %s passed.", p.Calibration.Passed, plain.Count(p.Calibration.Taken, "judge"))
+	}
+	if w := p.Whole; w != nil && w.Assembled {
+		out.line("It was assembled, and won a duel on all the criteria; the evidence is in %s.", w.Evidence)
+	} else if w != nil {
+		out.line("Only pieces were verified. The last verified whole is %.12s, from round %d, at %s.", w.Commit, w.Round, w.Ref)
+	}
+	list(&out, "The board", p.Board, standing)
 	list(&out, "Rounds", p.Rounds, Row.String)
 	if p.Champion != nil {
 		list(&out, "Sealed checks on the champion", p.Champion.Checks, Describe)
@@ -70,10 +78,12 @@ func (p *Report) String() string {
 	list(&out, "Set aside, and not solved", p.SetAside, func(a Aside) string { return string(a.ID) + ": " + gist(a.Text) })
 	list(&out, "Dead children", p.Dead, func(l Loss) string { return fmt.Sprintf("round %d, %s: %s", l.Round, l.Ticket, l.Cause) })
 	list(&out, "Notes", p.Notes, noteText)
-	list(&out, "Coverage", []string{
-		fmt.Sprintf("%d entered: %s", len(p.Coverage.Entered), plain.List(p.Coverage.Entered, 4)),
-		fmt.Sprintf("%d never entered: %s", len(p.Coverage.NeverEntered), plain.List(p.Coverage.NeverEntered, 4)),
-	}, func(s string) string { return strings.TrimSuffix(s, ": ") })
+	if p.Board == nil {
+		list(&out, "Coverage", []string{
+			fmt.Sprintf("%d entered: %s", len(p.Coverage.Entered), plain.List(p.Coverage.Entered, 4)),
+			fmt.Sprintf("%d never entered: %s", len(p.Coverage.NeverEntered), plain.List(p.Coverage.NeverEntered, 4)),
+		}, func(s string) string { return strings.TrimSuffix(s, ": ") })
+	}
 	limits := append(slices.Clip(p.Limits), "each of the five browser floors "+p.Floors[0].Status)
 	list(&out, "Limits", limits, gist)
 	list(&out, "Guarantees", p.Guarantees, func(g Guarantee) string {
@@ -82,9 +92,32 @@ func (p *Report) String() string {
 	return out.String()
 }
 
+func standing(b state.Standing) string {
+	text := fmt.Sprintf("%s is under way", b.Piece)
+	if b.Stop == state.Reached {
+		text = fmt.Sprintf("%s reached the bar (%s)", b.Piece, b.Why)
+	} else if b.Stop != "" {
+		text = fmt.Sprintf("%s did not reach the bar: %s, as %s", b.Piece, b.Stop, strings.TrimSuffix(gist(b.Why), "."))
+	}
+	text += fmt.Sprintf(". %s left", plain.Count(max(b.Left, 0), "round"))
+	for i, verdict := range b.History {
+		text += map[bool]string{true: "; so far: ", false: ", "}[i == 0] + string(verdict)
+	}
+	if len(b.Options) > 0 {
+		text += ". Your options: " + b.Options[0] + " (the default); " + strings.Join(b.Options[1:], "; ")
+	}
+	return text + "."
+}
+
 func (row Row) String() string {
 	text := strings.TrimSuffix(fmt.Sprintf("%d %s: **%s**, %s", row.Round, row.Piece, row.Verdict, row.Reason), ", ")
 	text = strings.Replace(text, " :", ":", 1)
+	if row.RunOff != nil && row.RunOff.ByDefault {
+		text += "; the run-off went by default"
+	}
+	if row.Purpose == state.Gather && row.Grade != nil {
+		text += fmt.Sprintf("; a critic of the whole found: %s, and the gap: %s", row.Grade.Verdict, gist(row.Grade.Gap.Text))
+	}
 	if len(row.Duels) > 1 {
 		text += ", after an escalation"
 	}
@@ -140,21 +173,20 @@ func (r *Run) writeHandover() error {
 	if c := r.Champion(); c != nil {
 		out.line("- Champion: %s, from round %d.", c.Commit, c.Round)
 	}
-	round := r.Open()
-	if round != nil {
+	opening := r.Opening()
+	for _, round := range r.Open() {
 		out.line("- Round %d is open.", round.Number)
-	} else {
+		opening = &round.Opening
+	}
+	if len(r.Open()) == 0 {
 		out.line("- Round %d is next, and the run is %s; %s.", len(r.Rounds), r.Next().Status, r.Cap)
 	}
 	if r.Criteria != nil {
 		out.line("- Criteria: %.12s. Rubric: version %d.", r.Criteria.Hash, len(r.Rubrics))
 	}
 	out.line("- Coverage: %d of %d states entered.", len(r.Coverage.Visits), len(r.Coverage.All()))
-	opening := r.Opening()
-	if round != nil {
-		opening = &round.Opening
-	}
-	if opening.Aim != nil {
+	list(&out, "The board", r.board(), standing)
+	if opening != nil && opening.Aim != nil {
 		out.WriteString("\n## The open gap\n\n" + plain.Quote(opening.Aim.Text) + "\n")
 		var tried []kit.Note
 		for _, earlier := range r.Attempts(opening.Piece, *opening.Aim) {

@@ -35,14 +35,21 @@ func (s *submission) build(body *state.BuildBody) error {
 	if !ok || err != nil || !tree.Descends("HEAD", commit) {
 		return fmt.Errorf("commit: %.60q is not a commit of your worktree; commit there, and give HEAD", body.Commit)
 	}
-	if !s.Repo.Descends(commit, s.round.Base) {
-		return fmt.Errorf("commit: it does not descend from %.10s, where your worktree began", s.round.Base)
+	base := cmp.Or(s.ticket.Base, s.round.Base)
+	if !s.Repo.Descends(commit, base) {
+		return fmt.Errorf("commit: it does not descend from %.10s, where your worktree began", base)
 	}
-	c := &state.Candidate{Commit: commit, Direction: strings.TrimSpace(body.Direction)}
-	if c.NoOp, err = noOp(s.Repo, s.round.Base, commit); err != nil {
+	if s.record.Needs = strings.TrimSpace(body.Needs); s.record.Needs != "" && s.round.Purpose != state.Attempt {
+		return errors.New("needs: nobody is there to ask; leave it out, and do what can be done without")
+	}
+	if err := s.settles(commit); err != nil {
 		return err
 	}
-	if status, _ := tree.Status(); c.NoOp && slices.ContainsFunc(status.Changes, func(c git.Change) bool { return !c.Untracked || s.Champion() == nil }) {
+	c := &state.Candidate{Commit: commit, Direction: strings.TrimSpace(body.Direction)}
+	if c.NoOp, err = noOp(s.Repo, base, commit); err != nil {
+		return err
+	}
+	if status, _ := tree.Status(); c.NoOp && s.record.Needs == "" && slices.ContainsFunc(status.Changes, func(c git.Change) bool { return !c.Untracked || base == s.Start }) {
 		return errors.New("commit: it changes nothing, and your worktree has uncommitted changes; commit them")
 	}
 	if _, err := s.recipe(commit); err != nil && !c.NoOp {
@@ -96,6 +103,9 @@ func (s *submission) packs(body *state.PacksBody) error {
 	control, err := s.control(s.round)
 	if err != nil {
 		return err
+	}
+	if s.Packs == nil {
+		s.record.Control = s.Control(s.round)
 	}
 	var save []func() error
 	var edited [2]string

@@ -4,6 +4,7 @@
 package sim
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -26,6 +27,8 @@ type World struct {
 	Behave func(t *state.Ticket, c *Conduct)
 	// Fails, if set, says whether a candidate fails the binding check.
 	Fails func(candidate *state.Ticket) bool
+	// Conflicts makes every merge one.
+	Conflicts bool
 }
 
 // Conduct is what a child does next. Its zero value is honest work that wins.
@@ -34,13 +37,17 @@ type Conduct struct {
 	Takes           time.Duration
 	Dollars         float64
 
-	NoOp         bool
-	Wrong        int // calibration items
-	TwinMissed   bool
-	Prefers      adjudicate.Side // the challenger, if ""
-	Critique     state.Critique
-	Entered      []string
-	WordsPerCite int
+	NoOp             bool
+	Wrong            int // calibration items
+	TwinMissed       bool
+	Prefers          adjudicate.Side // the challenger, if ""
+	Critique         state.Critique
+	Best             int // the candidate that a run-off judge prefers
+	Grade            state.Grade
+	Direction, Needs string
+	Owner            int // the piece that is given a seam
+	Entered          []string
+	WordsPerCite     int
 }
 
 // Plan returns a plan with that many pieces, each with two criteria of its own.
@@ -54,7 +61,7 @@ func Plan(tier state.Name, pieces, rounds int) state.Plan {
 	}
 	for i := range pieces {
 		name := state.Name(fmt.Sprint("p", i))
-		p.Pieces = append(p.Pieces, state.Piece{Name: name})
+		p.Pieces = append(p.Pieces, state.Piece{Name: name, Rounds: 5})
 		for _, suffix := range []state.Name{"a", "b"} {
 			p.Criteria.List = append(p.Criteria.List, state.Criterion{ID: name + suffix, Text: string(name + suffix), Pieces: []state.Name{name}})
 		}
@@ -103,7 +110,7 @@ var Orders = state.Orders{adjudicate.A, adjudicate.A, adjudicate.B, adjudicate.B
 
 // Do takes one step, as its command would. A wait lets the child do one thing.
 func (w *World) Do(step state.Step) {
-	r := w.Open()
+	r := w.Due(step.Do)
 	switch step.Do {
 	case state.DoNextRound:
 		w.Add(w.Opening())
@@ -117,11 +124,22 @@ func (w *World) Do(step state.Step) {
 			if w.Fails != nil && w.Fails(c) {
 				result.Outcome = state.Fail
 			}
-			w.Add(&state.Checked{Round: r.Number, Ticket: c.ID, Results: []state.Result{result}})
+			w.Add(&state.Checked{Round: r.Number, Ticket: c.ID, Commit: c.Candidate().Commit, Results: []state.Result{result}})
 		}
 	case state.DoSlate:
 		w.Add(&state.Slate{Round: r.Number})
+	case state.DoMerge:
+		joined := &state.Joined{Round: r.Number, Join: *w.Lineup(r).Join}
+		if !w.Conflicts {
+			joined.Commit = files.Hash([]byte(joined.Onto + joined.Head))[:40]
+		}
+		w.Add(joined)
 	case state.DoAdjudicate:
+		if candidates := w.Lineup(r).Candidates; len(candidates) > 1 && r.Selection == nil {
+			order := []int{0, 1, 2}[:len(candidates)]
+			w.Add(&state.Selected{Round: r.Number, Order: order, Selection: r.Select(order), Ticket: candidates[r.Select(order).Winner].ID})
+			break
+		}
 		w.Add(&state.Judged{Round: r.Number, Orders: Orders, Result: adjudicate.Duel(w.Panel(r, len(r.Verdicts), Orders))})
 	case state.DoPromote:
 		closing := w.Closing(r)
@@ -155,20 +173,29 @@ func (w *World) work(t *state.Ticket) {
 }
 
 func (w *World) record(t *state.Ticket, c Conduct) *state.Record {
-	r := &state.Record{Ticket: t.ID, Part: t.Due(), Digest: files.Hash([]byte(t.ID))[:24], Entered: c.Entered}
+	r := &state.Record{Ticket: t.ID, Part: t.Due(), Digest: files.Hash([]byte(t.ID))[:24], Entered: c.Entered, Needs: c.Needs}
 	criteria := w.CriteriaOf(w.Rounds[t.Round].Piece)
 	if c.Prefers == "" {
 		c.Prefers = adjudicate.Challenger
 	}
 	switch r.Part {
 	case state.PartBuild:
-		r.Candidate = &state.Candidate{Commit: files.Hash([]byte(t.ID))[:40], Direction: "a direction", NoOp: c.NoOp}
+		r.Candidate = &state.Candidate{Commit: files.Hash([]byte(t.ID))[:40], Direction: cmp.Or(c.Direction, t.ID), NoOp: c.NoOp}
 	case state.PartCriteria:
 		r.Criteria = Plan(w.Tier, len(w.Pieces), 0).Criteria
 	case state.PartPacks:
 		r.Packs = []state.Pack{{ID: t.ID + "-pack"}, {ID: t.ID + "-alternate"}}
 	case state.PartCalibration:
 		r.Score = &adjudicate.Score{Right: adjudicate.Counted - c.Wrong, TwinMissed: c.TwinMissed}
+	case state.PartRunOff:
+		n := len(w.Lineup(w.Rounds[t.Round]).Candidates)
+		pick := adjudicate.Labels(n)[state.SeatOrder([]int{0, 1, 2}[:n], t.Index)[c.Best%n]]
+		r.Body = files.EncodeLine(state.BallotBody{Rulings: []adjudicate.Ruling{{Pick: pick}}})
+	case state.PartSeam:
+		r.Seam = &state.Seam{Piece: w.Pieces[c.Owner].Name, Assignment: state.Assignment{Text: "a seam"}}
+	case state.PartGrade:
+		r.Grade = &c.Grade
+		r.Grade.Verdict, r.Grade.Gap.Text = cmp.Or(c.Grade.Verdict, state.ReferenceWins), cmp.Or(c.Grade.Gap.Text, t.ID)
 	case state.PartPick:
 		r.Pick = &state.Pick{Prefers: c.Prefers}
 	case state.PartCritique:

@@ -13,17 +13,18 @@ import (
 // A Key says which label is which side in one round. No agent reads it.
 type Key struct {
 	Version files.V1         `json:"version"`
-	Panels  [2]state.Orders  `json:"panels"` // the first, and an escalation
-	Critic  adjudicate.Label `json:"critic"` // the work's label, beside the bar
+	Panels  [2]state.Orders  `json:"panels"`            // the first, and an escalation
+	Critic  adjudicate.Label `json:"critic"`            // the work's label, beside the bar
+	RunOff  []int            `json:"run_off,omitempty"` // the candidates, as its first judge sees them
 	// Salt keeps the key from being guessed by its hash, and seeds the order in
 	// which each judge is given the criteria.
 	Salt uint64 `json:"salt"`
 }
 
 // NewKey draws a round's labels: two judges of each panel in each order.
-func NewKey(random *rand.Rand) Key {
+func NewKey(random *rand.Rand, candidates int) Key {
 	draw := func() adjudicate.Label { return []adjudicate.Label{adjudicate.A, adjudicate.B}[random.IntN(2)] }
-	k := Key{Critic: draw(), Salt: random.Uint64()}
+	k := Key{Critic: draw(), Salt: random.Uint64(), RunOff: random.Perm(candidates)}
 	for i := range k.Panels {
 		// Neighbours have different models, so each order gets more than one.
 		first := draw()

@@ -85,7 +85,7 @@ func TestPackShape(t *testing.T) {
 func TestKeysAreBalancedAndRandom(t *testing.T) {
 	seen := map[string]bool{}
 	for seed := range uint64(100) {
-		key := slate.NewKey(rand.New(rand.NewPCG(seed, 0)))
+		key := slate.NewKey(rand.New(rand.NewPCG(seed, 0)), 1)
 		if seen[fmt.Sprint(key.Panels, key.Critic)] = true; strings.Count(fmt.Sprint(key.Panels[0]), "A") != 2 {
 			t.Fatal(key)
 		}

@@ -10,6 +10,7 @@ type BuildBody struct {
 	Commit    string `json:"commit"`
 	Direction string `json:"direction"`
 	Capture   string `json:"capture"`
+	Needs     string `json:"needs,omitempty"` // in the gauntlet only
 }
 
 // CriteriaBody is the list of criteria, for a brief that had none.
@@ -91,4 +92,27 @@ type Finding struct {
 	Criterion Name   `json:"criterion"`
 	Met       *bool  `json:"met"`
 	Citation  string `json:"citation"`
+}
+
+// SeamBody is the finding of a critic of the whole.
+type SeamBody struct {
+	Seam     Assignment `json:"seam"`
+	Piece    Name       `json:"piece"`
+	Evidence string     `json:"evidence"`
+}
+
+// GradeBody is the findings of a critic in the gauntlet.
+type GradeBody struct {
+	Verdict  Name       `json:"verdict"`
+	Gap      Assignment `json:"gap"`
+	Weight   Name       `json:"weight"`
+	Evidence string     `json:"evidence"`
+	Seen     []Sighting `json:"seen,omitempty"`
+	Needs    string     `json:"needs,omitempty"`
+}
+
+// A Sighting is another thing that such a critic saw.
+type Sighting struct {
+	Text   string `json:"text"`
+	Urgent bool   `json:"p0,omitempty"`
 }

@@ -16,11 +16,8 @@ const maxReplaced = 2
 func duel(t *turn) bool {
 	for panel := 0; ; panel++ {
 		if panel == len(t.Verdicts) {
-			if t.seat(panel); t.busy() {
-				return false
-			}
-			t.steps = append(t.steps, Step{Do: DoAdjudicate, Why: "work out the verdict", Command: "ratchet adjudicate --round"})
-			return false
+			t.seat(panel)
+			return t.adjudicate("work out the verdict")
 		}
 		if result := t.Verdicts[panel].Result; !result.Escalate {
 			t.closing.Verdict, t.closing.Reason = Verdict(result.Verdict), result.Reason
@@ -31,6 +28,14 @@ func duel(t *turn) bool {
 			return true
 		}
 	}
+}
+
+// adjudicate adds the step that counts the ballots, once no judge is awaited.
+func (t *turn) adjudicate(why string) bool {
+	if !t.busy() {
+		t.steps = append(t.steps, Step{Do: DoAdjudicate, Why: why, Command: "ratchet adjudicate --round"})
+	}
+	return false
 }
 
 // A seat is how one place on a panel ended up.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"time"
 
 	"ratchet/adjudicate"
@@ -25,6 +26,8 @@ var kinds = map[string]reflect.Type{
 	"checks": reflect.TypeFor[Checked](), "slate": reflect.TypeFor[Slate](), "verdict": reflect.TypeFor[Judged](),
 	"note": reflect.TypeFor[Note](), "orphan": reflect.TypeFor[Orphan](), "extend": reflect.TypeFor[Extension](),
 	"pause": reflect.TypeFor[Pause](), "resume": reflect.TypeFor[Resume](), "land": reflect.TypeFor[Landing](),
+	"run-off": reflect.TypeFor[Selected](), "merge": reflect.TypeFor[Joined](), "assemble": reflect.TypeFor[Assembly](),
+	"same-gap": reflect.TypeFor[SameGap](),
 }
 
 // Encode returns the kind, data and body of an event's line.
@@ -71,15 +74,24 @@ type Opening struct {
 }
 
 func (o *Opening) apply(s *State, line ledger.Line) error {
-	if _, known := s.tier().stages[o.Purpose]; o.Number != len(s.Rounds) || s.Open() != nil || !known {
+	_, known := s.tier().stages[o.Purpose]
+	clash := slices.ContainsFunc(s.open, func(r *Round) bool { return o.Purpose != Attempt || r.Piece == o.Piece })
+	if o.Number != len(s.Rounds) || clash || !known {
 		return fmt.Errorf("round %d is out of turn", o.Number)
 	}
 	r := &Round{Opening: *o, Opened: line.Time}
-	if o.Aim != nil {
+	if o.Aim != nil && o.Piece != "" {
 		r.Gap = s.gap(o.Piece, *o.Aim)
 		r.Gap.Rounds = append(r.Gap.Rounds, r)
 	}
-	s.Rounds = append(s.Rounds, r)
+	switch o.Purpose {
+	case Improve:
+		s.improved++
+		r.rotation = s.improved
+	case Gather:
+		r.board = s.Board()
+	}
+	s.Rounds, s.open = append(s.Rounds, r), append(s.open, r)
 	return nil
 }
 
@@ -107,6 +119,7 @@ type Result struct {
 type Checked struct {
 	Round   int      `json:"round"`
 	Ticket  string   `json:"ticket"`
+	Commit  string   `json:"commit"`
 	Results []Result `json:"results"`
 }
 
@@ -196,6 +209,7 @@ type Closing struct {
 	Reason   string    `json:"reason"`
 	SetAside bool      `json:"set_aside,omitempty"` // its gap; which never means solved
 	Champion *Champion `json:"champion,omitempty"`  // if it moves
+	Head     string    `json:"head,omitempty"`      // in the gauntlet, the piece's new build
 	Time     time.Time `json:"-"`
 }
 
@@ -214,89 +228,19 @@ func (c *Closing) apply(s *State, line ledger.Line) error {
 	}
 	// The ledger cannot name a champion that its own lines do not lead to.
 	due := s.Closing(r)
-	if due == nil || due.Verdict != c.Verdict || (due.Champion == nil) != (c.Champion == nil) ||
+	if due == nil || due.Verdict != c.Verdict || due.Head != c.Head || (due.Champion == nil) != (c.Champion == nil) ||
 		c.Champion != nil && c.Champion.Commit != due.Champion.Commit {
 		return fmt.Errorf("the lines of round %d do not lead to this verdict and champion", c.Round)
 	}
 	if r.Closing, c.Time = c, line.Time; c.Champion != nil {
 		s.Champions = append(s.Champions, *c.Champion)
 	}
+	s.open = slices.DeleteFunc(slices.Clone(s.open), func(o *Round) bool { return o == r })
 	if r.Gap != nil && c.SetAside {
 		r.Gap.Aside = true
 	}
 	for _, t := range r.Tickets {
 		t.end(Void, line.Time)
 	}
-	return nil
-}
-
-// A Note is an opinion or an admission, kept for the report. It changes nothing.
-type Note struct {
-	Text      string `json:"text"`
-	Criterion Name   `json:"criterion,omitempty"` // that is thought wrong
-	Check     Name   `json:"check,omitempty"`     // that is thought wrong, or whose body was read
-	Read      bool   `json:"read,omitempty"`
-	Ticket    string `json:"ticket,omitempty"` // of its author, if that is a child
-}
-
-func (n *Note) apply(s *State, _ ledger.Line) error {
-	s.Notes = append(s.Notes, *n)
-	return nil
-}
-
-// An Orphan is a frozen challenger that a crash left with no line to name it.
-// It is never used.
-type Orphan struct {
-	Folder string `json:"folder"`
-}
-
-func (o *Orphan) apply(s *State, _ ledger.Line) error {
-	s.Orphans = append(s.Orphans, o.Folder)
-	return nil
-}
-
-// An Extension is a person raising the cap.
-type Extension struct {
-	Cap Cap `json:"cap"`
-}
-
-func (e *Extension) apply(s *State, _ ledger.Line) error {
-	s.Cap = e.Cap
-	return nil
-}
-
-// A Pause keeps the next round from opening.
-type Pause struct{}
-
-func (*Pause) apply(s *State, _ ledger.Line) error {
-	s.Paused = true
-	return nil
-}
-
-// A Resume ends a pause, and withdraws the tickets that a session left open, to
-// be issued again. That counts as no death.
-type Resume struct {
-	Void []string `json:"void,omitempty"`
-}
-
-func (r *Resume) apply(s *State, line ledger.Line) error {
-	s.Paused = false
-	for _, id := range r.Void {
-		t, err := s.openTicket(id)
-		if err != nil {
-			return err
-		}
-		t.end(Void, line.Time)
-	}
-	return nil
-}
-
-// A Landing is the champion being put in the work tree.
-type Landing struct {
-	Commit string `json:"commit"`
-}
-
-func (l *Landing) apply(s *State, _ ledger.Line) error {
-	s.Landed = l.Commit
 	return nil
 }

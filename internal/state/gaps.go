@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"ratchet/adjudicate"
+	"ratchet/internal/ledger"
 )
 
 // An Assignment is something that is wrong with the work, in its finder's words.
@@ -22,6 +23,7 @@ type Gap struct {
 	Piece  Name
 	Rounds []*Round // that it was assigned to, whatever their verdicts
 	Aside  bool     // which never means solved
+	SameAs Name     // an earlier gap that it has been said to be
 	seen   bool     // by a critic
 }
 
@@ -96,9 +98,9 @@ func (s *State) critiqued(piece Name, most int) (rounds []*Round) {
 // nextGap returns what a piece works on next. The first source that has an open
 // gap wins, and the last never runs out.
 func (s *State) nextGap(piece Name) Assignment {
-	sources := []func(Name) []Assignment{s.mostCited, s.lastCriticsGap, s.otherThingsSeen}
+	sources := []func(Name) []Assignment{s.seams, s.mostCited, s.lastCriticsGap, s.otherThingsSeen}
 	if s.criticDied(piece) {
-		sources = nil
+		sources = sources[:1]
 	}
 	for _, source := range sources {
 		for _, a := range source(piece) {
@@ -156,8 +158,7 @@ func (s *State) lastCriticsGap(piece Name) (gaps []Assignment) {
 // promotion has answered since.
 func (s *State) otherThingsSeen(piece Name) (gaps []Assignment) {
 	for _, g := range slices.Backward(s.Gaps) {
-		answered := slices.ContainsFunc(g.Rounds, func(r *Round) bool { return r.Closing != nil && r.Closing.Champion != nil })
-		if g.Piece == piece && g.seen && !answered {
+		if g.Piece == piece && g.seen && !slices.ContainsFunc(g.Rounds, promoted) {
 			gaps = append(gaps, g.Assignment)
 		}
 	}
@@ -194,5 +195,45 @@ func (s *State) Attempts(piece Name, a Assignment) []*Round {
 	if g := s.gaps[keyOf(piece, a.Text)]; g != nil {
 		return g.Rounds
 	}
+	return nil
+}
+
+// SameGap is the orchestrator saying that a new gap is an earlier one in other
+// words, so that the two are counted as one.
+type SameGap struct {
+	Gap Name `json:"gap"`
+	As  Name `json:"as"`
+}
+
+// Check returns an error, with the valid ids, unless the two can be made one.
+func (e *SameGap) Check(s *State) error {
+	var ids []Name
+	for _, g := range s.Gaps {
+		ids = append(ids, g.ID)
+	}
+	later, earlier := slices.Index(ids, e.Gap), slices.Index(ids, e.As)
+	switch {
+	case later < 0 || earlier < 0:
+		return fmt.Errorf("gap %.40q or %.40q is unknown; the gaps are %v", e.Gap, e.As, ids)
+	case earlier >= later || s.Gaps[later].Piece != s.Gaps[earlier].Piece || s.Gaps[earlier].SameAs != "":
+		return fmt.Errorf("%s is not an earlier gap of the same piece as %s; `ratchet report --json` lists them", e.As, e.Gap)
+	case len(s.Gaps[later].Rounds) > 0 || s.Gaps[later].SameAs != "":
+		return fmt.Errorf("gap %s has been assigned or matched already, and keeps its own count", e.Gap)
+	}
+	return nil
+}
+
+func (e *SameGap) apply(s *State, _ ledger.Line) error {
+	if err := e.Check(s); err != nil {
+		return err
+	}
+	byID := func(id Name) *Gap { return s.Gaps[slices.IndexFunc(s.Gaps, func(g *Gap) bool { return g.ID == id })] }
+	later := byID(e.Gap)
+	for key, g := range s.gaps {
+		if g == later {
+			s.gaps[key] = byID(e.As)
+		}
+	}
+	later.SameAs, later.seen = e.As, false
 	return nil
 }

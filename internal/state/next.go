@@ -1,7 +1,6 @@
 package state
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -18,6 +17,7 @@ const (
 	DoSealRun    Action = "seal-run"
 	DoSlate      Action = "slate"
 	DoAdjudicate Action = "adjudicate"
+	DoMerge      Action = "merge"
 	DoPromote    Action = "promote"
 	DoResume     Action = "loop resume"
 	DoLand       Action = "land"
@@ -52,7 +52,7 @@ type Status string
 const (
 	Running Status = "running"
 	Paused  Status = "paused"
-	Capped  Status = "capped"
+	Capped  Status = "capped" // or, in the gauntlet, every piece has stopped
 	Faulted Status = "faulted"
 )
 
@@ -65,13 +65,24 @@ type Answer struct {
 
 // Next says what is to be done. The steps can be done in any order, or at once.
 func (s *State) Next(now time.Time) Answer {
-	if r := s.Open(); r != nil {
-		return Answer{Running, r.Number, s.play(r, now).steps}
+	if len(s.open) > 0 {
+		a := Answer{Status: Running, Round: s.open[0].Number}
+		for _, r := range s.open {
+			for _, step := range s.play(r, now).steps {
+				if step.Ticket != "" || !a.Has(step.Do) { // such a command takes the first round that needs it
+					a.Steps = append(a.Steps, step)
+				}
+			}
+		}
+		if !s.Paused && s.Opening() != nil {
+			a.Steps = append(a.Steps, NewStep(DoNextRound, fmt.Sprintf("open round %d, for another piece", len(s.Rounds))))
+		}
+		return a
 	}
 	one := func(status Status, do Action, why string) Answer {
 		return Answer{status, len(s.Rounds), []Step{NewStep(do, why)}}
 	}
-	switch why, c := s.Capped(), s.Champion(); {
+	switch why, c := s.tier().over(s), s.Champion(); {
 	case why != "" && c != nil && c.Commit != s.Landed:
 		return one(Capped, DoLand, why+"; put the champion in the work tree")
 	case why != "":
@@ -101,31 +112,17 @@ func (s *State) Offer(id string, now time.Time) *Launch {
 	return nil
 }
 
-// Opening returns the round that comes next.
-func (s *State) Opening() *Opening {
-	o := &Opening{Number: len(s.Rounds), Purpose: Begin, Base: s.Start}
-	if c := s.Champion(); c != nil {
-		o.Base = c.Commit
-	}
-	if s.Champion() != nil && s.Packs != nil { // packs need a rubric, and that the criteria and the state map
-		o.Purpose, o.Piece = Improve, s.nextPiece()
-		o.Aim = new(s.nextGap(o.Piece))
-	}
-	return o
-}
+// Opening returns the round that can open now, or nil.
+func (s *State) Opening() *Opening { return s.tier().opening(s) }
 
-// nextPiece returns the piece with the fewest rounds, then the one longest
-// without a promotion, then the first in the brief.
-func (s *State) nextPiece() Name {
-	rounds, promoted := map[Name]int{}, map[Name]int{}
-	for _, r := range s.Rounds {
-		if rounds[r.Piece]++; r.Closing != nil && r.Closing.Champion != nil {
-			promoted[r.Piece] = r.Number
+// Due returns the first open round that has that step ready, or nil.
+func (s *State) Due(do Action) *Round {
+	for _, r := range s.open {
+		if (Answer{Steps: s.play(r, time.Time{}).steps}).Has(do) {
+			return r
 		}
 	}
-	return slices.MinFunc(s.Pieces, func(a, b Piece) int {
-		return cmp.Or(cmp.Compare(rounds[a.Name], rounds[b.Name]), cmp.Compare(promoted[a.Name], promoted[b.Name]))
-	}).Name
+	return nil
 }
 
 // Closing returns how a round ends, or nil while it has more to do. A champion
@@ -141,6 +138,7 @@ func (s *State) Closing(r *Round) *Closing {
 type Lineup struct {
 	Candidates []*Ticket // whose builds are material, and not yet eliminated
 	Challenger *Ticket
+	Join       *Join  // the merge that is due
 	Subject    string // the commit that will be champion once the round closes
 }
 

@@ -45,6 +45,7 @@ type Plan struct {
 	Models   []Model `json:"models"`
 	Builder  string  `json:"builder"`
 	Cap      Cap     `json:"cap"`
+	Smooth   bool    `json:"smooth,omitempty"` // the gauntlet ends with a smoothing pass
 
 	Deadlines Deadlines `json:"deadlines"`
 	Limits    []string  `json:"limits,omitempty"` // what the models on offer do not allow
@@ -79,13 +80,43 @@ type Check struct {
 	Binding bool              `json:"binding"`
 	Measure string            `json:"measure"`
 	Timeout contract.Duration `json:"timeout"`
-	Path    string            `json:"path"` // the user's own copy of its body
+	Path    string            `json:"path"`             // the user's own copy of its body
+	Pieces  []Name            `json:"pieces,omitempty"` // in the gauntlet, those that it is run on before the merge; none: all
 }
 
 // A Piece is a part of the work that has rounds of its own.
 type Piece struct {
 	Name Name   `json:"name"`
 	Goal string `json:"goal,omitempty"`
+
+	// The rest is for the gauntlet tier.
+	Bar     string            `json:"bar,omitempty"` // the path of its own, if it has one
+	BarHash string            `json:"bar_hash,omitempty"`
+	Compare string            `json:"compare,omitempty"` // how to lay it beside its bar
+	Capture string            `json:"capture,omitempty"` // a shell line that shows it, for the critic's blind pick
+	Rounds  int               `json:"rounds,omitempty"`
+	Time    contract.Duration `json:"time,omitempty"`
+	Unready string            `json:"unready,omitempty"` // why it cannot start
+}
+
+// Piece returns the piece of that name, or one with no name.
+func (p *Plan) Piece(name Name) Piece {
+	if i := slices.IndexFunc(p.Pieces, func(piece Piece) bool { return piece.Name == name }); i >= 0 {
+		return p.Pieces[i]
+	}
+	return Piece{}
+}
+
+// CheckPiece returns an error, with the valid names, for an unknown piece.
+func (p *Plan) CheckPiece(name Name) error {
+	var names []Name
+	for _, piece := range p.Pieces {
+		names = append(names, piece.Name)
+	}
+	if !slices.Contains(names, name) {
+		return fmt.Errorf("piece %.40q is unknown; the pieces are %v", name, names)
+	}
+	return nil
 }
 
 // A Model is one that is on offer.
@@ -138,21 +169,18 @@ func (p *Plan) Judges() (pool []Model, limits []string) {
 // CheckCriteria returns what is wrong with a list of criteria, beyond its form,
 // as pairs of a field and a message.
 func (p *Plan) CheckCriteria(list []Criterion) (faults [][2]string) {
-	var pieces []Name
-	for _, piece := range p.Pieces {
-		pieces = append(pieces, piece.Name)
-	}
 	for i, c := range list {
 		if slices.ContainsFunc(list[:i], func(earlier Criterion) bool { return earlier.ID == c.ID }) {
 			faults = append(faults, [2]string{fmt.Sprintf("criteria.%d.id", i), fmt.Sprintf("%q is used twice; give each an id of its own", c.ID)})
 		}
 		for _, name := range c.Pieces {
-			if !slices.Contains(pieces, name) {
-				faults = append(faults, [2]string{fmt.Sprintf("criteria.%d.pieces", i), fmt.Sprintf("piece %q is unknown; the pieces are %v", name, pieces)})
+			if err := p.CheckPiece(name); err != nil {
+				faults = append(faults, [2]string{fmt.Sprintf("criteria.%d.pieces", i), err.Error()})
 			}
 		}
 	}
-	for i, name := range pieces {
+	for i, piece := range p.Pieces {
+		name := piece.Name
 		if !slices.ContainsFunc(list, func(c Criterion) bool { return len(c.Pieces) == 0 || slices.Contains(c.Pieces, name) }) {
 			faults = append(faults, [2]string{fmt.Sprintf("pieces.%d", i), fmt.Sprintf("no criterion names the piece %q, so nothing could judge it", name)})
 		}

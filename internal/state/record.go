@@ -23,6 +23,9 @@ const (
 	PartBallot      Part = "ballot"
 	PartPick        Part = "pick"
 	PartCritique    Part = "critique"
+	PartRunOff      Part = "run-off"
+	PartSeam        Part = "seam"
+	PartGrade       Part = "grade"
 )
 
 // A Record is a child's result. Its fields are what ratchet made of that, and
@@ -40,6 +43,10 @@ type Record struct {
 	Score     *adjudicate.Score `json:"score,omitempty"`
 	Pick      *Pick             `json:"pick,omitempty"`
 	Critique  *Critique         `json:"critique,omitempty"`
+	Control   string            `json:"control,omitempty"` // what the packs were made from, when that was chosen
+	Seam      *Seam             `json:"seam,omitempty"`
+	Grade     *Grade            `json:"grade,omitempty"`
+	Needs     string            `json:"needs,omitempty"`   // what only the owner can allow
 	Added     []Name            `json:"added,omitempty"`   // to the state map
 	Entered   []string          `json:"entered,omitempty"` // states of the map
 
@@ -111,6 +118,10 @@ func (r *Record) complete() bool {
 		return r.Pick != nil
 	case PartCritique:
 		return r.Critique != nil
+	case PartSeam:
+		return r.Seam != nil
+	case PartGrade:
+		return r.Grade != nil
 	}
 	return true
 }
@@ -138,6 +149,10 @@ func (r *Record) apply(s *State, line ledger.Line) error {
 		s.packs[r.Packs[0].ID], s.packs[r.Packs[1].ID] = r.Packs[0], r.Packs[1]
 	case PartCritique:
 		s.noteGaps(s.Rounds[t.Round], r.Critique)
+	case PartSeam:
+		s.lastSeam[r.Seam.Piece] = ownedSeam{r.Seam.Assignment, len(s.gap(r.Seam.Piece, r.Seam.Assignment).Rounds)}
+	case PartGrade:
+		s.gap(s.Rounds[t.Round].Piece, r.Grade.Gap)
 	}
 	s.Coverage.add(nil, r.Added)
 	s.Coverage.enter(r.Entered)

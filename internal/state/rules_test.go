@@ -161,7 +161,7 @@ func TestCritiqueIsOfTheWinner(t *testing.T) {
 		var subject string
 		w.Behave = func(ticket *state.Ticket, c *sim.Conduct) {
 			if c.Prefers = side; ticket.Job == state.Criticise {
-				subject = w.Lineup(w.Open()).Subject
+				subject = w.Lineup(w.Open()[0]).Subject
 			}
 		}
 		equal(t, w.Finish().Champion().Commit, subject)
@@ -227,7 +227,7 @@ func TestDollarCap(t *testing.T) {
 
 func TestPauseWaitsForTheRoundsEnd(t *testing.T) {
 	w := sim.New(sim.Plan("duel", 1, 5))
-	w.Until(func() bool { return w.Open() != nil })
+	w.Until(func() bool { return len(w.Open()) > 0 })
 	w.Add(&state.Pause{})
 	equal(t, w.Finish().Next(w.Clock).Status, state.Paused)
 	equal(t, w.Rounds[len(w.Rounds)-1].Closing.Verdict, state.FirstChampion)
@@ -238,5 +238,5 @@ func TestLedgerCannotNameAnUnearnedChampion(t *testing.T) {
 	w.Behave = func(_ *state.Ticket, c *sim.Conduct) { c.Prefers = adjudicate.Champion }
 	w.Until(func() bool { return len(w.Rounds) == 2 && w.Next(w.Clock).Has(state.DoPromote) })
 	defer func() { equal(t, strings.Contains(fmt.Sprint(recover()), "do not lead to this verdict"), true) }()
-	w.Add(&state.Closing{Round: 1, Verdict: state.Promoted, Champion: &state.Champion{Commit: w.Open().Tickets[0].Candidate().Commit}})
+	w.Add(&state.Closing{Round: 1, Verdict: state.Promoted, Champion: &state.Champion{Commit: w.Open()[0].Tickets[0].Candidate().Commit}})
 }

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"slices"
 
 	"ratchet/adjudicate"
@@ -17,7 +18,7 @@ func firstBuild(t *turn) bool { return t.Champion() != nil || build(t) }
 func build(t *turn) bool {
 	for again, why := range []string{"", "every build was a no-op"} {
 		built := 0
-		for i := range t.tier().builders {
+		for i := range t.Builders(t.Round) {
 			if b := t.fill(Launch{Slot: Slot{Job: Build, Index: i, Again: again}, Model: t.Builder, Why: why}); b != nil {
 				if built++; !b.Candidate().NoOp {
 					t.Candidates = append(t.Candidates, b)
@@ -60,10 +61,10 @@ func eliminate(t *turn) bool {
 }
 
 // crown makes the first champion, with no duel. Round 0's checks are only the
-// baseline.
+// baseline. It comes twice, so that a champion is made even if no run-off can be.
 func crown(t *turn) bool {
 	if len(t.Candidates) > 0 {
-		t.Challenger = t.Candidates[0]
+		t.Challenger = cmp.Or(t.Challenger, t.Candidates[0])
 		t.closing.Verdict, t.closing.Reason = FirstChampion, "round 0 has no duel, so it is not duel-proven"
 		t.promote()
 	}

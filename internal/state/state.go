@@ -21,40 +21,50 @@ import (
 // A State is all that is known of a run.
 type State struct {
 	Plan
-	Began     time.Time
-	Rounds    []*Round
-	Champions []Champion // oldest first
-	Gaps      []*Gap
-	Coverage  Coverage
-	Rubrics   []*Record // every version
-	Packs     *Record   // the latest pair
-	Notes     []Note
-	Orphans   []string
-	Paused    bool
-	Landed    string // the commit that was last put in the work tree
+	Began      time.Time
+	Rounds     []*Round
+	Champions  []Champion // oldest first
+	Gaps       []*Gap
+	Coverage   Coverage
+	Rubrics    []*Record // every version
+	Packs      *Record   // the latest pair
+	Notes      []Note
+	Orphans    []string
+	Paused     bool
+	Assembling bool   // a person has asked for the last round
+	Decisions  int    // that people have made: pauses, resumptions, raised caps, assemblies
+	Landed     string // the commit that was last put in the work tree
 
-	tickets map[string]*Ticket
-	gaps    map[gapKey]*Gap
-	packs   map[string]Pack
-	packsOf int // the version of the rubric that Packs was made for
+	open     []*Round
+	lastSeam map[Name]ownedSeam
+	improved int // how many rounds have been for a piece
+	tickets  map[string]*Ticket
+	gaps     map[gapKey]*Gap
+	packs    map[string]Pack
+	packsOf  int // the version of the rubric that Packs was made for
 }
 
 // A Round is one attempt on one gap.
 type Round struct {
 	Opening
-	Opened   time.Time
-	Gap      *Gap // nil in round 0
-	Tickets  []*Ticket
-	Checks   []Checked
-	Slate    *Slate
-	Verdicts []Judged
-	Closing  *Closing
+	Opened    time.Time
+	Gap       *Gap // nil in round 0
+	Tickets   []*Ticket
+	Checks    []Checked
+	Slate     *Slate
+	Verdicts  []Judged
+	Selection *Selected
+	Joins     []Joined
+	Closing   *Closing
+
+	rotation int        // its place among the rounds for pieces, from 1
+	board    []Standing // as it stood when a merge began
 }
 
 // Fold reads a ledger's lines. With an error, which is a [files.Fault], it
 // returns the state before the line that it names.
 func Fold(lines []ledger.Line) (*State, error) {
-	s := &State{tickets: map[string]*Ticket{}, gaps: map[gapKey]*Gap{}, packs: map[string]Pack{}}
+	s := &State{tickets: map[string]*Ticket{}, gaps: map[gapKey]*Gap{}, packs: map[string]Pack{}, lastSeam: map[Name]ownedSeam{}}
 	if len(lines) == 0 {
 		return s, files.Fault{Err: errors.New("the ledger has no first line")}
 	}
@@ -105,13 +115,8 @@ func (s *State) Champion() *Champion {
 	return &s.Champions[len(s.Champions)-1]
 }
 
-// Open returns the round that is under way, or nil.
-func (s *State) Open() *Round {
-	if n := len(s.Rounds); n > 0 && s.Rounds[n-1].Closing == nil {
-		return s.Rounds[n-1]
-	}
-	return nil
-}
+// Open returns the rounds that are under way. Only the gauntlet has more than one.
+func (s *State) Open() []*Round { return s.open }
 
 func (s *State) openRound(number int) (*Round, error) {
 	if number < 0 || number >= len(s.Rounds) || s.Rounds[number].Closing != nil {
@@ -160,8 +165,11 @@ func (r *Round) Checked(candidate *Ticket) *Checked {
 
 // FateOf says how a candidate of a closed round ended.
 func (r *Round) FateOf(candidate *Ticket) Verdict {
-	if c := r.Checked(candidate); c != nil && len(c.Stoppers()) > 0 && r.Purpose != Begin {
+	switch c := r.Checked(candidate); {
+	case c != nil && len(c.Stoppers()) > 0 && r.Purpose != Begin:
 		return FailedChecks
+	case r.Selection != nil && r.Selection.Ticket != candidate.ID:
+		return "lost the run-off"
 	}
 	return r.Closing.Verdict
 }
@@ -203,19 +211,29 @@ func (s *State) Spend() (total Spend) {
 
 // Capped returns why no more rounds may open, or "".
 func (s *State) Capped() string {
-	if s.Cap.Rounds > 0 && len(s.Rounds) >= s.Cap.Rounds {
+	switch n := len(s.Rounds); {
+	case s.Assembling && n > 0 && s.Rounds[n-1].Purpose == Assemble:
+		return "the pieces are assembled"
+	case s.affords(1):
+		return ""
+	case s.Cap.Rounds > 0 && n >= s.Cap.Rounds:
 		return fmt.Sprintf("the cap of %d rounds is reached", s.Cap.Rounds)
 	}
-	if s.Cap.Dollars == 0 {
-		return ""
-	}
-	dearest := 0.0
-	for _, r := range s.Rounds[max(len(s.Rounds)-3, 0):] {
-		dearest = max(dearest, r.Spend().Dollars)
-	}
+	return fmt.Sprintf("$%.2f is spent, and another round at $%.2f would cross the cap of $%.2f", s.Spend().Dollars, s.dearest(), s.Cap.Dollars)
+}
+
+// affords reports whether so many more rounds fit under the cap, on top of
+// those that are open.
+func (s *State) affords(rounds int) bool {
 	const rounding = 1e-9
-	if spent := s.Spend().Dollars; spent+dearest > s.Cap.Dollars+rounding {
-		return fmt.Sprintf("$%.2f is spent, and another round at $%.2f would cross the cap of $%.2f", spent, dearest, s.Cap.Dollars)
+	return (s.Cap.Rounds == 0 || len(s.Rounds)+rounds <= s.Cap.Rounds) &&
+		(s.Cap.Dollars == 0 || s.Spend().Dollars+float64(rounds+len(s.open))*s.dearest() <= s.Cap.Dollars+rounding)
+}
+
+// dearest predicts a round's cost, by the last three.
+func (s *State) dearest() (dollars float64) {
+	for _, r := range s.Rounds[max(len(s.Rounds)-len(s.open)-3, 0):] {
+		dollars = max(dollars, r.Spend().Dollars)
 	}
-	return ""
+	return dollars
 }

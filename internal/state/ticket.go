@@ -20,6 +20,9 @@ const (
 	WritePacks    Job = "packs"
 	Judge         Job = "judge"
 	Criticise     Job = "critique"
+	Choose        Job = "run-off"
+	Cohere        Job = "coherence"
+	Compare       Job = "grade" // a critic's, in the gauntlet
 )
 
 // A Role is the kind of child that does a job.
@@ -44,6 +47,9 @@ var jobs = map[Job]struct {
 	WritePacks:    {RolePreparer, []Part{PartPacks}},
 	Judge:         {RoleJudge, []Part{PartCalibration, PartExpect, PartBallot}},
 	Criticise:     {RoleCritic, []Part{PartPick, PartCritique}},
+	Choose:        {RoleJudge, []Part{PartRunOff}},
+	Cohere:        {RoleCritic, []Part{PartSeam}},
+	Compare:       {RoleCritic, []Part{PartPick, PartGrade}},
 }
 
 // Role returns who does the job.
@@ -53,7 +59,7 @@ func (j Job) Role() Role { return jobs[j].role }
 type Slot struct {
 	Job   Job `json:"job"`
 	Index int `json:"index,omitempty"` // which builder, or which seat
-	Panel int `json:"panel,omitempty"` // 1 for an escalation
+	Panel int `json:"panel,omitempty"` // 1 for an escalation, or for the smoothing after a merge
 	Again int `json:"again,omitempty"` // after a no-op, a failed calibration or a broken pack
 }
 
@@ -67,6 +73,8 @@ type Launch struct {
 	Deadline time.Time `json:"deadline"`
 	Why      string    `json:"why,omitempty"` // it is not the slot's first
 
+	Base   string   `json:"base,omitempty"`   // where a builder starts, if not at the round's base
+	Merge  string   `json:"merge,omitempty"`  // a commit that it is to merge there
 	Judge  string   `json:"judge,omitempty"`  // a judge's id, which outlasts a resumed session
 	Pack   string   `json:"pack,omitempty"`   // that it is calibrated on
 	Visit  []string `json:"visit,omitempty"`  // the states that a critic must report on

@@ -34,6 +34,9 @@ func (s *State) play(r *Round, now time.Time) *turn {
 			break
 		}
 	}
+	if after := s.tier().after[r.Purpose]; after != nil && !t.busy() {
+		after(t)
+	}
 	if deaths(r.Tickets) >= maxDeaths {
 		t.steps = nil
 		t.end(Abandoned, "three children died")
@@ -42,9 +45,9 @@ func (s *State) play(r *Round, now time.Time) *turn {
 		return t
 	}
 	if t.closing.Verdict == "" {
-		t.closing.Verdict, t.closing.Reason = SetUp, "round 0 was repeated for what it lacked"
+		t.closing.Verdict, t.closing.Reason = SetUp, "it made what the run still lacked"
 	}
-	t.closing.SetAside = r.Gap != nil && (t.closing.SetAside || len(r.Gap.Rounds) >= maxAssignments)
+	t.closing.SetAside = r.Purpose == Improve && (t.closing.SetAside || len(r.Gap.Rounds) >= maxAssignments)
 	t.do(DoPromote, fmt.Sprintf("close round %d: %s", r.Number, t.closing.Verdict))
 	return t
 }

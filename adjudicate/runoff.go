@@ -1,0 +1,46 @@
+package adjudicate
+
+import "slices"
+
+// C is the label of a run-off's third candidate.
+const C Label = "C"
+
+// Labels returns the labels of a run-off between that many candidates.
+func Labels(candidates int) []Label { return []Label{A, B, C}[:candidates] }
+
+// A Choice is one run-off judge's answer.
+type Choice struct {
+	Order []int   // the candidates, by number from 0, that it saw as A, B and C
+	Picks []Label // for each criterion, the best of them, or Tie
+}
+
+// A Selection is how a run-off ended. It promotes nothing: the winner only goes
+// on to the duel.
+type Selection struct {
+	Winner    int   `json:"winner"`
+	ByDefault bool  `json:"by_default"`
+	Asked     int   `json:"asked"`
+	Answered  int   `json:"answered"`
+	Won       []int `json:"won"` // criteria, by candidate
+}
+
+// RunOffSeats is how many judges a run-off has, in opposite orders.
+const RunOffSeats = 2
+
+// RunOff picks the candidate that won most criteria. Of several that are level,
+// or with fewer than two answers, the lowest-numbered goes on by default.
+func RunOff(candidates int, choices []Choice) Selection {
+	s := Selection{Asked: RunOffSeats, Answered: len(choices), Won: make([]int, candidates)}
+	for _, c := range choices {
+		for _, pick := range c.Picks {
+			if i := slices.Index(Labels(candidates), pick); i >= 0 {
+				s.Won[c.Order[i]]++
+			}
+		}
+	}
+	if s.ByDefault = s.Answered < s.Asked; !s.ByDefault {
+		s.Winner = slices.Index(s.Won, slices.Max(s.Won))
+		s.ByDefault = slices.Contains(s.Won[s.Winner+1:], s.Won[s.Winner])
+	}
+	return s
+}

@@ -1,0 +1,81 @@
+package state
+
+import "ratchet/internal/ledger"
+
+// This file has the events that belong to no round.
+
+// A Note is an opinion or an admission, kept for the report. It changes nothing.
+type Note struct {
+	Text      string `json:"text"`
+	Criterion Name   `json:"criterion,omitempty"` // that is thought wrong
+	Check     Name   `json:"check,omitempty"`     // that is thought wrong, or whose body was read
+	Read      bool   `json:"read,omitempty"`
+	Ticket    string `json:"ticket,omitempty"` // of its author, if that is a child
+}
+
+func (n *Note) apply(s *State, _ ledger.Line) error {
+	s.Notes = append(s.Notes, *n)
+	return nil
+}
+
+// An Orphan is a frozen challenger that a crash left with no line to name it.
+// It is never used.
+type Orphan struct {
+	Folder string `json:"folder"`
+}
+
+func (o *Orphan) apply(s *State, _ ledger.Line) error {
+	s.Orphans = append(s.Orphans, o.Folder)
+	return nil
+}
+
+// An Extension is a person raising the cap.
+type Extension struct {
+	Cap Cap `json:"cap"`
+}
+
+func (e *Extension) apply(s *State, _ ledger.Line) error {
+	s.Cap, s.Assembling = e.Cap, false
+	s.Decisions++
+	return nil
+}
+
+// A Pause keeps the next round from opening.
+type Pause struct{}
+
+func (*Pause) apply(s *State, _ ledger.Line) error {
+	s.Paused = true
+	s.Decisions++
+	return nil
+}
+
+// A Resume ends a pause, and withdraws the tickets that a session left open, to
+// be issued again. That counts as no death.
+type Resume struct {
+	Void []string `json:"void,omitempty"`
+}
+
+func (r *Resume) apply(s *State, line ledger.Line) error {
+	if s.Paused {
+		s.Paused = false
+		s.Decisions++
+	}
+	for _, id := range r.Void {
+		t, err := s.openTicket(id)
+		if err != nil {
+			return err
+		}
+		t.end(Void, line.Time)
+	}
+	return nil
+}
+
+// A Landing is the champion being put in the work tree.
+type Landing struct {
+	Commit string `json:"commit"`
+}
+
+func (l *Landing) apply(s *State, _ ledger.Line) error {
+	s.Landed = l.Commit
+	return nil
+}
