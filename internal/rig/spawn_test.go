@@ -44,7 +44,7 @@ func eachLoop(t *testing.T, test func(*scene)) {
 	for _, h := range []rig.Harness{rig.Claude{}, rig.Grok{}} {
 		t.Run(h.Name(), func(t *testing.T) {
 			t.Parallel()
-			content := demo.LoopFiles()
+			content := demo.LoopFiles(state.Duel)
 			name, table := documentedModel(t, h)
 			content["brief/BRIEF.toml"] = fmt.Sprintf("builder = %q\n%s\n%s", name, content["brief/BRIEF.toml"], table)
 			test(&scene{T: t, h: h, Project: bench.Project(t, content)})
