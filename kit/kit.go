@@ -6,7 +6,10 @@
 package kit
 
 import (
+	"bytes"
 	"embed"
+	"fmt"
+	"regexp"
 	"strings"
 	"text/template"
 
@@ -79,4 +82,18 @@ func (p Packet) Render(part string) (string, error) {
 	var b strings.Builder
 	err = t.ExecuteTemplate(&b, part+".md", p)
 	return b.String(), err
+}
+
+var blank = regexp.MustCompile(`"(\w+)": "(<[^"]+>)"`)
+
+// Unfilled returns a field of a record, in compact JSON, that still has the text
+// of its packet's example, or "" if none has.
+func Unfilled(part string, record []byte) string {
+	packet, _ := Files.ReadFile("packets/" + part + ".md")
+	for _, found := range blank.FindAllSubmatch(packet, -1) {
+		if bytes.Contains(record, fmt.Appendf(nil, `"%s":"%s"`, found[1], found[2])) {
+			return string(found[1])
+		}
+	}
+	return ""
 }

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
@@ -192,10 +193,11 @@ func TestJudges(t *testing.T) {
 		ratings = append(ratings, map[bool]adjudicate.Rating{true: "Worse", false: "EQUAL"}[item.Kind == adjudicate.Defect])
 	}
 	s.write("../ratings", files.Encode(state.CalibrationBody{Ratings: ratings}))
-	// Each later record is the example that ends the packet before.
-	shown := s.must(`example() { sed -n '/^ratchet record/,/^EOF/p' "$1" | sed '1d;$d'; }
+	// Each later record is the example that ends the packet before, filled in.
+	shown := s.must(`example() { sed -n '/^ratchet record/,/^EOF/p' "$1" | sed '1d;$d;s/[<>]//g'; }
 		for t in $(ratchet next | sed -n 's/^ratchet spawn //p'); do (
 			ratchet packet $t > ../$t.1 && ratchet record $t < ../ratings > ../$t.2 && test ! -e .ratchet/tickets/$t/slate &&
+			! sed -n '/^{"expect/,/^]}/p' ../$t.2 | ratchet record $t 2> ../$t.refused && grep -q "must_show: is still the example" ../$t.refused &&
 			example ../$t.2 | ratchet record $t > ../$t.3 && example ../$t.3 | ratchet record $t > ../$t.4
 		) & done; wait; cat ../judge-*`)
 	if next := s.must("ratchet next"); strings.Count(shown, "takes no more") != 4 || !strings.HasSuffix(next, "adjudicate --round\n") {
@@ -219,6 +221,25 @@ func TestJudges(t *testing.T) {
 	}
 	if out := s.must("ratchet adjudicate --round && ratchet verify"); !strings.Contains(out, "of 4 seated judges") {
 		t.Error(out)
+	}
+}
+
+func TestSlateKeepsATimeThatTheWorkStates(t *testing.T) {
+	t.Parallel()
+	s := newLoop(t)
+	builder := lastWord(s.until("builder"))
+	hours := "Open until " + time.Now().Format(time.DateOnly) + " 17:00\n"
+	s.must("ratchet packet " + builder)
+	s.write(".ratchet/tickets/"+builder+"/tree/hours.txt", []byte(hours))
+	s.must(`cd .ratchet/tickets/` + builder + ` && cp bar/* tree && git -C tree add -A && git -C tree commit -qm hours && echo seen > seen &&
+		echo '{"commit": "HEAD", "direction": "hours", "capture": "seen"}' | ratchet record ` + builder)
+	preparer := lastWord(s.until("preparer"))
+	s.must("ratchet packet " + preparer)
+	s.write(".ratchet/tickets/"+preparer+"/show.sh", []byte("cat hours.txt"))
+	s.must(`echo '{"script": "show.sh"}' | ratchet record ` + preparer)
+	s.must(s.until("slate"))
+	if evidence := s.must("cat gauntlet/rounds/0/evidence/*/output.txt"); !strings.Contains(evidence, hours) {
+		t.Errorf("the evidence is:\n%s", evidence)
 	}
 }
 
@@ -268,5 +289,9 @@ func TestVerifyFindsEveryAlteration(t *testing.T) {
 	before := fixture.Look(s.dir)
 	if out := s.must("ratchet verify"); !strings.Contains(out, "cut short by a crash") || before.Changed(fixture.Look(s.dir)) != "" {
 		t.Errorf("with a torn line: %s", out)
+	}
+	s.write(log, bytes.Join(slices.Delete(lines, 2, 3), nil))
+	if out, code := s.bash("ratchet land"); code != 3 || !strings.Contains(out, "no line before the fault names a champion") {
+		t.Errorf("with an early fault, land exits %d: %s", code, out)
 	}
 }

@@ -39,7 +39,11 @@ func (r *Run) Land() (landed state.Champion, err error) {
 }
 
 func (r *Run) stoppedEmpty() error {
-	return files.Fault{Err: fmt.Errorf("%w; no champion's checksum holds, so there is nothing to deliver", r.Fault)}
+	why := "no champion's checksum holds"
+	if len(r.Champions) == 0 {
+		why = "no line before the fault names a champion"
+	}
+	return files.Fault{Err: fmt.Errorf("%w; %s, so none is delivered; `git for-each-ref refs/ratchet` lists the work that is kept", r.Fault, why)}
 }
 
 func (r *Run) land(c state.Champion) error {

@@ -12,6 +12,7 @@ import (
 	"ratchet/internal/files"
 	"ratchet/internal/plain"
 	"ratchet/internal/state"
+	"ratchet/kit"
 	"ratchet/schemas"
 )
 
@@ -96,6 +97,9 @@ func take[T any](s *submission, check func(*T) error) func() error {
 		faults, err := schemas.Faults("record-"+string(s.record.Part), s.record.Body)
 		if len(faults) > 0 {
 			return fmt.Errorf("%s", plain.List(faultTexts(faults), 4))
+		}
+		if field := kit.Unfilled(string(s.record.Part), s.record.Body); field != "" {
+			return fmt.Errorf("%s: is still the example's text, and needs your own", field)
 		}
 		return cmp.Or(err, check(body))
 	}

@@ -60,7 +60,7 @@ func Open(dir string) (*Run, error) {
 	}
 	for ; !files.Exists(filepath.Join(dir, runDir, ledgerFile)) && !files.Exists(filepath.Join(dir, runDir, "sealed", "index.json")); dir = filepath.Dir(dir) {
 		if dir == filepath.Dir(dir) {
-			return nil, errors.New("there is no run here; start one with `ratchet loop init BRIEF.toml`")
+			return nil, errors.New("there is no run here; go to the repository that has yours, or start one with `ratchet loop init BRIEF.toml`")
 		}
 	}
 	r := &Run{Now: time.Now, Progress: io.Discard, Caller: Caller{os.Getenv("RATCHET_TICKET"), os.Getenv("RATCHET_SECRET")}}

@@ -96,9 +96,14 @@ func (r *Run) capture(ctx context.Context, round *state.Round, of string, script
 	scrubber := r.scrubber(round)
 	if of == state.TheBar {
 		bar, err := r.kept(r.bar(round))
+		for _, file := range bar {
+			scrubber.Source += string(file.Data)
+		}
 		if _, runs := bar[seal.RunFile]; err != nil || !runs {
 			return scrubber.Tree(bar), err
 		}
+	} else { // git fails if there is no match
+		scrubber.Source, _ = r.Repo.Run("grep", "-ohIE", ".{0,11}[0-9]{2}:[0-9]{2}.{0,2}", of)
 	}
 	var raw files.Tree
 	err := r.withArtifact(ctx, round, of, io.Discard, func(a *seal.Artifact) error {

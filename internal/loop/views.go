@@ -54,7 +54,9 @@ func (p *Report) String() string {
 	if p.Fault != "" {
 		out.line("**Integrity fault:** %s.", p.Fault)
 	}
-	if c := p.Champion; c == nil {
+	if c := p.Champion; c == nil && p.Fault != "" {
+		out.line("No line before the fault names a champion. `git for-each-ref refs/ratchet` lists the work that is kept.")
+	} else if c == nil {
 		out.line("There is no champion.")
 	} else {
 		out.line("The champion is %.12s, from round %d. It %s, and %s.", c.Commit, c.Round,

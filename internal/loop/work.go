@@ -23,8 +23,11 @@ func (s *submission) own(field, name string) (string, error) {
 		name = filepath.Join(folder, name)
 	}
 	path, err := filepath.EvalSymlinks(name)
-	if err != nil || !files.Within(folder, path) || path == folder {
+	switch {
+	case err != nil || path == folder:
 		return "", fmt.Errorf("%s: there is no %.200s in your folder, %s", field, name, folder)
+	case !files.Within(folder, path):
+		return "", fmt.Errorf("%s: %.200s leads outside your folder; give a file in %s", field, name, folder)
 	}
 	return path, nil
 }

@@ -24,6 +24,9 @@ type Scrubber struct {
 	Words   []string          // the builders' own
 	// From and To bound the times that go. Any other is the work's own content.
 	From, To time.Time
+	// Source is text from the side's own files. A time in it stays as well, unless
+	// it is given to the second, as a clock would and a writer would not.
+	Source string
 }
 
 var (
@@ -59,7 +62,7 @@ func (s Scrubber) Text(text string) string {
 		return run
 	})
 	return stamp.ReplaceAllStringFunc(text, func(found string) string {
-		if s.during(found) {
+		if written := strings.Count(found, ":") == 1 && strings.Contains(s.Source, found); !written && s.during(found) {
 			return "[time]"
 		}
 		return found
@@ -122,5 +125,13 @@ func Match(ours, bar files.Tree) (_, _ files.Tree, blind bool) {
 		name := "evidence" + path.Ext(bar.Names()[0])
 		return files.Tree{name: ours[ours.Names()[0]]}, files.Tree{name: bar[bar.Names()[0]]}, true
 	}
-	return ours, bar, slices.Equal(ours.Names(), bar.Names())
+	twins := files.Tree{} // of the bar's files; the rest of ours are for the judges
+	for name := range bar {
+		file, found := ours[name]
+		if !found {
+			return ours, bar, false
+		}
+		twins[name] = file
+	}
+	return twins, bar, true
 }

@@ -15,8 +15,10 @@ import (
 func TestScrubberLeavesTheWorksOwnText(t *testing.T) {
 	now := time.Date(2030, 5, 6, 7, 8, 9, 0, time.UTC)
 	s := slate.Scrubber{Commits: []string{"abc1234def"}, Words: []string{"fast", "Cache the lookups"}, From: now, To: now}
+	s.Source = "open until 2030-05-06 17:00, built 2030-05-06T07:08:09Z"
 	for text, want := range map[string]string{
 		"v1-gabc1234 at 2030-05-06T07:08:09Z":        "v1-g[commit] at [time]",
+		"2030-05-06 17:00, 2030-05-06 07:08":         "2030-05-06 17:00, [time]",
 		"Mon May  6 07:08:09 UTC 2030":               "Mon [time]",
 		fmt.Sprint(now.UnixMilli()):                  "[time]",
 		"Cache the lookups, builder-0123456789ab":    "[note], [ticket]",
@@ -25,6 +27,16 @@ func TestScrubberLeavesTheWorksOwnText(t *testing.T) {
 		if got := s.Text(text); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
+	}
+}
+
+func TestMatchShowsTheCriticOnlyWhatTheBarHas(t *testing.T) {
+	ours, bar := files.Tree{"page.html": {}, "headers.txt": {}}, files.Tree{"page.html": {}}
+	if shown, _, blind := slate.Match(ours, bar); !blind || len(shown) != 1 {
+		t.Errorf("blind is %v, with %v", blind, shown.Names())
+	}
+	if shown, _, blind := slate.Match(ours, files.Tree{"other.html": {}}); blind || len(shown) != 2 {
+		t.Errorf("with no twin, blind is %v, with %v", blind, shown.Names())
 	}
 }
 
