@@ -107,6 +107,10 @@ func (r *reader) locate(field, name string) string {
 		return ""
 	}
 	if rel, inside := files.Under(r.repo.Tree, path); inside {
+		if path == r.repo.Tree {
+			r.fail(field, "is the repository itself; name a file or folder outside it")
+			return ""
+		}
 		if tracked, _ := r.repo.Names("ls-tree", "-r", "-z", "--name-only", "HEAD", "--", rel); len(tracked) > 0 {
 			r.fail(field, "%s is committed, so builders would have it; move it out of the repository, or `git rm -r --cached` it and commit", rel)
 			return ""

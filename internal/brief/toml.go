@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -86,6 +87,9 @@ func (d *document) failSchema(f schemas.Fault) {
 		message = "is missing"
 	case strings.HasPrefix(f.Message, "additionalProperties"):
 		message = "is no key of this file; check its spelling, and which [table] it is under"
+	case strings.HasPrefix(f.Message, "must be >= 0"):
+		d.fail(f.Field, "must be above zero")
+		return
 	case strings.Contains(f.Message, "ns|us"):
 		d.fail(f.Field, `must be a length of time, such as "90s" or "10m"`)
 		return
@@ -105,6 +109,11 @@ func join(field, key string) string { return strings.TrimPrefix(field+"."+key, "
 // lowerKeys lets keys be written in any letter case.
 func (d *document) lowerKeys(field string, value any) any {
 	switch value := value.(type) {
+	case float64:
+		if math.IsNaN(value) || math.IsInf(value, 0) {
+			d.fail(field, "must be a plain number")
+			return 1
+		}
 	case map[string]any:
 		lowered := map[string]any{}
 		for key, v := range value {
