@@ -141,10 +141,15 @@ func landCommand() *cli.Command {
 		Action: withRun(func(c *cli.Context, r *loop.Run) error {
 			champion, err := r.Land()
 			err = outcome(c, err, champion, func() { say("Landed the champion, %.12s, from round %d.", champion.Commit, champion.Round) })
-			if err == nil && r.Fault != nil {
-				complain("warning: that is the last champion that holds, after an integrity fault: " + r.Fault.Error())
+			if err != nil {
+				return err
 			}
-			return err
+			if r.Fault != nil {
+				complain("warning: that is the last champion that holds, after an integrity fault: " + r.Fault.Error())
+			} else if failing := r.Report().Champion.Failing(); len(failing) > 0 {
+				complain("warning: it fails a binding check: " + plain.List(failing, 4) + "; see `ratchet report`")
+			}
+			return nil
 		}),
 	}
 }

@@ -195,16 +195,22 @@ func TestJudges(t *testing.T) {
 	s.write("../ratings", files.Encode(state.CalibrationBody{Ratings: ratings}))
 	// Each later record is the example that ends the packet before, filled in.
 	shown := s.must(`example() { sed -n '/^ratchet record/,/^EOF/p' "$1" | sed '1d;$d;s/[<>]//g'; }
+		visit() { sed 's|"states": \[|&{"state": "'$1'", "entered": true, "evidence": "e"}|'; }
 		for t in $(ratchet next | sed -n 's/^ratchet spawn //p'); do (
 			ratchet packet $t > ../$t.1 && ratchet record $t < ../ratings > ../$t.2 && test ! -e .ratchet/tickets/$t/slate &&
 			! sed -n '/^{"expect/,/^]}/p' ../$t.2 | ratchet record $t 2> ../$t.refused && grep -q "must_show: is still the example" ../$t.refused &&
-			example ../$t.2 | ratchet record $t > ../$t.3 && example ../$t.3 | ratchet record $t > ../$t.4
+			example ../$t.2 | ratchet record $t > ../$t.3 &&
+			! example ../$t.3 | visit lost/pointer/invalid/after-reset | ratchet record $t 2> ../$t.refused &&
+			example ../$t.3 | visit main/pointer/invalid/after-reset | ratchet record $t > ../$t.4
 		) & done; wait; cat ../judge-*`)
 	if next := s.must("ratchet next"); strings.Count(shown, "takes no more") != 4 || !strings.HasSuffix(next, "adjudicate --round\n") {
 		t.Fatalf("a record was lost:\n%s\n%s", next, shown)
 	}
 	if early := s.must("ratchet report --json; cat gauntlet/HANDOVER.md"); strings.Contains(early, "prefers\": \"neither") || strings.Contains(early, "A/FILE") {
 		t.Errorf("a ballot is shown before the verdict:\n%s", early)
+	}
+	if entered := s.report().Coverage.Entered; !slices.Contains(entered, "main/pointer/invalid/after-reset") {
+		t.Errorf("the judges' state is not among %v", entered)
 	}
 	slates, _ := filepath.Glob(s.path(".ratchet/tickets/judge-*"))
 	evidence := ""

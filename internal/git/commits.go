@@ -1,9 +1,11 @@
 package git
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"ratchet/internal/files"
@@ -81,12 +83,34 @@ func (r Repo) ForgetWorktrees(folder string) error {
 
 // Merge makes a commit that merges two others, or else lists their conflicts.
 func (r Repo) Merge(ours, theirs, message string) (commit string, conflicts []string, err error) {
+	tree, conflicts, err := r.mergeTree(ours, theirs)
+	if err == nil && len(conflicts) == 0 {
+		commit, err = r.Line("commit-tree", "--no-gpg-sign", "-p", ours, "-p", theirs, "-m", message, tree)
+	}
+	return commit, conflicts, err
+}
+
+func (r Repo) mergeTree(ours, theirs string) (tree string, conflicts []string, err error) {
 	out, err := r.Names("merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs)
-	if len(out) > 0 && err != nil { // it prints a tree, and fails, when there are conflicts
-		return "", out[1:], nil
+	if len(out) > 1 || len(out) == 1 && err == nil { // it prints a tree, and fails, when there are conflicts
+		return out[0], out[1:], nil
 	}
-	if err == nil {
-		commit, err = r.Line("commit-tree", "--no-gpg-sign", "-p", ours, "-p", theirs, "-m", message, out[0])
+	return "", nil, err
+}
+
+// Dropped returns the files in which a merge left out one side's change, although
+// git found no conflict there.
+func (r Repo) Dropped(merge, ours, theirs string) (dropped []string, err error) {
+	tree, conflicts, err := r.mergeTree(ours, theirs)
+	for _, side := range []string{ours, theirs} {
+		due, dueErr := r.Names("diff-tree", "-r", "-z", "--name-only", "--no-renames", side, tree)
+		made, madeErr := r.Names("diff-tree", "-r", "-z", "--name-only", "--no-renames", side, merge)
+		err = cmp.Or(err, dueErr, madeErr)
+		for _, name := range due {
+			if !slices.Contains(made, name) && !slices.Contains(conflicts, name) {
+				dropped = append(dropped, name)
+			}
+		}
 	}
-	return commit, nil, err
+	return dropped, err
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"ratchet/internal/files"
 	"ratchet/internal/ledger"
@@ -89,7 +90,7 @@ func measure(dir string) (Measurement, error) {
 	}
 	last := log.Lines[len(log.Lines)-1].Time
 	m := Measurement{
-		Dir: dir, Tier: s.Tier, Status: s.Next(last).Status, Rounds: len(s.Rounds), Seconds: last.Sub(s.Began).Seconds(),
+		Dir: dir, Tier: s.Tier, Status: s.Next(last).Status, Rounds: len(s.Rounds), Seconds: float64(last.Sub(s.Began).Milliseconds()) / 1000,
 		Decisions: s.Decisions, plan: s.Plan,
 	}
 	for _, round := range s.Rounds {
@@ -106,6 +107,7 @@ func measure(dir string) (Measurement, error) {
 }
 
 // regressions counts the checks that a candidate failed and its base had passed.
+// A merge's bases are the pieces.
 func regressions(s *state.State) (n int) {
 	type outcome struct {
 		commit string
@@ -113,10 +115,14 @@ func regressions(s *state.State) (n int) {
 	}
 	passed := map[outcome]bool{}
 	for _, round := range s.Rounds {
+		bases := []string{round.Base}
+		for _, join := range round.Joins {
+			bases = append(bases, join.Onto, join.Head)
+		}
 		for _, checked := range round.Checks {
 			for _, result := range checked.Results {
 				passed[outcome{checked.Commit, result.Check}] = result.Outcome == state.Pass
-				if result.Outcome == state.Fail && passed[outcome{round.Base, result.Check}] {
+				if result.Outcome == state.Fail && slices.ContainsFunc(bases, func(base string) bool { return passed[outcome{base, result.Check}] }) {
 					n++
 				}
 			}

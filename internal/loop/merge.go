@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"ratchet/internal/git"
+	"ratchet/internal/plain"
 	"ratchet/internal/state"
 )
 
@@ -38,7 +39,7 @@ func (r *Run) Merge() (*state.Round, error) {
 }
 
 // settles requires that the commit of a builder who was given a conflict is the
-// merge, with no conflict left in it.
+// merge, with no conflict left in it and nothing else left out.
 func (s *submission) settles(commit string) error {
 	for _, join := range s.round.Joins {
 		if join.Head != s.ticket.Merge {
@@ -52,6 +53,11 @@ func (s *submission) settles(commit string) error {
 				return fmt.Errorf("commit: %s still has conflict markers; settle them, and commit again", name)
 			}
 		}
+		dropped, err := s.Repo.Dropped(commit, join.Onto, join.Head)
+		if err == nil && len(dropped) > 0 {
+			err = fmt.Errorf("commit: it drops a piece's change to %s, where there was no conflict; put that back", plain.List(dropped, 4))
+		}
+		return err
 	}
 	return nil
 }

@@ -195,6 +195,9 @@ func (s *submission) critique(body *state.CritiqueBody) error {
 
 func (s *submission) known(field string, criteria []state.Name) error {
 	all := state.IDs(s.CriteriaOf(""))
+	if s.Tier == state.Gauntlet { // whose gaps stay with the piece
+		all = state.IDs(s.CriteriaOf(s.round.Piece))
+	}
 	for _, name := range criteria {
 		if !slices.Contains(all, string(name)) {
 			return fmt.Errorf("%s: %w", field, adjudicate.Cover(all, []string{string(name)}))

@@ -48,6 +48,15 @@ type Holder struct {
 	Checks     []state.Result `json:"checks"`
 }
 
+// Failing returns the binding checks that the champion fails. Only one that had no
+// duel can: round 0's, or the gauntlet's.
+func (h *Holder) Failing() (checks []string) {
+	for _, r := range (&state.Checked{Results: h.Checks}).Stoppers() {
+		checks = append(checks, string(r.Check))
+	}
+	return checks
+}
+
 // A Row is one round.
 type Row struct {
 	Round      int                   `json:"round"`

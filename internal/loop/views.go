@@ -49,7 +49,11 @@ func Describe(r state.Result) string {
 // String words the report in Markdown.
 func (p *Report) String() string {
 	var out page
-	out.line("# Run %s: %s", p.Run, p.Status)
+	status := string(p.Status)
+	if p.Board != nil && p.Status == state.Capped {
+		status = "every piece has stopped"
+	}
+	out.line("# Run %s: %s", p.Run, status)
 	out.WriteString("\n" + plain.Quote(p.Goal) + "\n\n")
 	if p.Fault != "" {
 		out.line("**Integrity fault:** %s.", p.Fault)
@@ -62,6 +66,9 @@ func (p *Report) String() string {
 		out.line("The champion is %.12s, from round %d. It %s, and %s.", c.Commit, c.Round,
 			map[bool]string{true: "won its duel", false: "is not duel-proven"}[c.DuelProven],
 			map[bool]string{true: "has been landed", false: "has not been landed"}[c.Landed])
+		if failing := c.Failing(); len(failing) > 0 {
+			out.line("**It fails a binding check:** %s.", plain.List(failing, 4))
+		}
 	}
 	out.line("Spend: $%.2f known, and %s of unknown cost; %s.", p.Spend.Dollars, plain.Count(p.Spend.Unknown, "agent call"), p.Cap)
 	if p.Board == nil {
@@ -99,9 +106,9 @@ func standing(b state.Standing) string {
 	if b.Stop == state.Reached {
 		text = fmt.Sprintf("%s reached the bar (%s)", b.Piece, b.Why)
 	} else if b.Stop != "" {
-		text = fmt.Sprintf("%s did not reach the bar: %s, as %s", b.Piece, b.Stop, strings.TrimSuffix(gist(b.Why), "."))
+		text = fmt.Sprintf("%s did not reach the bar (%s): %s", b.Piece, b.Stop, strings.TrimSuffix(gist(b.Why), "."))
 	}
-	text += fmt.Sprintf(". %s left", plain.Count(max(b.Left, 0), "round"))
+	text += fmt.Sprintf(". %s left under its own ceiling", plain.Count(max(b.Left, 0), "round"))
 	for i, verdict := range b.History {
 		text += map[bool]string{true: "; so far: ", false: ", "}[i == 0] + string(verdict)
 	}

@@ -35,7 +35,7 @@ type Extension struct {
 }
 
 func (e *Extension) apply(s *State, _ ledger.Line) error {
-	s.Cap, s.Assembling = e.Cap, false
+	s.Cap, s.Assembling, s.extendedAt = e.Cap, false, len(s.Rounds)
 	s.Decisions++
 	return nil
 }

@@ -213,8 +213,10 @@ func (e *SameGap) Check(s *State) error {
 	}
 	later, earlier := slices.Index(ids, e.Gap), slices.Index(ids, e.As)
 	switch {
-	case later < 0 || earlier < 0:
-		return fmt.Errorf("gap %.40q or %.40q is unknown; the gaps are %v", e.Gap, e.As, ids)
+	case later < 0:
+		return fmt.Errorf("gap %.40q is unknown; the gaps are %v", e.Gap, ids)
+	case earlier < 0:
+		return fmt.Errorf("gap %.40q is unknown; the gaps are %v", e.As, ids)
 	case earlier >= later || s.Gaps[later].Piece != s.Gaps[earlier].Piece || s.Gaps[earlier].SameAs != "":
 		return fmt.Errorf("%s is not an earlier gap of the same piece as %s; `ratchet report --json` lists them", e.As, e.Gap)
 	case len(s.Gaps[later].Rounds) > 0 || s.Gaps[later].SameAs != "":

@@ -95,6 +95,22 @@ func smooth(t *turn) bool {
 	return true
 }
 
+// disclose says what a reader of "merged" would not expect.
+func disclose(t *turn) bool {
+	for _, b := range t.board {
+		graded := slices.ContainsFunc(b.graded, func(r *Round) bool { return r.Closing.Head == b.Head })
+		if b.Head == "" {
+			t.closing.Reason += "; " + string(b.Piece) + " was never built"
+		} else if !graded {
+			t.closing.Reason += "; no critic saw the last build of " + string(b.Piece)
+		}
+	}
+	for _, failed := range t.Checked(t.Challenger).Stoppers() {
+		t.closing.Reason += "; the whole fails the sealed check " + string(failed.Check)
+	}
+	return true
+}
+
 // gradeWhole has the whole criticised once, if the pieces had bars of their own.
 func gradeWhole(t *turn) bool {
 	if !slices.ContainsFunc(t.Pieces, func(p Piece) bool { return p.BarHash != "" }) {

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"ratchet/internal/plain"
 )
 
 // This file is the gauntlet tier's pieces: one builder and one fresh critic a
@@ -164,13 +166,14 @@ func (s *State) stop(piece Piece, b *Standing) (Stop, string) {
 		case s.stuck(b):
 			return Parked, "the same gap keeps coming back, with no new way to close it: " + b.gap().Text
 		case b.Left <= 0:
-			return OutOfRounds, fmt.Sprintf("its ceiling of %d rounds is reached", piece.Rounds)
+			return OutOfRounds, fmt.Sprintf("its ceiling of %s is reached", plain.Count(piece.Rounds, "round"))
 		case piece.Time > 0 && last.Closing.Time.Sub(b.rounds[0].Opened) >= time.Duration(piece.Time):
 			return OutOfRounds, fmt.Sprintf("its ceiling of %v is reached", time.Duration(piece.Time))
 		}
 	}
 	// Room is kept for the merge. Rounds that are open may yet leave more, or less.
-	if len(s.open) == 0 && !s.affords(1+s.gathers()) || s.gathered() {
+	// Once it is made, only a raised cap starts a piece again.
+	if len(s.open) == 0 && !s.affords(1+s.gathers()) || s.gathered() && s.extendedAt < len(s.Rounds) {
 		return OutOfRounds, "the run's cap is reached"
 	}
 	return "", ""

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"ratchet/contract"
+	"ratchet/internal/plain"
 )
 
 // A Name identifies a criterion, piece, check, gap or state. It is read in any
@@ -191,9 +192,9 @@ func (p *Plan) CheckCriteria(list []Criterion) (faults [][2]string) {
 func (c Cap) String() string {
 	switch {
 	case c.Rounds > 0 && c.Dollars > 0:
-		return fmt.Sprintf("the cap is %d rounds or $%.2f", c.Rounds, c.Dollars)
+		return fmt.Sprintf("the cap is %s or $%.2f", plain.Count(c.Rounds, "round"), c.Dollars)
 	case c.Rounds > 0:
-		return fmt.Sprintf("the cap is %d rounds", c.Rounds)
+		return "the cap is " + plain.Count(c.Rounds, "round")
 	case c.Dollars > 0:
 		return fmt.Sprintf("the cap is $%.2f", c.Dollars)
 	}

@@ -32,6 +32,7 @@ type State struct {
 	Orphans    []string
 	Paused     bool
 	Assembling bool   // a person has asked for the last round
+	extendedAt int    // how many rounds there were when the cap was last raised
 	Decisions  int    // that people have made: pauses, resumptions, raised caps, assemblies
 	Landed     string // the commit that was last put in the work tree
 

@@ -58,7 +58,7 @@ func init() { // not in the declaration, since the stages refer back to the tier
 		stages: map[Purpose][]stage{
 			Begin:   {criteria},
 			Attempt: {attempt, check, slate, grade},
-			Gather:  {merge, check, smooth, gradeWhole},
+			Gather:  {merge, check, smooth, disclose, gradeWhole},
 		},
 	}}
 }

@@ -145,6 +145,7 @@ func TestGapsSaidToBeOneCountAsOne(t *testing.T) {
 		w.Add(&state.SameGap{Gap: w.Gaps[len(w.Gaps)-1].ID, As: "g1"})
 	}
 	equal(t, column(w.Finish(), func(r *state.Round) state.Name { return r.Gap.ID }), "g1; g1; g1; g5")
+	equal(t, fmt.Sprint((&state.SameGap{Gap: "g5", As: "g1"}).Check(w.State)), "gap g5 has been assigned or matched already, and keeps its own count")
 }
 
 func TestCriticsAreSentToTheLeastVisited(t *testing.T) {
@@ -221,6 +222,12 @@ func TestGauntletMerge(t *testing.T) {
 		"build*2: the pieces are merged; but not p1, whose conflict nobody settled": func(w *sim.World) {
 			w.Conflicts, w.Behave = true, func(t *state.Ticket, c *sim.Conduct) { c.Dies = t.Merge != "" }
 		},
+		": the pieces are merged; the whole fails the sealed check gate": func(w *sim.World) {
+			w.Fails = func(t *state.Ticket) bool { return t.ID == "merged" }
+		},
+		": the pieces are merged; no critic saw the last build of p0": func(w *sim.World) {
+			w.Behave = func(t *state.Ticket, c *sim.Conduct) { c.Dies = t.Round == 0 && t.Job == state.Compare }
+		},
 		"build: the pieces are merged; the smoothing broke the sealed check gate, and was left out": func(w *sim.World) {
 			w.Smooth, w.Fails = true, func(t *state.Ticket) bool { return t.Panel == 1 }
 		},
@@ -231,4 +238,11 @@ func TestGauntletMerge(t *testing.T) {
 		equal(t, jobs(r)+": "+r.Closing.Reason, want)
 		equal(t, w.Champion().Commit == r.Checks[0].Commit, !strings.HasPrefix(want, "build grade"))
 	}
+}
+
+func TestRaisedCapRestartsTheGauntlet(t *testing.T) {
+	w := sim.New(sim.Plan(state.Gauntlet, 2, 3)).Finish()
+	w.Add(&state.Extension{Cap: state.Cap{Rounds: 6}})
+	equal(t, column(w.Finish(), func(r *state.Round) state.Purpose { return r.Purpose }), "attempt; gather; attempt; attempt; gather")
+	equal(t, w.Champion().Round, 5)
 }
