@@ -111,6 +111,16 @@ func TestPanels(t *testing.T) {
 	equal(t, fmt.Sprint(models), "map[m1:true m2:true]")
 }
 
+func TestPanelSpansTwoModelsFromTheStart(t *testing.T) {
+	w, r := roundOne("duel", func(*state.Ticket, *sim.Conduct) {})
+	var models []string
+	for _, b := range w.Panel(r, 0, sim.Orders).Ballots {
+		models = append(models, b.Model)
+	}
+	slices.Sort(models)
+	equal(t, fmt.Sprint(models), "[m1 m1 m2 m2]")
+}
+
 func TestModelChoice(t *testing.T) {
 	for offer, want := range map[string]string{ // the first builds; the letter is the vendor
 		"a1":          "[a1] one model",
@@ -174,6 +184,18 @@ func TestRubricIsSharpenedOnce(t *testing.T) {
 	w.Finish()
 	equal(t, len(w.Rubrics), 2)
 	equal(t, jobs(w.Rounds[3]), "build capture rubric packs judge*6 critique")
+}
+
+func TestShortPanelsCountWithinTenDuels(t *testing.T) {
+	for second, rubrics := range map[int]int{10: 2, 11: 1} {
+		w := sim.New(sim.Plan("duel", 1, 13))
+		w.Behave = func(t *state.Ticket, c *sim.Conduct) {
+			if t.Round == 1 || t.Round == second {
+				c.Wrong = 5
+			}
+		}
+		equal(t, len(w.Finish().Rubrics), rubrics)
+	}
 }
 
 func TestDeadlines(t *testing.T) {
