@@ -2,7 +2,6 @@ package contract_test
 
 import (
 	"bytes"
-	"flag"
 	"os"
 	"reflect"
 	"strings"
@@ -13,12 +12,11 @@ import (
 
 	"ratchet/contract"
 	"ratchet/internal/files"
+	"ratchet/internal/fixture"
 )
 
 func TestMain(m *testing.M) {
-	_ = flag.Set("rapid.seed", "1")
-	_ = flag.Set("rapid.checks", "2000")
-	_ = flag.Set("rapid.nofailfile", "true")
+	fixture.Seed(2000)
 	os.Exit(m.Run())
 }
 

@@ -2,7 +2,6 @@ package guard_test
 
 import (
 	"context"
-	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -19,11 +18,8 @@ import (
 	"ratchet/internal/fixture"
 )
 
-// TestMain fixes rapid's seed. Try others with -rapid.seed and -rapid.checks.
 func TestMain(m *testing.M) {
-	_ = flag.Set("rapid.seed", "1")
-	_ = flag.Set("rapid.checks", "3000")
-	_ = flag.Set("rapid.nofailfile", "true")
+	fixture.Seed(3000)
 	os.Exit(m.Run())
 }
 

@@ -72,7 +72,7 @@ func (p Packet) Render(part string) (string, error) {
 	t, err := template.New("").Funcs(template.FuncMap{
 		"quote": plain.Quote,
 		"code":  plain.Code,
-		"line":  func(s string) string { return plain.Line(strings.Join(strings.Fields(s), " ")) },
+		"line":  func(s string) string { return plain.Line(plain.Squeeze(s)) },
 		"path":  func(name string) string { return plain.Code(strings.TrimSuffix(p.Folder+"/"+name, "/")) },
 		"third": func(i int) string { return p.Criteria[i%len(p.Criteria)].ID },
 	}).ParseFS(Files, "packets/parts.md", "packets/"+part+".md")

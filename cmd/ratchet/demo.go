@@ -2,12 +2,10 @@ package main
 
 import (
 	"os"
-	"strings"
 
 	"github.com/urfave/cli/v2"
 
 	"ratchet/internal/demo"
-	"ratchet/internal/state"
 )
 
 func demoCommand() *cli.Command {
@@ -27,7 +25,7 @@ func demoCommand() *cli.Command {
 			Action: func(c *cli.Context) error {
 				ctx, stop := interruptible(c)
 				defer stop()
-				return demo.Loop(ctx, os.Stdout, state.Name(strings.ToLower(c.String("tier"))), c.String("dir"))
+				return demo.Loop(ctx, os.Stdout, nameFlag(c, "tier"), c.String("dir"))
 			},
 		}, {
 			Name: "agent", Usage: "be one of the loop demo's stand-ins", Hidden: true,

@@ -207,18 +207,25 @@ func noteCommand() *cli.Command {
 			&cli.StringFlag{Name: "gap", Usage: "a new gap, by `ID`, that is an earlier one in other words"},
 			&cli.StringFlag{Name: "same-as", Usage: "that earlier gap's `ID`; the two then count as one"},
 		},
-		Action: anyCaller(func(c *cli.Context, r *loop.Run) error {
+		Action: func(c *cli.Context) error {
 			if c.IsSet("gap") || c.IsSet("same-as") {
-				return withRun(func(c *cli.Context, r *loop.Run) error {
-					e := state.SameGap{Gap: state.Name(strings.ToLower(c.String("gap"))), As: state.Name(strings.ToLower(c.String("same-as")))}
-					return outcome(c, r.MatchGap(e), e, func() { say("Gap %s now counts as %s.", e.Gap, e.As) })
-				})(c)
+				return withRun(matchGap)(c)
 			}
-			n := state.Note{
-				Text: strings.Join(c.Args().Slice(), " "), Read: c.Bool("read"),
-				Criterion: state.Name(strings.ToLower(c.String("criterion"))), Check: state.Name(strings.ToLower(c.String("check"))),
-			}
-			return outcome(c, r.Note(n), n, func() { say("Noted.") })
-		}),
+			return anyCaller(note)(c)
+		},
 	}
+}
+
+func nameFlag(c *cli.Context, flag string) state.Name {
+	return state.Name(strings.ToLower(c.String(flag)))
+}
+
+func matchGap(c *cli.Context, r *loop.Run) error {
+	e := state.SameGap{Gap: nameFlag(c, "gap"), As: nameFlag(c, "same-as")}
+	return outcome(c, r.MatchGap(e), e, func() { say("Gap %s now counts as %s.", e.Gap, e.As) })
+}
+
+func note(c *cli.Context, r *loop.Run) error {
+	n := state.Note{Text: strings.Join(c.Args().Slice(), " "), Read: c.Bool("read"), Criterion: nameFlag(c, "criterion"), Check: nameFlag(c, "check")}
+	return outcome(c, r.Note(n), n, func() { say("Noted.") })
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 
 	"github.com/urfave/cli/v2"
 
@@ -96,8 +95,7 @@ func sealRun(c *cli.Context, r *loop.Run) error {
 			say("  the gate is empty: the brief has no sealed checks")
 		}
 	})
-	stopped := slices.ContainsFunc(round.Checks, func(c state.Checked) bool { return len(c.Stoppers()) > 0 })
-	if err == nil && stopped && round.Purpose != state.Begin {
+	if err == nil && round.Blocked() && round.Purpose != state.Begin {
 		return exit(exitFailed)
 	}
 	return err

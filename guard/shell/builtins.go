@@ -56,10 +56,6 @@ func (c *call) changeDir() {
 	c.parseAs(&program{style: first})
 	s, before := c.s, *c.s
 	to := c.operand(0)
-	lookup := func(name string) string {
-		v, _ := s.get(c.disk, name)
-		return cmp.Or(v.Str, anything)
-	}
 	switch {
 	case c.name == "popd" && len(c.args) == 0 && len(s.pushed) > 0:
 		to, s.pushed = s.pushed[len(s.pushed)-1], s.pushed[:len(s.pushed)-1]
@@ -69,9 +65,9 @@ func (c *call) changeDir() {
 	case c.name != "cd" && (to == "" || to[0] == '+' || len(c.args) > 1):
 		to = anything
 	case to == "-":
-		to = lookup("OLDPWD")
+		to = c.folderIn("OLDPWD")
 	case len(c.operands) == 0:
-		to = lookup("HOME")
+		to = c.folderIn("HOME")
 	case len(c.operands) > 1:
 		c.guess()
 	}

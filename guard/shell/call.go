@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -157,6 +158,12 @@ func (c *call) ratchet() {
 	if slices.ContainsFunc(c.args, func(arg string) bool { return listed("check land spawn", arg) }) {
 		c.doubt() // it runs other commands
 	}
+}
+
+// folderIn returns the folder that a variable names, which is unknown if it is empty.
+func (c *call) folderIn(name string) string {
+	v, _ := c.s.get(c.disk, name)
+	return cmp.Or(v.Str, anything)
 }
 
 // print adds known text to the call's output.

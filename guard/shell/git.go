@@ -113,7 +113,6 @@ func (c *call) gitConfig() {
 	} else if len(c.operands) > 1 && !c.has("--get --get-all --get-regexp --get-urlmatch") {
 		changes = true
 	}
-	home, _ := c.s.get(c.disk, "HOME")
 	switch key := c.operand(0); {
 	case !changes:
 	case namesHooksPath(key):
@@ -123,7 +122,7 @@ func (c *call) gitConfig() {
 	case c.has("--system"):
 		c.write("/etc/gitconfig", nil)
 	case c.has("--global"):
-		c.write(cmp.Or(home.Str, anything)+"/.gitconfig", nil)
+		c.write(c.folderIn("HOME")+"/.gitconfig", nil)
 	case !harmlessSetting(key):
 		c.write(c.toplevel()+"/.git/config", nil)
 	}

@@ -222,3 +222,10 @@ func (r *reader) enter() {
 }
 
 func (r *reader) leave() { r.depth-- }
+
+// spend counts bytes that were expanded.
+func (r *reader) spend(bytes int) {
+	if r.work += bytes; r.work > maxWork {
+		refuse("the command expands to over 64 MiB; put it in a script")
+	}
+}

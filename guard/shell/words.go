@@ -79,9 +79,7 @@ func (x *expansion) Get(name string) expand.Variable {
 	}
 	for _, s := range append(slices.Clip(v.List), v.Str) {
 		x.tainted = x.tainted || unknown(s)
-		if x.work += len(s) + 16; x.work > maxWork {
-			refuse("the command expands to over 64 MiB; put it in a script")
-		}
+		x.spend(len(s) + 16)
 	}
 	return v
 }
@@ -241,9 +239,7 @@ func (r *reader) fields(s *state, words ...*syntax.Word) []string {
 		if mark := x.done(err); mark != "" && !slices.ContainsFunc(found, unknown) {
 			found = []string{strings.Join(found, " ") + mark}
 		}
-		if r.work += 16 * len(found); r.work > maxWork {
-			refuse("the command expands to over 64 MiB; put it in a script")
-		}
+		r.spend(16 * len(found))
 		all = append(all, found...)
 	}
 	return all

@@ -24,8 +24,7 @@ func (c *call) dd() {
 	for _, arg := range c.args {
 		key, name, _ := strings.Cut(arg, "=")
 		if rest, ok := strings.CutPrefix(name, "~/"); ok {
-			home, _ := c.s.get(c.disk, "HOME")
-			name = cmp.Or(home.Str, anything) + "/" + rest
+			name = c.folderIn("HOME") + "/" + rest
 		}
 		switch {
 		case key == "if":

@@ -43,12 +43,14 @@ type form struct {
 	Smooth        bool
 	Pieces        []pieceForm
 	Models        []state.Model
-	Checks        []struct {
-		Name    state.Name
-		Path    string
-		Binding *bool
-		Pieces  []state.Name
-	}
+	Checks        []checkForm
+}
+
+type checkForm struct {
+	Name    state.Name
+	Path    string
+	Binding *bool
+	Pieces  []state.Name
 }
 
 type reader struct {
@@ -94,14 +96,18 @@ func (r *reader) warn(field, format string, args ...any) {
 	r.Warnings = append(r.Warnings, r.problem(field, format, args...))
 }
 
-// locate returns the real path of a file that the brief names, or "". It must
-// not be tracked, or it would be in every builder's worktree.
-func (r *reader) locate(field, name string) string {
-	path := name
+// resolve makes a path real, starting at the brief's own folder.
+func (r *reader) resolve(path string) (string, error) {
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(r.dir, path)
 	}
-	path, err := filepath.EvalSymlinks(path)
+	return filepath.EvalSymlinks(path)
+}
+
+// locate returns the real path of a file that the brief names, or "". It must
+// not be tracked, or it would be in every builder's worktree.
+func (r *reader) locate(field, name string) string {
+	path, err := r.resolve(name)
 	if name == "" || err != nil {
 		r.fail(field, "there is no file or folder %q; paths start at the brief's own folder", plain.Clip(name, 100))
 		return ""
@@ -182,11 +188,9 @@ func (r *reader) criteria() {
 
 func (r *reader) checks() {
 	r.Plan.Checks, r.Sealed = []state.Check{}, files.Tree{}
+	unique(r, "checks.%d.name", r.form.Checks, func(c checkForm) state.Name { return c.Name })
 	for i, entry := range r.form.Checks {
 		field := fmt.Sprintf("checks.%d", i)
-		if slices.ContainsFunc(r.Plan.Checks, func(c state.Check) bool { return c.Name == entry.Name }) {
-			r.fail(field+".name", "%q is used twice; give each a name of its own", entry.Name)
-		}
 		check := state.Check{Name: entry.Name, Pieces: entry.Pieces}
 		for _, name := range entry.Pieces {
 			if err := r.Plan.CheckPiece(name); err != nil {

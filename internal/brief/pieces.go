@@ -3,7 +3,6 @@ package brief
 import (
 	"cmp"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -46,11 +45,8 @@ func (r *reader) pieces() {
 func (r *reader) gauntletPiece(field string, form pieceForm, p *state.Piece) {
 	p.Compare, p.Capture, p.Rounds, p.Time = form.Compare, form.Capture, form.Rounds, r.duration(field+".time", form.Time, 0)
 	var lacks []string
-	if path := form.Bar; path != "" {
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(r.dir, path)
-		}
-		path, err := filepath.EvalSymlinks(path)
+	if form.Bar != "" {
+		path, err := r.resolve(form.Bar)
 		var bar files.Tree
 		if err == nil {
 			bar, err = readBar(path)

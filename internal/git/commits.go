@@ -43,6 +43,11 @@ func (r Repo) Export(commit, dir string) error {
 	return err
 }
 
+// Differing returns the names of the files that differ between two commits or trees.
+func (r Repo) Differing(from, to string) ([]string, error) {
+	return r.Names("diff-tree", "-r", "--name-only", "--no-renames", "-z", from, to, "--")
+}
+
 // A Diff is one file that differs between two commits.
 type Diff struct {
 	Path     string
@@ -103,8 +108,8 @@ func (r Repo) mergeTree(ours, theirs string) (tree string, conflicts []string, e
 func (r Repo) Dropped(merge, ours, theirs string) (dropped []string, err error) {
 	tree, conflicts, err := r.mergeTree(ours, theirs)
 	for _, side := range []string{ours, theirs} {
-		due, dueErr := r.Names("diff-tree", "-r", "-z", "--name-only", "--no-renames", side, tree)
-		made, madeErr := r.Names("diff-tree", "-r", "-z", "--name-only", "--no-renames", side, merge)
+		due, dueErr := r.Differing(side, tree)
+		made, madeErr := r.Differing(side, merge)
 		err = cmp.Or(err, dueErr, madeErr)
 		for _, name := range due {
 			if !slices.Contains(made, name) && !slices.Contains(conflicts, name) {

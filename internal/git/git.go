@@ -49,6 +49,20 @@ func Locate(dir string) (Repo, bool) {
 	}
 }
 
+// Require is [Locate] for a command that cannot do without a repository, and for
+// any path. The advice ends its error.
+func Require(dir, advice string) (Repo, error) {
+	dir, err := filepath.EvalSymlinks(dir)
+	if err != nil {
+		return Repo{}, err
+	}
+	r, ok := Locate(dir)
+	if !ok {
+		return Repo{}, errors.New("this folder is in no git repository" + advice)
+	}
+	return r, nil
+}
+
 // pointer reads one of the files in which git keeps a path, and makes that real.
 func pointer(file, prefix string) string {
 	data, err := os.ReadFile(file)

@@ -62,14 +62,14 @@ func Doctor(dir string, named []adapters.Setup) Report {
 		d.root = place.repo.Tree
 	}
 	d.project(dir)
-	setups, checked := named, 0
+	setups, checked, found := named, 0, Detect()
 	if len(named) == 0 {
 		setups = adapters.Setups()
 	}
 	for _, setup := range setups {
 		d.subject = string(setup.Harness)
 		own := d.hooks(setup)
-		detected := slices.ContainsFunc(Detect(), func(s adapters.Setup) bool { return s.Harness == setup.Harness })
+		detected := slices.ContainsFunc(found, func(s adapters.Setup) bool { return s.Harness == setup.Harness })
 		switch fix := "run `ratchet install --harness " + d.subject + "`"; {
 		case len(own) > 0:
 			checked++

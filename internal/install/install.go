@@ -29,13 +29,9 @@ type Place struct {
 
 // InProject returns the place of the work tree that dir is in.
 func InProject(dir string) (Place, error) {
-	dir, err := filepath.EvalSymlinks(dir)
+	repo, err := git.Require(dir, "; run this in a project, or add --user")
 	if err != nil {
 		return Place{}, err
-	}
-	repo, ok := git.Locate(dir)
-	if !ok {
-		return Place{}, errors.New("this folder is in no git repository; run this in a project, or add --user")
 	}
 	return Place{repo: repo, manifest: filepath.Join(repo.Dir, "ratchet", "install.json")}, nil
 }

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"ratchet/adjudicate"
 	"ratchet/internal/state"
 )
 
@@ -20,12 +19,11 @@ func (r *Run) Note(n state.Note) error {
 		for _, c := range r.Checks {
 			checks = append(checks, c.Name)
 		}
-		criteria := state.IDs(r.CriteriaOf(""))
-		switch {
+		switch unknown := state.CheckKnown(state.IDs(r.CriteriaOf("")), string(n.Criterion)); {
 		case n.Text == "" || len(n.Text) > 4096:
 			return errors.New("a note needs a text, of up to 4 KiB")
-		case n.Criterion != "" && !slices.Contains(criteria, string(n.Criterion)):
-			return adjudicate.Cover(criteria, []string{string(n.Criterion)})
+		case n.Criterion != "" && unknown != nil:
+			return unknown
 		case (n.Check != "" || n.Read) && !slices.Contains(checks, n.Check):
 			return fmt.Errorf("check %.40q is unknown; give --check one of %v", n.Check, checks)
 		case slices.Contains(r.Notes, n):

@@ -36,13 +36,9 @@ func WriteTemplate(path string) error {
 // Init checks a brief and starts a run from it, in the repository that dir is
 // in; cut is as for [brief.Read]. If anything is wrong, it writes nothing.
 func Init(dir, briefPath string, cut []string, now time.Time) (*Run, error) {
-	dir, err := filepath.EvalSymlinks(dir)
+	repo, err := git.Require(dir, ", and builders work in worktrees; run `git init` and commit first")
 	if err != nil {
 		return nil, err
-	}
-	repo, ok := git.Locate(dir)
-	if !ok {
-		return nil, errors.New("this folder is in no git repository, and builders work in worktrees; run `git init` and commit first")
 	}
 	b, err := brief.Read(briefPath, repo, cut)
 	if err != nil {

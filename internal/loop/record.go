@@ -198,10 +198,8 @@ func (s *submission) known(field string, criteria []state.Name) error {
 	if s.Tier == state.Gauntlet { // whose gaps stay with the piece
 		all = state.IDs(s.CriteriaOf(s.round.Piece))
 	}
-	for _, name := range criteria {
-		if !slices.Contains(all, string(name)) {
-			return fmt.Errorf("%s: %w", field, adjudicate.Cover(all, []string{string(name)}))
-		}
+	if err := state.CheckKnown(all, state.Strings(criteria)...); err != nil {
+		return fmt.Errorf("%s: %w", field, err)
 	}
 	return nil
 }

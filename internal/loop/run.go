@@ -1,9 +1,9 @@
 // Package loop has the steps that write a run. A run lives in gauntlet/:
 //
 //	log.jsonl    the ledger, which is its only state
-//	criteria.md  sealed/  bar/     frozen at the start
+//	criteria.md  sealed/  bar/  drive.sh     frozen at the start
 //	keys/  packs/  rounds/  champions/     evidence that a line names by hash
-//	HANDOVER.md  cost.json  cleanup.json  drive.sh     made again from the ledger
+//	HANDOVER.md  cost.json  cleanup.json     made again from the ledger
 //
 // Each step takes the lock, asks package state whether it is due, does its work
 // on disk, and only then appends the line that makes it count. So a crash at any
@@ -197,6 +197,15 @@ func (r *Run) keptFile(path, hash string) ([]byte, error) {
 		return nil, r.altered(path)
 	}
 	return data, nil
+}
+
+// keptJSON is keptFile, decoded.
+func keptJSON[T any](r *Run, path, hash string) (v T, err error) {
+	data, err := r.keptFile(path, hash)
+	if err == nil {
+		err = files.Decode(data, &v)
+	}
+	return v, err
 }
 
 func (r *Run) altered(path string) error {

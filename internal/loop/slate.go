@@ -49,8 +49,8 @@ func (r *Run) makeSlate(ctx context.Context, round *state.Round) error {
 			sides = append(sides, commit)
 		}
 	}
-	if round.Purpose == state.Begin && !slices.Contains(sides, r.Control(round)) && r.Control(round) != state.TheBar {
-		sides = append(sides, r.Control(round))
+	if control := r.Control(round); round.Purpose == state.Begin && control != state.TheBar && !slices.Contains(sides, control) {
+		sides = append(sides, control)
 	}
 	key := files.Encode(slate.NewKey(newRandom(), len(candidates)))
 	made := &state.Slate{Round: round.Number, Key: files.Hash(key)}
@@ -96,9 +96,11 @@ func (r *Run) capture(ctx context.Context, round *state.Round, of string, script
 	scrubber := r.scrubber(round)
 	if of == state.TheBar {
 		bar, err := r.kept(r.bar(round))
+		var source strings.Builder
 		for _, file := range bar {
-			scrubber.Source += string(file.Data)
+			source.Write(file.Data)
 		}
+		scrubber.Source = source.String()
 		if _, runs := bar[seal.RunFile]; err != nil || !runs {
 			return scrubber.Tree(bar), err
 		}
@@ -161,22 +163,14 @@ func (r *Run) keyPath(round *state.Round) string {
 	return r.path("keys", fmt.Sprintf("round-%d.json", round.Number))
 }
 
-func (r *Run) key(round *state.Round) (key slate.Key, err error) {
-	data, err := r.keptFile(r.keyPath(round), round.Slate.Key)
-	if err == nil {
-		err = files.Decode(data, &key)
-	}
-	return key, err
+func (r *Run) key(round *state.Round) (slate.Key, error) {
+	return keptJSON[slate.Key](r, r.keyPath(round), round.Slate.Key)
 }
 
 func (r *Run) packKeyPath(id string) string { return r.path("keys", "pack-"+id+".json") }
 
-func (r *Run) packKey(pack state.Pack) (key slate.PackKey, err error) {
-	data, err := r.keptFile(r.packKeyPath(pack.ID), pack.Key)
-	if err == nil {
-		err = files.Decode(data, &key)
-	}
-	return key, err
+func (r *Run) packKey(pack state.Pack) (slate.PackKey, error) {
+	return keptJSON[slate.PackKey](r, r.packKeyPath(pack.ID), pack.Key)
 }
 
 // control returns the evidence that calibration packs are made from. It is never

@@ -32,7 +32,7 @@ func list[T any](p *page, title string, items []T, word func(T) string) {
 	}
 }
 
-func gist(text string) string { return plain.Clip(strings.Join(strings.Fields(text), " "), 200) }
+func gist(text string) string { return plain.Clip(plain.Squeeze(text), 200) }
 
 // Describe words one check's result.
 func Describe(r state.Result) string {
@@ -156,7 +156,7 @@ func noteText(n state.Note) string {
 	case n.Criterion != "":
 		about = fmt.Sprintf("on criterion %s: ", n.Criterion)
 	}
-	return about + strings.Join(strings.Fields(n.Text), " ")
+	return about + plain.Squeeze(n.Text)
 }
 
 func (r *Run) writeViews() error { return cmp.Or(r.writeHandover(), r.writeCost()) }

@@ -52,8 +52,10 @@ func (s *submission) build(body *state.BuildBody) error {
 	if c.NoOp, err = noOp(s.Repo, base, commit); err != nil {
 		return err
 	}
-	if status, _ := tree.Status(); c.NoOp && s.record.Needs == "" && slices.ContainsFunc(status.Changes, func(c git.Change) bool { return !c.Untracked || base == s.Start }) {
-		return errors.New("commit: it changes nothing, and your worktree has uncommitted changes; commit them")
+	if c.NoOp && s.record.Needs == "" {
+		if status, _ := tree.Status(); slices.ContainsFunc(status.Changes, func(c git.Change) bool { return !c.Untracked || base == s.Start }) {
+			return errors.New("commit: it changes nothing, and your worktree has uncommitted changes; commit them")
+		}
 	}
 	if _, err := s.recipe(commit); err != nil && !c.NoOp {
 		return fmt.Errorf("commit: %w", err)

@@ -98,3 +98,6 @@ func Code(s string) string {
 	}
 	return fence + Line(s) + fence
 }
+
+// Squeeze turns each run of blank space into one space, and trims both ends.
+func Squeeze(text string) string { return strings.Join(strings.Fields(text), " ") }

@@ -8,6 +8,7 @@ import (
 
 	"ratchet/adjudicate"
 	"ratchet/internal/files"
+	"ratchet/internal/state"
 )
 
 // A preparer edits this many copies of the control: the first three get a
@@ -80,10 +81,8 @@ func checkDefects(on, criteria []string) error {
 	if len(on) != defects {
 		return fmt.Errorf("name the criterion of each of the %d defects", defects)
 	}
-	for _, name := range on {
-		if !slices.Contains(criteria, name) {
-			return adjudicate.Cover(criteria, []string{name})
-		}
+	if err := state.CheckKnown(criteria, on...); err != nil {
+		return err
 	}
 	if different := len(slices.Compact(slices.Sorted(slices.Values(on)))); different < min(defects, len(criteria)) {
 		return fmt.Errorf("the defects must be on %d different criteria", min(defects, len(criteria)))

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"ratchet/internal/files"
+	"ratchet/internal/plain"
 )
 
 // A Scrubber takes the marks of origin out of evidence.
@@ -75,7 +76,7 @@ func (s Scrubber) during(text string) bool {
 	if seconds, err := strconv.ParseInt(text[:10], 10, 64); err == nil {
 		return seconds > from.Unix() && seconds < to.Unix()
 	}
-	text = strings.Join(strings.Fields(strings.ReplaceAll(text, "/", "-")), " ")
+	text = plain.Squeeze(strings.ReplaceAll(text, "/", "-"))
 	for day := from; day.Before(to.Add(24 * time.Hour)); day = day.Add(24 * time.Hour) {
 		for _, layout := range []string{time.DateOnly, "Jan 2 ", "Jan 02 ", "02 Jan 2006"} {
 			if strings.HasPrefix(text, day.Format(layout)) {

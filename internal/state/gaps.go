@@ -8,6 +8,7 @@ import (
 
 	"ratchet/adjudicate"
 	"ratchet/internal/ledger"
+	"ratchet/internal/plain"
 )
 
 // An Assignment is something that is wrong with the work, in its finder's words.
@@ -36,7 +37,7 @@ type gapKey struct {
 }
 
 func keyOf(piece Name, text string) gapKey {
-	return gapKey{piece, strings.ToLower(strings.Join(strings.Fields(text), " "))}
+	return gapKey{piece, strings.ToLower(plain.Squeeze(text))}
 }
 
 func (s *State) gap(piece Name, a Assignment) *Gap {

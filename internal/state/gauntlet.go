@@ -3,7 +3,6 @@ package state
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"ratchet/internal/plain"
@@ -155,7 +154,7 @@ func (s *State) stop(piece Piece, b *Standing) (Stop, string) {
 	}
 	if n := len(b.rounds); n > 0 {
 		last := b.rounds[n-1]
-		cosmetic := func(r *Round) bool { return r.Grade() != nil && r.Grade().Cosmetic && !r.blocked() }
+		cosmetic := func(r *Round) bool { return r.Grade() != nil && r.Grade().Cosmetic && !r.Blocked() }
 		switch v := last.Closing.Verdict; {
 		case v == Escalated:
 			return NeedsOwner, last.Closing.Reason
@@ -179,7 +178,8 @@ func (s *State) stop(piece Piece, b *Standing) (Stop, string) {
 	return "", ""
 }
 
-func (r *Round) blocked() bool {
+// Blocked reports whether a candidate of the round failed a binding check.
+func (r *Round) Blocked() bool {
 	return slices.ContainsFunc(r.Checks, func(c Checked) bool { return len(c.Stoppers()) > 0 })
 }
 
@@ -201,11 +201,11 @@ func (s *State) stuck(b *Standing) bool {
 	if len(g.Rounds) >= maxAssignments || last.Gap != g {
 		return len(g.Rounds) >= maxAssignments
 	}
-	tried := map[string]bool{}
+	tried := map[gapKey]bool{}
 	for _, r := range b.rounds {
 		for _, t := range r.Tickets {
 			if c := t.Candidate(); c != nil {
-				direction := strings.ToLower(strings.Join(strings.Fields(c.Direction), " "))
+				direction := keyOf(b.Piece, c.Direction)
 				if r == last && !c.NoOp {
 					return tried[direction]
 				}

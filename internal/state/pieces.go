@@ -31,14 +31,14 @@ func (s *State) nextDuel() *Opening {
 // nextPiece returns the piece with the fewest rounds, then the one longest
 // without a promotion, then the first in the brief.
 func (s *State) nextPiece() Name {
-	rounds, promoted := map[Name]int{}, map[Name]int{}
+	rounds, won := map[Name]int{}, map[Name]int{}
 	for _, r := range s.Rounds {
-		if rounds[r.Piece]++; r.Closing != nil && r.Closing.Champion != nil {
-			promoted[r.Piece] = r.Number
+		if rounds[r.Piece]++; promoted(r) {
+			won[r.Piece] = r.Number
 		}
 	}
 	return slices.MinFunc(s.Pieces, func(a, b Piece) int {
-		return cmp.Or(cmp.Compare(rounds[a.Name], rounds[b.Name]), cmp.Compare(promoted[a.Name], promoted[b.Name]))
+		return cmp.Or(cmp.Compare(rounds[a.Name], rounds[b.Name]), cmp.Compare(won[a.Name], won[b.Name]))
 	}).Name
 }
 

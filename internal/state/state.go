@@ -148,6 +148,16 @@ func IDs(criteria []Criterion) []string {
 	return ids
 }
 
+// CheckKnown returns an error, with the valid ids, for a name that is not among them.
+func CheckKnown(ids []string, names ...string) error {
+	for _, name := range names {
+		if !slices.Contains(ids, name) {
+			return adjudicate.Cover(ids, []string{name})
+		}
+	}
+	return nil
+}
+
 // Rubric returns the record of the rubric in force, or nil.
 func (s *State) Rubric() *Record {
 	if len(s.Rubrics) == 0 {

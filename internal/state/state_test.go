@@ -1,7 +1,6 @@
 package state_test
 
 import (
-	"flag"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -13,15 +12,14 @@ import (
 	"pgregory.net/rapid"
 
 	"ratchet/adjudicate"
+	"ratchet/internal/fixture"
 	"ratchet/internal/ledger"
 	"ratchet/internal/sim"
 	"ratchet/internal/state"
 )
 
 func TestMain(m *testing.M) {
-	_ = flag.Set("rapid.seed", "1")
-	_ = flag.Set("rapid.checks", "700")
-	_ = flag.Set("rapid.nofailfile", "true")
+	fixture.Seed(700)
 	os.Exit(m.Run())
 }
 

@@ -77,14 +77,12 @@ func (s *survey) committed(before *snapshot) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	differ, err := s.Names("diff-tree", "-r", "--name-only", "--no-renames", "-z", base, s.Head, "--")
+	differ, err := s.Differing(base, s.Head)
 	if err != nil {
 		return nil, err
 	}
-	if s.Branch != "" && s.Branch == before.Branch && before.Head != "" {
-		if _, err := s.Run("merge-base", "--is-ancestor", s.Head, before.Head); err == nil {
-			return differ, nil
-		}
+	if s.Branch != "" && s.Branch == before.Branch && before.Head != "" && s.Descends(before.Head, s.Head) {
+		return differ, nil
 	}
 	commits, err := s.madeHere(before)
 	if err != nil || len(commits) == 0 {

@@ -2,11 +2,9 @@ package task
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -25,13 +23,9 @@ type Setup struct {
 // Init makes the repository that dir is in a project. One that already is
 // keeps its config.
 func Init(dir string) (Setup, error) {
-	dir, err := filepath.EvalSymlinks(dir)
+	repo, err := git.Require(dir, ", and the sweep needs one; run `git init` first")
 	if err != nil {
 		return Setup{}, err
-	}
-	repo, ok := git.Locate(dir)
-	if !ok {
-		return Setup{}, errors.New("this folder is in no git repository, and the sweep needs one; run `git init` first")
 	}
 	p := &Project{Root: cmp.Or(repo.Main(), repo.Tree), Repo: repo}
 	setup := Setup{Root: p.Root}
