@@ -50,6 +50,10 @@ const (
 	AfterFailure Moment = "PostToolUseFailure"
 	ChildStart   Moment = "SubagentStart"
 	SettingsEdit Moment = "ConfigChange"
+	Start        Moment = "SessionStart"
+	Compacted    Moment = "PostCompact"
+	Stop         Moment = "Stop"
+	ChildStop    Moment = "SubagentStop"
 )
 
 const maxIdentifier = 1024

@@ -4,6 +4,7 @@
 package files
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -90,6 +91,18 @@ func Locked(path string, do func() error) error {
 	lock := flock.New(path)
 	if err := lock.Lock(); err != nil {
 		return err
+	}
+	return errors.Join(do(), lock.Unlock())
+}
+
+// ErrBusy is returned by [TryLocked] when another process holds the lock.
+var ErrBusy = errors.New("another step is under way")
+
+// TryLocked is [Locked] for a caller that must not wait.
+func TryLocked(path string, do func() error) error {
+	lock := flock.New(path)
+	if got, err := lock.TryLock(); !got {
+		return cmp.Or(err, ErrBusy)
 	}
 	return errors.Join(do(), lock.Unlock())
 }

@@ -1,11 +1,9 @@
 package loop
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -114,30 +112,6 @@ func (r *Run) bury(t *state.Ticket, cause string) error {
 		return nil
 	}
 	return r.append(&state.Death{Ticket: t.ID, Cause: cause})
-}
-
-// cost reads what `claude -p` and `grok -p` print with --output-format json: the
-// last JSON value that begins a line and has a total_cost_usd.
-func cost(output []byte) (dollars float64, known bool) {
-	type result struct {
-		Dollars *float64 `json:"total_cost_usd"`
-	}
-	for rest := output; len(rest) > 0; {
-		var one result
-		var many []result
-		var raw json.RawMessage
-		dec := json.NewDecoder(bytes.NewReader(rest))
-		if (rest[0] == '{' || rest[0] == '[') && dec.Decode(&raw) == nil {
-			_, _ = json.Unmarshal(raw, &one), json.Unmarshal(raw, &many) // it is one or the other
-		}
-		for _, r := range append(many, one) {
-			if r.Dollars != nil && *r.Dollars >= 0 {
-				dollars, known = *r.Dollars, true
-			}
-		}
-		_, rest, _ = bytes.Cut(rest[max(dec.InputOffset(), 0):], []byte("\n"))
-	}
-	return dollars, known
 }
 
 // MaxWait is the longest that one wait lasts, so that no harness times it out.

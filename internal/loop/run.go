@@ -106,8 +106,14 @@ func (r *Run) load() error {
 func (r *Run) now() time.Time { return r.log.Now(r.Now()) }
 
 // change runs a step under the run's lock, on the ledger as it then stands.
-func (r *Run) change(step func() error) error {
-	return files.Locked(r.path("lock"), func() error {
+func (r *Run) change(step func() error) error { return r.changeBy(files.Locked, step) }
+
+// changeNow is change for a hook or a status line, which must not wait for the
+// lock. It returns [files.ErrBusy] if another step has that.
+func (r *Run) changeNow(step func() error) error { return r.changeBy(files.TryLocked, step) }
+
+func (r *Run) changeBy(lock func(string, func() error) error, step func() error) error {
+	return lock(r.path("lock"), func() error {
 		if err := r.load(); err != nil {
 			return err
 		}

@@ -161,20 +161,6 @@ func noteText(n state.Note) string {
 
 func (r *Run) writeViews() error { return cmp.Or(r.writeHandover(), r.writeCost()) }
 
-func (r *Run) writeCost() error {
-	cost := struct {
-		Version files.V1 `json:"version"`
-		state.Spend
-		Sessions map[string]*float64 `json:"sessions"` // null where it is unknown
-	}{Spend: r.Spend(), Sessions: map[string]*float64{}}
-	for _, round := range r.Rounds {
-		for _, t := range round.Tickets {
-			cost.Sessions[t.ID] = t.Dollars
-		}
-	}
-	return files.Save(r.path("cost.json"), cost)
-}
-
 func (r *Run) writeHandover() error {
 	var out page
 	out.line("# Handover of run %s", r.ID)

@@ -5,6 +5,11 @@ import "ratchet/adjudicate"
 // These are the records as children send them. Each has a schema, named
 // record-PART, which says what may not be blank.
 
+// ProbeBody is the probe's record. What was denied is not taken from its word.
+type ProbeBody struct {
+	Seen string `json:"seen"`
+}
+
 // BuildBody is a builder's record.
 type BuildBody struct {
 	Commit    string `json:"commit"`

@@ -60,6 +60,7 @@ func (r *Resume) apply(s *State, line ledger.Line) error {
 		s.Paused = false
 		s.Decisions++
 	}
+	s.probed = len(s.Probes)
 	for _, id := range r.Void {
 		t, err := s.openTicket(id)
 		if err != nil {
@@ -67,6 +68,42 @@ func (r *Resume) apply(s *State, line ledger.Line) error {
 		}
 		t.end(Void, line.Time)
 	}
+	return nil
+}
+
+// A Session is an agent's session taking the run over, as the hook saw it. With
+// no ID, the run is handed back to a person or a script.
+type Session struct {
+	ID      string `json:"session,omitempty"`
+	Harness Name   `json:"harness,omitempty"`
+}
+
+func (*Session) bookkeeping() {}
+
+func (e *Session) apply(s *State, _ ledger.Line) error {
+	s.Sessions = append(s.Sessions, *e)
+	return nil
+}
+
+// Driver returns the session that drives the run. Its ID is "" if none does.
+func (s *State) Driver() Session {
+	if len(s.Sessions) == 0 {
+		return Session{}
+	}
+	return s.Sessions[len(s.Sessions)-1]
+}
+
+// A Stall is a session being let go, since turning it back moved nothing on.
+type Stall struct {
+	Session string `json:"session"`
+	Round   int    `json:"round"`
+	Due     string `json:"due"` // the command that it did not run
+}
+
+func (*Stall) bookkeeping() {}
+
+func (e *Stall) apply(s *State, _ ledger.Line) error {
+	s.Stalls = append(s.Stalls, *e)
 	return nil
 }
 

@@ -18,6 +18,9 @@ type Event interface {
 	apply(*State, ledger.Line) error
 }
 
+// bookkeeping marks the events that are no sign of a run moving on.
+type bookkeeping interface{ bookkeeping() }
+
 // kinds gives each type of event its name in the ledger.
 var kinds = map[string]reflect.Type{
 	"start": reflect.TypeFor[Plan](), "open": reflect.TypeFor[Opening](), "close": reflect.TypeFor[Closing](),
@@ -27,7 +30,7 @@ var kinds = map[string]reflect.Type{
 	"note": reflect.TypeFor[Note](), "orphan": reflect.TypeFor[Orphan](), "extend": reflect.TypeFor[Extension](),
 	"pause": reflect.TypeFor[Pause](), "resume": reflect.TypeFor[Resume](), "land": reflect.TypeFor[Landing](),
 	"run-off": reflect.TypeFor[Selected](), "merge": reflect.TypeFor[Joined](), "assemble": reflect.TypeFor[Assembly](),
-	"same-gap": reflect.TypeFor[SameGap](),
+	"same-gap": reflect.TypeFor[SameGap](), "session": reflect.TypeFor[Session](), "stall": reflect.TypeFor[Stall](),
 }
 
 // Encode returns the kind, data and body of an event's line.

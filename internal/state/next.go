@@ -36,6 +36,7 @@ type Step struct {
 	Role   Role   `json:"role,omitempty"`
 	Model  string `json:"model,omitempty"`
 	Text   string `json:"text,omitempty"`
+	Type   string `json:"agent_type,omitempty"` // the role's definition, which `ratchet install` writes
 
 	offer *Launch
 }
@@ -54,6 +55,8 @@ const (
 	Paused  Status = "paused"
 	Capped  Status = "capped" // or, in the gauntlet, every piece has stopped
 	Faulted Status = "faulted"
+	// Unguarded is a hooked run whose probe was not denied. It has not started.
+	Unguarded Status = "unguarded"
 )
 
 // An Answer is all that is ready to be done. It always has a step.
@@ -65,6 +68,9 @@ type Answer struct {
 
 // Next says what is to be done. The steps can be done in any order, or at once.
 func (s *State) Next(now time.Time) Answer {
+	if s.Hooked && len(s.Rounds) == 0 && !s.Proven() && !s.Paused {
+		return s.probe(now)
+	}
 	if len(s.open) > 0 {
 		a := Answer{Status: Running, Round: s.open[0].Number}
 		for _, r := range s.open {

@@ -35,7 +35,8 @@ type Plan struct {
 	Kit     int    `json:"kit"`  // the version of the rules and packets
 	Tier    Name   `json:"tier"`
 	Harness Name   `json:"harness"`
-	Start   string `json:"start"` // the commit that round 0 begins from
+	Hooked  bool   `json:"hooked,omitempty"` // it starts with a probe, and takes only attested records
+	Start   string `json:"start"`            // the commit that round 0 begins from
 
 	Goal     string  `json:"goal"`
 	Bar      Bar     `json:"bar"`

@@ -13,6 +13,7 @@ type Part string
 
 // The parts.
 const (
+	PartProbe       Part = "probe"
 	PartBuild       Part = "build"
 	PartCriteria    Part = "criteria"
 	PartCapture     Part = "capture"
@@ -36,6 +37,7 @@ type Record struct {
 	Digest   string `json:"digest"` // of what was sent, so that sending it again changes nothing
 	Attested bool   `json:"attested,omitempty"`
 
+	Probe     *Trial            `json:"probe,omitempty"`
 	Candidate *Candidate        `json:"candidate,omitempty"`
 	Criteria  *Frozen           `json:"criteria,omitempty"`
 	Script    string            `json:"script,omitempty"` // the capture script's hash
@@ -106,6 +108,8 @@ func (t *Ticket) Failed() bool {
 
 func (r *Record) complete() bool {
 	switch r.Part {
+	case PartProbe:
+		return r.Probe != nil
 	case PartBuild:
 		return r.Candidate != nil
 	case PartCriteria:

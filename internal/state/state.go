@@ -30,6 +30,10 @@ type State struct {
 	Packs      *Record   // the latest pair
 	Notes      []Note
 	Orphans    []string
+	Probes     []*Ticket // of a hooked run, before round 0
+	Sessions   []Session // that have driven it, oldest first
+	Stalls     []Stall
+	Progress   int // the last line that moved the run on
 	Paused     bool
 	Assembling bool   // a person has asked for the last round
 	extendedAt int    // how many rounds there were when the cap was last raised
@@ -37,6 +41,7 @@ type State struct {
 	Landed     string // the commit that was last put in the work tree
 
 	open     []*Round
+	probed   int // how many probes there were when the run was last resumed
 	lastSeam map[Name]ownedSeam
 	improved int // how many rounds have been for a piece
 	tickets  map[string]*Ticket
@@ -104,6 +109,9 @@ func (s *State) apply(line ledger.Line, e Event, err error) error {
 	}
 	if err != nil {
 		return files.Fault{Err: fmt.Errorf("line %d of the ledger (%.20s) cannot be so: %w", line.Seq, line.Kind, err)}
+	}
+	if _, idle := e.(bookkeeping); !idle {
+		s.Progress = line.Seq
 	}
 	return nil
 }
@@ -191,60 +199,4 @@ func (r *Round) Final() *adjudicate.Result {
 		return nil
 	}
 	return &r.Verdicts[len(r.Verdicts)-1].Result
-}
-
-// A Spend is what some children cost. What is unknown stays unknown.
-type Spend struct {
-	Dollars float64 `json:"dollars"`
-	Unknown int     `json:"unknown"` // children whose cost was not read
-}
-
-// Spend returns what the round's children cost.
-func (r *Round) Spend() (total Spend) {
-	for _, t := range r.Tickets {
-		if t.Dollars == nil {
-			total.Unknown++
-		} else {
-			total.Dollars += *t.Dollars
-		}
-	}
-	return total
-}
-
-// Spend returns what the run has cost.
-func (s *State) Spend() (total Spend) {
-	for _, r := range s.Rounds {
-		spend := r.Spend()
-		total.Dollars, total.Unknown = total.Dollars+spend.Dollars, total.Unknown+spend.Unknown
-	}
-	return total
-}
-
-// Capped returns why no more rounds may open, or "".
-func (s *State) Capped() string {
-	switch n := len(s.Rounds); {
-	case s.Assembling && n > 0 && s.Rounds[n-1].Purpose == Assemble:
-		return "the pieces are assembled"
-	case s.affords(1):
-		return ""
-	case s.Cap.Rounds > 0 && n >= s.Cap.Rounds:
-		return fmt.Sprintf("the cap of %d rounds is reached", s.Cap.Rounds)
-	}
-	return fmt.Sprintf("$%.2f is spent, and another round at $%.2f would cross the cap of $%.2f", s.Spend().Dollars, s.dearest(), s.Cap.Dollars)
-}
-
-// affords reports whether so many more rounds fit under the cap, on top of
-// those that are open.
-func (s *State) affords(rounds int) bool {
-	const rounding = 1e-9
-	return (s.Cap.Rounds == 0 || len(s.Rounds)+rounds <= s.Cap.Rounds) &&
-		(s.Cap.Dollars == 0 || s.Spend().Dollars+float64(rounds+len(s.open))*s.dearest() <= s.Cap.Dollars+rounding)
-}
-
-// dearest predicts a round's cost, by the last three.
-func (s *State) dearest() (dollars float64) {
-	for _, r := range s.Rounds[max(len(s.Rounds)-len(s.open)-3, 0):] {
-		dollars = max(dollars, r.Spend().Dollars)
-	}
-	return dollars
 }

@@ -13,6 +13,7 @@ type Job string
 
 // The jobs.
 const (
+	Probe         Job = "probe" // tries the hook, and belongs to no round
 	Build         Job = "build"
 	WriteCriteria Job = "criteria"
 	WriteCapture  Job = "capture"
@@ -40,6 +41,7 @@ var jobs = map[Job]struct {
 	role  Role
 	parts []Part // the records that it takes, in turn
 }{
+	Probe:         {RoleBuilder, []Part{PartProbe}},
 	Build:         {RoleBuilder, []Part{PartBuild}},
 	WriteCriteria: {RolePreparer, []Part{PartCriteria}},
 	WriteCapture:  {RolePreparer, []Part{PartCapture}},
@@ -96,7 +98,10 @@ const (
 type Ticket struct {
 	Launch
 	Launched, Ended time.Time
-	Claimed         bool // the child asked for its packet
+	Session         string // that drove the run at its launch, if one did
+	Claimed         bool   // the child asked for its packet
+	Agent           string // as in its Claim
+	Briefed         bool
 	Fate            Fate
 	Cause           string // of its death
 	Records         []*Record
@@ -105,6 +110,24 @@ type Ticket struct {
 
 // Ticket returns the ticket with that id, if it has been launched.
 func (s *State) Ticket(id string) *Ticket { return s.tickets[id] }
+
+// Launched returns every ticket that has been launched: the probes, and then each round's.
+func (s *State) Launched() []*Ticket {
+	all := slices.Clone(s.Probes)
+	for _, r := range s.Rounds {
+		all = append(all, r.Tickets...)
+	}
+	return all
+}
+
+// Live returns the tickets that are open.
+func (s *State) Live() []*Ticket {
+	all := slices.Clone(s.Probes)
+	for _, r := range s.open {
+		all = append(all, r.Tickets...)
+	}
+	return slices.DeleteFunc(all, func(t *Ticket) bool { return t.Fate != Live })
+}
 
 func (s *State) openTicket(id string) (*Ticket, error) {
 	t := s.tickets[id]
@@ -150,11 +173,15 @@ func (r *Round) inSlot(slot Slot) (tickets []*Ticket) {
 }
 
 func (l *Launch) apply(s *State, line ledger.Line) error {
+	t := &Ticket{Launch: *l, Launched: line.Time, Session: s.Driver().ID}
+	if l.Job == Probe && len(s.Rounds) == 0 && s.tickets[l.ID] == nil {
+		s.tickets[l.ID], s.Probes = t, append(s.Probes, t)
+		return nil
+	}
 	r, err := s.openRound(l.Round)
 	if _, known := jobs[l.Job]; err != nil || !known || s.tickets[l.ID] != nil {
 		return fmt.Errorf("ticket %s cannot be launched", l.ID)
 	}
-	t := &Ticket{Launch: *l, Launched: line.Time}
 	if earlier := r.inSlot(l.Slot); len(earlier) > 0 && earlier[len(earlier)-1].Fate == Void {
 		t.Records = slices.Clone(earlier[len(earlier)-1].Records) // finished records stand
 	}
@@ -188,13 +215,15 @@ func (s *State) Limit(job Job) time.Duration {
 
 // A Claim is a child asking for its packet, the first time.
 type Claim struct {
-	Ticket string `json:"ticket"`
+	Ticket  string `json:"ticket"`
+	Agent   string `json:"agent,omitempty"`   // that the hook bound to it; "" if the hook did not see the child
+	Briefed bool   `json:"briefed,omitempty"` // the hook saw it started with its text and model
 }
 
 func (c *Claim) apply(s *State, _ ledger.Line) error {
 	t, err := s.openTicket(c.Ticket)
 	if err == nil {
-		t.Claimed = true
+		t.Claimed, t.Agent, t.Briefed = true, c.Agent, c.Briefed
 	}
 	return err
 }

@@ -96,7 +96,7 @@ func (t *turn) fill(offer Launch) *Ticket {
 		case Finished:
 			return last
 		case Live:
-			t.await(last)
+			t.steps = append(t.steps, waitStep(last, t.now))
 			return nil
 		case Dead:
 			offer.Why = "its first child died"
@@ -117,11 +117,16 @@ func (t *turn) fill(offer Launch) *Ticket {
 	if offer.Model == "" {
 		offer.Model = t.judgeModel(0)
 	}
-	t.steps = append(t.steps, Step{
-		Do: DoSpawn, Why: fmt.Sprintf("start a fresh %s on %s", role, offer.Model), Command: "ratchet spawn " + offer.ID,
-		Ticket: offer.ID, Role: role, Model: offer.Model, Text: SpawnText(offer.ID), offer: &offer,
-	})
+	t.steps = append(t.steps, spawnStep(offer))
 	return nil
+}
+
+func spawnStep(offer Launch) Step {
+	role := offer.Job.Role()
+	return Step{
+		Do: DoSpawn, Why: fmt.Sprintf("start a fresh %s on %s", role, offer.Model), Command: "ratchet spawn " + offer.ID,
+		Ticket: offer.ID, Role: role, Model: offer.Model, Text: SpawnText(offer.ID), Type: "ratchet-" + string(role), offer: &offer,
+	}
 }
 
 // SpawnText returns all that a child is told when it is started.
@@ -129,14 +134,12 @@ func SpawnText(ticket string) string {
 	return "Run `ratchet packet " + ticket + "` and do what it says."
 }
 
-func (t *turn) await(ticket *Ticket) {
+func waitStep(ticket *Ticket, now time.Time) Step {
 	why := fmt.Sprintf("the %s is at work, until %s", ticket.Job.Role(), ticket.Deadline.Format(time.RFC3339))
-	if ticket.Late(t.now) {
+	if ticket.Late(now) {
 		why = fmt.Sprintf("the %s is past its deadline; stop it, and have its death logged", ticket.Job.Role())
 	}
-	t.steps = append(t.steps, Step{
-		Do: DoWait, Why: why, Command: "ratchet wait " + ticket.ID, Ticket: ticket.ID, Role: ticket.Job.Role(), Model: ticket.Model,
-	})
+	return Step{Do: DoWait, Why: why, Command: "ratchet wait " + ticket.ID, Ticket: ticket.ID, Role: ticket.Job.Role(), Model: ticket.Model}
 }
 
 // judgeModel takes the judges' models in turn, starting further on each round.
