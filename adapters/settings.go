@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/expand"
@@ -17,7 +18,8 @@ import (
 type Setup struct {
 	Harness Harness
 	Title   string
-	Moments []Moment // the events to install
+	Moments []Moment // the events that the guard needs
+	Loop    []Moment // those that only a run needs; an installation without them still guards
 
 	HomeVar, HomeDir string // its folder: that variable, or else that name in the user's home
 	User             string // the file to install into, in its folder
@@ -29,25 +31,28 @@ type Setup struct {
 }
 
 // Setups returns the harnesses that ratchet can be installed into.
-func Setups() []Setup {
-	return []Setup{{
-		Harness: Claude, Title: "Claude Code",
-		Moments: []Moment{Before, After, AfterFailure, SettingsEdit},
-		HomeVar: "CLAUDE_CONFIG_DIR", HomeDir: ".claude",
-		User: "settings.json", Local: ".claude/settings.local.json", Shared: ".claude/settings.json",
-		Settings:     []string{".claude/settings.json", ".claude/settings.local.json"},
-		UserSettings: []string{"settings.json"},
-		Notes:        []string{"plans/**", "projects/*/memory/**", "agent-memory/**"},
-	}, {
-		Harness: Grok, Title: "Grok Build",
-		Moments: []Moment{Before, After, AfterFailure, ChildStart},
-		HomeVar: "GROK_HOME", HomeDir: ".grok",
-		User: "hooks/ratchet.json", Local: ".grok/hooks/ratchet.local.json", Shared: ".grok/hooks/ratchet.json",
-		Settings:     []string{".grok/hooks", ".grok/config.toml", ".cursor/hooks.json"},
-		UserSettings: []string{"hooks", "config.toml", "trusted_folders.toml"},
-		Notes:        []string{"sessions/*/*/plan.md", "memory/**", "memory-v2/**"},
-	}}
-}
+// The lists in them are shared, and must not be changed.
+func Setups() []Setup { return slices.Clone(setups) }
+
+var setups = []Setup{{
+	Harness: Claude, Title: "Claude Code",
+	Moments: []Moment{Before, After, AfterFailure, SettingsEdit},
+	Loop:    []Moment{Start, Stop, ChildStop},
+	HomeVar: "CLAUDE_CONFIG_DIR", HomeDir: ".claude",
+	User: "settings.json", Local: ".claude/settings.local.json", Shared: ".claude/settings.json",
+	Settings:     []string{".claude/settings.json", ".claude/settings.local.json"},
+	UserSettings: []string{"settings.json"},
+	Notes:        []string{"plans/**", "projects/*/memory/**", "agent-memory/**"},
+}, {
+	Harness: Grok, Title: "Grok Build",
+	Moments: []Moment{Before, After, AfterFailure, ChildStart},
+	Loop:    []Moment{Start, Compacted, Stop, ChildStop},
+	HomeVar: "GROK_HOME", HomeDir: ".grok",
+	User: "hooks/ratchet.json", Local: ".grok/hooks/ratchet.local.json", Shared: ".grok/hooks/ratchet.json",
+	Settings:     []string{".grok/hooks", ".grok/config.toml", ".cursor/hooks.json"},
+	UserSettings: []string{"hooks", "config.toml", "trusted_folders.toml"},
+	Notes:        []string{"sessions/*/*/plan.md", "memory/**", "memory-v2/**"},
+}}
 
 // Home returns the harness's own folder, or "" if the user has no home.
 func (s Setup) Home(getenv func(string) string) string {

@@ -16,9 +16,9 @@ import (
 	"ratchet/internal/plain"
 )
 
-// Files has drive.sh, briefs/*.toml and packets/*.md.
+// Files has drive.sh, briefs/*.toml, packets/*.md, roles/ and skill/SKILL.md.
 //
-//go:embed drive.sh briefs packets
+//go:embed drive.sh briefs packets roles skill
 var Files embed.FS
 
 // A Packet is what one child is told. Each template uses the fields of its role.

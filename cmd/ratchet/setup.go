@@ -95,7 +95,7 @@ func place(c *cli.Context) (install.Place, error) {
 
 func installCommand() *cli.Command {
 	return &cli.Command{
-		Name: "install", Usage: "add the hook to a harness's settings", Category: setUp, Action: runInstall,
+		Name: "install", Usage: "add the hook and the loop's kit to a harness's settings", Category: setUp, Action: runInstall,
 		Flags: placeFlags(harnessFlag("ask about each that is found"),
 			switchFlag("shared", "write the files that a team commits, and find the hook on PATH")),
 	}
@@ -125,7 +125,7 @@ func runInstall(c *cli.Context) error {
 	if !c.Bool("user") && slices.ContainsFunc(setups, func(s adapters.Setup) bool { return s.Harness == adapters.Grok }) {
 		next += " Grok Build runs it only in a trusted folder: start `grok --trust` here once."
 	}
-	return apply(c, plan, "The hook is already installed.", next)
+	return apply(c, plan, "The hook is already installed.", next+" To start a run, type /ratchet-loop and what to build.")
 }
 
 // choose offers the harnesses that are on this machine.
@@ -167,6 +167,8 @@ func apply(c *cli.Context, plan *install.Plan, unchanged, next string) error {
 	}{dry, plan}, func() {
 		for _, s := range plan.Steps {
 			switch {
+			case s.Note != "":
+				say("left %s alone: %s", s.File, s.Note)
 			case s.Action == install.Keep:
 			case dry:
 				say("would %s %s", s.Action, s.File)

@@ -45,7 +45,7 @@ func (f *firing) stillHooked(project *task.Project) bool {
 			hooked[when] = hooked[when] || isSelf(program)
 		}
 	}
-	for _, when := range claude.Moments {
+	for _, when := range claude.Moments { // not the loop's, which an older installation lacks
 		if !hooked[when] {
 			return false
 		}

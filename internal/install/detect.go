@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"ratchet/adapters"
@@ -28,11 +29,22 @@ func Setup(name string) (adapters.Setup, error) {
 // Detect returns the harnesses that are on PATH or have a folder in the user's home.
 func Detect() (found []adapters.Setup) {
 	for _, s := range adapters.Setups() {
-		if _, err := exec.LookPath(string(s.Harness)); err == nil || files.Exists(s.Home(os.Getenv)) {
+		if _, err := exec.LookPath(string(s.Harness)); err == nil || used(s) {
 			found = append(found, s)
 		}
 	}
 	return found
+}
+
+// used reports whether a harness has a folder, other than one that we made to hold another's rules.
+func used(s adapters.Setup) bool {
+	home := s.Home(os.Getenv)
+	content, _ := os.ReadDir(home) // a missing folder has none
+	var m manifest
+	if place, err := ForUser(); err == nil && len(content) == 1 && files.Load(place.manifest, &m) == nil && slices.Contains(m.Folders, home) {
+		return slices.ContainsFunc(m.Entries, func(e entry) bool { return e.Harness == s.Harness })
+	}
+	return files.Exists(home)
 }
 
 const getHook = "run `CGO_ENABLED=0 go install ./cmd/...` in ratchet's source"

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -16,7 +17,9 @@ import (
 	"ratchet/adapters"
 	"ratchet/internal/files"
 	"ratchet/internal/git"
+	"ratchet/internal/plain"
 	"ratchet/internal/task"
+	"ratchet/kit"
 )
 
 // A Level says how much a finding matters.
@@ -121,12 +124,17 @@ func (d *doctor) hooks(setup adapters.Setup) []source {
 	return sources
 }
 
-func (d *doctor) read(setup adapters.Setup) (sources []source, problems []string) {
+// settings returns the files that a harness may have been installed into, the user's first.
+func (d *doctor) settings(setup adapters.Setup) []string {
 	paths := []string{filepath.Join(setup.Home(os.Getenv), setup.User)}
 	if d.root != "" {
 		paths = append(paths, filepath.Join(d.root, setup.Shared), filepath.Join(d.root, setup.Local))
 	}
-	for i, path := range paths {
+	return paths
+}
+
+func (d *doctor) read(setup adapters.Setup) (sources []source, problems []string) {
+	for i, path := range d.settings(setup) {
 		data, err := os.ReadFile(path)
 		if errors.Is(err, fs.ErrNotExist) || err == nil && len(data) == 0 {
 			continue
@@ -152,6 +160,7 @@ func (d *doctor) read(setup adapters.Setup) (sources []source, problems []string
 }
 
 func (d *doctor) harness(setup adapters.Setup, own []source) {
+	fix := ""
 	for _, s := range own {
 		reinstall := "`ratchet install --harness " + d.subject
 		switch program := s.Programs[adapters.Before]; {
@@ -161,10 +170,12 @@ func (d *doctor) harness(setup adapters.Setup, own []source) {
 			reinstall += " --shared"
 		}
 		d.source(setup, s, reinstall+"`")
+		fix = "run " + reinstall + "`"
 	}
+	d.kit(setup, own, fix)
 	loaded := own
 	if setup.Harness == adapters.Grok {
-		also, _ := d.read(adapters.Setups()[0]) // Grok runs Claude Code's hooks too
+		also, _ := d.read(claudeSetup()) // Grok runs Claude Code's hooks too
 		loaded = slices.Concat(also, own)
 	}
 	for _, s := range loaded[1:] {
@@ -193,6 +204,39 @@ func (d *doctor) source(setup adapters.Setup, s source, reinstall string) {
 		d.add(Fail, fmt.Sprintf("the hook in %s does not work: %v", s.file, err), getHook+", then "+reinstall+" here")
 	} else {
 		d.add(OK, fmt.Sprintf("the hook in %s denied a write and passed a read, sent as %s sends them", s.file, setup.Title), "")
+	}
+}
+
+// kit checks what only a run needs. The guard works without it, so nothing here fails.
+func (d *doctor) kit(setup adapters.Setup, own []source, fix string) {
+	var lacks []string
+	for _, when := range setup.Loop {
+		if !slices.ContainsFunc(own, func(s source) bool { return s.Programs[when] != "" }) {
+			lacks = append(lacks, "the "+string(when)+" hook")
+		}
+	}
+	content, _ := kit.ForHarness(string(setup.Harness)) // it is embedded
+	for _, name := range slices.Sorted(maps.Keys(content)) {
+		if !files.Exists(filepath.Join(setup.Home(os.Getenv), name)) && !files.Exists(filepath.Join(d.root, setup.HomeDir, name)) {
+			lacks = append(lacks, name)
+		}
+	}
+	unmet := rules(setup.Harness)
+	for _, path := range d.settings(rulesSetup(setup.Harness)) {
+		data, _ := os.ReadFile(path) // a missing file has no rules
+		if doc, err := parse(data); err == nil {
+			unmet = slices.DeleteFunc(unmet, func(rule string) bool { return doc.findRule(rule) >= 0 })
+		}
+	}
+	if len(unmet) > 0 {
+		lacks = append(lacks, plain.Count(len(unmet), "permission rule"))
+	}
+	if len(lacks) > 0 {
+		d.add(Warn, "the loop's kit is missing "+plain.List(lacks, 4), fix)
+	} else if _, err := exec.LookPath("ratchet"); err != nil {
+		d.add(Warn, "ratchet is not on PATH, where a run's agents look for it", "add its folder to PATH before you start "+setup.Title)
+	} else {
+		d.add(OK, "the loop's kit is installed", "")
 	}
 }
 

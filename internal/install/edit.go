@@ -94,6 +94,20 @@ func (d *document) delete(path string) {
 	}
 }
 
+// addHooks runs program at those of the moments where it does not run yet.
+func (d *document) addHooks(moments []adapters.Moment, program string) error {
+	present, _ := adapters.ReadHooks([]byte(d.text)) // it has been parsed
+	for _, when := range moments {
+		if present.Programs[when] == program {
+			continue
+		}
+		if err := d.addHook(when, program); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (d *document) addHook(when adapters.Moment, program string) error {
 	h := handler{Type: "command", Command: adapters.Command(program, when), Timeout: hookTimeout}
 	if when == adapters.Before {
@@ -115,12 +129,6 @@ func (d *document) addHook(when adapters.Moment, program string) error {
 // removeHooks takes out the handlers that run program, and whatever that leaves
 // empty that the original did not have.
 func (d *document) removeHooks(moments []adapters.Moment, program string, original []byte) {
-	prune := func(path string) {
-		v := gjson.Get(d.text, path)
-		if (v.IsArray() && len(v.Array()) == 0 || v.IsObject() && len(v.Map()) == 0) && !gjson.GetBytes(files.TrimBOM(original), path).Exists() {
-			d.delete(path)
-		}
-	}
 	for _, when := range moments {
 		path := "hooks." + string(when)
 		for i, g := range slices.Backward(gjson.Get(d.text, path).Array()) {
@@ -137,9 +145,56 @@ func (d *document) removeHooks(moments []adapters.Moment, program string, origin
 				}
 			}
 		}
-		prune(path)
+		d.prune(path, original)
 	}
-	prune("hooks")
+	d.prune("hooks", original)
+}
+
+// prune deletes an empty list or object that the original did not have.
+func (d *document) prune(path string, original []byte) {
+	v := gjson.Get(d.text, path)
+	if (v.IsArray() && len(v.Array()) == 0 || v.IsObject() && len(v.Map()) == 0) && !gjson.GetBytes(files.TrimBOM(original), path).Exists() {
+		d.delete(path)
+	}
+}
+
+const allowPath = "permissions.allow"
+
+func (d *document) findRule(rule string) int {
+	return slices.IndexFunc(gjson.Get(d.text, allowPath).Array(), func(r gjson.Result) bool { return r.Str == rule })
+}
+
+// addRules allows those of the rules that are not allowed yet, and returns them.
+func (d *document) addRules(rules []string) (added []string, err error) {
+	if table := gjson.Get(d.text, "permissions"); !table.Exists() {
+		d.add("", "permissions", []byte("{}"))
+	} else if !table.IsObject() {
+		return nil, fmt.Errorf("%q must be a JSON object", "permissions")
+	}
+	if list := gjson.Get(d.text, allowPath); !list.Exists() {
+		d.add("permissions", "allow", []byte("[]"))
+	} else if !list.IsArray() {
+		return nil, fmt.Errorf("%q must be a list", allowPath)
+	}
+	for _, rule := range rules {
+		if d.findRule(rule) < 0 {
+			d.add(allowPath, "", files.EncodeLine(rule))
+			added = append(added, rule)
+		}
+	}
+	return added, nil
+}
+
+func (d *document) removeRules(rules []string, original []byte) {
+	for _, rule := range slices.Backward(rules) {
+		if i := d.findRule(rule); i >= 0 {
+			d.delete(fmt.Sprintf("%s.%d", allowPath, i))
+		}
+	}
+	if len(rules) > 0 {
+		d.prune(allowPath, original)
+		d.prune("permissions", original)
+	}
 }
 
 func addLine(data []byte, line string) []byte {

@@ -32,6 +32,8 @@ var settingsFiles = map[string]string{
 	"crlf":         strings.ReplaceAll(theirs, "\n", "\r\n"),
 	"bom":          "\uFEFF" + theirs,
 	"blank lines":  "\n\n" + theirs + "\n\n",
+	"permissions":  `{"permissions": {"allow": ["Read", "Bash(ratchet next:*)"], "deny": []}}`,
+	"status line":  `{"statusLine": {"type": "command", "command": "echo \u0041", "padding": 2}}`,
 	"one line":     `{"a":1}`,
 	"empty object": "{ }",
 	"empty hooks":  `{"hooks": {}}`,
@@ -88,7 +90,7 @@ func TestInstallKeepsEveryByte(t *testing.T) {
 			p := newProject(t, original)
 			installed := p.apply(p.Install(claude, adapters.HookProgram, true))
 			hooks, err := adapters.ReadHooks([]byte(installed))
-			if err != nil || len(hooks.Programs) != len(claude[0].Moments) || !subsequence(original, installed) {
+			if err != nil || len(hooks.Programs) != len(claude[0].Moments)+len(claude[0].Loop) || name != "status line" && !subsequence(original, installed) {
 				t.Fatalf("%v in:\n%s", err, installed)
 			}
 			if name == "crlf" && strings.Count(installed, "\n") != strings.Count(installed, "\r\n") || name == "tabs" && strings.Contains(installed, "  ") {
@@ -109,7 +111,7 @@ func TestInstallKeepsEveryByte(t *testing.T) {
 
 func TestUninstallKeepsLaterEdits(t *testing.T) {
 	edit := func(s string) []byte { return []byte(strings.Replace(s, "{", `{"added": true,`, 1)) }
-	for _, name := range []string{"plain", "crlf", "bom", "one line", "empty hooks"} {
+	for _, name := range []string{"plain", "crlf", "bom", "one line", "empty hooks", "permissions", "status line"} {
 		t.Run(name, func(t *testing.T) {
 			p := newProject(t, settingsFiles[name])
 			p.check(os.WriteFile(p.file, edit(p.apply(p.Install(claude, adapters.HookProgram, true))), 0o600))
@@ -137,11 +139,13 @@ func TestInstallThroughLink(t *testing.T) {
 
 func TestInstallRefusesOddSettings(t *testing.T) {
 	for content, want := range map[string]string{
-		`[]`:                            "array",
-		`null`:                          "must be JSON objects",
-		`{"hooks": []}`:                 "must be JSON objects",
-		`{"hooks": {"PreToolUse": {}}}`: "must be a list",
-		"{\n// note\n}":                 "line 2, column 1",
+		`[]`:                                 "array",
+		`null`:                               "must be JSON objects",
+		`{"permissions": []}`:                "must be a JSON object",
+		`{"permissions": {"allow": "Read"}}`: "must be a list",
+		`{"hooks": []}`:                      "must be JSON objects",
+		`{"hooks": {"PreToolUse": {}}}`:      "must be a list",
+		"{\n// note\n}":                      "line 2, column 1",
 	} {
 		p := newProject(t, content)
 		if _, err := p.Install(claude, adapters.HookProgram, true); err == nil || !strings.Contains(err.Error(), want) {

@@ -1,5 +1,5 @@
-// Package install puts ratchet's hook into a harness's settings, takes it out
-// again, and checks that it works.
+// Package install puts ratchet's hook and the loop's kit into a harness's
+// settings, takes them out again, and checks that they work.
 //
 // Start with [Place]: its Install and Uninstall return a [Plan], and nothing is
 // written until that is applied. [Doctor] is in doctor.go.
@@ -56,8 +56,13 @@ type manifest struct {
 type entry struct {
 	Harness adapters.Harness `json:"harness"`
 	File    string           `json:"file"`
-	Program string           `json:"program,omitempty"` // of its hooks
-	Line    string           `json:"line,omitempty"`    // or, in git's exclude file, its line
+	Program string           `json:"program,omitempty"`           // of its hooks
+	Line    string           `json:"line,omitempty"`              // or, in git's exclude file, its line
+	Whole   bool             `json:"whole,omitempty"`             // or the file is all ours
+	Allows  bool             `json:"allows,omitempty"`            // the file holds the harness's permission rules
+	Rules   []string         `json:"rules,omitempty"`             // those of them that it did not have
+	Status  string           `json:"status_line,omitempty"`       // the command that we set
+	Theirs  string           `json:"their_status_line,omitempty"` // the one that was there, as JSON
 	Created bool             `json:"created,omitempty"`
 	// Before and After are the whole file. While it is still After, uninstalling
 	// gives back Before to the byte.
@@ -80,6 +85,7 @@ const (
 type Step struct {
 	File   string `json:"file"`
 	Action Action `json:"action"`
+	Note   string `json:"note,omitempty"` // why a file of the user's is left alone
 
 	was, data []byte
 	existed   bool
@@ -116,12 +122,14 @@ func (p Place) rel(path string) string {
 	return path
 }
 
+const maxSettings = 8 << 20
+
 // step returns the plan's step for a file, which it reads the first time.
 func (p *Plan) step(file string) (*Step, error) {
 	if i := slices.IndexFunc(p.Steps, func(s *Step) bool { return s.File == file }); i >= 0 {
 		return p.Steps[i], nil
 	}
-	data, err := files.ReadSmall(p.place.abs(file), 8<<20)
+	data, err := files.ReadSmall(p.place.abs(file), maxSettings)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%s: %w", file, err)
 	}
@@ -130,68 +138,115 @@ func (p *Plan) step(file string) (*Step, error) {
 	return s, nil
 }
 
-// Install plans hooks that run program. Shared ones go in the files that a team
-// commits; others go in files that git is told to ignore.
+// Install plans hooks that run program, and the loop's kit. Shared ones go in
+// the files that a team commits; others go in files that git is told to ignore.
 func (p Place) Install(setups []adapters.Setup, program string, shared bool) (*Plan, error) {
 	plan, err := p.plan()
 	if err != nil {
 		return nil, err
 	}
 	for _, setup := range setups {
-		file := setup.Local
-		switch {
-		case p.repo.Tree == "":
-			file = filepath.Join(setup.Home(os.Getenv), setup.User)
-		case shared:
-			file = setup.Shared
+		wanted := []entry{{Harness: setup.Harness, File: p.settings(setup, shared), Program: program}}
+		if file := p.settings(rulesSetup(setup.Harness), shared); file == wanted[0].File {
+			wanted[0].Allows = true
+		} else {
+			wanted = append(wanted, entry{Harness: setup.Harness, File: file, Allows: true})
 		}
-		if err := plan.addHooks(setup, file, program); err != nil {
-			return nil, fmt.Errorf("%s: %w; mend it and run this again", file, err)
-		}
-		if file == setup.Local {
-			if err := plan.exclude(setup); err != nil {
-				return nil, err
+		for _, e := range wanted {
+			if err := plan.addSettings(e); err != nil {
+				return nil, fmt.Errorf("%w; mend it and run this again", err)
 			}
+		}
+		if err := plan.addKit(setup, shared); err != nil {
+			return nil, err
 		}
 	}
 	return plan.settled(), nil
 }
 
-func (p *Plan) addHooks(setup adapters.Setup, file, program string) error {
-	s, err := p.step(file)
+func (p Place) settings(setup adapters.Setup, shared bool) string {
+	switch {
+	case p.repo.Tree == "":
+		return filepath.Join(setup.Home(os.Getenv), setup.User)
+	case shared:
+		return setup.Shared
+	}
+	return setup.Local
+}
+
+// addSettings brings a harness's part of a settings file up to date.
+func (p *Plan) addSettings(want entry) error {
+	s, err := p.step(want.File)
 	if err != nil {
 		return err
 	}
-	missing := func() []adapters.Moment {
-		present, _ := adapters.ReadHooks(s.data) // if it is broken, parse says how
-		return slices.DeleteFunc(slices.Clone(setup.Moments), func(m adapters.Moment) bool { return present.Programs[m] == program })
-	}
-	if len(missing()) == 0 {
-		return nil
-	}
-	if err := p.remove(func(e entry) bool { return e.File == file }); err != nil {
-		return err
-	}
-	doc, err := parse(s.data)
+	inFile := func(e entry) bool { return e.File == want.File }
+	same := func(e entry) bool { return inFile(e) && e.Harness == want.Harness }
+	_, data, err := p.place.edit(want, s.data)
 	if err != nil {
 		return err
 	}
-	for _, when := range missing() {
-		if err := doc.addHook(when, program); err != nil {
+	// Rules that the other harness brought are listed too, so that they outlast it.
+	borrowed := slices.ContainsFunc(p.manifest.Entries, inFile) && !slices.ContainsFunc(p.manifest.Entries, same)
+	if borrowed || !bytes.Equal(data, s.data) {
+		if err := p.remove(same); err != nil {
 			return err
 		}
+		if want, data, err = p.place.edit(want, s.data); err != nil {
+			return err
+		}
+		p.record(s, want, data)
 	}
-	p.record(s, entry{Harness: setup.Harness, Program: program}, doc.bytes())
+	if slices.ContainsFunc(adapters.Setups(), func(s adapters.Setup) bool { return s.Local == want.File }) {
+		return p.exclude(want.Harness, want.File)
+	}
 	return nil
 }
 
-func (p *Plan) exclude(setup adapters.Setup) error {
-	s, err := p.step(p.place.rel(filepath.Join(p.place.repo.Common, "info", "exclude")))
-	line := "/" + setup.Local
-	if err == nil && len(removeLine(s.data, line)) == len(s.data) {
-		p.record(s, entry{Harness: setup.Harness, Line: line}, addLine(s.data, line))
+// edit returns a settings file with what it lacks of want, and the entry for that.
+func (p Place) edit(want entry, data []byte) (_ entry, _ []byte, err error) {
+	e := entry{Harness: want.Harness, File: want.File, Program: want.Program, Allows: want.Allows}
+	doc, err := parse(data)
+	if err == nil && e.Program != "" {
+		err = doc.addHooks(e.moments(), e.Program)
 	}
-	return err
+	if err == nil && e.Allows {
+		e.Rules, err = doc.addRules(rules(e.Harness))
+	}
+	if claude := claudeSetup(); err == nil && e.Harness == claude.Harness {
+		hidden := ""
+		if e.File == claude.Local {
+			hidden = theirStatusLine(p.abs(claude.Shared))
+		}
+		err = doc.addStatusLine(&e, hidden)
+	}
+	if err != nil {
+		return e, nil, fmt.Errorf("%s: %w", e.File, err)
+	}
+	return e, doc.bytes(), nil
+}
+
+func (e entry) moments() []adapters.Moment {
+	setup, _ := Setup(string(e.Harness)) // an unknown one has none
+	return slices.Concat(setup.Moments, setup.Loop)
+}
+
+// exclude tells git to ignore a file.
+func (p *Plan) exclude(h adapters.Harness, file string) error {
+	s, err := p.step(p.place.rel(filepath.Join(p.place.repo.Common, "info", "exclude")))
+	if err != nil {
+		return err
+	}
+	line := "/" + file
+	listed := func(e entry) bool { return e.Line == line }
+	own := func(e entry) bool { return listed(e) && e.Harness == h }
+	switch {
+	case len(removeLine(s.data, line)) == len(s.data):
+		p.record(s, entry{Harness: h, Line: line}, addLine(s.data, line))
+	case slices.ContainsFunc(p.manifest.Entries, listed) && !slices.ContainsFunc(p.manifest.Entries, own):
+		p.record(s, entry{Harness: h, Line: line}, s.data) // so that it outlasts the other harness
+	}
+	return nil
 }
 
 func (p *Plan) record(s *Step, e entry, data []byte) {
@@ -215,38 +270,78 @@ func (p Place) Uninstall(setups []adapters.Setup) (*Plan, error) {
 	return plan.settled(), nil
 }
 
+// remove undoes the chosen entries. Later ones in the same files were made on
+// top of them, so those are undone first, and then made again.
 func (p *Plan) remove(chosen func(entry) bool) error {
-	for _, e := range slices.Backward(p.manifest.Entries) {
-		if !chosen(e) {
-			continue
-		}
-		s, err := p.step(e.File)
-		switch {
-		case err != nil:
-			return err
-		case s.gone:
-		case bytes.Equal(s.data, e.After):
-			s.data, s.gone = e.Before, e.Created
-		case e.Line != "":
-			s.data = removeLine(s.data, e.Line)
-			for i := range p.manifest.Entries { // a later line's record of the file has this one in it
-				if other := &p.manifest.Entries[i]; other.File == e.File {
-					other.Before, other.After = removeLine(other.Before, e.Line), removeLine(other.After, e.Line)
-					other.Created = other.Created || e.Created
-				}
-			}
-		default:
-			doc, err := parse(s.data)
-			if err != nil {
-				return fmt.Errorf("%s: %w", e.File, err)
-			}
-			setup, _ := Setup(string(e.Harness))
-			doc.removeHooks(setup.Moments, e.Program, e.Before)
-			s.data, s.gone = doc.bytes(), e.Created && strings.Trim(doc.text, "{} \t\r\n") == ""
+	var kept, undone []entry
+	for _, e := range p.manifest.Entries {
+		if chosen(e) || slices.ContainsFunc(undone, func(u entry) bool { return u.File == e.File }) {
+			undone = append(undone, e)
+		} else {
+			kept = append(kept, e)
 		}
 	}
-	p.manifest.Entries = slices.DeleteFunc(p.manifest.Entries, chosen)
+	p.manifest.Entries = kept
+	for _, e := range slices.Backward(undone) {
+		if err := p.undo(e); err != nil {
+			return err
+		}
+	}
+	for _, e := range slices.DeleteFunc(undone, chosen) {
+		if err := p.redo(e); err != nil {
+			return err
+		}
+	}
 	return nil
+}
+
+func (p *Plan) undo(e entry) error {
+	s, err := p.step(e.File)
+	switch {
+	case err != nil:
+		return err
+	case s.gone:
+	case bytes.Equal(s.data, e.After) || e.Whole && sameText(s.data, e.After):
+		s.data, s.gone = e.Before, e.Created
+	case e.Whole:
+		s.Note = "it was edited after ratchet wrote it"
+	case e.Line != "":
+		s.data = removeLine(s.data, e.Line)
+	default:
+		doc, err := parse(s.data)
+		if err == nil {
+			err = doc.removeStatusLine(e)
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", e.File, err)
+		}
+		doc.removeRules(e.Rules, e.Before)
+		if e.Program != "" {
+			doc.removeHooks(e.moments(), e.Program, e.Before)
+		}
+		if s.data, s.gone = doc.bytes(), e.Created && strings.Trim(doc.text, "{} \t\r\n") == ""; s.gone {
+			s.data = nil
+		}
+	}
+	return nil
+}
+
+func (p *Plan) redo(e entry) error {
+	if e.Line != "" {
+		return p.exclude(e.Harness, strings.TrimPrefix(e.Line, "/"))
+	}
+	s, err := p.step(e.File)
+	if err != nil {
+		return err
+	}
+	if e.Whole {
+		return p.addWhole(e.Harness, s, e.After)
+	}
+	e, data, err := p.place.edit(e, s.data)
+	if err == nil {
+		p.record(s, e, data)
+	}
+	return err
 }
 
 func (p *Plan) settled() *Plan {
@@ -281,7 +376,9 @@ func (p *Plan) Apply() error {
 	if len(m.Entries) > 0 {
 		for _, target := range targets {
 			for dir := filepath.Dir(target); !files.Exists(dir); dir = filepath.Dir(dir) {
-				m.Folders = append(m.Folders, p.place.rel(dir))
+				if !slices.Contains(m.Folders, p.place.rel(dir)) {
+					m.Folders = append(m.Folders, p.place.rel(dir))
+				}
 			}
 		}
 		// Saved first, so that nothing is ever installed and not listed.

@@ -1,0 +1,103 @@
+package install
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
+	"mvdan.cc/sh/v3/shell"
+
+	"ratchet/adapters"
+	"ratchet/internal/files"
+	"ratchet/internal/plain"
+)
+
+// Claude Code tells a session's cost only to its status line, and has one such
+// line. So ours takes its place, and runs the one that was there.
+
+const (
+	statusPath  = "statusLine.command"
+	statusWords = " cost --status-line"
+	statusThen  = " --then "
+)
+
+// InStatusLine is a variable to set for a status line that ours runs, since that
+// may be a script that runs ours.
+const InStatusLine = "RATCHET_IN_STATUS_LINE"
+
+// UserStatusLine returns the command of the status line in the user's own
+// settings, or "". Ours runs it when it is given no other, so a project's
+// settings need not name it, and a later change to it is followed.
+func UserStatusLine() string {
+	claude := claudeSetup()
+	home := claude.Home(os.Getenv)
+	if home == "" || os.Getenv(InStatusLine) != "" {
+		return ""
+	}
+	return theirStatusLine(filepath.Join(home, claude.User))
+}
+
+// theirStatusLine returns the status line of a settings file, less our part of it.
+func theirStatusLine(path string) string {
+	data, _ := files.ReadSmall(path, maxSettings) // a missing file has none
+	command := gjson.GetBytes(files.TrimBOM(data), statusPath).Str
+	_, rest, ours := strings.Cut(command, statusWords)
+	if !ours {
+		return command
+	}
+	if words, err := shell.Fields(rest, os.Getenv); err == nil && len(words) == 2 && strings.HasPrefix(rest, statusThen) {
+		return words[1]
+	}
+	if strings.Contains(rest, "--then") { // as the user wrote it
+		return command
+	}
+	return ""
+}
+
+// statusCommand returns our status line, for the ratchet that goes with a hook.
+func statusCommand(hook string) string {
+	if hook == adapters.HookProgram {
+		return "ratchet" + statusWords
+	}
+	program := filepath.Join(filepath.Dir(hook), "ratchet"+filepath.Ext(hook))
+	if self, err := os.Executable(); err == nil && !files.Exists(program) {
+		program = self
+	}
+	return plain.Word(program) + statusWords
+}
+
+// addStatusLine puts ours before the file's own line, or else before hidden, the
+// line of a file that this one outranks. It notes in e what it did.
+func (d *document) addStatusLine(e *entry, hidden string) (err error) {
+	line, own := gjson.Get(d.text, "statusLine"), gjson.Get(d.text, statusPath)
+	if line.Exists() && own.Type != gjson.String || strings.Contains(own.Str, statusWords) {
+		return nil // it is ours already, or of a kind that cannot be chained
+	}
+	if own.Exists() {
+		hidden = own.Str
+	}
+	if e.Status, e.Theirs = statusCommand(e.Program), own.Raw; strings.TrimSpace(hidden) != "" {
+		e.Status += statusThen + plain.Word(hidden)
+	}
+	command := strings.TrimSpace(string(files.EncodeLine(e.Status)))
+	if line.Exists() {
+		d.text, err = sjson.SetRaw(d.text, statusPath, command)
+	} else {
+		d.add("", "statusLine", []byte(`{"type":"command","command":`+command+"}"))
+	}
+	return err
+}
+
+// removeStatusLine gives back the line that e took the place of, unless the user has changed it since.
+func (d *document) removeStatusLine(e entry) (err error) {
+	switch {
+	case e.Status == "" || gjson.Get(d.text, statusPath).Str != e.Status:
+	case e.Theirs == "":
+		d.delete("statusLine")
+	default:
+		d.text, err = sjson.SetRaw(d.text, statusPath, e.Theirs)
+	}
+	return err
+}
