@@ -71,6 +71,11 @@ type Event struct {
 	Agent   string // the subagent that makes the call, or that is starting
 	CallID  string
 	File    string // the settings file that was edited
+
+	Child     *Child // that the call starts
+	Steers    bool   // the call gives words to agents in another way: a message, a resumption or a workflow
+	Compacted bool   // the session goes on with a summary in place of its context
+	Leaving   bool   // the stop is the harness's own exit, and no end of a turn
 }
 
 // An Env is what the hook's process knows besides the payload.
@@ -83,7 +88,7 @@ type Env struct {
 type payload struct {
 	Event                             Moment
 	Dir, Session, Agent, Tool, CallID string
-	File                              string
+	File, Source, Reason              string
 	Input                             input
 
 	GrokEvent, GrokSession, GrokRoot, GrokTool, GrokCallID string
@@ -109,12 +114,12 @@ func (p *payload) read(data []byte) error {
 		into *string
 	}{
 		{"cwd", &p.Dir}, {"hook_event_name", (*string)(&p.Event)}, {"session_id", &p.Session}, {"agent_id", &p.Agent},
-		{"tool_name", &p.Tool}, {"tool_use_id", &p.CallID}, {"file_path", &p.File},
+		{"tool_name", &p.Tool}, {"tool_use_id", &p.CallID}, {"file_path", &p.File}, {"source", &p.Source}, {"reason", &p.Reason},
 		{"hookEventName", &p.GrokEvent}, {"sessionId", &p.GrokSession}, {"workspaceRoot", &p.GrokRoot}, {"toolName", &p.GrokTool},
 		{"toolUseId", &p.GrokCallID}, {"subagentId", &p.GrokChild}, {"subagentType", &p.GrokChildType},
 		{"event", &p.ScriptEvent}, {"tool", &p.ScriptTool}, {"call_id", &p.ScriptCallID},
 	} {
-		if raw, ok := fields[f.key]; ok && json.Unmarshal(raw, f.into) != nil {
+		if raw, ok := fields[f.key]; ok && json.Unmarshal(raw, f.into) != nil && f.into != &p.Source && f.into != &p.Reason {
 			return fmt.Errorf("%q must be a string", f.key)
 		}
 	}
@@ -147,6 +152,8 @@ func Decode(expected Harness, data []byte, env Env) (Event, error) {
 		p.shared(&ev, Claude, claudeTools)
 		ev.Home = env.Getenv("CLAUDE_PROJECT_DIR")
 	}
+	ev.Compacted = ev.Moment == Compacted || ev.Moment == Start && p.Source == "compact"
+	ev.Leaving = ev.Moment == Stop && p.Reason != "" && p.Reason != "end_turn"
 	if expected == Script {
 		ev.Harness = Script
 	}
@@ -178,6 +185,7 @@ type input = json.RawMessage
 // fill describes the call by the harness's table of tools.
 func (ev *Event) fill(tools []tool, name string, in input) {
 	ev.Call.Tool, ev.Call.Action = name, guard.Unknown
+	ev.delegation(in)
 	i := slices.IndexFunc(tools, func(t tool) bool { return slices.Contains(strings.Fields(t.names), name) })
 	if i < 0 {
 		return

@@ -40,6 +40,8 @@ func Reply(h Harness, when Moment, d guard.Decision) Response {
 	switch {
 	case h == Script:
 		return Response{Stdout: string(files.EncodeLine(d)), Code: r.Code}
+	case when == Start || when == Compacted || when == Stop || when == ChildStop:
+		return Response{} // a failure here must not hold a session up
 	case d.Reason == "" || when == SettingsEdit:
 		return r
 	case d.Allow:
@@ -54,4 +56,20 @@ func Reply(h Harness, when Moment, d guard.Decision) Response {
 	}
 	r.Stdout = string(files.EncodeLine(reply))
 	return r
+}
+
+// Tell adds text to what the model is sent, at the start of a session or after a call.
+func Tell(h Harness, when Moment, text string) Response {
+	if h == Script {
+		return Reply(h, when, guard.Decision{Allow: true, Rule: guard.Role, Reason: text})
+	}
+	return Response{Stdout: string(files.EncodeLine(hookReply{Specific: hookSpecific{Event: when, Context: text}}))}
+}
+
+// TurnBack keeps an agent from ending its turn, and tells it why.
+func TurnBack(h Harness, reason string) Response {
+	if h == Script {
+		return Reply(h, Stop, guard.Decision{Rule: guard.Role, Reason: reason})
+	}
+	return Response{Stdout: string(files.EncodeLine(map[string]string{"decision": "block", "reason": reason}))}
 }

@@ -104,6 +104,8 @@ const (
 	Protected  Rule = "protected"
 	ForPeople  Rule = "for-people"
 	GitHooks   Rule = "git-hooks"
+	Secret     Rule = "secret" // a run's checks, keys or ledger
+	Role       Rule = "role"   // the caller's part in a run
 )
 
 // The rules that deny, or in warn mode only warn.

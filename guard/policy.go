@@ -60,6 +60,10 @@ func (p *Policy) always(r *shell.Reading) (d Decision, denied bool) {
 	}
 	for _, e := range r.Effects {
 		if e.Op == shell.Look {
+			if reason := p.exposes(e); reason != "" {
+				shown, _ := p.Locate(e.Path)
+				return Deny(Secret, reason, shown), true
+			}
 			continue
 		}
 		if hit := p.endangers(p.Host, e); hit != "" && !p.undoes(e) {
@@ -76,6 +80,22 @@ func (p *Policy) always(r *shell.Reading) (d Decision, denied bool) {
 		}
 	}
 	return Decision{}, false
+}
+
+// exposes returns why a read would show a secret, or "".
+func (p *Policy) exposes(e shell.Effect) string {
+	searches := e.Reach != shell.Itself && p.Contract != nil && len(p.Contract.Hide) > 0
+	for _, secret := range p.Secret {
+		if direct := p.within(secret, e.Path); direct || searches && p.within(e.Path, secret) {
+			shown, _ := p.Locate(e.Path)
+			if direct {
+				return short(shown) + " is hidden from agents while a run is under way. Work without it."
+			}
+			return fmt.Sprintf("%s would read through %s, which holds files hidden from agents while a run is under way. Name narrower paths.",
+				plain.Clip(e.By, 30), short(shown))
+		}
+	}
+	return ""
 }
 
 func (p *Policy) last() *contract.Contract {
@@ -105,7 +125,11 @@ func (p *Policy) byContract(r *shell.Reading) Decision {
 	if c := p.Contract; c != nil {
 		j.scope, j.deny, j.hide = p.Globs(c.Scope), p.Globs(c.Deny), p.Globs(c.Hide)
 	}
+	hide := j.hide
 	for _, e := range r.Effects {
+		if j.hide = hide; p.within(p.Own, e.Path) {
+			j.hide = nil
+		}
 		if e.Op == shell.Look {
 			j.look(e)
 		} else {
@@ -116,7 +140,7 @@ func (p *Policy) byContract(r *shell.Reading) Decision {
 		return j.refusal
 	}
 	for _, e := range r.Unresolved {
-		if e.Op != shell.Look || len(j.hide) > 0 {
+		if e.Op != shell.Look || len(hide) > 0 {
 			return Deny(Unresolved, fmt.Sprintf("cannot tell which file %s would %s (%s). Spell the path out: "+
 				"if another command works it out, run that first.", plain.Clip(e.By, 30), verb(e.Op), short(e.Path)))
 		}
@@ -192,7 +216,7 @@ func (j *ruling) look(e shell.Effect) {
 func (j *ruling) write(e shell.Effect) bool {
 	shown, key := j.Locate(e.Path)
 	switch {
-	case key == "" && j.free(e):
+	case key == "" && j.free(e), j.within(j.Drafts, e.Path):
 		j.allow(Scratch)
 		return true
 	case key != "" && e.Reach == shell.Existing && !j.clear(key):

@@ -20,6 +20,11 @@ type Site struct {
 	ProtectedNames []string
 	// Own, if set, is a folder that is the caller's although it lies in a protected one.
 	Own string
+	// Drafts, if set, is another such folder, in which any caller may draft a brief.
+	Drafts string
+	// Secret holds files and folders that the caller may not read. Under a contract
+	// that hides anything, it may not search through their parents either.
+	Secret []string
 	// Free holds folders outside the project that any agent may write in, and
 	// Kept ones that it may not. Where they nest, the innermost counts.
 	Free, Kept []string
@@ -73,7 +78,7 @@ func (s *Site) Locate(path string) (shown, key string) {
 
 // IsProtected reports whether a path is protected, or lies in a folder that is.
 func (s *Site) IsProtected(path string) bool {
-	if s.within(s.Own, path) {
+	if s.within(s.Own, path) || s.within(s.Drafts, path) {
 		return false
 	}
 	if s.innermost(s.Protected, path) != "" {

@@ -40,6 +40,8 @@ type Packet struct {
 	Pieces  []Note // the one that the round is for, or all of them
 	Compare string // in the gauntlet, how to lay the piece beside its bar
 
+	Tries []string // the probe's commands
+
 	// For builders.
 	Lead        string
 	Conflicts   []string // files, if the assignment is to finish a merge
@@ -74,6 +76,7 @@ func (p Packet) Render(part string) (string, error) {
 		"code":  plain.Code,
 		"line":  func(s string) string { return plain.Line(plain.Squeeze(s)) },
 		"path":  func(name string) string { return plain.Code(strings.TrimSuffix(p.Folder+"/"+name, "/")) },
+		"inc":   func(i int) int { return i + 1 },
 		"third": func(i int) string { return p.Criteria[i%len(p.Criteria)].ID },
 	}).ParseFS(Files, "packets/parts.md", "packets/"+part+".md")
 	if err != nil {

@@ -4,6 +4,7 @@ package main
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -14,7 +15,9 @@ import (
 	"time"
 
 	"ratchet/internal/files"
+	"ratchet/internal/fixture"
 	"ratchet/internal/loop"
+	"ratchet/internal/roster"
 	"ratchet/internal/sim"
 	"ratchet/internal/state"
 )
@@ -49,6 +52,41 @@ func TestHookStartsNoChild(t *testing.T) {
 // includes cc-safety-net if that is on PATH. Run it with .ci/bench.
 func BenchmarkHook(b *testing.B) {
 	s := newSandbox(b, "ratchet task start --goal g --scope 'src/**'")
+	benchHook(b, s, map[string][]byte{"write": claudeCall(s, benchWrite), "shell": claudeCall(s, benchShell)})
+}
+
+// BenchmarkHookInRun is that for a builder and an orchestrator, in a run whose
+// ledger has over 10,000 lines.
+func BenchmarkHookInRun(b *testing.B) {
+	s := newLoop(b)
+	s.must("ratchet init")
+	run, err := loop.Open(s.path(""))
+	if err != nil {
+		b.Fatal(err)
+	}
+	run.Cap.Rounds = 0
+	w := sim.New(run.Plan)
+	w.Until(func() bool { return w.Progress > 10_000 && len(w.Open()) == 1 && len(w.Open()[0].Tickets) == 0 })
+	s.write("gauntlet/log.jsonl", w.Text)
+	// The simulated run has no champion on disk, so no command can take a step in it.
+	ticket, hook := w.Next(time.Time{}).Steps[0].Ticket, roster.Dir(s.path(""))
+	err = errors.Join(
+		hook.Publish(roster.Roster{Running: true, Sealed: []string{"brief/halves.sh"}, Tickets: []roster.Ticket{{ID: ticket, Role: roster.Builder}}}),
+		hook.SetOwner(roster.Note{Session: "s"}), hook.Bind(roster.Note{Session: "s", Agent: "b", Ticket: ticket}),
+		fixture.Write(filepath.Join(hook.Folder(ticket), "tree")))
+	if err != nil {
+		b.Fatal(err)
+	}
+	builder := func(call string) []byte {
+		return claudeCall(s, `"agent_id":"b",`+strings.Replace(call, "%s", "%s/.ratchet/tickets/"+ticket+"/tree", 1))
+	}
+	benchHook(b, s, map[string][]byte{
+		"write": builder(benchWrite), "shell": builder(benchShell),
+		"orchestrator": claudeCall(s, `"tool_name":"Bash","tool_input":{"command":"cd %s && ratchet next"}`),
+	})
+}
+
+func benchHook(b *testing.B, s sandbox, payloads map[string][]byte) {
 	empty := filepath.Join(s.dir, "empty")
 	build := exec.Command("go", "build", "-o", empty, empty+".go")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
@@ -63,9 +101,9 @@ func BenchmarkHook(b *testing.B) {
 	s.must(fmt.Sprintf("mkdir ../bin && cp ../empty %q ../bin", filepath.Join(bin, "ratchet-hook")))
 	empty, hook := filepath.Join(s.dir, "bin", "empty"), filepath.Join(s.dir, "bin", "ratchet-hook")
 	peer, _ := exec.LookPath("cc-safety-net")
-	for name, call := range map[string]string{"write": benchWrite, "shell": benchShell} {
+	for name, payload := range payloads {
 		b.Run(name, func(b *testing.B) {
-			payload, logged := claudeCall(s, call), eventCount(s)
+			logged := eventCount(s)
 			var empties, hooks, peers []time.Duration
 			for i := 0; b.Loop(); i++ {
 				empties, hooks = append(empties, timed(s, payload, empty)), append(hooks, timed(s, payload, hook))
@@ -89,7 +127,9 @@ func BenchmarkHook(b *testing.B) {
 	}
 }
 
-func eventCount(s sandbox) int { return strings.Count(s.must("ratchet log --json"), "\n") }
+func eventCount(s sandbox) int {
+	return strings.Count(s.must("find .ratchet -name events.jsonl -exec cat {} +"), "\n")
+}
 
 func timed(s sandbox, payload []byte, argv ...string) time.Duration {
 	// A pipe that is already full, so that no goroutine of ours is timed with it.

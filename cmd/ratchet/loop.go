@@ -10,6 +10,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"ratchet/internal/brief"
+	"ratchet/internal/install"
 	"ratchet/internal/loop"
 	"ratchet/internal/plain"
 	"ratchet/internal/state"
@@ -55,7 +56,7 @@ func outcome[T any](c *cli.Context, err error, v T, text func()) error {
 
 func loopCommand() *cli.Command {
 	return &cli.Command{
-		Name: "loop", Usage: "start, pause, resume, extend or assemble a run", Category: running,
+		Name: "loop", Usage: "start, pause, resume, extend, assemble or repair a run", Category: running,
 		Subcommands: []*cli.Command{{
 			Name: "init", Usage: "check a brief and start a run from it; with no file, write a brief to fill in",
 			ArgsUsage: "[BRIEF.toml]", Action: loopInit,
@@ -81,6 +82,18 @@ func loopCommand() *cli.Command {
 						say("Resumed, with %s to be issued again.", plain.Count(n, "ticket"))
 					}
 				})
+			}),
+		}, {
+			Name: "repair", Usage: "make the hook's files again, from the ledger", Flags: []cli.Flag{jsonFlag()},
+			Action: anyCaller(func(c *cli.Context, r *loop.Run) error {
+				return outcome(c, r.Repair(), map[string]bool{"ok": true}, func() { say("The hook's files agree with the ledger. Go on.") })
+			}),
+		}, {
+			Name: "turn-back", Usage: "print what the stop hook tells the owning session, or nothing to let it go", Hidden: true,
+			Action: withRun(func(_ *cli.Context, r *loop.Run) error {
+				reason, err := r.TurnBack(func() string { return nextText(r) })
+				fmt.Print(reason)
+				return err
 			}),
 		}, {
 			Name: "extend", Usage: "raise the cap (for people)",
@@ -110,7 +123,7 @@ func loopInit(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	r, err := loop.Init(dir, c.Args().First(), c.StringSlice("piece"), time.Now())
+	r, err := loop.Init(dir, c.Args().First(), c.StringSlice("piece"), func(harness string) bool { return install.Installed(dir, harness) }, time.Now())
 	if problems, ok := errors.AsType[brief.Problems](err); ok {
 		lines := []string{"ratchet: the brief has " + plain.Count(len(problems), "problem") + ", and nothing was written; mend them and run this again"}
 		for _, p := range problems {
@@ -128,10 +141,15 @@ func loopInit(c *cli.Context) error {
 		Run      string     `json:"run"`
 		Tier     state.Name `json:"tier"`
 		Cap      state.Cap  `json:"cap"`
+		Hooked   bool       `json:"hooked"`
 		Warnings []string   `json:"warnings"`
-	}{r.ID, r.Tier, r.Cap, append([]string{}, r.Warnings...)}, func() {
+	}{r.ID, r.Tier, r.Cap, r.Hooked, append([]string{}, r.Warnings...)}, func() {
 		say("Started run %s in gauntlet/, on the %s tier; %s.", r.ID, r.Tier, r.Cap)
-		say("Drive it with `sh gauntlet/drive.sh`, or have an agent run `ratchet next` and do what it says.")
+		if r.Hooked {
+			say("It is hooked, and begins with a probe. In the harness, run `ratchet next` and do what it says.")
+		} else {
+			say("Drive it with `sh gauntlet/drive.sh`, or have an agent run `ratchet next` and do what it says.")
+		}
 	})
 }
 

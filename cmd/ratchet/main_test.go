@@ -53,18 +53,29 @@ func TestMain(m *testing.M) {
 //	same DIR           the first time, remember the folder; after that, require that it is unchanged
 //	looprepo [TIER]    make the loop demo's repository at $WORK/repo, and go there
 //	until REGEXP       do what `ratchet next` says until a command matches; $T is then its last word
-func TestScripts(t *testing.T) {
+//	as WHO ...         act in a harness, through the hook; see cmdAs
+func TestScripts(t *testing.T) { runScripts(t, "script", "") }
+
+// TestHooked runs testdata/hooked, with the payloads of each harness in turn.
+func TestHooked(t *testing.T) {
+	for _, harness := range []string{"claude", "grok"} {
+		t.Run(harness, func(t *testing.T) { runScripts(t, "hooked", harness) })
+	}
+}
+
+func runScripts(t *testing.T, dir, harness string) {
 	payloads, err := filepath.Abs("../../testdata/payloads")
 	if err != nil {
 		t.Fatal(err)
 	}
 	testscript.Run(t, testscript.Params{
-		Dir:                 "../../testdata/script",
+		Dir:                 "../../testdata/" + dir,
 		RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
 			env.Vars = append(env.Vars, fixture.GitEnv...)
 			env.Setenv("PATH", bin+string(os.PathListSeparator)+env.Getenv("PATH"))
 			env.Setenv("BIN", bin)
+			env.Setenv("HARNESS", harness)
 			env.Setenv("PAYLOADS", payloads)
 			env.Setenv("HOME", filepath.Join(env.WorkDir, "home"))
 			env.Values[fixtureKey{}] = map[string]fixture.State{}
@@ -72,7 +83,7 @@ func TestScripts(t *testing.T) {
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"fixture": cmdFixture, "exits": cmdExits, "agent": cmdAgent, "payload": cmdPayload, "valid": cmdValid, "same": cmdSame,
-			"looprepo": cmdLoopRepo, "until": cmdUntil,
+			"looprepo": cmdLoopRepo, "until": cmdUntil, "as": cmdAs,
 			"allow": func(ts *testscript.TestScript, _ bool, args []string) { ask(ts, 0, args...) },
 			"deny":  func(ts *testscript.TestScript, _ bool, args []string) { ask(ts, 2, args...) },
 		},

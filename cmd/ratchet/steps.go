@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
@@ -41,24 +42,41 @@ func stepCommands() []*cli.Command {
 	}
 }
 
-// next prints comments and commands, so that a script can run the lines as they are.
 func next(c *cli.Context, r *loop.Run) error {
 	answer := r.Next()
-	err := report(c, answer, func() {
-		say("# Round %d; the run is %s.", answer.Round, answer.Status)
-		for _, s := range answer.Steps {
-			say("# %s", s.Why)
-			if s.Do == state.DoSpawn && r.Model(s.Model).Command == "" && os.Getenv("RATCHET_AGENT") == "" {
-				say("#   as a subagent, with exactly this text: %s", s.Text)
-				say("#   and then run `ratchet wait %s`. Or, with an agent command in RATCHET_AGENT:", s.Ticket)
-			}
-			say("%s", s.Command)
-		}
-	})
-	if err == nil && r.Fault != nil {
+	err := report(c, answer, func() { fmt.Print(nextText(r)) })
+	switch {
+	case err == nil && answer.Status == state.Faulted:
 		return exit(exitIntegrity)
+	case err == nil && answer.Status == state.Unguarded:
+		return exit(exitFailed)
 	}
 	return err
+}
+
+// nextText is comments and commands, so that a script can run the lines as they are.
+func nextText(r *loop.Run) string {
+	var text strings.Builder
+	line := func(format string, args ...any) { text.WriteString(plain.Line(fmt.Sprintf(format, args...)) + "\n") }
+	answer := r.Next()
+	line("# Round %d; the run is %s.", answer.Round, answer.Status)
+	for _, s := range answer.Steps {
+		line("# %s", s.Why)
+		subagent := s.Do == state.DoSpawn && r.Model(s.Model).Command == "" && os.Getenv("RATCHET_AGENT") == ""
+		switch {
+		case answer.Status == state.Unguarded:
+			continue
+		case subagent && r.Hooked:
+			line("#   as a subagent of type %s, with model %s and exactly this prompt: %s", s.Type, s.Model, s.Text)
+			line("#   and then run `ratchet wait %s`", s.Ticket)
+			continue
+		case subagent:
+			line("#   as a subagent, with exactly this text: %s", s.Text)
+			line("#   and then run `ratchet wait %s`. Or, with an agent command in RATCHET_AGENT:", s.Ticket)
+		}
+		line("%s", s.Command)
+	}
+	return text.String()
 }
 
 func nextRound(c *cli.Context, r *loop.Run) error {

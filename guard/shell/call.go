@@ -101,6 +101,9 @@ func (r *reader) spawn(s state, argv []string) status {
 	dir, name := path.Split(argv[0])
 	c := &call{reader: r, s: &s, name: name, args: argv[1:]}
 	s.status = either
+	if shown := show(name); !slices.Contains(r.Programs, shown) {
+		r.Programs = append(r.Programs, shown)
+	}
 	p := r.program(name)
 	installed := dir == "" || listed("/bin/ /usr/bin/ /usr/local/bin/ /opt/homebrew/bin/", dir)
 	switch {

@@ -65,6 +65,7 @@ func (c *call) git() {
 		return
 	}
 	c.name, c.args = "git "+c.operands[0], c.operands[1:]
+	c.Git = append(c.Git, GitCall{show(c.toplevel()), show(c.subcommand()), c.args})
 	for i := range c.gitCommands {
 		if p := &c.gitCommands[i]; listed(p.names, c.subcommand()) {
 			c.as(p)

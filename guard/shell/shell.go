@@ -74,6 +74,17 @@ type Reading struct {
 	// Ratchet holds the arguments of each call of ratchet itself. If some of
 	// them are unknown, and so may be any number of words, a "?" ends the list.
 	Ratchet [][]string `json:"ratchet,omitempty"`
+	// Programs names each program that is run, once.
+	Programs []string `json:"programs,omitempty"`
+	// Git holds each call of git.
+	Git []GitCall `json:"-"`
+}
+
+// A GitCall is one call of git.
+type GitCall struct {
+	Tree    string // the root of the work tree that it runs in, or else its folder
+	Command string
+	Args    []string
 }
 
 // The limits. Past one of the first four, the command is refused.

@@ -30,6 +30,7 @@ type Brief struct {
 	PieceBars map[string]files.Tree
 	Sealed    files.Tree // NAME/body and NAME/criterion.toml, and index.json
 	Warnings  Problems
+	Hooked    *bool // nil if the brief does not say
 }
 
 // form is a brief as it is written.
@@ -41,6 +42,7 @@ type form struct {
 	Deadlines     struct{ Least, First string }
 	Criteria      []state.Criterion
 	Smooth        bool
+	Hooked        *bool
 	Pieces        []pieceForm
 	Models        []state.Model
 	Checks        []checkForm
@@ -79,6 +81,7 @@ func Read(path string, repo git.Repo, cut []string) (*Brief, error) {
 	var isTOML bool
 	if r.document, isTOML = load(path, data, "brief", &r.form); isTOML {
 		r.Plan.Goal, r.Plan.Harness = strings.TrimSpace(r.form.Goal), cmp.Or(r.form.Harness, "script")
+		r.Hooked = r.form.Hooked
 		for _, part := range []func(){r.bar, r.pieces, r.criteria, r.checks, r.models, r.limits} {
 			part()
 		}

@@ -11,8 +11,7 @@ import (
 
 // after sweeps, if the call was one that asked for it. A denial here stops
 // nothing: it tells the agent what was found.
-func (f *firing) after() guard.Decision {
-	project := f.project()
+func (f *firing) after(project *task.Project) guard.Decision {
 	if project == nil {
 		return unguarded
 	}

@@ -2,7 +2,6 @@ package hook
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -10,6 +9,7 @@ import (
 	"ratchet/contract"
 	"ratchet/guard"
 	"ratchet/guard/shell"
+	"ratchet/internal/roster"
 	"ratchet/internal/task"
 )
 
@@ -25,36 +25,51 @@ func (f *firing) before() guard.Decision {
 	if project == nil {
 		return unguarded
 	}
-	t := project.Lookup(f.caller())
+	t, s := &task.Task{Project: project}, f.standing(f.run(project), reading)
+	if !s.takesPart() {
+		t = project.Lookup(f.caller())
+	}
 	cfg, err := project.Config()
 	if err != nil {
 		// The folder may be another tool's, so nothing is written to it.
-		if flaw == nil && harmless(reading) && (t.Contract == nil || len(t.Contract.Hide) == 0) {
+		if flaw == nil && harmless(reading) && !s.takesPart() && (t.Contract == nil || len(t.Contract.Hide) == 0) {
 			return guard.Decision{Allow: true, Rule: guard.NoWrites}
 		}
 		return guard.Deny(guard.Unreadable, err.Error())
 	}
 	var d guard.Decision
-	if flaw != nil {
+	switch {
+	case flaw != nil:
 		d = guard.Deny(guard.Unreadable, flaw.Error())
-	} else {
-		d = f.decide(t, cfg, reading)
+	case s.takesPart():
+		d = f.inRun(s, project, cfg)
+	default:
+		d = f.decide(t, cfg, reading, s)
 	}
-	if err := t.Log(f.event(task.KindCall, d)); err != nil && d.Allow && !harmless(reading) {
+	event := f.event(task.KindCall, d)
+	if s.takesPart() && s.Role == roster.Judge {
+		event.Input = "" // it may hold a ballot
+	}
+	if err := t.Log(event); err != nil && d.Allow && !harmless(reading) {
 		return cannotRecord(err)
 	}
 	return d
 }
 
-func (f *firing) decide(t *task.Task, cfg *contract.Config, reading *shell.Reading) guard.Decision {
-	if policy := t.TicketPolicy(cfg, os.Getenv("RATCHET_TICKET"), f.now); policy != nil {
-		d := policy.Decide(reading)
-		d.Sweep = false // the project's tree is shared with the user and the other children
-		return d
-	}
+// decide rules by the caller's task. If there is a run, s is its place beside it.
+func (f *firing) decide(t *task.Task, cfg *contract.Config, reading *shell.Reading, s *standing) guard.Decision {
 	policy := t.Policy(cfg, f.now)
 	policy.Last = func() *contract.Contract { return t.Last(f.Session) }
+	if s != nil {
+		if reason := s.Refusal(s.act); reason != "" {
+			return guard.Deny(guard.Role, reason)
+		}
+		policy.Secret = s.Secrets()
+	}
 	d := policy.Decide(reading)
+	if s != nil && s.act.Only("land,report,verify,next") {
+		d.Sweep = false // the champion is what the user asked for, and no stray
+	}
 	var id []string
 	if f.CallID != "" {
 		id = append(f.identity(), f.Call.Input)

@@ -31,6 +31,7 @@ const (
 // A firing is the handling of one event.
 type firing struct {
 	adapters.Event
+	payload  []byte
 	dir      string // the process's own
 	now      time.Time
 	deadline *time.Timer
@@ -43,13 +44,7 @@ func Run(expected adapters.Harness) {
 	harness, moment := cmp.Or(expected, adapters.Script), adapters.Before
 	exit := func(d guard.Decision) {
 		mu.Lock() // and never unlocked: the first answer is the only one
-		reply := adapters.Reply(harness, moment, d)
-		for w, text := range map[*os.File]string{os.Stdout: reply.Stdout, os.Stderr: reply.Stderr} {
-			if text != "" {
-				_, _ = io.WriteString(w, text) // the exit code says it too
-			}
-		}
-		os.Exit(reply.Code)
+		send(adapters.Reply(harness, moment, d))
 	}
 	defer func() {
 		exit(guard.Deny(guard.Unreadable, fmt.Sprintf("the guard failed (%v). Try the call in a simpler form, and report this as a bug.", recover())))
@@ -63,6 +58,7 @@ func Run(expected adapters.Harness) {
 	if err != nil {
 		exit(guard.Deny(guard.Unreadable, fmt.Sprintf("the payload is unreadable: %v; send the content in smaller parts", err)))
 	}
+	f.payload = data
 	f.Event, err = adapters.Decode(expected, data, adapters.Env{Dir: f.dir, Getenv: os.Getenv})
 	mu.Lock()
 	harness, moment = f.Harness, f.Moment
@@ -70,26 +66,48 @@ func Run(expected adapters.Harness) {
 	if err != nil {
 		exit(guard.Deny(guard.Unreadable, err.Error()))
 	}
-	exit(f.answer())
+	reply := f.answer()
+	mu.Lock()
+	send(reply)
+}
+
+func send(reply adapters.Response) {
+	for w, text := range map[*os.File]string{os.Stdout: reply.Stdout, os.Stderr: reply.Stderr} {
+		if text != "" {
+			_, _ = io.WriteString(w, text) // the exit code says it too
+		}
+	}
+	os.Exit(reply.Code)
 }
 
 var unguarded = guard.Decision{Allow: true, Rule: guard.Unguarded}
 
-func (f *firing) answer() guard.Decision {
+func (f *firing) answer() adapters.Response {
+	var said adapters.Response
+	d := unguarded
 	switch f.Moment {
 	case adapters.Before:
-		return f.before()
+		d = f.before()
 	case adapters.After, adapters.AfterFailure:
-		return f.after()
-	case adapters.SettingsEdit:
-		return f.settingsEdit()
-	case adapters.ChildStart:
-		if p := f.project(); p != nil {
-			// If this fails, the child falls back to the current task or to none.
-			_ = p.Adopt(f.Session, f.Agent)
+		project := f.project()
+		d = f.after(project)
+		if run := f.run(project); run != "" {
+			if f.afterInRun(run); d.Allow {
+				said = f.lateHandover(run)
+			}
 		}
+	case adapters.SettingsEdit:
+		d = f.settingsEdit()
+	case adapters.Start, adapters.Compacted:
+		said = f.started()
+	case adapters.Stop:
+		said = f.stop()
+	case adapters.ChildStart:
+		f.childStarted()
+	case adapters.ChildStop:
+		said = f.childStop()
 	}
-	return unguarded
+	return cmp.Or(said, adapters.Reply(f.Harness, f.Moment, d))
 }
 
 // project finds the project of the session, which stays the same wherever the

@@ -96,9 +96,10 @@ func (r *Run) watch(ctx context.Context, id string, every time.Duration, wanted 
 		case <-time.After(every):
 		}
 		if info, err := os.Stat(r.path(ledgerFile)); err == nil && info.Size() != size && r.load() == nil {
-			if size = info.Size(); r.Ticket(id) != nil && wanted(r.Ticket(id)) {
-				return true
-			}
+			size = info.Size()
+		}
+		if t := r.Ticket(id); t != nil && wanted(t) {
+			return true
 		}
 	}
 }
@@ -131,17 +132,20 @@ func (r *Run) Wait(ctx context.Context, id string, limit time.Duration, ended bo
 	if err != nil {
 		return r.Ticket(id), err
 	}
-	began := r.now()
-	if !ended {
+	began, gone := r.now(), r.hook().Ended(id)
+	if r.Hooked {
+		limit = min(limit, MaxWait-20*time.Second) // ten minutes is also the most that Claude Code gives a command
+	}
+	if !ended && !gone.IsSet() {
 		limited, cancel := context.WithTimeout(ctx, min(limit, MaxWait, r.Ticket(id).Deadline.Sub(began)+10*time.Millisecond))
 		defer cancel()
-		r.watch(limited, id, 100*time.Millisecond, func(t *state.Ticket) bool { return t.Fate != state.Live })
+		r.watch(limited, id, 100*time.Millisecond, func(t *state.Ticket) bool { return t.Fate != state.Live || gone.IsSet() })
 	}
 	err = r.change(func() error {
 		if err := r.append(&state.Wait{Ticket: id, Seconds: int(r.now().Sub(began).Seconds())}); err != nil {
 			return err
 		}
-		if t := r.Ticket(id); ended || t.Late(r.now()) {
+		if t := r.Ticket(id); ended || gone.IsSet() || t.Late(r.now()) {
 			return r.bury(t, "it ended before its last record")
 		}
 		return nil

@@ -65,22 +65,18 @@ func (r *Run) Pause() error {
 func (r *Run) Resume() (reissued int, err error) {
 	err = r.change(func() error {
 		resume := new(state.Resume)
-		for _, round := range r.Open() {
-			for _, t := range round.Tickets {
-				if t.Fate == state.Live {
-					resume.Void = append(resume.Void, t.ID)
-				}
-			}
+		for _, t := range r.Live() {
+			resume.Void = append(resume.Void, t.ID)
 		}
-		if err := r.restoreChampion(); err != nil {
+		if err := cmp.Or(r.release(), r.restoreChampion()); err != nil {
 			return err
 		}
-		if reissued = len(resume.Void); reissued > 0 || r.Paused {
+		if reissued = len(resume.Void); reissued > 0 || r.Paused || r.Next().Status == state.Unguarded {
 			if err := r.append(resume); err != nil {
 				return err
 			}
 		}
-		return r.writeViews()
+		return errors.Join(r.dropProbes(), r.writeViews())
 	})
 	return reissued, err
 }

@@ -14,7 +14,7 @@ import (
 	"ratchet/internal/state"
 )
 
-func (r *Run) ticketsDir() string { return filepath.Join(r.Repo.Tree, ".ratchet", "tickets") }
+func (r *Run) ticketsDir() string { return r.hook().Folder("") }
 
 // folder returns a path in the one place where a ticket's holder may write.
 func (r *Run) folder(ticket string, parts ...string) string {
@@ -34,11 +34,15 @@ func (r *Run) makeFolder(ticket string) error {
 func (r *Run) dropFolders() (err error) {
 	entries, _ := os.ReadDir(r.ticketsDir()) // none yet
 	for _, e := range entries {
-		if t := r.Ticket(e.Name()); t != nil && r.Rounds[t.Round].Closing != nil {
-			err = errors.Join(err, r.Repo.ForgetWorktrees(t.ID), files.RemoveAll(r.folder(t.ID)))
+		if t := r.Ticket(e.Name()); t != nil && r.round(t).Closing != nil {
+			err = errors.Join(err, r.dropFolder(t.ID))
 		}
 	}
 	return err
+}
+
+func (r *Run) dropFolder(ticket string) error {
+	return errors.Join(r.Repo.ForgetWorktrees(ticket), files.RemoveAll(r.folder(ticket)), r.hook().Forget(ticket))
 }
 
 // furnish puts in a ticket's folder what its next record needs. It does so once,
@@ -48,7 +52,7 @@ func (r *Run) furnish(t *state.Ticket) error {
 	if files.Exists(marker) {
 		return nil
 	}
-	folders, err := r.furniture(t, r.Rounds[t.Round])
+	folders, err := r.furniture(t, r.round(t))
 	if err = cmp.Or(err, r.makeFolder(t.ID)); err != nil {
 		return err
 	}
@@ -57,7 +61,7 @@ func (r *Run) furnish(t *state.Ticket) error {
 			return err
 		}
 	}
-	if err := r.checkOut(t, r.Rounds[t.Round]); err != nil {
+	if err := r.checkOut(t, r.round(t)); err != nil {
 		return err
 	}
 	if err := (files.Tree{}).Write(marker); err != nil {
@@ -81,7 +85,7 @@ func (r *Run) furniture(t *state.Ticket, round *state.Round) (map[string]files.T
 	case state.PartCalibration:
 		pack := r.Pack(t.Pack)
 		return one("calibration")(r.kept(r.path("packs", pack.ID), pack.Hash))
-	case state.PartExpect:
+	case state.PartExpect, state.PartProbe:
 		return nil, nil
 	case state.PartBallot:
 		key, keyErr := r.key(round)
@@ -128,7 +132,7 @@ func (r *Run) shown(t *state.Ticket) string {
 // checkOut gives a builder a worktree, and others an export: a history would
 // have the builders' words in it.
 func (r *Run) checkOut(t *state.Ticket, round *state.Round) error {
-	if t.Due() == state.PartBuild {
+	if t.Job.Role() == state.RoleBuilder {
 		tree := r.folder(t.ID, "tree")
 		if err := errors.Join(r.Repo.ForgetWorktrees(t.ID), files.RemoveAll(tree)); err != nil {
 			return err

@@ -35,7 +35,8 @@ func WriteTemplate(path string) error {
 
 // Init checks a brief and starts a run from it, in the repository that dir is
 // in; cut is as for [brief.Read]. If anything is wrong, it writes nothing.
-func Init(dir, briefPath string, cut []string, now time.Time) (*Run, error) {
+// Installed reports whether a harness has the hook.
+func Init(dir, briefPath string, cut []string, installed func(harness string) bool, now time.Time) (*Run, error) {
 	repo, err := git.Require(dir, ", and builders work in worktrees; run `git init` and commit first")
 	if err != nil {
 		return nil, err
@@ -51,6 +52,14 @@ func Init(dir, briefPath string, cut []string, now time.Time) (*Run, error) {
 	if err := r.vacant(); err != nil {
 		return nil, err
 	}
+	if b.Hooked == nil {
+		b.Hooked = new(installed(string(b.Plan.Harness)))
+	}
+	if b.Plan.Hooked = *b.Hooked; b.Plan.Hooked {
+		if _, err := task.Init(dir); err != nil { // without a config, the hook leaves a project alone
+			return nil, err
+		}
+	}
 	if err := r.freeze(b); err != nil {
 		return nil, err
 	}
@@ -63,7 +72,7 @@ func Init(dir, briefPath string, cut []string, now time.Time) (*Run, error) {
 	if dirty, _ := r.uncommitted(); len(dirty) > 0 {
 		r.Warnings = append(r.Warnings, "builders start from HEAD, without your uncommitted changes to "+plain.List(dirty, 3))
 	}
-	return r, r.writeViews()
+	return r, errors.Join(r.publish(), r.writeViews())
 }
 
 func (r *Run) vacant() error {
@@ -99,6 +108,7 @@ func (r *Run) freeze(b *brief.Brief) error {
 	tree[ledgerFile] = files.File{Data: r.log.Add(r.Now(), kind, data, nil)}
 	staging := filepath.Join(r.Repo.Tree, ".gauntlet-"+plan.ID)
 	if err = tree.Keep(staging); err == nil {
+		_ = os.Chmod(filepath.Join(staging, criteriaFile), 0o444) // if the brief has any
 		err = os.Rename(staging, r.path())
 	}
 	if err != nil {

@@ -30,7 +30,7 @@ func (r *Run) Packet(id string) (text string, err error) {
 			return err
 		}
 		if !t.Claimed {
-			if err := r.append(&state.Claim{Ticket: id}); err != nil {
+			if err := r.append(r.claim(t)); err != nil {
 				return err
 			}
 		}
@@ -55,6 +55,8 @@ func (r *Run) launch(id, secret string) (*state.Ticket, error) {
 	}
 	if secret != "" {
 		offer.Attest = files.Hash([]byte(secret))
+	} else if err := r.witnessed(); err != nil {
+		return nil, err
 	}
 	if err := r.append(offer); err != nil {
 		return nil, err
@@ -79,8 +81,12 @@ func (r *Run) packet(t *state.Ticket) (string, error) {
 	if err := r.furnish(t); err != nil {
 		return "", err
 	}
-	round := r.Rounds[t.Round]
 	p := kit.Packet{Ticket: t.ID, Folder: r.folder(t.ID), Minutes: int(math.Ceil(t.Deadline.Sub(r.now()).Minutes()))}
+	if t.Job == state.Probe {
+		r.fillProbe(&p, t)
+		return p.Render(string(t.Due()))
+	}
+	round := r.Rounds[t.Round]
 	criteria := r.CriteriaOf(round.Piece)
 	var err error
 	switch t.Job.Role() {

@@ -3,6 +3,7 @@ package loop
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -61,20 +62,25 @@ func (r *Run) accept(t *state.Ticket, data []byte, digest string) error {
 	if err := r.usable(t); err != nil {
 		return err
 	}
-	s := &submission{Run: r, ticket: t, round: r.Rounds[t.Round], data: data}
-	s.record = state.Record{Ticket: t.ID, Part: t.Due(), Digest: digest, Attested: t.Attest == files.Hash([]byte(r.Caller.Secret))}
+	s := &submission{Run: r, ticket: t, round: r.round(t), data: data}
+	s.record = state.Record{Ticket: t.ID, Part: t.Due(), Digest: digest, Attested: r.attested(t)}
+	if r.Hooked && !s.record.Attested && t.Job != state.Probe { // whose record is how a silent hook is found out
+		return fmt.Errorf("the record is refused: %w", errUnattested)
+	}
 	err := map[state.Part]func() error{
 		state.PartBuild: take(s, s.build), state.PartCriteria: take(s, s.criteria), state.PartCapture: take(s, s.captureScript),
 		state.PartRubric: take(s, s.rubric), state.PartPacks: take(s, s.packs), state.PartCalibration: take(s, s.calibration),
 		state.PartExpect: take(s, s.expect), state.PartBallot: take(s, s.ballot), state.PartPick: take(s, s.pick),
 		state.PartCritique: take(s, s.critique), state.PartRunOff: take(s, s.runOff), state.PartSeam: take(s, s.seam),
-		state.PartGrade: take(s, s.grade),
+		state.PartGrade: take(s, s.grade), state.PartProbe: take(s, s.probe),
 	}[t.Due()]()
 	if err != nil {
 		return fmt.Errorf("the %s record is refused: %w; mend that and send it again (`ratchet packet %s` has an example)", t.Due(), err, t.ID)
 	}
 	return r.append(&s.record)
 }
+
+var errUnattested = errors.New("the hook did not see its ticket's child send it. That child must run `ratchet record` itself, in the foreground and not from a script")
 
 // A submission is a record that is being checked.
 type submission struct {

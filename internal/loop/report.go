@@ -2,7 +2,6 @@ package loop
 
 import (
 	"fmt"
-	"slices"
 
 	"ratchet/adjudicate"
 	"ratchet/internal/state"
@@ -32,12 +31,13 @@ type Report struct {
 		Entered      []string `json:"entered"`
 		NeverEntered []string `json:"never_entered"`
 	} `json:"coverage"`
-	Floors     []Floor      `json:"floors"`
-	Dead       []Loss       `json:"dead"`
-	SetAside   []Aside      `json:"set_aside"`
-	Notes      []state.Note `json:"notes"`
-	Limits     []string     `json:"limits"`
-	Guarantees []Guarantee  `json:"guarantees"`
+	Floors     []Floor       `json:"floors"`
+	Dead       []Loss        `json:"dead"`
+	Stalls     []state.Stall `json:"stalls"`
+	SetAside   []Aside       `json:"set_aside"`
+	Notes      []state.Note  `json:"notes"`
+	Limits     []string      `json:"limits"`
+	Guarantees []Guarantee   `json:"guarantees"`
 }
 
 // A Holder is the champion, with what is known of it.
@@ -118,12 +118,6 @@ type Aside struct {
 	Text string     `json:"text"`
 }
 
-// A Guarantee is one of the method's rules, and whether a program held this run to it.
-type Guarantee struct {
-	Rule     string `json:"rule"`
-	Enforced bool   `json:"enforced"`
-}
-
 // Report gathers the run's report.
 func (r *Run) Report() *Report {
 	p := &Report{
@@ -133,16 +127,16 @@ func (r *Run) Report() *Report {
 	if r.Fault != nil {
 		p.Fault = r.Fault.Error()
 	}
+	if p.Status == state.Unguarded {
+		p.Limits = append(p.Limits, r.Next().Steps[0].Why)
+	}
 	if len(r.Checks) == 0 {
 		p.Limits = append(p.Limits, "the gate is empty: the brief has no sealed checks")
 	}
-	attested := true
 	for _, round := range r.Rounds {
 		p.Rounds = append(p.Rounds, p.row(round))
-		for _, t := range round.Tickets {
-			attested = attested && !slices.ContainsFunc(t.Records, func(record *state.Record) bool { return !record.Attested })
-		}
 	}
+	p.Stalls = append([]state.Stall{}, r.Stalls...)
 	p.Gaps, p.Board = []GapRow{}, r.board()
 	if w := r.Whole(); w != nil && len(r.Pieces) > 1 && r.Tier != state.Gauntlet {
 		p.Whole = &Whole{*w, w == r.Champion() && r.Rounds[w.Round].Purpose == state.Assemble, r.championRef(*w), fmt.Sprintf("%s/rounds/%d/evidence", runDir, w.Round)}
@@ -156,7 +150,7 @@ func (r *Run) Report() *Report {
 	all := r.Coverage.All()
 	never := len(all) - len(r.Coverage.Visits)
 	p.Coverage.NeverEntered, p.Coverage.Entered = append([]string{}, all[:max(never, 0)]...), append([]string{}, all[max(never, 0):]...)
-	p.Champion, p.Floors, p.Guarantees = r.holder(p.Rounds), r.floors(), guarantees(r.Tier, attested)
+	p.Champion, p.Floors, p.Guarantees = r.holder(p.Rounds), r.floors(), guarantees(r.State)
 	return p
 }
 
@@ -226,22 +220,4 @@ func (r *Run) floors() (floors []Floor) {
 		floors = append(floors, Floor{name, status})
 	}
 	return floors
-}
-
-func guarantees(tier state.Name, attested bool) []Guarantee {
-	all := []Guarantee{
-		{"the criteria and the sealed checks cannot change unseen", true},
-		{"checks and captures run on clean exports", true},
-		{"deadlines and the cap hold", true},
-		{"each record came from the child that was started for it", attested},
-		{"children read and write only in their own folders", false},
-		{"the orchestrator neither builds nor judges", false},
-	}
-	if tier == state.Gauntlet {
-		return append([]Guarantee{{"no piece passes while a binding check fails, and no critic is given a builder's words", true}}, all...)
-	}
-	return append([]Guarantee{
-		{"only a winner becomes champion, by the ballots' arithmetic", true},
-		{"slates are unlabelled, and judges are calibrated first", true},
-	}, all...)
 }

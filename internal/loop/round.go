@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"slices"
@@ -21,7 +22,7 @@ func (r *Run) NextRound() (round *state.Round, err error) {
 			}
 			return r.outOfTurn("`ratchet next-round` is not due")
 		}
-		if err := r.restoreChampion(); err != nil {
+		if err := cmp.Or(r.witnessed(), r.dropProbes(), r.restoreChampion()); err != nil {
 			return err
 		}
 		if err := r.append(r.Opening()); err != nil {

@@ -4,6 +4,7 @@
 //	criteria.md  sealed/  bar/  drive.sh     frozen at the start
 //	keys/  packs/  rounds/  champions/     evidence that a line names by hash
 //	HANDOVER.md  cost.json  cleanup.json     made again from the ledger
+//	hook/        what the hook goes by; see package roster
 //
 // Each step takes the lock, asks package state whether it is due, does its work
 // on disk, and only then appends the line that makes it count. So a crash at any
@@ -46,7 +47,8 @@ type Run struct {
 	Progress io.Writer // for what a long step is doing
 	Caller   Caller
 
-	log *ledger.Log
+	log    *ledger.Log
+	behind bool // a line could not be written, so the ledger is behind the state
 }
 
 // A Caller is the child that is running a command, if spawn started it.
@@ -85,7 +87,7 @@ func (r *Run) load() error {
 	if err != nil && !errors.Is(err, os.ErrNotExist) {
 		return err
 	}
-	r.Warnings = nil
+	r.Warnings, r.behind = nil, false
 	r.log, r.Fault = ledger.Parse(data)
 	if r.State, err = state.Fold(r.log.Lines); r.Fault == nil {
 		r.Fault = err
@@ -103,6 +105,14 @@ func (r *Run) load() error {
 	return nil
 }
 
+// round returns a ticket's round. The probe has one of its own, which is in no ledger.
+func (r *Run) round(t *state.Ticket) *state.Round {
+	if t.Job == state.Probe {
+		return &state.Round{Opening: state.Opening{Base: r.Start}}
+	}
+	return r.Rounds[t.Round]
+}
+
 func (r *Run) now() time.Time { return r.log.Now(r.Now()) }
 
 // change runs a step under the run's lock, on the ledger as it then stands.
@@ -118,12 +128,20 @@ func (r *Run) changeBy(lock func(string, func() error) error, step func() error)
 			return err
 		}
 		if r.Fault != nil {
+			_ = r.publish() // the fault is what matters
 			return r.stopped()
 		}
 		if err := r.recover(); err != nil {
 			return err
 		}
-		return step()
+		if err := r.adopt(); err != nil {
+			return err
+		}
+		err := step()
+		if !r.behind {
+			err = cmp.Or(r.publish(), err)
+		}
+		return err
 	})
 }
 
@@ -140,6 +158,7 @@ func (r *Run) append(e state.Event) error {
 		return err
 	}
 	if err := r.log.Append(r.path(ledgerFile), now, kind, data, body); err != nil {
+		r.behind = true
 		return fmt.Errorf("cannot write the ledger: %w; mend that, and run this again", err)
 	}
 	if err := r.log.Anchor(r.path(ledgerFile)); err != nil {
@@ -184,6 +203,9 @@ func (r *Run) step(do state.Action, done func(*state.Round) bool, work func(*sta
 
 func (r *Run) outOfTurn(what string) error {
 	next := r.Next().Steps[0]
+	if next.Do == state.DoResume && !r.Paused {
+		return errors.New(next.Why)
+	}
 	return fmt.Errorf("%s: %s, with `%s`", what, next.Why, next.Command)
 }
 

@@ -86,6 +86,9 @@ func (p *Report) String() string {
 	}
 	list(&out, "Set aside, and not solved", p.SetAside, func(a Aside) string { return string(a.ID) + ": " + gist(a.Text) })
 	list(&out, "Dead children", p.Dead, func(l Loss) string { return fmt.Sprintf("round %d, %s: %s", l.Round, l.Ticket, l.Cause) })
+	list(&out, "Stalls", p.Stalls, func(s state.Stall) string {
+		return fmt.Sprintf("round %d: the session stopped with `%s` still to run", s.Round, s.Due)
+	})
 	list(&out, "Notes", p.Notes, noteText)
 	if p.Board == nil {
 		list(&out, "Coverage", []string{
@@ -95,9 +98,7 @@ func (p *Report) String() string {
 	}
 	limits := append(slices.Clip(p.Limits), "each of the five browser floors "+p.Floors[0].Status)
 	list(&out, "Limits", limits, gist)
-	list(&out, "Guarantees", p.Guarantees, func(g Guarantee) string {
-		return map[bool]string{true: "enforced: ", false: "only asked for: "}[g.Enforced] + g.Rule
-	})
+	list(&out, "Guarantees", p.Guarantees, Guarantee.String)
 	return out.String()
 }
 
@@ -164,7 +165,7 @@ func (r *Run) writeViews() error { return cmp.Or(r.writeHandover(), r.writeCost(
 func (r *Run) writeHandover() error {
 	var out page
 	out.line("# Handover of run %s", r.ID)
-	out.WriteString("\nTo go on, run `ratchet loop resume`, and then `ratchet next`. Where this file and the ledger differ, the ledger wins.\n\n")
+	out.WriteString("\nA session that takes over runs `ratchet loop resume`, and then `ratchet next`. Where this file and the ledger differ, the ledger wins.\n\n")
 	if c := r.Champion(); c != nil {
 		out.line("- Champion: %s, from round %d.", c.Commit, c.Round)
 	}

@@ -80,7 +80,7 @@ func (s *submission) criteria(body *state.CriteriaBody) error {
 	}
 	text := criteriaText(body.Criteria)
 	s.record.Criteria = &state.Frozen{List: body.Criteria, Hash: files.Hash(text)}
-	return files.Write(s.path(criteriaFile), text, 0o644)
+	return files.Write(s.path(criteriaFile), text, 0o444)
 }
 
 func (s *submission) captureScript(body *state.CaptureBody) error {

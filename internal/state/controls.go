@@ -97,7 +97,8 @@ func (s *State) Driver() Session {
 type Stall struct {
 	Session string `json:"session"`
 	Round   int    `json:"round"`
-	Due     string `json:"due"` // the command that it did not run
+	After   int    `json:"after"` // the last line that moved the run on
+	Due     string `json:"due"`   // the command that it did not run
 }
 
 func (*Stall) bookkeeping() {}

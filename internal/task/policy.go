@@ -18,6 +18,7 @@ import (
 // Policy returns what the guard holds the task's caller to.
 func (t *Task) Policy(cfg *contract.Config, now time.Time) *guard.Policy {
 	p := &guard.Policy{Site: t.site(), Host: shell.Local(), Config: cfg, Contract: t.Contract, Undoes: t.undoer()}
+	p.Drafts = t.path("brief")
 	switch {
 	case t.Fault != nil:
 		p.Lapse = t.Fault.Error()
@@ -37,9 +38,11 @@ func (t *Task) Expired(now time.Time) bool {
 // gitGuarded is what, in a git folder, can turn off hooks or blind the sweep.
 var gitGuarded = []string{"hooks", "config", "config.worktree", "info/exclude", "ratchet"}
 
-func (p *Project) site() guard.Site {
+func (p *Project) site() guard.Site { return p.siteOf(p.trees()) }
+
+func (p *Project) siteOf(trees []string) guard.Site {
 	resolve := p.resolve
-	s := guard.Site{Trees: p.trees(), ProtectedNames: append(make([]string, 0, 8), stateDir), Protected: make([]string, 0, 32)}
+	s := guard.Site{Trees: trees, ProtectedNames: append(make([]string, 0, 8), stateDir), Protected: make([]string, 0, 32)}
 	protect := func(dir string, names ...string) {
 		for _, name := range names {
 			s.Protected = append(s.Protected, resolve(filepath.Join(dir, name)))
@@ -67,8 +70,10 @@ func (p *Project) site() guard.Site {
 		protect(p.Repo.Tree, ".git")
 		protect(p.Repo.Dir, gitGuarded...)
 	}
-	if files.Exists(filepath.Join(p.Root, "gauntlet", "log.jsonl")) {
-		protect(p.Root, "gauntlet")
+	for _, tree := range slices.Compact([]string{p.Root, p.Repo.Tree}) {
+		if files.Exists(filepath.Join(tree, "gauntlet", "log.jsonl")) {
+			protect(tree, "gauntlet")
+		}
 	}
 	if self, err := os.Executable(); err == nil {
 		if runtime.GOOS != "linux" { // where it is real already

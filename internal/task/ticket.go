@@ -1,8 +1,8 @@
 package task
 
 import (
+	"path/filepath"
 	"slices"
-	"time"
 
 	"ratchet/contract"
 	"ratchet/guard"
@@ -10,19 +10,16 @@ import (
 	"ratchet/internal/files"
 )
 
-// TicketPolicy returns what a child of the loop is held to, or nil if the ticket
-// has no folder: it writes only there, and reads nothing of the run's.
-func (p *Project) TicketPolicy(cfg *contract.Config, ticket string, now time.Time) *guard.Policy {
-	if !validID(ticket) || !files.Exists(p.path("tickets", ticket)) {
-		return nil
+// RunPolicy returns what the guard holds a caller to who takes part in the run in
+// tree. Own is its folder, if it has one. No mode or scratch folder lifts any of it.
+func (p *Project) RunPolicy(cfg *contract.Config, c *contract.Contract, tree, own string) *guard.Policy {
+	site := p.siteOf([]string{tree})
+	site.Own = own
+	site.Protected = slices.DeleteFunc(site.Protected, func(path string) bool { return files.Within(own, path) })
+	if tree != p.Root {
+		site.Protected = append(site.Protected, filepath.Join(tree, "gauntlet"), p.path())
 	}
-	site := p.site()
-	site.Trees, site.Own = []string{p.Root}, p.path("tickets", ticket)
-	site.Protected = slices.DeleteFunc(site.Protected, func(path string) bool { return files.Within(site.Own, path) })
 	enforced := *cfg
 	enforced.Mode, enforced.Scratch = contract.Enforce, nil
-	return &guard.Policy{Site: site, Host: shell.Local(), Config: &enforced, Contract: &contract.Contract{
-		ID: ticket, Created: now, Expires: now,
-		Limits: contract.Limits{Scope: contract.Globs{stateDir + "/tickets/" + ticket}, Hide: contract.Globs{"gauntlet"}},
-	}}
+	return &guard.Policy{Site: site, Host: shell.Local(), Config: &enforced, Contract: c}
 }
