@@ -29,6 +29,8 @@ func (p *Policy) forPeople(args []string) string {
 	case len(flags) == 1 && (flags[0] == "--help" || flags[0] == "-h"):
 	case (command == "" || command == "task" || command == "loop") && len(flags) > 1:
 		return "cannot tell which ratchet command this is. Put the command before its flags."
+	case command == "cost" && len(args) > 1 && !slices.Equal(args[1:], []string{"--json"}):
+		return "only people and harnesses may give `ratchet cost` a result or a command. Run it bare, or with --json."
 	case command == "task start":
 		return p.start(flags)
 	case command == "install" || command == "uninstall":

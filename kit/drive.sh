@@ -2,10 +2,80 @@
 # Drives a run to its cap: asks `ratchet next`, does all that it says, and asks again.
 #
 #   sh gauntlet/drive.sh ['AGENT COMMAND']
+#   sh gauntlet/drive.sh --prompt 'HARNESS COMMAND'
 #
 # Children are started by their models' commands in the brief, or else by the
 # command given here. Kill this at any moment; run it again, and the run resumes.
+#
+# With --prompt, a headless harness drives instead. It finds its prompt in
+# $RATCHET_PROMPT, and is prompted again for as long as the run is running.
 set -u
+ledger=$(dirname "$0")/log.jsonl
+
+# stop CODE MESSAGE
+stop() {
+	printf 'drive.sh: %s\n' "$2" >&2
+	exit "$1"
+}
+
+# Counts the lines that are work done. Issuing a ticket again is none.
+work_done() {
+	grep -cE '"kind":"(open|record|death|checks|slate|verdict|run-off|merge|close)"' "$ledger"
+}
+
+# A pause shows in `next` only once its round is over, and the prompt would end it.
+paused() {
+	grep -E '"kind":"(pause|resume)"' "$ledger" | tail -n 1 | grep -q '"kind":"pause"'
+}
+
+# Returns if the run is running, and else ends this script as the run has ended.
+end_unless_running() {
+	answer=$(ratchet next --json)
+	case $answer in
+	*'"status": "faulted"'*)
+		ratchet next
+		stop 3 'the run has an integrity fault; `ratchet land` delivers the last champion that holds'
+		;;
+	*'"status": "unguarded"'*)
+		ratchet next
+		stop 1 'the hook does not guard this run; mend what `ratchet doctor` finds, run `ratchet loop resume`, and run this again'
+		;;
+	*'"status": "capped"'*)
+		case $answer in *'"do": "land"'*) ratchet land || exit ;; esac
+		exec ratchet report
+		;;
+	'') exit 2 ;;
+	esac
+	! paused || stop 0 'the run is paused; to go on, run `ratchet loop resume`, and then this again'
+}
+
+# Runs a command in the background, so that a signal ends it at once.
+attend() {
+	trap 'kill $! 2>/dev/null; wait; exit 130' INT TERM HUP
+	"$@" </dev/null &
+	wait $!
+	trap - INT TERM HUP
+}
+
+prompt() {
+	RATCHET_PROMPT='Run `ratchet loop resume`, once. Then run `ratchet next` and do what it says, again and again, until it says that the run is no longer running.'
+	export RATCHET_PROMPT
+	idle=0
+	while :; do
+		end_unless_running
+		before=$(work_done)
+		attend ratchet cost --run "$1"
+		end_unless_running
+		if [ "$(work_done)" = "$before" ]; then idle=$((idle + 1)); else idle=0; fi
+		[ "$idle" -lt 3 ] || stop 2 'three prompts in a row moved nothing on; see what the harness printed above, mend its command, and run this again'
+		[ "$idle" -eq 0 ] || attend sleep $((idle * 2))
+	done
+}
+
+case $#:${1-} in
+2:--prompt) prompt "$2" ;;
+*:-*) stop 2 "give 'AGENT COMMAND' or --prompt 'HARNESS COMMAND', in single quotes" ;;
+esac
 [ $# -eq 0 ] || export RATCHET_AGENT="$1"
 
 ratchet loop resume || exit
@@ -32,6 +102,10 @@ ratchet loop resume') printf '%s\n' "$steps" && exit ;;
 	done <<-EOF
 		$steps
 	EOF
+	if [ -z "$pids" ]; then
+		printf '%s\n' "$steps"
+		stop 2 "only a harness can start these subagents; run this with --prompt 'HARNESS COMMAND', or give it an agent command"
+	fi
 	# shellcheck disable=SC2064
 	trap "kill $pids 2>/dev/null; wait; exit 130" INT TERM HUP
 

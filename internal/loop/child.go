@@ -49,8 +49,8 @@ func (r *Run) Spawn(ctx context.Context, id, command string) (*state.Ticket, err
 	err = r.change(func() error {
 		t := r.Ticket(id)
 		err := files.Write(r.roundPath(t.Round, "logs", id+".log"), slices.Concat(stdout.Bytes(), stderr.Bytes()), 0o600)
-		if dollars, known := cost(stdout.Bytes()); known {
-			err = errors.Join(err, r.append(&state.Cost{Ticket: id, Dollars: dollars}), r.writeCost())
+		if spent := childCost(id, stdout.Bytes()); spent != nil {
+			err = errors.Join(err, r.append(spent), r.writeCost())
 		}
 		if ctx.Err() != nil {
 			return errors.New("interrupted; `ratchet loop resume` issues the ticket again")

@@ -2,46 +2,214 @@ package loop
 
 import (
 	"bytes"
+	"cmp"
+	"context"
 	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"time"
 
 	"ratchet/internal/files"
+	"ratchet/internal/proc"
 	"ratchet/internal/state"
 )
 
-// cost reads what `claude -p` and `grok -p` print with --output-format json: the
-// last JSON value that begins a line and has a total_cost_usd.
-func cost(output []byte) (dollars float64, known bool) {
-	type result struct {
-		Dollars *float64 `json:"total_cost_usd"`
-	}
-	for rest := output; len(rest) > 0; {
-		var one result
-		var many []result
-		var raw json.RawMessage
-		dec := json.NewDecoder(bytes.NewReader(rest))
-		if (rest[0] == '{' || rest[0] == '[') && dec.Decode(&raw) == nil {
-			_, _ = json.Unmarshal(raw, &one), json.Unmarshal(raw, &many) // it is one or the other
-		}
-		for _, r := range append(many, one) {
-			if r.Dollars != nil && *r.Dollars >= 0 {
-				dollars, known = *r.Dollars, true
-			}
-		}
-		_, rest, _ = bytes.Cut(rest[max(dec.InputOffset(), 0):], []byte("\n"))
-	}
-	return dollars, known
+// This file reads what harnesses say of cost, and makes gauntlet/cost.json.
+
+// A result is the last thing that `claude -p` or `grok -p` prints, in any of
+// their JSON formats.
+type result struct {
+	Type    string   `json:"type"`
+	Dollars *float64 `json:"total_cost_usd"`
+
+	// Claude Code's format, which Grok Build can copy but for the denials.
+	Session string          `json:"session_id"`
+	UUID    string          `json:"uuid"`
+	Denials json.RawMessage `json:"permission_denials"`
+
+	GrokSession string `json:"sessionId"`
+	Request     string `json:"requestId"`
+
+	raw []byte
 }
 
-func (r *Run) writeCost() error {
-	cost := struct {
-		Version files.V1 `json:"version"`
-		state.Spend
-		Sessions map[string]*float64 `json:"sessions"` // null where it is unknown
-	}{Spend: r.Spend(), Sessions: map[string]*float64{}}
-	for _, round := range r.Rounds {
-		for _, t := range round.Tickets {
-			cost.Sessions[t.ID] = t.Dollars
+// results finds the results among the JSON values that begin a line, or are in
+// a list that does.
+func results(output []byte) (all []result) {
+	for rest := bytes.TrimSpace(files.TrimBOM(output)); len(rest) > 0; {
+		var raw json.RawMessage
+		var values []json.RawMessage
+		dec := json.NewDecoder(bytes.NewReader(rest))
+		if (rest[0] == '{' || rest[0] == '[') && dec.Decode(&raw) == nil && json.Unmarshal(raw, &values) != nil {
+			values = append(values, raw)
+		}
+		for _, value := range values {
+			r := result{raw: value}
+			if json.Unmarshal(value, &r) == nil && (r.Dollars != nil || r.Type == "result" ||
+				r.GrokSession != "" && slices.Contains([]string{"", "end", "error"}, r.Type)) {
+				all = append(all, r)
+			}
+		}
+		_, rest, _ = bytes.Cut(rest[dec.InputOffset():], []byte("\n"))
+	}
+	return all
+}
+
+// reading says what a result means. Claude Code gives a session's total, and
+// Grok Build one prompt's cost. Harness is the result's, or "" if that is not known.
+func (r result) reading(harness state.Name) state.Reading {
+	e := state.Reading{Session: cmp.Or(r.GrokSession, r.Session), Dollars: r.Dollars}
+	copied := r.GrokSession == "" && (harness == "grok" || harness == "" && r.UUID != "" && r.Denials == nil)
+	if r.GrokSession != "" || copied {
+		e.Prompt = cmp.Or(r.Request, r.UUID, files.Hash(r.raw))
+	}
+	if copied && r.Dollars != nil && *r.Dollars == 0 { // which is how that format says unknown
+		e.Dollars = nil
+	}
+	return e
+}
+
+// childCost returns the last cost in a child's output, or nil.
+func childCost(ticket string, output []byte) *state.Cost {
+	for _, r := range slices.Backward(results(output)) {
+		if e := r.reading(""); e.Dollars != nil && *e.Dollars >= 0 {
+			return &state.Cost{Ticket: ticket, Dollars: *e.Dollars, Session: e.Session}
 		}
 	}
-	return files.Save(r.path("cost.json"), cost)
+	return nil
 }
+
+// ErrNoResult is returned for output that has no result of a harness in it.
+var ErrNoResult = errors.New("it has no headless result of Claude Code or Grok Build; run the harness with `--output-format json`")
+
+// Charge counts the results in a headless harness's output. It returns [ErrDone]
+// if they hold nothing new, and counts none if one is not sound.
+func (r *Run) Charge(output []byte) error {
+	found := results(output)
+	if len(found) == 0 {
+		return ErrNoResult
+	}
+	return r.change(func() error {
+		readings := make([]state.Reading, len(found))
+		for i, one := range found {
+			driver, _ := r.Drove(one.Session)
+			readings[i] = one.reading(driver.Harness)
+			if err := readings[i].Check(); err != nil {
+				return fmt.Errorf("a result cannot be counted: %w; give the harness's output as it was printed", err)
+			}
+		}
+		return r.count(readings...)
+	})
+}
+
+func (r *Run) count(readings ...state.Reading) error {
+	before := len(r.log.Lines)
+	for _, e := range readings {
+		if !r.News(e) {
+			continue
+		}
+		if err := r.append(&e); err != nil {
+			return err
+		}
+	}
+	if len(r.log.Lines) == before {
+		return ErrDone
+	}
+	return r.writeViews()
+}
+
+// Orchestrate runs a headless harness, with $RATCHET_PROMPT on its standard
+// input, and returns the end of what it printed. All of that goes to Progress
+// too. When the context ends, the harness has a moment to finish before it is killed.
+func (r *Run) Orchestrate(ctx context.Context, command string) (output []byte, code int, err error) {
+	const grace = 2 * time.Second
+	alive, kill := context.WithCancel(context.WithoutCancel(ctx))
+	defer kill()
+	var tail proc.Tail
+	cmd := proc.Shell(alive, "", command)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(os.Getenv("RATCHET_PROMPT")+"\n"), io.MultiWriter(&tail, r.Progress), r.Progress
+	cmd.Env = proc.Environ("CLAUDECODE=", "CLAUDE_CODE_SESSION_ID=", "GROK_SESSION_ID=")
+	wait, err := proc.Start(cmd)
+	if err != nil {
+		return nil, 0, err
+	}
+	defer context.AfterFunc(ctx, func() {
+		_ = proc.Terminate(cmd.Process) // or else the kill ends it
+		time.AfterFunc(grace, kill)
+	})()
+	code = wait()
+	return tail.Bytes(), code, nil
+}
+
+// StatusLine counts the cost in what Claude Code sends its status line, and
+// returns the run that the session is driving, or nil. It never waits or fails:
+// the next total makes good one that is missed.
+//
+// A session that has left the run, or whose run has stopped, is an ordinary one
+// again, and is read only until its last ticket is accounted for.
+func StatusLine(payload []byte) *Run {
+	var line struct {
+		Session   string `json:"session_id"`
+		Dir       string `json:"cwd"`
+		Workspace struct {
+			Project string `json:"project_dir"`
+		} `json:"workspace"`
+		Cost struct {
+			Dollars *float64 `json:"total_cost_usd"`
+		} `json:"cost"`
+	}
+	if files.Skim(payload, &line) != nil {
+		return nil
+	}
+	e := state.Reading{Session: line.Session, Dollars: line.Cost.Dollars}
+	here, _ := os.Getwd() // then there is no run here
+	for _, dir := range slices.Compact([]string{line.Dir, line.Workspace.Project, here}) {
+		if dir == "" {
+			continue
+		}
+		r, err := Open(dir)
+		if err != nil || r.Fault != nil {
+			continue
+		}
+		if _, drove := r.Drove(e.Session); !drove {
+			continue
+		}
+		driving := r.Driver().ID == e.Session && r.Next().Status == state.Running
+		if (driving || r.Owes(e.Session)) && e.Dollars != nil && e.Check() == nil && r.News(e) {
+			_ = r.changeNow(func() error { return r.count(e) })
+		}
+		if driving && r.Fault == nil {
+			return r
+		}
+	}
+	return nil
+}
+
+// A Bill is what a run has cost, as gauntlet/cost.json has it.
+type Bill struct {
+	Version files.V1 `json:"version"`
+	state.Spend
+	Cap state.Cap `json:"cap"`
+	// Children has each ticket's own cost: null if it is unknown, or Covered.
+	Children      map[string]*float64 `json:"sessions"`
+	Orchestrators []state.Account     `json:"orchestrators"`
+	// Covered gives, for a subagent's ticket, the session whose cost includes it.
+	Covered map[string]string `json:"covered"`
+}
+
+// Bill returns what the run has cost.
+func (r *Run) Bill() Bill {
+	b := Bill{Spend: r.Spend(), Cap: r.Cap, Children: map[string]*float64{}, Orchestrators: r.Accounts(), Covered: map[string]string{}}
+	for _, t := range r.Launched() {
+		if b.Children[t.ID] = t.Dollars; t.Covered() {
+			b.Covered[t.ID] = t.Session
+		}
+	}
+	return b
+}
+
+func (r *Run) writeCost() error { return files.Save(r.path("cost.json"), r.Bill()) }

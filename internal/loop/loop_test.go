@@ -11,6 +11,12 @@ import (
 )
 
 func TestCostFromRealOutput(t *testing.T) {
+	cost := func(output []byte) (float64, bool) {
+		if c := childCost("", output); c != nil {
+			return c.Dollars, true
+		}
+		return 0, false
+	}
 	claude, err := os.ReadFile("../../testdata/payloads/claude/headless-result.json")
 	grok, alsoErr := os.ReadFile("../../testdata/payloads/grok/headless-result.json")
 	if err != nil || alsoErr != nil {

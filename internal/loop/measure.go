@@ -91,13 +91,10 @@ func measure(dir string) (Measurement, error) {
 	last := log.Lines[len(log.Lines)-1].Time
 	m := Measurement{
 		Dir: dir, Tier: s.Tier, Status: s.Next(last).Status, Rounds: len(s.Rounds), Seconds: float64(last.Sub(s.Began).Milliseconds()) / 1000,
-		Decisions: s.Decisions, plan: s.Plan,
-	}
-	for _, round := range s.Rounds {
-		m.Calls += len(round.Tickets)
+		Calls: len(s.Launched()), Decisions: s.Decisions, plan: s.Plan,
 	}
 	spend := s.Spend()
-	if m.Incomplete = spend.Unknown > 0 || m.Status != state.Capped; spend.Unknown < m.Calls {
+	if m.Incomplete = spend.Incomplete() || m.Status != state.Capped; spend.Unknown < m.Calls || spend.Dollars > 0 {
 		m.Dollars = &spend.Dollars
 	}
 	if len(s.Checks) > 0 {

@@ -70,7 +70,7 @@ func (p *Report) String() string {
 			out.line("**It fails a binding check:** %s.", plain.List(failing, 4))
 		}
 	}
-	out.line("Spend: $%.2f known, and %s of unknown cost; %s.", p.Spend.Dollars, plain.Count(p.Spend.Unknown, "agent call"), p.Cap)
+	out.line("Spend: %s; %s.", p.Spend, p.Cap)
 	if p.Board == nil {
 		out.line("Calibration: %d of %s passed.", p.Calibration.Passed, plain.Count(p.Calibration.Taken, "judge"))
 	}

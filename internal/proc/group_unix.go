@@ -24,3 +24,6 @@ func isolate(cmd *exec.Cmd) (release func(), err error) {
 }
 
 func killGroup(p *os.Process) error { return syscall.Kill(-p.Pid, syscall.SIGKILL) }
+
+// Terminate asks a process from [Start], and all that it started, to end.
+func Terminate(p *os.Process) error { return syscall.Kill(-p.Pid, syscall.SIGTERM) }

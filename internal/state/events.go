@@ -31,6 +31,7 @@ var kinds = map[string]reflect.Type{
 	"pause": reflect.TypeFor[Pause](), "resume": reflect.TypeFor[Resume](), "land": reflect.TypeFor[Landing](),
 	"run-off": reflect.TypeFor[Selected](), "merge": reflect.TypeFor[Joined](), "assemble": reflect.TypeFor[Assembly](),
 	"same-gap": reflect.TypeFor[SameGap](), "session": reflect.TypeFor[Session](), "stall": reflect.TypeFor[Stall](),
+	"reading": reflect.TypeFor[Reading](),
 }
 
 // Encode returns the kind, data and body of an event's line.

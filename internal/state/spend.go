@@ -1,32 +1,62 @@
 package state
 
-import "fmt"
+import (
+	"fmt"
+
+	"ratchet/internal/plain"
+)
 
 // This file is what a run has cost, and what its cap still allows.
 
-// A Spend is what some children cost. What is unknown stays unknown.
+// A Spend is what some children and sessions cost. What is unknown stays unknown.
 type Spend struct {
 	Dollars float64 `json:"dollars"`
 	Unknown int     `json:"unknown"` // children whose cost was not read
+	// Unread counts the orchestrators' sessions whose cost is unknown, or known in part.
+	Unread int `json:"unknown_sessions,omitempty"`
 }
 
-// Spend returns what the round's children cost.
-func (r *Round) Spend() (total Spend) {
-	for _, t := range r.Tickets {
-		if t.Dollars == nil {
-			total.Unknown++
-		} else {
-			total.Dollars += *t.Dollars
+// Incomplete reports whether more was spent than is known.
+func (s Spend) Incomplete() bool { return s.Unknown+s.Unread > 0 }
+
+func (s Spend) String() string {
+	unknown := plain.Count(s.Unknown, "agent call")
+	if s.Unread > 0 {
+		unknown += " and " + plain.Count(s.Unread, "session")
+	}
+	return fmt.Sprintf("$%.2f known, and %s of unknown cost", s.Dollars, unknown)
+}
+
+func (s *Spend) add(tickets []*Ticket) {
+	for _, t := range tickets {
+		if t.Dollars != nil {
+			s.Dollars += *t.Dollars
+		} else if !t.Covered() {
+			s.Unknown++
 		}
 	}
+}
+
+// Spend returns what the round's children cost, with its share of what sessions did.
+func (r *Round) Spend() Spend {
+	total := Spend{Dollars: r.share}
+	total.add(r.Tickets)
 	return total
 }
 
-// Spend returns what the run has cost.
+// Spend returns what the run has cost. That can be more than its rounds have.
 func (s *State) Spend() (total Spend) {
+	total.add(s.Probes)
 	for _, r := range s.Rounds {
-		spend := r.Spend()
-		total.Dollars, total.Unknown = total.Dollars+spend.Dollars, total.Unknown+spend.Unknown
+		total.add(r.Tickets)
+	}
+	for _, a := range s.Accounts() {
+		if a.Dollars != nil {
+			total.Dollars += *a.Dollars
+		}
+		if a.Incomplete {
+			total.Unread++
+		}
 	}
 	return total
 }

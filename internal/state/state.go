@@ -47,6 +47,7 @@ type State struct {
 	tickets  map[string]*Ticket
 	gaps     map[gapKey]*Gap
 	packs    map[string]Pack
+	spending spending
 	packsOf  int // the version of the rubric that Packs was made for
 }
 
@@ -63,6 +64,7 @@ type Round struct {
 	Joins     []Joined
 	Closing   *Closing
 
+	share    float64    // of what sessions have spent
 	rotation int        // its place among the rounds for pieces, from 1
 	board    []Standing // as it stood when a merge began
 }

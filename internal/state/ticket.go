@@ -106,6 +106,7 @@ type Ticket struct {
 	Cause           string // of its death
 	Records         []*Record
 	Dollars         *float64
+	metered         metered
 }
 
 // Ticket returns the ticket with that id, if it has been launched.
@@ -255,6 +256,7 @@ func (d *Death) apply(s *State, line ledger.Line) error {
 type Cost struct {
 	Ticket  string  `json:"ticket"`
 	Dollars float64 `json:"dollars"`
+	Session string  `json:"session,omitempty"` // the child's own
 }
 
 func (c *Cost) apply(s *State, _ ledger.Line) error {
@@ -262,6 +264,6 @@ func (c *Cost) apply(s *State, _ ledger.Line) error {
 	if t == nil {
 		return fmt.Errorf("there is no ticket %s", c.Ticket)
 	}
-	t.Dollars = &c.Dollars
+	t.Dollars, t.metered.own = &c.Dollars, c.Session
 	return nil
 }
