@@ -25,30 +25,30 @@ func (f *firing) before() guard.Decision {
 	if project == nil {
 		return unguarded
 	}
-	t, s := &task.Task{Project: project}, f.standing(f.run(project), reading)
-	if !s.takesPart() {
-		t = project.Lookup(f.caller())
+	s := f.standing(f.run(project), reading)
+	if s.takesPart() && flaw == nil {
+		return f.logged(&task.Task{Project: project}, f.inRun(s, project), reading, s.Role == roster.Judge)
 	}
+	t := project.Lookup(f.caller())
 	cfg, err := project.Config()
-	if err != nil {
-		// The folder may be another tool's, so nothing is written to it.
-		if flaw == nil && harmless(reading) && !s.takesPart() && (t.Contract == nil || len(t.Contract.Hide) == 0) {
-			return guard.Decision{Allow: true, Rule: guard.NoWrites}
-		}
-		return guard.Deny(guard.Unreadable, err.Error())
-	}
-	var d guard.Decision
 	switch {
-	case flaw != nil:
-		d = guard.Deny(guard.Unreadable, flaw.Error())
-	case s.takesPart():
-		d = f.inRun(s, project, cfg)
-	default:
-		d = f.decide(t, cfg, reading, s)
+	case err == nil && flaw == nil:
+		return f.logged(t, f.decide(t, cfg, reading, s), reading, false)
+	case err == nil:
+		return f.logged(t, guard.Deny(guard.Unreadable, flaw.Error()), reading, s.takesPart())
+	// The folder may be another tool's, so nothing is written to it.
+	case flaw == nil && harmless(reading) && (t.Contract == nil || len(t.Contract.Hide) == 0):
+		return guard.Decision{Allow: true, Rule: guard.NoWrites}
 	}
+	return guard.Deny(guard.Unreadable, err.Error())
+}
+
+// logged logs a decision, and returns it; or a denial, if a write would go
+// unrecorded. A private call's input is left out, since it may hold a ballot.
+func (f *firing) logged(t *task.Task, d guard.Decision, reading *shell.Reading, private bool) guard.Decision {
 	event := f.event(task.KindCall, d)
-	if s.takesPart() && s.Role == roster.Judge {
-		event.Input = "" // it may hold a ballot
+	if private {
+		event.Input = ""
 	}
 	if err := t.Log(event); err != nil && d.Allow && !harmless(reading) {
 		return cannotRecord(err)

@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"strings"
 
-	"ratchet/contract"
 	"ratchet/guard"
 	"ratchet/guard/shell"
 	"ratchet/internal/roster"
@@ -54,11 +53,18 @@ func (s *standing) takesPart() bool {
 	return s != nil && s.Role != roster.Bystander
 }
 
-func (f *firing) inRun(s *standing, project *task.Project, cfg *contract.Config) guard.Decision {
+func (f *firing) inRun(s *standing, project *task.Project) guard.Decision {
 	if s.flaw != nil && (!harmless(s.act.Reading) || s.act.Child != nil || s.act.Steers) && !s.act.Only("loop repair,next") {
 		return guard.Deny(guard.Unreadable, s.flaw.Error())
 	}
-	policy := project.RunPolicy(cfg, s.Contract(f.now), string(s.Dir), s.Folder())
+	policy := project.RunPolicy(s.Contract(f.now), string(s.Dir), s.Folder())
+	if len(s.act.Opaque) > 0 { // the one thing on which the config has a say
+		cfg, err := project.Config()
+		if err != nil {
+			return guard.Deny(guard.Unreadable, err.Error())
+		}
+		policy.Config.Opaque = cfg.Opaque
+	}
 	policy.Secret = s.Secrets()
 	d := policy.Decide(s.act.Reading)
 	d.Sweep = false // the project's tree is shared with the user and the other children
