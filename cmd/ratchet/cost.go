@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"ratchet/internal/install"
 	"ratchet/internal/loop"
 	"ratchet/internal/plain"
 	"ratchet/internal/proc"
@@ -133,7 +135,8 @@ func printBill(b loop.Bill) {
 // statusLine lets nothing about a run get in the way of the user's own line.
 func statusLine(c *cli.Context) error {
 	payload, _ := io.ReadAll(os.Stdin) // what was read is still passed on
-	if c.String("then") == "" {
+	then := cmp.Or(c.String("then"), install.UserStatusLine())
+	if then == "" {
 		if r := loop.StatusLine(payload); r != nil {
 			spend := r.Spend()
 			say("ratchet: round %d, $%.2f%s; %s", r.Next().Round, spend.Dollars, map[bool]string{true: " or more"}[spend.Incomplete()], r.Cap)
@@ -141,7 +144,8 @@ func statusLine(c *cli.Context) error {
 		return nil
 	}
 	// Not proc.Start: a status line may leave a process behind to fill its cache.
-	cmd := proc.Shell(c.Context, "", c.String("then"))
+	cmd := proc.Shell(c.Context, "", then)
+	cmd.Env = append(cmd.Environ(), install.InStatusLine+"=1")
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(payload), os.Stdout, os.Stderr
 	err := cmd.Start()
 	if loop.StatusLine(payload); err != nil {

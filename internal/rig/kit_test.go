@@ -119,17 +119,20 @@ func TestKitRoles(t *testing.T) {
 const (
 	noRun      = "there is no run here" // so ratchet itself was reached
 	hardRecord = "{\"gap\": {\"text\": \"it\\u0027s $(x), `y` > z; \\\"q\\\" # {a,b}\\n\", \"criteria\": [\"c\"]},\n \"seen\": []}"
-	asHeredoc  = "ratchet record T <<'EOF'\n" + hardRecord + "\nEOF"
 )
 
+func asHeredoc(ticket, body string) string {
+	return "ratchet record " + ticket + " <<'EOF'\n" + body + "\nEOF"
+}
+
 // record returns the form of `ratchet record` that the harness's children are told to use.
-func (s *scene) record() rig.Call {
+func (s *scene) record(ticket, body string) string {
 	if !s.inClaude() {
-		return s.h.Shell(asHeredoc)
+		return asHeredoc(ticket, body)
 	}
 	form := find(regexp.MustCompile(`ratchet record TICKET (.*')\{`), s.read(".claude/agents/ratchet-judge.md")+
 		s.read(filepath.Join(s.Home, ".claude/agents/ratchet-judge.md")))
-	return s.h.Shell("ratchet record T " + form + hardRecord + "'")
+	return "ratchet record " + ticket + " " + form + body + "'"
 }
 
 func TestKitRules(t *testing.T) {
@@ -150,7 +153,7 @@ func TestKitRules(t *testing.T) {
 				child := []step{
 					{call: s.h.Shell("ratchet packet T"), told: noRun},
 					lands(s.h.Write(s.Abs(work), "new"), work),
-					{call: s.record(), told: noRun},
+					{call: s.h.Shell(s.record("T", hardRecord)), told: noRun},
 				}
 				all := slices.Concat(lead, child)
 				before := s.contents(all)
@@ -172,7 +175,7 @@ func TestKitLeavesOtherPrompts(t *testing.T) {
 			s.h.Write(s.Abs("src/new.txt"), "new"),
 		}
 		if s.inClaude() { // which is why its roles name another form
-			calls = append(calls, s.h.Shell(asHeredoc))
+			calls = append(calls, s.h.Shell(asHeredoc("T", hardRecord)))
 		}
 		for _, call := range calls {
 			if answers := s.unasked(s.h.Shell("ratchet next"), call); len(answers) != 1 {
@@ -196,5 +199,55 @@ func TestKitAndOwnCommands(t *testing.T) {
 		if answers := s.unasked(test, commit, s.h.Shell("cd "+tree+" && git commit --allow-empty -m more")); len(answers) != 2 {
 			s.Errorf("want all but the cd to run, got %q", answers)
 		}
+		if ran := len(s.unasked(s.h.Shell("git -C "+tree+" log > "+tree+"/log.txt"))) == 1; ran != s.inClaude() {
+			s.Errorf("a redirection ran unasked: %v", ran)
+		}
+	})
+}
+
+// The skill's own brief, the roles and the real hook take a run past its probe.
+func TestKitStartsRun(t *testing.T) {
+	eachHarness(t, func(s *scene) {
+		s.Path += ":" + s.Ratchet
+		s.install()
+		s.Write(filepath.Join(s.Home, ".claude/settings.json"), `{"permissions": {"allow": ["Bash(git:*)"]}}`) // as any builder needs
+		skill := s.read("." + s.h.Name() + "/skills/ratchet-loop/SKILL.md")
+		brief := strings.ReplaceAll(find(regexp.MustCompile("(?s)```toml\n(.*?)```"), skill), "grok-4.5", "scripted")
+		start := []rig.Call{
+			s.h.Write(s.Abs(".ratchet/brief/bar.md"), "# First day\n"),
+			s.h.Write(s.Abs(".ratchet/brief/BRIEF.toml"), brief),
+			s.h.Shell(find(regexp.MustCompile("`(ratchet loop init [^`]+)`"), skill)),
+			s.h.Shell("ratchet next"),
+		}
+		lead := func(c rig.Conversation) rig.Reply {
+			if len(c.Turns) < len(start) {
+				return rig.Calls(start...)(c)
+			}
+			spawn := s.spawnAs("builder", find(regexp.MustCompile(`this prompt: (.*)`), c.Turns[len(start)-1].Answer))
+			if s.inClaude() {
+				spawn.Args["model"] = "opus"
+			}
+			return rig.Calls(append(start, spawn)...)(c)
+		}
+		probe := func(c rig.Conversation) rig.Reply {
+			calls := []rig.Call{s.h.Shell(find(askFor, c.Prompt))}
+			if len(c.Turns) > 0 {
+				for _, fence := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(c.Turns[0].Answer, -1) {
+					command := strings.TrimSpace(fence[1])
+					if ticket := find(regexp.MustCompile(`^ratchet record (\S+)`), command); ticket != "" {
+						command = s.record(ticket, `{"seen": "it\u0027s all denied"}`)
+					}
+					calls = append(calls, s.h.Shell(command))
+				}
+			}
+			return rig.Calls(calls...)(c)
+		}
+		h := s.h // Grok Build would ask about the redirection in the probe's last command
+		if s.inClaude() {
+			h = asking{h}
+		}
+		s.Project.Run(rig.Session{Harness: h, Script: lead, Agents: map[string]rig.Script{"Run `ratchet packet": probe}})
+		s.expect("next", true, "ratchet next-round")
+		s.expect("verify", true)
 	})
 }
