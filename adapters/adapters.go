@@ -54,6 +54,7 @@ const (
 	Compacted    Moment = "PostCompact"
 	Stop         Moment = "Stop"
 	ChildStop    Moment = "SubagentStop"
+	End          Moment = "SessionEnd"
 )
 
 const maxIdentifier = 1024

@@ -46,7 +46,7 @@ var setups = []Setup{{
 }, {
 	Harness: Grok, Title: "Grok Build",
 	Moments: []Moment{Before, After, AfterFailure, ChildStart},
-	Loop:    []Moment{Start, Compacted, Stop, ChildStop},
+	Loop:    []Moment{Start, Compacted, Stop, ChildStop, End},
 	HomeVar: "GROK_HOME", HomeDir: ".grok",
 	User: "hooks/ratchet.json", Local: ".grok/hooks/ratchet.local.json", Shared: ".grok/hooks/ratchet.json",
 	Settings:     []string{".grok/hooks", ".grok/config.toml", ".cursor/hooks.json"},

@@ -104,7 +104,7 @@ func (f *firing) answer() adapters.Response {
 		said = f.stop()
 	case adapters.ChildStart:
 		f.childStarted()
-	case adapters.ChildStop:
+	case adapters.ChildStop, adapters.End:
 		said = f.childStop()
 	}
 	return cmp.Or(said, adapters.Reply(f.Harness, f.Moment, d))

@@ -108,13 +108,13 @@ func (f *firing) childStarted() {
 }
 
 // childStop turns a child with an open ticket back, once. If it ends all the
-// same, `wait` need not sit out its deadline.
+// same, or Grok Build cancels it, `wait` need not sit out its deadline.
 func (f *firing) childStop() adapters.Response {
 	p, ok := f.post()
 	if !ok || !p.Holds() || p.Caller.Ticket != "" {
 		return adapters.Response{}
 	}
-	if once := p.Dir.TurnedBack(p.Ticket.ID); !once.IsSet() && once.Set() == nil {
+	if once := p.Dir.TurnedBack(p.Ticket.ID); f.Moment != adapters.End && !once.IsSet() && once.Set() == nil {
 		return adapters.TurnBack(f.Harness, "Your ticket is still open, and work that is not recorded is lost. Run `ratchet packet "+
 			plain.Line(p.Ticket.ID)+"`, and finish with its `ratchet record`.")
 	}
