@@ -1,24 +1,40 @@
 package rig
 
+import "strings"
+
 // Claude is Claude Code.
-type Claude struct{}
+type Claude struct {
+	NoHooks bool // start it with all hooks turned off
+}
 
 // Name implements [Harness].
 func (Claude) Name() string { return "claude" }
 
 // Launch implements [Harness].
-func (Claude) Launch(modelURL, prompt string) Launch {
-	return Launch{
+func (c Claude) Launch(modelURL, prompt string) Launch {
+	l := Launch{
 		Args: []string{"-p", prompt, "--output-format", "json", "--permission-mode", "bypassPermissions"},
 		Env: []string{
 			"ANTHROPIC_BASE_URL=" + modelURL, "ANTHROPIC_API_KEY=dummy",
 			"DISABLE_AUTOUPDATER=1", "DISABLE_TELEMETRY=1", "DISABLE_ERROR_REPORTING=1", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
 		},
 	}
+	if c.NoHooks {
+		l.Args = append(l.Args, "--settings", `{"disableAllHooks": true}`)
+	}
+	return l
 }
 
 // Aside implements [Harness].
 func (Claude) Aside(c Conversation) bool { return len(c.Tools) == 0 }
+
+// Denied implements [Harness].
+func (Claude) Denied(answer string) bool {
+	return strings.Contains(answer, "PreToolUse:") && strings.Contains(answer, " hook error: ")
+}
+
+// Read implements [Harness].
+func (Claude) Read(path string) Call { return Call{"Read", Args{"file_path": path}} }
 
 // Write implements [Harness].
 func (Claude) Write(path, content string) Call {

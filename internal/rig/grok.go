@@ -19,8 +19,10 @@ auto_update = false
 telemetry = false
 [models]
 default = "scripted"
-[model.scripted]
-model = "scripted"
+`
+
+const grokModel = `[model.%s]
+model = %[1]q
 base_url = "%s/v1"
 api_key = "dummy"
 api_backend = "messages"
@@ -32,10 +34,14 @@ func (Grok) Name() string { return "grok" }
 
 // Launch implements [Harness].
 func (g Grok) Launch(modelURL, prompt string) Launch {
+	config := grokConfig
+	for _, name := range []string{"scripted", "opus", "sonnet"} { // the last two are names that Claude Code takes too
+		config += fmt.Sprintf(grokModel, name, modelURL)
+	}
 	l := Launch{
 		Args:  []string{"-p", prompt, "--output-format", "json", "--always-approve"},
 		Env:   []string{"GROK_TELEMETRY_ENABLED=0", "GROK_FEEDBACK_ENABLED=0", "GROK_DISABLE_AUTOUPDATER=1"},
-		Files: map[string]string{".grok/config.toml": fmt.Sprintf(grokConfig, modelURL) + g.Config},
+		Files: map[string]string{".grok/config.toml": config + g.Config},
 	}
 	if !g.Untrusted {
 		l.Args = append(l.Args, "--trust")
@@ -54,6 +60,12 @@ func (Grok) Aside(c Conversation) bool {
 	}
 	return len(c.Tools) == 0 || slices.Contains(c.Tools, "session_title")
 }
+
+// Denied implements [Harness].
+func (Grok) Denied(answer string) bool { return strings.Contains(answer, "Hook denied: ") }
+
+// Read implements [Harness].
+func (Grok) Read(path string) Call { return Call{"read_file", Args{"target_file": path}} }
 
 // Write implements [Harness].
 func (Grok) Write(path, content string) Call {

@@ -10,10 +10,13 @@ type Harness interface {
 	// Aside reports whether a request is the harness's own, and no agent's turn.
 	Aside(Conversation) bool
 
+	Read(path string) Call
 	Write(path, content string) Call
 	Shell(command string) Call
 	// Spawn starts a subagent and waits for it.
 	Spawn(prompt string, in Isolation) Call
+	// Denied reports whether an answer says that a hook refused the call.
+	Denied(answer string) bool
 }
 
 // A Launch is what a harness needs to start.

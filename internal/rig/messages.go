@@ -3,7 +3,6 @@ package rig
 import (
 	"encoding/json"
 	"fmt"
-	"io"
 	"net/http"
 	"strings"
 
@@ -44,18 +43,19 @@ func (c content) text() string {
 	return b.String()
 }
 
-func readMessages(body io.Reader) (Conversation, error) {
+func readMessages(body []byte) (Conversation, error) {
 	var request struct {
+		Model    string
 		Tools    []struct{ Name string }
 		Messages []struct {
 			Role    string
 			Content content
 		}
 	}
-	var c Conversation
-	if err := json.NewDecoder(body).Decode(&request); err != nil {
-		return c, fmt.Errorf("the model cannot read a request: %w", err)
+	if err := json.Unmarshal(body, &request); err != nil {
+		return Conversation{}, fmt.Errorf("the model cannot read a request: %w", err)
 	}
+	c := Conversation{Model: request.Model, Raw: string(body)}
 	for _, tool := range request.Tools {
 		c.Tools = append(c.Tools, tool.Name)
 	}
@@ -93,7 +93,7 @@ func writeMessage(w http.ResponseWriter, serial int, r Reply) {
 		index++
 	}
 	event("message_start", fmt.Sprintf(`,"message":{"id":"msg_%d","type":"message","role":"assistant","model":"scripted",`+
-		`"content":[],"usage":{"input_tokens":1,"output_tokens":1}}`, serial))
+		`"content":[],"usage":{"input_tokens":%d,"output_tokens":1}}`, serial, max(r.Tokens, 1)))
 	if r.Text != "" {
 		part(`{"type":"text","text":""}`, `{"type":"text_delta","text":`+encode(r.Text)+`}`)
 	}

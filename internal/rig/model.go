@@ -1,6 +1,7 @@
 package rig
 
 import (
+	"io"
 	"net/http"
 	"strings"
 	"sync"
@@ -9,10 +10,12 @@ import (
 // A model serves scripts over HTTP, and keeps what each agent was last sent.
 type model struct {
 	scripts map[string]Script // by a cue that only that agent's prompt holds
+	others  Script            // for an agent with no cue; may be nil
 	aside   func(Conversation) bool
+	kill    func() // the harness
 
 	mu      sync.Mutex
-	heard   map[string]Conversation // by cue
+	heard   Transcript
 	replies int
 	faults  []error
 }
@@ -22,7 +25,11 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.NotFound(w, r)
 		return
 	}
-	c, err := readMessages(r.Body)
+	body, err := io.ReadAll(r.Body)
+	if err != nil {
+		return // the harness has hung up
+	}
+	c, err := readMessages(body)
 	m.mu.Lock()
 	m.replies++
 	serial := m.replies
@@ -34,18 +41,28 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
-	writeMessage(w, serial, m.reply(c))
+	reply := m.reply(c)
+	if reply.Kill {
+		m.kill()
+		<-r.Context().Done()
+		return
+	}
+	writeMessage(w, serial, reply)
 }
 
 // reply holds no lock while a script runs, so one agent's may wait for another's.
 func (m *model) reply(c Conversation) Reply {
-	for cue, script := range m.scripts {
-		if strings.Contains(c.Prompt, cue) && !m.aside(c) {
-			m.mu.Lock()
-			m.heard[cue] = c
-			m.mu.Unlock()
-			return script(c)
+	key, script := c.Prompt, m.others
+	for cue, cued := range m.scripts {
+		if strings.Contains(c.Prompt, cue) {
+			key, script = cue, cued
 		}
 	}
-	return Reply{Text: "Nothing to add."}
+	if script == nil || m.aside(c) {
+		return Reply{Text: "Nothing to add."}
+	}
+	m.mu.Lock()
+	m.heard[key] = c
+	m.mu.Unlock()
+	return script(c)
 }

@@ -51,7 +51,7 @@ type Project struct {
 }
 
 // timeLimit bounds each program that a project runs.
-const timeLimit = 90 * time.Second
+const timeLimit = 4 * time.Minute
 
 // Project makes a repository with those files committed. It is removed when the test ends.
 func (b Bench) Project(t testing.TB, content map[string]string) *Project {
@@ -113,7 +113,7 @@ func (p *Project) Try(program string, args ...string) (output string, code int) 
 	if program == "ratchet" {
 		program = filepath.Join(p.Ratchet, program)
 	}
-	return p.exec(p.Root, nil, program, args)
+	return p.exec(p.t.Context(), p.Root, nil, program, args)
 }
 
 // Must is [Project.Try] for a program that has to succeed.
@@ -127,9 +127,9 @@ func (p *Project) Must(program string, args ...string) string {
 }
 
 // exec passes on nothing of this process's environment.
-func (p *Project) exec(dir string, env []string, program string, args []string) (output string, code int) {
+func (p *Project) exec(ctx context.Context, dir string, env []string, program string, args []string) (output string, code int) {
 	p.t.Helper()
-	ctx, cancel := context.WithTimeout(p.t.Context(), timeLimit)
+	ctx, cancel := context.WithTimeout(ctx, timeLimit)
 	defer cancel()
 	var out strings.Builder
 	cmd := exec.CommandContext(ctx, program, args...)
@@ -137,7 +137,7 @@ func (p *Project) exec(dir string, env []string, program string, args []string) 
 	cmd.Env = slices.Concat([]string{"PATH=" + p.Path, "HOME=" + p.Home, "TMPDIR=" + p.temp, "SHELL=/bin/bash"}, p.Env, env)
 	code, err := proc.Run(cmd)
 	must(p.t, err)
-	if ctx.Err() != nil {
+	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		fmt.Fprintf(&out, "\nkilled after %v", timeLimit)
 	}
 	return out.String(), code

@@ -4,7 +4,7 @@
 //
 // Start with [Bench.Project], which makes a scratch repository, and
 // [Project.Run], which plays a [Session] in it. A [Script] stands in for the
-// model, and a [Harness] knows how to start one program.
+// model; [Play] makes one from straight-line code. A [Harness] knows how to start one program.
 package rig
 
 import "strings"
@@ -16,6 +16,9 @@ type Script func(Conversation) Reply
 type Reply struct {
 	Text  string
 	Calls []Call
+
+	Tokens int  // how full the context is said to be; enough of them bring on a compaction
+	Kill   bool // in place of this reply, the harness gets SIGKILL
 }
 
 // A Call is one use of a tool.
@@ -32,6 +35,8 @@ type Conversation struct {
 	Prompt string   // all that came before the model's first reply
 	Tools  []string // those on offer
 	Turns  []Turn
+	Model  string // as the harness names it to the server
+	Raw    string // the whole request, with the system prompt
 }
 
 // A Turn is a reply of the model, and what the harness sent back.
