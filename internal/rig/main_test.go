@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -169,13 +170,16 @@ func (s *scene) checkFiles(steps []step, before []string) {
 	}
 }
 
+// roleListing is how Claude Code tells a subagent of the installed roles, after its first call.
+var roleListing = regexp.MustCompile(`(?m)^- ratchet-\w+: .*\(Tools: .*\)$`)
+
 func (s *scene) checkAnswers(c rig.Conversation, steps []step) {
 	s.Helper()
 	if len(c.Turns) < len(steps) {
 		s.Fatalf("the agent made %d of %d calls", len(c.Turns), len(steps))
 	}
 	for i, st := range steps {
-		answer := c.Turns[i].Answer
+		answer := roleListing.ReplaceAllString(c.Turns[i].Answer, "")
 		if !strings.Contains(answer, st.told) {
 			s.Errorf("after step %d (%s) the model was not told %q", i, st.call.Tool, st.told)
 		}

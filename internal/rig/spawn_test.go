@@ -145,7 +145,9 @@ func (s *scene) checkReport() {
 	if changed := s.Must("git", "diff", "--name-only", "HEAD", candidate.Commit); changed != "run.json\nscale.sh\n" {
 		s.Errorf("the candidate changes %q", changed)
 	}
-	if !slices.Contains(report.Guarantees, loop.Guarantee{Rule: "each record came from the child that was started for it", Enforced: true}) {
+	if !slices.ContainsFunc(report.Guarantees, func(g loop.Guarantee) bool {
+		return g.Rule == "each record came from the child that was started for it" && g.Enforced && g.Level == loop.Attested
+	}) {
 		s.Errorf("the record is not attested: %+v", report.Guarantees)
 	}
 	// Claude Code prices the tokens itself. Grok Build has no price for the scripted model.
