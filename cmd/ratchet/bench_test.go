@@ -72,7 +72,7 @@ func BenchmarkHookInRun(b *testing.B) {
 	ticket, hook := w.Next(time.Time{}).Steps[0].Ticket, roster.Dir(s.path(""))
 	err = errors.Join(
 		hook.Publish(roster.Roster{Running: true, Sealed: []string{"brief/halves.sh"}, Tickets: []roster.Ticket{{ID: ticket, Role: roster.Builder}}}),
-		hook.SetOwner(roster.Note{Session: "s"}), hook.Bind(roster.Note{Session: "s", Agent: "b", Ticket: ticket}),
+		hook.SetOwner(roster.Note{Session: "s"}), hook.Bind(roster.Note{Session: "s", Agent: "b"}, roster.Ticket{ID: ticket}),
 		fixture.Write(filepath.Join(hook.Folder(ticket), "tree")))
 	if err != nil {
 		b.Fatal(err)

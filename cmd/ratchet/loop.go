@@ -60,7 +60,10 @@ func loopCommand() *cli.Command {
 		Subcommands: []*cli.Command{{
 			Name: "init", Usage: "check a brief and start a run from it; with no file, write a brief to fill in",
 			ArgsUsage: "[BRIEF.toml]", Action: loopInit,
-			Flags: []cli.Flag{list("piece", "cut a brief that names no pieces, as `NAME=CRITERION,CRITERION`"), jsonFlag()},
+			Flags: []cli.Flag{
+				list("piece", "cut a brief that names no pieces, as `NAME=CRITERION,CRITERION`"),
+				switchFlag("archive", "first move a run that is over to .ratchet/past/"), jsonFlag(),
+			},
 		}, {
 			Name: "assemble", Usage: "make an uncapped run's next round its last, which smooths the pieces (for people)", Flags: []cli.Flag{jsonFlag()},
 			Action: withRun(func(c *cli.Context, r *loop.Run) error {
@@ -123,7 +126,9 @@ func loopInit(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	r, err := loop.Init(dir, c.Args().First(), c.StringSlice("piece"), func(harness string) bool { return install.Installed(dir, harness) }, time.Now())
+	r, err := loop.Init(dir, c.Args().First(), loop.Options{
+		Cut: c.StringSlice("piece"), Archive: c.Bool("archive"), Installed: func(harness string) bool { return install.Installed(dir, harness) },
+	}, time.Now())
 	if problems, ok := errors.AsType[brief.Problems](err); ok {
 		lines := []string{"ratchet: the brief has " + plain.Count(len(problems), "problem") + ", and nothing was written; mend them and run this again"}
 		for _, p := range problems {

@@ -139,6 +139,7 @@ func (c *call) opaque() {
 	if name := show(c.name); !slices.Contains(c.Opaque, name) {
 		c.Opaque = append(c.Opaque, name)
 	}
+	c.Unread = append(c.Unread, OpaqueCall{show(c.path(".", true)), show(c.name), c.args})
 	for _, arg := range c.args {
 		if _, value, ok := strings.Cut(arg, "="); ok && arg[0] == '-' {
 			arg = value

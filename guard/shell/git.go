@@ -194,6 +194,14 @@ func (c *call) gitRevParse() {
 
 // gitShow reads the subcommands that print what files hold or held.
 func (c *call) gitShow() {
+	if c.has("--no-index") { // it is then diff or grep, and knows of no repository
+		for _, name := range c.operands {
+			c.look(name, Existing)
+		}
+		if len(c.operands) > 0 {
+			return
+		}
+	}
 	sub := c.subcommand()
 	namesOnly := c.has("--name-only --name-status --stat --numstat --shortstat --quiet --no-patch -s --check")
 	switch {

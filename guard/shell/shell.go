@@ -76,8 +76,15 @@ type Reading struct {
 	Ratchet [][]string `json:"ratchet,omitempty"`
 	// Programs names each program that is run, once.
 	Programs []string `json:"programs,omitempty"`
-	// Git holds each call of git.
-	Git []GitCall `json:"-"`
+	// Git holds each call of git, and Unread each call of an opaque program.
+	Git    []GitCall    `json:"-"`
+	Unread []OpaqueCall `json:"-"`
+}
+
+// An OpaqueCall is one call of a program that the reader cannot see into.
+type OpaqueCall struct {
+	Dir, Name string
+	Args      []string
 }
 
 // A GitCall is one call of git.

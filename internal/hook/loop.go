@@ -3,6 +3,7 @@ package hook
 import (
 	"errors"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -44,6 +45,7 @@ func (f *firing) standing(run roster.Dir, reading *shell.Reading) *standing {
 		s.Role = roster.Newcomer // it may be anybody, so all is hidden that is hidden from any
 	} else if reading != nil {
 		s.Post = s.Assume(s.act)
+		s.act.Restarted = s.act.Count("loop resume") > 0 && run.Restarted().IsSet()
 	}
 	return s
 }
@@ -66,6 +68,12 @@ func (f *firing) inRun(s *standing, project *task.Project) guard.Decision {
 		policy.Config.Opaque = cfg.Opaque
 	}
 	policy.Secret = s.Secrets()
+	if s.Role == roster.Orchestrator && !strings.Contains(f.Call.Input, "--no-index") && !strings.Contains(f.Call.Input, "--untracked") {
+		// Git shows only tracked files, and nothing that a run hides is tracked.
+		s.act.Effects = slices.DeleteFunc(s.act.Effects, func(e shell.Effect) bool {
+			return e.Op == shell.Look && strings.HasPrefix(e.By, "git ") && e.Path == string(s.Dir)
+		})
+	}
 	d := policy.Decide(s.act.Reading)
 	d.Sweep = false // the project's tree is shared with the user and the other children
 	if s.flaw != nil {
@@ -101,6 +109,7 @@ func (f *firing) witness(s *standing) (err error) {
 			err = s.Dir.SetOwner(s.Caller)
 		}
 		if s.act.Count("loop resume") > 0 {
+			s.Dir.Restarted().Take()
 			err = errors.Join(err, s.Dir.Resuming().Set())
 		}
 		if t, ok := s.Spawned(s.act); ok {
@@ -110,9 +119,8 @@ func (f *firing) witness(s *standing) (err error) {
 	if !s.Holds() {
 		return err
 	}
-	if holder := s.Caller; !s.was.Holds() || holder.Ticket != "" && holder.Agent == "" && s.act.Count("packet") > 0 {
-		holder.Ticket = s.Ticket.ID
-		err = s.Dir.Bind(holder)
+	if !s.was.Holds() || s.Caller.Ticket != "" && s.Caller.Agent == "" && s.act.Count("packet") > 0 {
+		err = s.Dir.Bind(s.Caller, s.Ticket)
 	}
 	for i := 0; err == nil && i < s.act.Count("record"); i++ {
 		err = f.attestation(s.Post, i).Set()

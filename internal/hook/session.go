@@ -32,6 +32,9 @@ func (f *firing) started() adapters.Response {
 	if !ok || !p.Unfinished() || p.Caller.Agent+p.Caller.Ticket != "" {
 		return adapters.Response{}
 	}
+	if p.Owner == f.Session && !f.Compacted {
+		_ = p.Dir.Restarted().Set()
+	}
 	if f.Harness == adapters.Grok {
 		_ = p.Dir.Unbriefed(f.Session, f.Compacted).Set()
 		return adapters.Response{}

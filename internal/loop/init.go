@@ -33,15 +33,21 @@ func WriteTemplate(path string) error {
 	return files.Write(path, data, 0o644)
 }
 
+// Options are what [Init] takes besides the brief.
+type Options struct {
+	Cut       []string                  // as for [brief.Read]
+	Archive   bool                      // put a run that is over away
+	Installed func(harness string) bool // reports whether that has the hook
+}
+
 // Init checks a brief and starts a run from it, in the repository that dir is
-// in; cut is as for [brief.Read]. If anything is wrong, it writes nothing.
-// Installed reports whether a harness has the hook.
-func Init(dir, briefPath string, cut []string, installed func(harness string) bool, now time.Time) (*Run, error) {
+// in. If anything is wrong, it writes nothing.
+func Init(dir, briefPath string, o Options, now time.Time) (*Run, error) {
 	repo, err := git.Require(dir, ", and builders work in worktrees; run `git init` and commit first")
 	if err != nil {
 		return nil, err
 	}
-	b, err := brief.Read(briefPath, repo, cut)
+	b, err := brief.Read(briefPath, repo, o.Cut)
 	if err != nil {
 		return nil, err
 	}
@@ -49,11 +55,11 @@ func Init(dir, briefPath string, cut []string, installed func(harness string) bo
 	if b.Plan.Start, err = repo.Commit("HEAD"); err != nil {
 		return nil, errors.New("the repository has no commit to start from; run `git commit --allow-empty -m start`")
 	}
-	if err := r.vacant(); err != nil {
+	if err := r.vacate(o.Archive); err != nil {
 		return nil, err
 	}
 	if b.Hooked == nil {
-		b.Hooked = new(installed(string(b.Plan.Harness)))
+		b.Hooked = new(o.Installed(string(b.Plan.Harness)))
 	}
 	if b.Plan.Hooked = *b.Hooked; b.Plan.Hooked {
 		if _, err := task.Init(dir); err != nil { // without a config, the hook leaves a project alone
@@ -75,9 +81,23 @@ func Init(dir, briefPath string, cut []string, installed func(harness string) bo
 	return r, errors.Join(r.publish(), r.writeViews())
 }
 
-func (r *Run) vacant() error {
+// vacate makes room for a run. One that is put away goes where no child can read its checks.
+func (r *Run) vacate(archive bool) error {
 	if files.Exists(r.path(ledgerFile)) {
-		return errors.New("this repository already has a run; go on with `ratchet next`, or move gauntlet/ away to start another")
+		old, err := Open(r.Repo.Tree)
+		switch over := err == nil && (old.Next().Has(state.DoReport) || old.Next().Status == state.Unguarded); {
+		case !over:
+			return errors.New("this repository already has a run; go on with `ratchet next`, or move gauntlet/ away to start another")
+		case !archive:
+			return errors.New("this repository already has a run, which is over; add --archive to keep it in .ratchet/past/ and start another")
+		}
+		past := filepath.Join(r.Repo.Tree, ".ratchet", "past")
+		if err := files.Write(filepath.Join(past, ".gitignore"), []byte("*\n"), 0o644); err != nil {
+			return err
+		}
+		if err := os.Rename(r.path(), filepath.Join(past, filepath.Base(old.ID))); err != nil {
+			return err
+		}
 	}
 	if files.Exists(r.path()) {
 		return errors.New("gauntlet/ is there, and holds no run; move it away")

@@ -21,7 +21,7 @@ func (r *Run) hook() roster.Dir { return roster.Dir(r.Repo.Tree) }
 func (r *Run) publish() error {
 	next := r.Next()
 	view := roster.Roster{
-		Running: next.Status == state.Running, Paused: r.Paused && r.Fault == nil, Hooked: r.Hooked, Fresh: len(r.log.Lines) == 1,
+		Running: next.Status == state.Running, Paused: r.Paused && r.Fault == nil, Owned: r.Driver().ID != "", Hooked: r.Hooked, Fresh: len(r.log.Lines) == 1,
 		Sealed: []string{}, Tickets: []roster.Ticket{},
 	}
 	for _, check := range r.Checks {

@@ -64,14 +64,17 @@ func (d Dir) Adopt(n Note) error {
 // ErrTaken is returned by [Dir.Bind] for a ticket that another child holds.
 var ErrTaken = errors.New("another child holds that ticket. End your turn")
 
-// Bind makes a child the holder of the note's ticket, for good.
-func (d Dir) Bind(n Note) error {
+// Bind makes a child the holder of a ticket, for good. It takes the place only of
+// one that ended before it got its packet.
+func (d Dir) Bind(n Note, t Ticket) error {
+	n.Ticket = t.ID
 	return files.Locked(d.path("lock"), func() error {
 		holder, err := d.Holder(n.Ticket)
 		switch {
 		case err != nil:
 			return err
-		case holder != Note{} && holder.Agent != n.Agent:
+		case holder == Note{} || holder.Agent == n.Agent:
+		case t.taken() || !d.Ended(t.ID).Take():
 			return ErrTaken
 		}
 		return d.Rebind(n, true)
@@ -125,6 +128,9 @@ func (d Dir) Denied(ticket, path string) Mark {
 
 // Resuming marks that the next `loop resume` is the owner's.
 func (d Dir) Resuming() Mark { return Mark(d.path("resuming")) }
+
+// Restarted marks that the owner's harness has started again, and so has no children.
+func (d Dir) Restarted() Mark { return Mark(d.path("restarted")) }
 
 // Unbriefed marks a session that has yet to be given the handover, since it
 // started or was compacted.

@@ -47,6 +47,8 @@ func (d Dir) Post(caller Note) (p Post, err error) {
 	}
 	owner, err := d.Owner()
 	switch p.Owner = owner.Session; {
+	case p.Owned && p.Owner == "":
+		err = d.damaged(d.path("owner.json"))
 	case !p.Running || p.Owner == "":
 	case caller.Agent == "" && caller.Session == p.Owner:
 		p.Role = Orchestrator

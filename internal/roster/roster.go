@@ -31,6 +31,7 @@ type Roster struct {
 	Version files.V1 `json:"version"`
 	Running bool     `json:"running"` // `next` has work for an orchestrator
 	Paused  bool     `json:"paused"`  // or will be, once the open round closes
+	Owned   bool     `json:"owned"`   // the ledger names a session that drives it
 	Hooked  bool     `json:"hooked"`
 	Fresh   bool     `json:"fresh"`  // nothing has happened since `loop init`
 	Sealed  []string `json:"sealed"` // the user's own copies of the checks
@@ -46,6 +47,8 @@ type Ticket struct {
 	Text  string `json:"text"`  // that its child is started with; "" once it has one
 	Probe bool   `json:"probe"`
 }
+
+func (t Ticket) taken() bool { return t.Text == "" }
 
 func (r *Roster) ticket(id string) (Ticket, bool) {
 	if i := slices.IndexFunc(r.Tickets, func(t Ticket) bool { return t.ID == id }); i >= 0 {
@@ -96,7 +99,7 @@ const maxFile = 1 << 20
 func (d Dir) Read() (*Roster, error) {
 	r, path := new(Roster), d.path("roster.json")
 	data, err := files.ReadSmall(path, maxFile)
-	if errors.Is(err, fs.ErrNotExist) && !files.Exists(d.path()) {
+	if errors.Is(err, fs.ErrNotExist) && !d.published().IsSet() {
 		return r, nil
 	}
 	if err != nil || files.Skim(data, r) != nil || r.Digest != files.Hash(bytes.Replace(data, []byte(r.Digest), nil, 1)) {
@@ -113,5 +116,11 @@ func (d Dir) Publish(r Roster) error {
 	if old, err := os.ReadFile(path); err == nil && bytes.Equal(old, data) {
 		return nil
 	}
-	return files.Write(path, data, 0o600)
+	if err := files.Write(path, data, 0o600); err != nil {
+		return err
+	}
+	return d.published().Set()
 }
+
+// published tells a run that has lost all the hook's files from one that never had any.
+func (d Dir) published() Mark { return Mark(d.path("..", ".hook")) }

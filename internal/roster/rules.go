@@ -3,11 +3,11 @@ package roster
 import (
 	"bytes"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"ratchet/adapters"
-	"ratchet/guard"
 	"ratchet/guard/shell"
 	"ratchet/internal/files"
 	"ratchet/internal/plain"
@@ -20,7 +20,8 @@ import (
 type Act struct {
 	*adapters.Event
 	*shell.Reading
-	Payload []byte
+	Payload   []byte
+	Restarted bool // the caller's harness has, since it last resumed the run
 }
 
 // A command is one call of ratchet itself.
@@ -144,9 +145,25 @@ func (p Post) byName(a Act) string {
 	if len(a.Opaque) == 0 || p.Role == Bystander && !p.Unfinished() {
 		return ""
 	}
-	for _, path := range []string{"gauntlet/criteria.md", "gauntlet/log.jsonl", "gauntlet/sealed", "gauntlet/keys", "gauntlet/hook"} {
+	const blind = ", and the guard cannot see what it would do. "
+	for _, call := range a.Unread {
+		if files.Within(filepath.Join(string(p.Dir), "gauntlet"), call.Dir) {
+			return plain.Clip(call.Name, 40) + " would run in gauntlet/, which is the run's own" + blind + "Run it elsewhere."
+		}
+	}
+	paths := []string{"gauntlet/criteria.md", "gauntlet/log.jsonl", "gauntlet/sealed", "gauntlet/keys", "gauntlet/hook"}
+	for _, path := range p.Sealed {
+		if p.Role == Bystander {
+			break
+		}
+		if !strings.Contains(path, "/") { // a bare name may as well be the work's own
+			path = filepath.Join(string(p.Dir), path)
+		}
+		paths = append(paths, path)
+	}
+	for _, path := range paths {
 		if bytes.Contains(a.Payload, []byte(path)) {
-			return fmt.Sprintf("%s is given %s, which is the run's own, and the guard cannot see what it would do. Leave that path out.", plain.Clip(a.Opaque[0], 40), path)
+			return plain.Clip(a.Opaque[0], 40) + " is given " + plain.Clip(path, 70) + ", which is the run's own" + blind + "Leave that path out."
 		}
 	}
 	return ""
@@ -182,6 +199,11 @@ func (p Post) orchestrator(a Act) string {
 			return "pausing this run, and ending a pause, are for people. The user can run `ratchet " + c.name + "` in their own terminal."
 		case c.name == "spawn" && (slices.Contains(c.flags, "command") || bytes.Contains(a.Payload, []byte("RATCHET_"))):
 			return "a child's command comes from the brief alone. Start it as `ratchet next` says."
+		case c.name == "loop resume" && p.Owner == p.Caller.Session && !a.Restarted && slices.ContainsFunc(p.Tickets, Ticket.taken):
+			return "you already drive this run, and resuming would throw away the work of its open children. Run `ratchet next`; " +
+				"for a child that is gone, `ratchet wait --ended TICKET`."
+		case c.name == "land" && p.Running:
+			return "the run is not over, and landing early is for people. Run `ratchet next`, and do what it says."
 		case c.name == "task start" || c.name == "check" || c.name == "log":
 			return "`ratchet " + c.name + "` is for tasks; " + Unfit
 		}
@@ -212,70 +234,6 @@ func (p Post) spawn(a Act) string {
 		return fmt.Sprintf("ticket %s is for a fresh subagent of type ratchet-%s. Give that type, or none.", t.ID, t.Role)
 	case child.Moved:
 		return "ratchet makes each child's folder and worktree. Start it with no isolation and no cwd."
-	}
-	return ""
-}
-
-func (p Post) child(a Act) string {
-	mine := "packet,record" + forAll
-	if p.Role != Judge {
-		mine += ",note,demo"
-	}
-	for _, c := range a.commands() {
-		if !listed(mine, c.name) || slices.Contains(c.flags, "gap") || listed("packet,record", c.name) && c.ticket != p.Ticket.ID {
-			return fmt.Sprintf("you hold ticket %[1]s, and that command is not for you. Run `ratchet packet %[1]s`, and do what it says.", p.Ticket.ID)
-		}
-	}
-	// The subagents of a child that `spawn` started are held to its ticket, as it is.
-	if (a.Child != nil || a.Steers) && (p.Caller.Ticket == "" || p.Role == Judge) {
-		return "a child starts and messages no other agent. Do the work of your packet yourself."
-	}
-	if p.Role == Judge {
-		return p.judge(a)
-	}
-	for _, git := range a.Git {
-		apart := listed("init,clone,version,help", git.Command) || slices.Contains(git.Args, "--no-index")
-		if !apart && files.Within(string(p.Dir), git.Tree) && !files.Within(p.Folder(), git.Tree) {
-			if p.Role != Builder {
-				return "that would run git in the user's repository, whose history is not for you. Work from the files in your folder."
-			}
-			return "that would run git in the user's own work tree. Run it in yours: `git -C " + plain.Word(p.Folder()+"/tree") + "`."
-		}
-	}
-	return otherWork(a)
-}
-
-// otherWork stops the git commands that would show other builders' attempts.
-func otherWork(a Act) string {
-	for _, git := range a.Git {
-		wide := func(arg string) bool {
-			return strings.HasPrefix(arg, "refs/ratchet") || strings.HasPrefix(arg, "worktrees/") && strings.Contains(arg, "/HEAD") ||
-				listed("log,show,rev-list,shortlog,reflog", git.Command) && (arg == "--all" || strings.HasPrefix(arg, "--glob"))
-		}
-		if listed("for-each-ref,show-ref,worktree", git.Command) || slices.ContainsFunc(git.Args, wide) {
-			return "git " + git.Command + " would show the builders' attempts, which are hidden from you. Keep to the history of HEAD."
-		}
-	}
-	return ""
-}
-
-// lookers are the programs that a judge may read its folder with.
-const lookers = "ratchet,ls,find,tree,cat,head,tail,nl,wc,file,stat,diff,cmp,grep,rg,sed,awk,sort,uniq,cut,tr,jq,od,xxd,xargs," +
-	"basename,dirname,sha256sum,md5sum,echo,printf,pwd,test,[,true,false,seq"
-
-func (p Post) judge(a Act) string {
-	const only = " Read the files in your folder, and run only `ratchet packet` and `ratchet record`."
-	i := slices.IndexFunc(a.Programs, func(name string) bool { return !listed(lookers, name) })
-	switch {
-	case i >= 0:
-		return "a judge may not run " + plain.Clip(a.Programs[i], 40) + "." + only
-	case len(a.Opaque) > 0 || a.Call.Action == guard.Indirect:
-		return "a judge may not use that." + only
-	}
-	for _, e := range a.Effects {
-		if !files.Within(p.Folder(), e.Path) {
-			return fmt.Sprintf("%s is hidden from a judge. Use only your own folder, %s, by absolute paths.", plain.Clip(e.Path, 70), plain.Clip(p.Folder(), 110))
-		}
 	}
 	return ""
 }

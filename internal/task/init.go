@@ -59,7 +59,7 @@ func Init(dir string) (Setup, error) {
 
 func onlyOurs(entries []fs.DirEntry) bool {
 	return !slices.ContainsFunc(entries, func(e fs.DirEntry) bool {
-		return !slices.Contains([]string{".gitignore", "rules.tsv", "tickets", "brief"}, e.Name())
+		return !slices.Contains([]string{".gitignore", "rules.tsv", "tickets", "brief", "past"}, e.Name())
 	})
 }
 
