@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 
 	"github.com/gofrs/flock"
 )
@@ -66,9 +67,12 @@ func Within(dir, path string) bool {
 	return ok
 }
 
+// Quick is a flag for opening a plain file, which spares four system calls.
+const Quick = syscall.O_NONBLOCK
+
 // ReadSmall reads a file, unless it is over limit bytes.
 func ReadSmall(path string, limit int) ([]byte, error) {
-	f, err := os.Open(path)
+	f, err := os.OpenFile(path, os.O_RDONLY|Quick, 0)
 	if err != nil {
 		return nil, err
 	}

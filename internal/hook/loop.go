@@ -59,7 +59,7 @@ func (f *firing) inRun(s *standing, project *task.Project) guard.Decision {
 	if s.flaw != nil && (!harmless(s.act.Reading) || s.act.Child != nil || s.act.Steers) && !s.act.Only("loop repair,next") {
 		return guard.Deny(guard.Unreadable, s.flaw.Error())
 	}
-	policy := project.RunPolicy(s.Contract(f.now), string(s.Dir), s.Folder())
+	policy := project.RunPolicy(s.Contract(f.now), string(s.Dir), s.Folder(), s.act.Reading)
 	if len(s.act.Opaque) > 0 { // the one thing on which the config has a say
 		cfg, err := project.Config()
 		if err != nil {

@@ -50,7 +50,7 @@ type Event struct {
 func (t *Task) Log(e Event) error {
 	e.Time = e.Time.UTC()
 	open := func() (*os.File, error) {
-		return os.OpenFile(t.file("events.jsonl"), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+		return os.OpenFile(t.file("events.jsonl"), os.O_WRONLY|os.O_APPEND|os.O_CREATE|files.Quick, 0o600)
 	}
 	f, err := open()
 	if errors.Is(err, fs.ErrNotExist) {

@@ -10,14 +10,17 @@ import (
 	"ratchet/internal/files"
 )
 
-// RunPolicy returns what the guard holds a caller to who takes part in the run in
-// tree. Own is its folder, if it has one. No mode or scratch folder lifts any of it.
-func (p *Project) RunPolicy(c *contract.Contract, tree, own string) *guard.Policy {
-	site := p.siteOf([]string{tree})
-	site.Own = own
-	site.Protected = slices.DeleteFunc(site.Protected, func(path string) bool { return files.Within(own, path) })
-	if tree != p.Root {
+// RunPolicy returns what the guard holds a call to that is made by someone who
+// takes part in the run in tree. Own is their folder, if they have one. No mode
+// or scratch folder lifts any of it.
+func (p *Project) RunPolicy(c *contract.Contract, tree, own string, call *shell.Reading) *guard.Policy {
+	site := guard.Site{Trees: []string{tree}}
+	// Most calls keep to the folder, and so need no survey of what lies outside it.
+	if slices.ContainsFunc(call.Effects, func(e shell.Effect) bool { return !files.Within(own, e.Path) }) {
+		site = p.siteOf(site.Trees)
+		site.Protected = slices.DeleteFunc(site.Protected, func(path string) bool { return files.Within(own, path) })
 		site.Protected = append(site.Protected, filepath.Join(tree, "gauntlet"), p.path())
 	}
+	site.Own = own
 	return &guard.Policy{Site: site, Host: shell.Local(), Config: &contract.Config{Mode: contract.Enforce}, Contract: c}
 }
