@@ -12,6 +12,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"ratchet/internal/browser"
 	"ratchet/internal/files"
 	"ratchet/internal/fixture"
 	"ratchet/schemas"
@@ -41,7 +42,8 @@ func TestMain(m *testing.M) {
 }
 
 // TestScripts runs testdata/script. Each script starts in $WORK with a home and
-// a temp folder of its own, and has these commands besides the usual ones:
+// a temp folder of its own. It has the condition [browser], and these commands
+// besides the usual ones:
 //
 //	fixture            make the repository of internal/fixture at $WORK/repo, go there, and run ratchet init
 //	exits N CMD...     exec, and require that exit code
@@ -71,10 +73,18 @@ func runScripts(t *testing.T, dir, harness string) {
 	testscript.Run(t, testscript.Params{
 		Dir:                 "../../testdata/" + dir,
 		RequireExplicitExec: true,
+		Condition: func(name string) (bool, error) {
+			if name != "browser" {
+				return false, fmt.Errorf("there is no condition %q", name)
+			}
+			_, err := browser.Find()
+			return err == nil || os.Getenv("CI") != "", nil // in CI, nothing is skipped
+		},
 		Setup: func(env *testscript.Env) error {
 			env.Vars = append(env.Vars, fixture.GitEnv...)
 			env.Setenv("PATH", bin+string(os.PathListSeparator)+env.Getenv("PATH"))
 			env.Setenv("BIN", bin)
+			env.Setenv(browser.Setting, os.Getenv(browser.Setting))
 			env.Setenv("HARNESS", harness)
 			env.Setenv("PAYLOADS", payloads)
 			env.Setenv("HOME", filepath.Join(env.WorkDir, "home"))

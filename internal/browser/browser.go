@@ -1,0 +1,73 @@
+// Package browser runs a real Chromium that can reach one origin and nothing
+// else. Start with [Start], and then [Browser.Open].
+package browser
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+
+	"github.com/chromedp/chromedp"
+)
+
+// Setting is the environment variable that names the browser's program.
+const Setting = "RATCHET_BROWSER"
+
+// ErrMissing is returned when there is no browser to run.
+var ErrMissing = errors.New("there is no browser; install Chromium, or name its program in " + Setting)
+
+// Find returns the browser's program: the setting's, or else one on PATH.
+func Find() (string, error) {
+	if set := os.Getenv(Setting); set != "" {
+		path, err := exec.LookPath(set)
+		if err != nil {
+			return "", fmt.Errorf("%w (it is now %.100q, which cannot be run)", ErrMissing, set)
+		}
+		return path, nil
+	}
+	for _, name := range []string{"chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome"} {
+		if path, err := exec.LookPath(name); err == nil {
+			return path, nil
+		}
+	}
+	return "", ErrMissing
+}
+
+// A Browser is one running Chromium. It ends with its context, with
+// [Browser.Close], or with this process.
+type Browser struct {
+	ctx   context.Context
+	close func()
+}
+
+// Start starts a browser with a new profile. chromedp turns its sandbox off only
+// for root, where Chromium will not start with it.
+func Start(ctx context.Context) (*Browser, error) {
+	program, err := Find()
+	if err != nil {
+		return nil, err
+	}
+	wall, err := newWall() // for whatever the browser itself would fetch
+	if err != nil {
+		return nil, err
+	}
+	ctx, stopProgram := chromedp.NewExecAllocator(ctx, slices.Concat(chromedp.DefaultExecAllocatorOptions[:], []chromedp.ExecAllocatorOption{
+		chromedp.ExecPath(program), chromedp.DisableGPU, chromedp.ProxyServer(wall.url),
+		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true), chromedp.Flag("hide-scrollbars", true),
+		chromedp.Flag("force-webrtc-ip-handling-policy", "disable_non_proxied_udp"), chromedp.Flag("dns-prefetch-disable", true),
+	})...)
+	quiet := func(string, ...any) {}
+	ctx, stopTab := chromedp.NewContext(ctx, chromedp.WithErrorf(quiet), chromedp.WithLogf(quiet))
+	b := &Browser{ctx, func() { stopTab(); stopProgram(); wall.close() }}
+	if err := chromedp.Do(ctx); err != nil {
+		b.Close()
+		return nil, fmt.Errorf("%s did not start: %w; mend it, or name another browser in %s", program, err, Setting)
+	}
+	return b, nil
+}
+
+// Close ends the browser, and removes its profile.
+func (b *Browser) Close() { b.close() }

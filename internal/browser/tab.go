@@ -1,0 +1,97 @@
+package browser
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/url"
+	"sync"
+
+	"github.com/chromedp/cdproto/inspector"
+	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/cdproto/target"
+	"github.com/chromedp/chromedp"
+)
+
+// The one viewport that every page is shown in.
+const Width, Height = 1280, 800
+
+// ErrCrashed is the cause of a [Tab]'s context ending when its page has crashed.
+var ErrCrashed = errors.New("the page crashed its tab")
+
+// A Tab is a blank page with a profile of its own: no cookies, storage or cache.
+// Dialogs are accepted as they open.
+type Tab struct {
+	// Context is for chromedp's actions. Derive one from it to limit their time.
+	Context context.Context
+
+	wall    *wall
+	close   func()
+	mu      sync.Mutex
+	dialogs []string
+}
+
+// ParseURL reads the address of a served page.
+func ParseURL(address string) (*url.URL, error) {
+	u, err := url.Parse(address)
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" {
+		return nil, fmt.Errorf("%.100q is no address of a served page; give one such as http://127.0.0.1:8000/", address)
+	}
+	return u, nil
+}
+
+// Open opens a tab that can reach the host and port of site, and no other.
+func (b *Browser) Open(site *url.URL) (*Tab, error) {
+	wall, err := newWall()
+	if err != nil {
+		return nil, err
+	}
+	own := net.JoinHostPort(site.Hostname(), cmp.Or(site.Port(), map[string]string{"http": "80", "https": "443"}[site.Scheme]))
+	tab, closeTab := chromedp.NewContext(b.ctx, chromedp.WithNewBrowserContext(func(p *target.CreateBrowserContextParams) {
+		p.ProxyServer, p.ProxyBypassList = wall.url, "<-loopback>;"+own
+	}))
+	ctx, end := context.WithCancelCause(tab)
+	t := &Tab{Context: ctx, wall: wall, close: func() { end(nil); closeTab(); wall.close() }}
+	err = chromedp.Do(tab, chromedp.EmulateViewport(Width, Height))
+	if err == nil {
+		err = chromedp.Listen(ctx, func(event any) {
+			switch e := event.(type) {
+			case *inspector.EventTargetCrashed:
+				end(ErrCrashed)
+			case *page.EventJavascriptDialogOpening:
+				go t.accept(e)
+			}
+		})
+	}
+	if err != nil {
+		t.Close()
+		return nil, fmt.Errorf("the browser could not open a tab: %w", err)
+	}
+	return t, nil
+}
+
+func (t *Tab) accept(e *page.EventJavascriptDialogOpening) {
+	const most = 20
+	t.mu.Lock()
+	if len(t.dialogs) < most {
+		t.dialogs = append(t.dialogs, fmt.Sprintf("%s: %s", e.Type, e.Message))
+	}
+	t.mu.Unlock()
+	_, _ = chromedp.Call(t.Context, page.HandleJavaScriptDialog, page.HandleJavaScriptDialogParams{Accept: true}) // the tab may be closing
+}
+
+// Dialogs returns the kind and text of the first dialogs that the page opened.
+func (t *Tab) Dialogs() []string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return append([]string(nil), t.dialogs...)
+}
+
+// Refused returns what the page has asked of other origins, none of which was
+// sent: a URL for plain HTTP, and a host and port for TLS and sockets.
+func (t *Tab) Refused() []string { return t.wall.list() }
+
+// Close closes the tab, and drops its profile.
+func (t *Tab) Close() { t.close() }
