@@ -58,6 +58,9 @@ func Start(ctx context.Context) (*Browser, error) {
 		chromedp.ExecPath(program), chromedp.DisableGPU, chromedp.ProxyServer(wall.url),
 		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true), chromedp.Flag("hide-scrollbars", true),
 		chromedp.Flag("force-webrtc-ip-handling-policy", "disable_non_proxied_udp"), chromedp.Flag("dns-prefetch-disable", true),
+		// Autofill would ask its server about each form, as if the page had. The rest only slow a new tab down.
+		chromedp.Flag("disable-features", "Translate,AutofillServerCommunication,OptimizationHints,MediaRouter,BackForwardCache,"+
+			"WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,InitialWebUI,PreloadTopChromeWebUI,SpareRendererForSitePerProcess"),
 	})...)
 	quiet := func(string, ...any) {}
 	ctx, stopTab := chromedp.NewContext(ctx, chromedp.WithErrorf(quiet), chromedp.WithLogf(quiet))
