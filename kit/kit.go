@@ -18,7 +18,7 @@ import (
 
 // Files has drive.sh, briefs/*.toml, packets/*.md, roles/ and skill/SKILL.md.
 //
-//go:embed drive.sh briefs packets roles skill
+//go:embed drive.sh briefs floors packets roles skill
 var Files embed.FS
 
 // A Packet is what one child is told. Each template uses the fields of its role.

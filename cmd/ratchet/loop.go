@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -62,6 +63,7 @@ func loopCommand() *cli.Command {
 			ArgsUsage: "[BRIEF.toml]", Action: loopInit,
 			Flags: []cli.Flag{
 				list("piece", "cut a brief that names no pieces, as `NAME=CRITERION,CRITERION`"),
+				switchFlag("floors", "only write the floors' criterion files beside the brief, to edit"),
 				switchFlag("archive", "first move a run that is over to .ratchet/past/"), jsonFlag(),
 			},
 		}, {
@@ -115,6 +117,12 @@ func loopCommand() *cli.Command {
 func loopInit(c *cli.Context) error {
 	if c.NArg() > 1 {
 		return usageError(c, errors.New("give one brief"), false)
+	}
+	if c.Bool("floors") {
+		written, err := loop.WriteFloors(filepath.Dir(c.Args().First()))
+		return outcome(c, err, map[string][]string{"written": append([]string{}, written...)}, func() {
+			say("Wrote %s in floors/, beside the brief. Edit them before you start the run.", plain.Count(len(written), "criterion file"))
+		})
 	}
 	if c.NArg() == 0 {
 		const name = "BRIEF.toml"

@@ -82,7 +82,7 @@ func Read(path string, repo git.Repo, cut []string) (*Brief, error) {
 	if r.document, isTOML = load(path, data, "brief", &r.form); isTOML {
 		r.Plan.Goal, r.Plan.Harness = strings.TrimSpace(r.form.Goal), cmp.Or(r.form.Harness, "script")
 		r.Hooked = r.form.Hooked
-		for _, part := range []func(){r.bar, r.pieces, r.criteria, r.checks, r.models, r.limits} {
+		for _, part := range []func(){r.bar, r.pieces, r.criteria, r.checks, r.floors, r.models, r.limits} {
 			part()
 		}
 	}

@@ -34,7 +34,7 @@ func (r *Run) fillBuilder(p *kit.Packet, t *state.Ticket, round *state.Round) {
 	if round.Purpose == state.Gather && t.Merge == "" {
 		p.Gap = state.Smoothing
 	}
-	for _, c := range r.checksOf(round) {
+	for _, c := range append(r.checksOf(round), r.floorsOf(round.Base)...) {
 		p.Checks = append(p.Checks, kit.Note{Head: string(c.Name), Text: c.Measure})
 	}
 	var critiqued, checked, judged *state.Round // the latest of each

@@ -19,6 +19,9 @@ func (r *Run) Note(n state.Note) error {
 		for _, c := range r.Checks {
 			checks = append(checks, c.Name)
 		}
+		for _, f := range r.Floors {
+			checks = append(checks, f.Check().Name)
+		}
 		switch unknown := state.CheckKnown(state.IDs(r.CriteriaOf("")), string(n.Criterion)); {
 		case n.Text == "" || len(n.Text) > 4096:
 			return errors.New("a note needs a text, of up to 4 KiB")

@@ -98,12 +98,6 @@ type Whole struct {
 	Evidence  string `json:"evidence"`
 }
 
-// A Floor is a check that comes with every run, and what became of it.
-type Floor struct {
-	Name   string `json:"name"`
-	Status string `json:"status"`
-}
-
 // A Loss is a child that died.
 type Loss struct {
 	Round  int        `json:"round"`
@@ -150,7 +144,8 @@ func (r *Run) Report() *Report {
 	all := r.Coverage.All()
 	never := len(all) - len(r.Coverage.Visits)
 	p.Coverage.NeverEntered, p.Coverage.Entered = append([]string{}, all[:max(never, 0)]...), append([]string{}, all[max(never, 0):]...)
-	p.Champion, p.Floors, p.Guarantees = r.holder(p.Rounds), r.floors(), guarantees(r.State)
+	p.Champion, p.Guarantees = r.holder(p.Rounds), guarantees(r.State)
+	p.Floors = r.reportFloors(p.Champion)
 	return p
 }
 
@@ -206,18 +201,4 @@ func (r *Run) holder(rows []Row) *Holder {
 		}
 	}
 	return h
-}
-
-// floors declares the five checks of a served page, none of which this release runs.
-func (r *Run) floors() (floors []Floor) {
-	status := "does not apply: the work is not served"
-	if c := r.Champion(); c != nil {
-		if recipe, _ := r.recipe(c.Commit); recipe.Serve != "" {
-			status = "is unrunnable: it needs a browser, which this release does not drive"
-		}
-	}
-	for _, name := range []string{"console", "repeatable", "keyboard", "third-party", "weight"} {
-		floors = append(floors, Floor{name, status})
-	}
-	return floors
 }

@@ -36,8 +36,12 @@ func (r *Run) SealRun(ctx context.Context) (*state.Round, error) {
 // check runs every check on a commit. One that cannot run there is tried on the
 // champion: if it runs on that, the candidate is at fault, and fails it.
 func (r *Run) check(ctx context.Context, round *state.Round, commit string) ([]state.Result, error) {
-	checks := r.checksOf(round)
+	// A candidate that stops serving has its floors all the same, and cannot run them.
+	checks := append(r.checksOf(round), r.floorsOf(commit, round.Base)...)
 	results, err := r.runChecks(ctx, round, commit, checks)
+	if err == nil {
+		err = r.reweigh(ctx, round, commit, results)
+	}
 	var stuck []state.Check
 	for i, result := range results {
 		if result.Outcome == state.Unrunnable && round.Base != r.Start {
@@ -57,6 +61,7 @@ func (r *Run) check(ctx context.Context, round *state.Round, commit string) ([]s
 	return results, err
 }
 
+// runChecks returns a result for each check. Floors must be last in the list.
 func (r *Run) runChecks(ctx context.Context, round *state.Round, commit string, checks []state.Check) ([]state.Result, error) {
 	results := []state.Result{}
 	if len(checks) == 0 {
@@ -69,7 +74,13 @@ func (r *Run) runChecks(ctx context.Context, round *state.Round, commit string, 
 	var built proc.Tail
 	logs := files.Tree{}
 	err = r.withArtifact(ctx, round, commit, &built, func(a *seal.Artifact) error {
-		for _, c := range checks {
+		// The floors go first, since the user's checks may leave the server in any state.
+		_, baseline := r.baseline()
+		floored, err := r.runFloors(ctx, a, checks, baseline)
+		if err != nil {
+			return err
+		}
+		for _, c := range checks[:len(checks)-len(floored)] {
 			result, err := a.Run(ctx, sealed[string(c.Name)+"/body"].Data, time.Duration(c.Timeout))
 			if err != nil {
 				return err
@@ -77,6 +88,7 @@ func (r *Run) runChecks(ctx context.Context, round *state.Round, commit string, 
 			logs[string(c.Name)+".log"] = files.File{Data: slices.Concat(result.Stdout, result.Stderr)}
 			results = append(results, state.Result{Check: c.Name, Outcome: state.Outcome(result.Outcome), Binding: c.Binding, Line: result.Line})
 		}
+		results = append(results, floored...)
 		return nil
 	})
 	logs["run.json.log"] = files.File{Data: built.Bytes()}

@@ -96,7 +96,7 @@ func (p *Report) String() string {
 			fmt.Sprintf("%d never entered: %s", len(p.Coverage.NeverEntered), plain.List(p.Coverage.NeverEntered, 4)),
 		}, func(s string) string { return strings.TrimSuffix(s, ": ") })
 	}
-	limits := append(slices.Clip(p.Limits), "each of the five browser floors "+p.Floors[0].Status)
+	limits := append(slices.Clip(p.Limits), unrun(p.Floors)...)
 	list(&out, "Limits", limits, gist)
 	list(&out, "Guarantees", p.Guarantees, Guarantee.String)
 	return out.String()

@@ -117,6 +117,13 @@ type Result struct {
 	// Line is the check's own measurement, or what kept it from making one. It
 	// is all of a check's output that an agent may see.
 	Line string `json:"line,omitempty"`
+	Load *Load  `json:"load,omitempty"` // from the weight floor
+}
+
+// A Load is what a page weighs, and how long it takes to load.
+type Load struct {
+	Bytes  int64 `json:"bytes"`
+	Millis int   `json:"millis"`
 }
 
 // Checked is the sealed checks on one candidate.

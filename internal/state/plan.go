@@ -43,6 +43,7 @@ type Plan struct {
 	Criteria *Frozen `json:"criteria,omitempty"` // nil if writing them is round 0's first task
 	Checks   []Check `json:"checks"`             // empty: the gate is empty
 	Sealed   string  `json:"sealed"`             // the hash of the checks' folder
+	Floors   []Floor `json:"floors,omitempty"`   // none in a run that began before there were any
 	Pieces   []Piece `json:"pieces"`
 	Models   []Model `json:"models"`
 	Builder  string  `json:"builder"`
@@ -84,6 +85,21 @@ type Check struct {
 	Timeout contract.Duration `json:"timeout"`
 	Path    string            `json:"path"`             // the user's own copy of its body
 	Pieces  []Name            `json:"pieces,omitempty"` // in the gauntlet, those that it is run on before the merge; none: all
+}
+
+// A Floor is the criterion of one of the checks that come with every served work.
+type Floor struct {
+	Name          Name              `json:"name"`
+	Binding       bool              `json:"binding"`
+	Measure       string            `json:"measure"`
+	Timeout       contract.Duration `json:"timeout,omitzero"`
+	Tolerance     float64           `json:"tolerance,omitempty"`      // in percent
+	NotApplicable string            `json:"not_applicable,omitempty"` // why it is not run
+}
+
+// Check returns the floor as a check, under a name that none of the user's can have.
+func (f Floor) Check() Check {
+	return Check{Name: "floor:" + f.Name, Binding: f.Binding, Measure: f.Measure, Timeout: f.Timeout}
 }
 
 // A Piece is a part of the work that has rounds of its own.
