@@ -35,6 +35,7 @@ type Packet struct {
 	Gap        string
 	Aims       []string // the criteria that the gap is about
 	Recipe     string   // how to build and run the work, as in run.json
+	Served     bool     // the work is a server
 	FirstRound bool
 
 	Pieces  []Note // the one that the round is for, or all of them

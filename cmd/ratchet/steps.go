@@ -132,6 +132,9 @@ func makeSlate(c *cli.Context, r *loop.Run) error {
 		for _, difference := range made.Differences {
 			say("  the slate is uneven: %s", difference)
 		}
+		if len(made.Unsteady) > 0 {
+			say("  two captures of %.10s differ in %s, so a difference there may be noise", made.Again.Of, plain.List(made.Unsteady, 10))
+		}
 	})
 }
 

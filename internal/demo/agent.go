@@ -18,18 +18,24 @@ import (
 // An agent is a scripted stand-in for a model. Like one, it has only its packet
 // and the files in its folder to go by.
 type agent struct {
+	subject
 	packet, folder string
 	careless       bool // it rates every calibration item equal
 	err            error
 }
 
 // Agent does what the prompt in RATCHET_PROMPT says, as `ratchet spawn` expects.
-func Agent() error {
+func Agent() error { return act(recipeScaler()) }
+
+// WebAgent is [Agent] for the web demo.
+func WebAgent() error { return act(recipePage()) }
+
+func act(on subject) error {
 	self, err := os.Executable()
 	if err != nil {
 		return err
 	}
-	a := &agent{packet: os.Getenv("RATCHET_PROMPT"), careless: os.Getenv("RATCHET_MODEL") == "careless"}
+	a := &agent{subject: on, packet: os.Getenv("RATCHET_PROMPT"), careless: os.Getenv("RATCHET_MODEL") == "careless"}
 	ticket := a.find("`ratchet packet (.+)`")
 	if ticket == nil {
 		return errors.New("this stand-in is started by `ratchet spawn`; try `ratchet demo loop`")
@@ -71,11 +77,11 @@ func (a *agent) write(name, text string) {
 	a.err = errors.Join(a.err, os.WriteFile(filepath.Join(a.folder, name), []byte(text), 0o644))
 }
 
-// gauges returns those of the packet's criteria, in its order.
-func (a *agent) gauges() (named []gauge) {
+// criteria returns the gauges of the packet's criteria, in its order.
+func (a *agent) criteria() (named []gauge) {
 	for _, id := range a.find("(?m)^- `(.+?)`: ") {
-		if i := slices.IndexFunc(gauges, func(g gauge) bool { return g.id == id }); i >= 0 {
-			named = append(named, gauges[i])
+		if i := slices.IndexFunc(a.gauges, func(g gauge) bool { return g.id == id }); i >= 0 {
+			named = append(named, a.gauges[i])
 		}
 	}
 	return named
@@ -105,10 +111,17 @@ func (a *agent) build() []byte {
 		a.write("tree/"+name, text)
 	}
 	tree := filepath.Join(a.folder, "tree")
-	a.write("capture.txt", a.run(tree, []byte("250 g flour\n"), "sh", "scale.sh", "2"))
 	a.run(tree, nil, "git", "add", "-A")
 	a.run(tree, nil, "git", "commit", "-q", "--allow-empty", "-m", chosen.direction)
-	return files.Encode(state.BuildBody{Commit: "HEAD", Direction: chosen.direction, Capture: "capture.txt"})
+	a.see("tree")
+	return files.Encode(state.BuildBody{Commit: "HEAD", Direction: chosen.direction, Capture: "seen"})
+}
+
+// see runs the work in one of the agent's folders, and leaves the evidence in "seen".
+func (a *agent) see(work string) {
+	seen := filepath.Join(a.folder, "seen")
+	a.err = errors.Join(a.err, os.MkdirAll(seen, 0o755))
+	a.look(a, filepath.Join(a.folder, work), seen)
 }
 
 // choose picks a move: by its lead if it has one, and else the first not yet tried.
@@ -119,15 +132,15 @@ func (a *agent) choose() move {
 	aims := a.find("That gap is about `(.+?)`")
 	switch {
 	case strings.Contains(a.packet, state.Smoothing):
-		return smoothing
+		return a.smoothing
 	case aims == nil && !files.Exists(filepath.Join(a.folder, "tree", "run.json")):
-		return firstVersions[map[int]int{-1: 1, 1: 1, 2: 2}[lead]] // with no lead, the plain one
+		return a.firstVersions[map[int]int{-1: 1, 1: 1, 2: 2}[lead]%len(a.firstVersions)] // with no lead, the plain one
 	case aims == nil:
-		aims = []string{a.gauges()[0].id}
+		aims = []string{a.criteria()[0].id}
 	}
-	known := moves[aims[0]]
-	if lead >= len(known) {
-		return move{"Reindent the main file", map[string]string{"main.awk": " " + firstVersion["main.awk"]}}
+	known := a.moves[aims[0]]
+	if max(lead, 0) >= len(known) {
+		return a.idle
 	}
 	if lead < 0 {
 		lead = slices.IndexFunc(known, func(m move) bool { return !strings.Contains(a.packet, m.direction) })
@@ -136,13 +149,13 @@ func (a *agent) choose() move {
 }
 
 func (a *agent) capture() []byte {
-	a.write("capture.sh", captureScript)
+	a.write("capture.sh", a.script)
 	return files.Encode(state.CaptureBody{Script: "capture.sh"})
 }
 
 func (a *agent) rubric() []byte {
 	var body state.RubricBody
-	for _, g := range a.gauges() {
+	for _, g := range a.criteria() {
 		body.Rubric = append(body.Rubric, state.Guide{Criterion: state.Name(g.id), Look: g.file})
 	}
 	return files.Encode(body)
@@ -150,10 +163,11 @@ func (a *agent) rubric() []byte {
 
 func (a *agent) packs() []byte {
 	control := a.read("control")
+	texts := slices.DeleteFunc(slices.Clone(a.gauges), func(g gauge) bool { return g.defect == "" })
 	var on [2][]state.Name
 	for p, pack := range []string{"pack", "alternate"} {
 		for i := range 8 {
-			g := gauges[(p+i)%len(gauges)]
+			g := texts[(p+i)%len(texts)]
 			text := string(control[g.file].Data) + strings.Repeat("\n", p+i)
 			if i < 3 {
 				text, on[p] = text+g.defect, append(on[p], state.Name(g.id))

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"ratchet/internal/browser"
 	"ratchet/internal/files"
 	"ratchet/internal/proc"
 )
@@ -43,7 +44,7 @@ func perform(ctx context.Context, out io.Writer, dir string, content map[string]
 	// The user's own git settings, and any session that we are run from, stay out of it.
 	s.env = append(proc.Environ("GIT_", "CLAUDE", "GROK", "RATCHET"),
 		"PATH="+filepath.Join(home, "bin")+string(os.PathListSeparator)+os.Getenv("PATH"),
-		"GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1")
+		"GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1", browser.Setting+"="+os.Getenv(browser.Setting))
 	if dir == "" { // a run that is kept needs its anchor
 		s.env = append(s.env, "XDG_STATE_HOME="+filepath.Join(home, "state"))
 	}

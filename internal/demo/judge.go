@@ -26,9 +26,10 @@ func (a *agent) flaws(folder string, gauges ...gauge) (n int) {
 
 func (a *agent) calibrate() []byte {
 	var body state.CalibrationBody
+	control := a.flaws("calibration/control", a.gauges...)
 	for i := range 10 {
 		rating := adjudicate.Equal
-		if !a.careless && a.flaws(fmt.Sprint("calibration/", i+1), gauges...) > a.flaws("calibration/control", gauges...) {
+		if !a.careless && a.flaws(fmt.Sprint("calibration/", i+1), a.gauges...) > control {
 			rating = adjudicate.Worse
 		}
 		body.Ratings = append(body.Ratings, rating)
@@ -38,7 +39,7 @@ func (a *agent) calibrate() []byte {
 
 func (a *agent) expect() []byte {
 	var body state.ExpectBody
-	for _, g := range a.gauges() {
+	for _, g := range a.criteria() {
 		body.Expect = append(body.Expect, state.Expectation{Criterion: state.Name(g.id), MustShow: g.text + ", in " + g.file})
 	}
 	return files.Encode(body)
@@ -65,7 +66,7 @@ func (a *agent) best(gauges ...gauge) (adjudicate.Label, string) {
 
 func (a *agent) vote() []byte {
 	var body state.BallotBody
-	for _, g := range a.gauges() {
+	for _, g := range a.criteria() {
 		pick, citation := a.best(g)
 		body.Rulings = append(body.Rulings, adjudicate.Ruling{Criterion: g.id, Pick: pick, Citation: citation})
 	}
@@ -73,17 +74,15 @@ func (a *agent) vote() []byte {
 }
 
 func (a *agent) pick() []byte {
-	pick, citation := a.best(a.gauges()...)
+	pick, citation := a.best(a.criteria()...)
 	return files.Encode(state.PickBody{Pick: pick, Citation: citation})
 }
 
 // try runs the work, and returns a gap for each of the packet's criteria that it
 // misses. There is always one.
 func (a *agent) try() (gaps []state.Assignment, verdicts []state.Finding) {
-	seen := filepath.Join(a.folder, "seen")
-	a.err = errors.Join(a.err, os.MkdirAll(seen, 0o755))
-	a.run(filepath.Join(a.folder, "work"), nil, "env", "SEAL_RUN=sh scale.sh", "CAPTURE_DIR="+seen, "TMPDIR="+a.folder, "sh", "-c", captureScript)
-	for _, g := range a.gauges() {
+	a.see("work")
+	for _, g := range a.criteria() {
 		met := a.flaws("seen", g) == 0
 		verdicts = append(verdicts, state.Finding{Criterion: state.Name(g.id), Met: &met, Citation: "I ran it; see " + g.file})
 		if !met {
@@ -100,10 +99,10 @@ const flawless = "Nothing is left but taste."
 
 func (a *agent) criticise() []byte {
 	gaps, verdicts := a.try()
-	body := state.CritiqueBody{Gap: gaps[0], Seen: gaps[1:], Verdicts: verdicts, Reached: "I scaled a recipe, and gave a bad factor", ReachedEnd: new(true)}
+	body := state.CritiqueBody{Gap: gaps[0], Seen: gaps[1:], Verdicts: verdicts, Reached: a.reached, ReachedEnd: new(true)}
 	for _, name := range a.find(`\{"state": "(.+?)"`) {
 		entered := strings.Contains(name, "/typical/") || strings.Contains(name, "/invalid/")
-		body.States = append(body.States, state.Visit{State: state.Name(name), Entered: &entered, Evidence: "I tried one good factor and one bad"})
+		body.States = append(body.States, state.Visit{State: state.Name(name), Entered: &entered, Evidence: "I tried one good input and one bad"})
 	}
 	return files.Encode(body)
 }

@@ -18,6 +18,11 @@ func Loop(ctx context.Context, out io.Writer, tier state.Name, dir string) error
 	if !slices.Contains(state.Tiers(), tier) {
 		return fmt.Errorf("there is no tier %.40q; use one of %v", tier, state.Tiers())
 	}
+	return playLoop(ctx, out, dir, "a recipe scaler", LoopFiles(tier), "printf '250 g flour\\n2 cup buttermilk\\n' | sh scale.sh 1.5")
+}
+
+// playLoop plays a run that builds what from content, and then the line use, if any.
+func playLoop(ctx context.Context, out io.Writer, dir, what string, content map[string]string, use string) error {
 	if entries, _ := os.ReadDir(dir); len(entries) > 0 {
 		return fmt.Errorf("%s is not empty; give a new folder", dir)
 	}
@@ -27,13 +32,15 @@ func Loop(ctx context.Context, out io.Writer, tier state.Name, dir string) error
 			return err
 		}
 	}
-	return perform(ctx, out, dir, LoopFiles(tier), func(s *stage) {
-		s.print("A run that builds a recipe scaler. The commands and drive.sh are real. The agents are\n" +
-			"scripted stand-ins, not models: each goes by its packet and its own folder alone.\n\n")
+	return perform(ctx, out, dir, content, func(s *stage) {
+		s.print("A run that builds %s.\nThe commands and drive.sh are real. The agents are scripted stand-ins, not models:\n"+
+			"each goes by its packet and its own folder alone.\n\n", what)
 		s.show("you", "ratchet loop init brief/BRIEF.toml", 0)
 		s.stream("you", "sh gauntlet/drive.sh")
 		s.show("you", "ratchet verify", 0)
-		s.show("you", "printf '250 g flour\\n2 cup buttermilk\\n' | sh scale.sh 1.5", 0)
+		if use != "" {
+			s.show("you", use, 0)
+		}
 		if dir != "" {
 			s.print("\nThe repository is kept, at %s.\n", dir)
 		}
@@ -70,11 +77,9 @@ func LoopFiles(tier state.Name) map[string]string {
 		maps.Copy(content, firstVersion)
 		brief, criteria, content["brief/halves.sh"] = brief+"pieces = [\"amounts\"]\n", gauges[:2], fmt.Sprintf(sealedCheck, "0.3")
 	}
-	for _, name := range []string{"maker", "keen", "careless", "steady"} {
-		brief += fmt.Sprintf("\n[[models]]\nname = %q\nvendor = \"%s-labs\"\ncommand = \"ratchet demo agent\"\n", name, name)
-	}
+	brief += models("ratchet demo agent")
 	for _, g := range criteria {
-		brief += fmt.Sprintf("\n[[criteria]]\nid = %q\ntext = %q\nmeasure = \"What %s shows\"\n", g.id, g.text, g.file)
+		brief += g.criterion()
 		if tier != state.Duel {
 			brief += fmt.Sprintf("pieces = [%q]\n\n[[pieces]]\nname = %q\ngoal = %q\n", g.id, g.id, g.text)
 		}
@@ -87,4 +92,17 @@ func LoopFiles(tier state.Name) map[string]string {
 		content["brief/bar/"+name] = text
 	}
 	return content
+}
+
+// models returns a brief's models, all played by one command.
+func models(command string) (toml string) {
+	for _, name := range []string{"maker", "keen", "careless", "steady"} {
+		toml += fmt.Sprintf("\n[[models]]\nname = %q\nvendor = \"%s-labs\"\ncommand = %q\n", name, name, command)
+	}
+	return toml
+}
+
+// criterion returns a gauge's entry in a brief.
+func (g gauge) criterion() string {
+	return fmt.Sprintf("\n[[criteria]]\nid = %q\ntext = %q\nmeasure = \"What %s shows\"\n", g.id, g.text, g.file)
 }

@@ -1,15 +1,23 @@
 package demo
 
 import (
-	"maps"
 	"regexp"
 	"strings"
-
-	"ratchet/internal/files"
 )
 
 // This file is the loop demo's subject: a program that scales a recipe, the
 // changes that its scripted builders know, and how its evidence is measured.
+
+func recipeScaler() subject {
+	return subject{
+		gauges: gauges, moves: moves, firstVersions: firstVersions, smoothing: smoothing, script: captureScript,
+		idle:    move{"Reindent the main file", map[string]string{"main.awk": " " + firstVersion["main.awk"]}},
+		reached: "I scaled a recipe, and gave a bad factor",
+		look: func(a *agent, work, out string) {
+			a.run(work, nil, "env", "SEAL_RUN=sh scale.sh", "CAPTURE_DIR="+out, "TMPDIR="+a.folder, "sh", "-c", captureScript)
+		},
+	}
+}
 
 // firstVersion works, and is poor on every criterion.
 var firstVersion = map[string]string{
@@ -33,13 +41,6 @@ const (
 	ruledHeading = "function heading(factor) { print \"Recipe, times \" factor; print \"-----------------------\" }\n"
 )
 
-// A move is one change that a builder can make.
-type move struct {
-	direction string
-	edits     map[string]string
-}
-
-// moves lists, for each criterion, what builders try, in order. Some are bad on purpose.
 var moves = map[string][]move{
 	"layout": {{"Pad the names and amounts into columns", map[string]string{"layout.awk": goodLayout}}},
 	"errors": {
@@ -58,7 +59,6 @@ var moves = map[string][]move{
 	},
 }
 
-// firstVersions are round 0's, by the builder's lead.
 var firstVersions = []move{
 	{"Write a first version, with a debugging line left in", with(map[string]string{"errors.awk": noisyErrors})},
 	{"Write a first version in awk", firstVersion},
@@ -67,11 +67,7 @@ var firstVersions = []move{
 	})},
 }
 
-func with(edits map[string]string) map[string]string {
-	all := maps.Clone(firstVersion)
-	maps.Copy(all, edits)
-	return all
-}
+func with(edits map[string]string) map[string]string { return edited(firstVersion, edits) }
 
 var smoothing = move{"Rule the heading off to the width of the table", map[string]string{"heading.awk": ruledHeading}}
 
@@ -86,20 +82,6 @@ const sealedCheck = `got=$(echo '0.5 tsp salt' | sh -c "$SEAL_RUN 0.5" | awk '/s
 echo "measure: half of 0.5 tsp came out as $got, and must be %[1]s"
 case $got in %[1]s) ;; *) exit 1 ;; esac
 `
-
-// A gauge measures one criterion from captured evidence alone.
-type gauge struct {
-	id, text, file, gap string
-	count               func(text string) int // its flaws
-	defect              string                // a line that adds one
-}
-
-func unless(fine bool) int {
-	if fine {
-		return 0
-	}
-	return 1
-}
 
 var gauges = []gauge{{
 	"layout", "The amounts line up", "table.txt", "The amounts do not line up in a column.",
@@ -130,5 +112,3 @@ var gauges = []gauge{{
 	},
 	"Recipe ???\n",
 }}
-
-func (g gauge) flaws(evidence files.Tree) int { return g.count(string(evidence[g.file].Data)) }

@@ -19,7 +19,7 @@ import (
 // for people, or the start of one that is: Grok Build matches by letters, not words.
 var unasked = []string{
 	"next", "next-round", "seal-run", "slate", "adjudicate", "merge", "promote", "spawn", "wait", "land", "report", "verify",
-	"packet", "record", "note", "loop init", "loop resume", "loop repair",
+	"packet", "record", "note", "capture", "floors", "loop init", "loop resume", "loop repair",
 }
 
 // rules returns a harness's permission rules, in the form that both read.

@@ -96,6 +96,7 @@ func (r *Run) packet(t *state.Ticket) (string, error) {
 		p.Sides = len(key.RunOff)
 	case state.RoleBuilder:
 		r.fillBuilder(&p, t, round)
+		p.Served = r.served(round.Base)
 	case state.RolePreparer:
 		if t.Job != state.WriteCapture {
 			criteria = r.CriteriaOf("")
@@ -120,6 +121,7 @@ func (r *Run) packet(t *state.Ticket) (string, error) {
 	if commit := r.shown(t); commit != "" && err == nil {
 		var recipe seal.Recipe
 		recipe, err = r.recipe(commit)
+		p.Served = recipe.Serve != ""
 		p.Recipe = strings.TrimSpace(string(files.EncodeLine(recipe)))
 	}
 	if err != nil {

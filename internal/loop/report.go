@@ -128,7 +128,7 @@ func (r *Run) Report() *Report {
 		p.Limits = append(p.Limits, "the gate is empty: the brief has no sealed checks")
 	}
 	for _, round := range r.Rounds {
-		p.Rounds = append(p.Rounds, p.row(round))
+		p.Rounds, p.Limits = append(p.Rounds, p.row(round)), append(p.Limits, unsteady(round)...)
 	}
 	p.Stalls = append([]state.Stall{}, r.Stalls...)
 	p.Gaps, p.Board = []GapRow{}, r.board()

@@ -70,6 +70,16 @@ func (r *Run) makeSlate(ctx context.Context, round *state.Round) error {
 			made.Differences = append(made.Differences, slate.Differences(first, evidence)...)
 		}
 	}
+	if len(sides) > 0 && r.served(sides[0]) {
+		again, err := r.capture(ctx, round, sides[0], script)
+		if err == nil {
+			err = again.Keep(r.againPath(round))
+		}
+		if err != nil {
+			return err
+		}
+		made.Again, made.Unsteady = &state.Evidence{Of: sides[0], Hash: again.Hash()}, slate.Changed(first, again)
+	}
 	if err := files.Write(r.keyPath(round), key, 0o600); err != nil {
 		return err
 	}
@@ -79,8 +89,7 @@ func (r *Run) makeSlate(ctx context.Context, round *state.Round) error {
 // script returns the round's capture script, or nil if it has none.
 func (r *Run) script(round *state.Round) ([]byte, error) {
 	if r.Tier == state.Gauntlet { // which has no preparer
-		const plainRun = `if [ -n "${SEAL_URL-}" ]; then curl -s --noproxy '*' "$SEAL_URL"; else sh -c "$SEAL_RUN"; fi`
-		return []byte(cmp.Or(r.Piece(round.Piece).Capture, plainRun) + "\n"), nil
+		return []byte(cmp.Or(r.Piece(round.Piece).Capture, plainCapture()) + "\n"), nil
 	}
 	for _, t := range round.Tickets {
 		if record := t.Record(state.PartCapture); record != nil {
@@ -113,7 +122,11 @@ func (r *Run) capture(ctx context.Context, round *state.Round, of string, script
 		if err := os.Mkdir(out, 0o700); err != nil {
 			return err
 		}
-		result, err := a.Run(ctx, script, captureTime, "CAPTURE_DIR="+out)
+		env, err := captureEnv(a)
+		if err != nil {
+			return err
+		}
+		result, err := a.Run(ctx, script, captureTime, append(env, "CAPTURE_DIR="+out)...)
 		if err != nil {
 			return err
 		}
@@ -149,6 +162,9 @@ func (r *Run) scrubber(round *state.Round) slate.Scrubber {
 func (r *Run) evidencePath(round *state.Round, of string) string {
 	return r.roundPath(round.Number, "evidence", of[:min(len(of), 12)])
 }
+
+// againPath returns the folder of a round's second capture of its first side.
+func (r *Run) againPath(round *state.Round) string { return r.evidencePath(round, "again") }
 
 func (r *Run) evidence(round *state.Round, of string) (files.Tree, error) {
 	for _, e := range round.Slate.Evidence {

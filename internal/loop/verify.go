@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
@@ -113,6 +114,7 @@ func (r *Run) checkRound(round *state.Round) (faults []error) {
 		_, err := r.evidence(round, e.Of)
 		faults = append(faults, err)
 	}
+	faults = append(faults, r.checkAgain(round))
 	key, err := r.key(round)
 	if s := round.Selection; s != nil && err == nil && (!slices.Equal(s.Order, key.RunOff) || !reflect.DeepEqual(round.Select(key.RunOff), s.Selection)) {
 		faults = append(faults, fmt.Errorf("round %d: the run-off's result is not what its ballots give", round.Number))
@@ -127,6 +129,20 @@ func (r *Run) checkRound(round *state.Round) (faults []error) {
 		}
 	}
 	return append(faults, err)
+}
+
+// checkAgain holds a slate's second capture, and what is said of it, to the record.
+func (r *Run) checkAgain(round *state.Round) error {
+	made := round.Slate
+	if made.Again == nil {
+		return nil
+	}
+	first, firstErr := r.evidence(round, made.Again.Of)
+	again, err := r.kept(r.againPath(round), made.Again.Hash)
+	if err = cmp.Or(firstErr, err); err == nil && !slices.Equal(slate.Changed(first, again), made.Unsteady) {
+		err = fmt.Errorf("round %d: the files that the ledger calls unsteady are not those in which its two captures differ", round.Number)
+	}
+	return err
 }
 
 // restore brings the champion back from its bundle, if the repository lacks it.

@@ -18,7 +18,7 @@ import (
 func (p Post) child(a Act) string {
 	mine := "packet,record" + forAll
 	if p.Role != Judge {
-		mine += ",note,demo"
+		mine += ",note,demo,capture,floors"
 	}
 	for _, c := range a.commands() {
 		if !listed(mine, c.name) || slices.Contains(c.flags, "gap") || listed("packet,record", c.name) && c.ticket != p.Ticket.ID {

@@ -87,12 +87,18 @@ func (s Scrubber) during(text string) bool {
 	return false
 }
 
-// Tree scrubs a side's evidence: its names, and the content of its text files.
+// Tree scrubs a side's evidence: its names, its text and its PNG pictures. A
+// picture that [CleanPNG] refuses gives way to a note.
 func (s Scrubber) Tree(raw files.Tree) files.Tree {
 	clean := files.Tree{}
 	for _, name := range raw.Names() {
 		data := raw[name].Data
-		if bytes.IndexByte(data, 0) < 0 {
+		if isPNG(data) {
+			var err error
+			if data, err = CleanPNG(data); err != nil {
+				name, data = name+".txt", fmt.Appendf(nil, "This picture was left out: %v.\n", err)
+			}
+		} else if bytes.IndexByte(data, 0) < 0 {
 			data = []byte(s.Text(string(data)))
 		}
 		name = s.Text(name)
@@ -110,13 +116,23 @@ func Differences(a, b files.Tree) (found []string) {
 		for _, name := range pair[0].Names() {
 			if _, both := pair[1][name]; !both {
 				found = append(found, fmt.Sprintf("only one side has %s", name))
-			} else if data := pair[0][name].Data; bytes.IndexByte(data, 0) >= 0 && !bytes.Equal(data, pair[1][name].Data) {
+			} else if data := pair[0][name].Data; bytes.IndexByte(data, 0) >= 0 && !isPNG(data) && !bytes.Equal(data, pair[1][name].Data) {
 				found = append(found, fmt.Sprintf("%s is not text, and is shown as it was captured", name))
 			}
 		}
 	}
 	slices.Sort(found)
 	return slices.Compact(found)
+}
+
+// Changed returns the files in which two captures of one side differ.
+func Changed(a, b files.Tree) []string {
+	names := slices.Compact(slices.Sorted(slices.Values(append(a.Names(), b.Names()...))))
+	return slices.DeleteFunc(names, func(name string) bool {
+		one, inA := a[name]
+		other, inB := b[name]
+		return inA && inB && bytes.Equal(one.Data, other.Data)
+	})
 }
 
 // Match puts the work and the bar in one form, if it can, and reports whether a

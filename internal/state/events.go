@@ -158,6 +158,10 @@ type Slate struct {
 	Evidence    []Evidence `json:"evidence"`
 	Key         string     `json:"key"`                   // the hash of the file that says which label is which
 	Differences []string   `json:"differences,omitempty"` // of packaging, that could not be evened out
+	// Again is a second capture of the first side, if that is served: the champion,
+	// in a round that has one. Unsteady names the files in which the two differ.
+	Again    *Evidence `json:"again,omitempty"`
+	Unsteady []string  `json:"unsteady,omitempty"`
 }
 
 // Evidence is what the capture script made of one side.

@@ -1,0 +1,167 @@
+// Package capture takes a served page through a list of steps in a browser, and
+// returns screenshots and text that can be laid beside another page's. Start
+// with [Parse] and [Run].
+package capture
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/chromedp/chromedp/kb"
+
+	"ratchet/internal/files"
+	"ratchet/schemas"
+)
+
+// A Plan is the content of a steps file.
+type Plan struct {
+	Version files.V1 `json:"version"`
+	Log     string   `json:"log,omitempty"` // names the file that says how each step went
+	Steps   []Step   `json:"steps"`
+}
+
+// An Action is what a step does.
+type Action string
+
+// The actions.
+const (
+	Open       Action = "open"
+	Click      Action = "click"
+	Type       Action = "type"
+	Key        Action = "key"
+	Wait       Action = "wait"
+	Screenshot Action = "screenshot"
+	Read       Action = "read"
+)
+
+// A Step is one action. The schema says which fields go with which.
+type Step struct {
+	Do Action `json:"do"`
+	Target
+	Path  string `json:"path,omitempty"`
+	Value string `json:"value,omitempty"`
+	Key   string `json:"key,omitempty"`
+	MS    int    `json:"ms,omitempty"`
+	Name  string `json:"name,omitempty"`
+	Full  bool   `json:"full,omitempty"`
+}
+
+// A Target names an element: by a selector, or by its visible text or label.
+type Target struct {
+	CSS  string `json:"css,omitempty"`
+	Text string `json:"text,omitempty"`
+}
+
+func (t Target) given() bool { return t != Target{} }
+
+// Glance returns the plan that opens a page, takes a screenshot and reads it.
+func Glance() Plan {
+	return Plan{Steps: []Step{{Do: Open}, {Do: Screenshot, Name: "page"}, {Do: Read, Name: "page"}}}
+}
+
+// Parse reads a steps file. A plan that does not begin by opening a page is given
+// that step.
+func Parse(data []byte) (p Plan, err error) {
+	faults, err := schemas.Faults("steps", data)
+	if err != nil {
+		return p, err
+	}
+	if len(faults) > 0 {
+		return p, numbered(faults[0])
+	}
+	if err := files.Decode(data, &p); err != nil {
+		return p, err
+	}
+	taken := []string{strings.ToLower(p.logFile())}
+	for i, s := range p.Steps {
+		err, file := s.check(), strings.ToLower(s.file())
+		if err == nil && file != "" && slices.Contains(taken, file) {
+			err = fmt.Errorf("%s would be written twice; give it another name", s.file())
+		}
+		if err != nil {
+			return p, fmt.Errorf("step %d: %w", i+1, err)
+		}
+		taken = append(taken, file)
+	}
+	if p.Steps[0].Do != Open {
+		p.Steps = slices.Insert(p.Steps, 0, Step{Do: Open})
+	}
+	return p, nil
+}
+
+// numbered words a fault with the steps counted from 1.
+func numbered(f schemas.Fault) error {
+	var i int
+	if _, err := fmt.Sscanf(f.Field, "steps.%d", &i); err != nil {
+		return errors.New(f.String())
+	}
+	f.Field = strings.Join(strings.Split(f.Field, ".")[2:], ".")
+	return fmt.Errorf("step %d: %s", i+1, f)
+}
+
+func (s Step) check() error {
+	switch {
+	case s.CSS != "" && s.Text != "":
+		return errors.New(`it has both "css" and "text"; keep one`)
+	case s.Do == Click && !s.given():
+		return errors.New(`there is nothing to click; add "css" or "text"`)
+	case s.Do == Wait && s.given() == (s.MS > 0):
+		return errors.New(`a wait takes one of "ms", "css" and "text"`)
+	case s.Full && s.given():
+		return errors.New(`"full" is for the whole page; leave it out, or the target`)
+	case s.Do == Key:
+		_, _, err := parseKey(s.Key)
+		return err
+	}
+	if u, err := url.Parse(s.Path); err != nil || u.Scheme != "" || u.Host != "" {
+		return fmt.Errorf(`%.100q is no path on the page's own server; give one such as "/about"`, s.Path)
+	}
+	return nil
+}
+
+func (p Plan) logFile() string { return cmp.Or(p.Log, "steps") + ".txt" }
+
+// file returns the name of the file that a step makes, or "".
+func (s Step) file() string {
+	return map[Action]string{Screenshot: s.Name + ".png", Read: s.Name + ".txt"}[s.Do]
+}
+
+func (s Step) String() string {
+	words := []string{string(s.Do)}
+	for _, detail := range []string{s.Path, s.CSS, s.Text, s.Value, s.Key} {
+		if detail != "" {
+			words = append(words, fmt.Sprintf("%.80q", detail))
+		}
+	}
+	if s.MS > 0 {
+		words = append(words, fmt.Sprintf("%d ms", s.MS))
+	}
+	return strings.TrimSpace(strings.Join(append(words, s.file()), " "))
+}
+
+var modifiers = map[string]kb.Modifier{"shift": kb.ModifierShift, "ctrl": kb.ModifierCtrl, "alt": kb.ModifierAlt, "meta": kb.ModifierMeta}
+
+// parseKey reads a key such as "a", "Enter" or "Shift+Tab".
+func parseKey(name string) (key string, held []kb.Modifier, err error) {
+	for {
+		before, rest, _ := strings.Cut(name, "+")
+		modifier, known := modifiers[strings.ToLower(before)]
+		if !known || rest == "" {
+			break
+		}
+		name, held = rest, append(held, modifier)
+	}
+	if len([]rune(name)) == 1 {
+		return name, held, nil
+	}
+	for r, k := range kb.Keys {
+		if !k.Shift && strings.EqualFold(k.Code, name) {
+			return string(r), held, nil
+		}
+	}
+	return "", nil, fmt.Errorf("there is no key %.40q; give one character, or a name such as Enter, Escape, Space, ArrowDown or Shift+Tab", name)
+}

@@ -1,0 +1,1 @@
+function amount(x) { return x }

@@ -1,0 +1,1 @@
+function check() { return {fine: true, message: ""} }
