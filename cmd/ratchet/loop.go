@@ -13,6 +13,7 @@ import (
 	"ratchet/internal/brief"
 	"ratchet/internal/install"
 	"ratchet/internal/loop"
+	"ratchet/internal/page"
 	"ratchet/internal/plain"
 	"ratchet/internal/state"
 )
@@ -30,7 +31,7 @@ func anyCaller(action func(*cli.Context, *loop.Run) error) cli.ActionFunc {
 		if err != nil {
 			return err
 		}
-		r.Progress = os.Stderr
+		r.Progress, r.Draw = os.Stderr, page.File
 		return action(c, r)
 	}
 }
@@ -147,6 +148,8 @@ func loopInit(c *cli.Context) error {
 	} else if err != nil {
 		return err
 	}
+	r.Progress, r.Draw = os.Stderr, page.File
+	r.Redraw()
 	for _, warning := range r.Warnings {
 		complain("warning: " + warning)
 	}
@@ -163,6 +166,7 @@ func loopInit(c *cli.Context) error {
 		} else {
 			say("Drive it with `sh gauntlet/drive.sh`, or have an agent run `ratchet next` and do what it says.")
 		}
+		say("To see how it goes, open %s, or run `ratchet watch`.", loop.PageFile)
 	})
 }
 
@@ -171,6 +175,7 @@ func landCommand() *cli.Command {
 		Name: "land", Usage: "put the champion in the work tree, never over uncommitted work", Category: running, Flags: []cli.Flag{jsonFlag()},
 		Action: withRun(func(c *cli.Context, r *loop.Run) error {
 			champion, err := r.Land()
+			r.Redraw()
 			err = outcome(c, err, champion, func() { say("Landed the champion, %.12s, from round %d.", champion.Commit, champion.Round) })
 			if err != nil {
 				return err

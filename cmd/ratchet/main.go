@@ -60,7 +60,7 @@ func newApp() *cli.App {
 			initCommand(), installCommand(), uninstallCommand(), doctorCommand(), demoCommand(),
 			taskCommand(), promptCommand(), checkCommand(), doneCommand(), statusCommand(), logCommand(),
 			guardCommand(), explainCommand(), captureCommand(),
-			loopCommand(), noteCommand(), landCommand(), reportCommand(), verifyCommand(), measureCommand(), costCommand(), floorsCommand(),
+			loopCommand(), noteCommand(), landCommand(), reportCommand(), watchCommand(), verifyCommand(), measureCommand(), costCommand(), floorsCommand(),
 		}, stepCommands(), ticketCommands()),
 		Action:                    unknownCommand,
 		OnUsageError:              usageError,

@@ -4,6 +4,7 @@
 //	criteria.md  sealed/  bar/  drive.sh     frozen at the start
 //	keys/  packs/  rounds/  champions/     evidence that a line names by hash
 //	HANDOVER.md  cost.json  cleanup.json     made again from the ledger
+//	progress.html                            and so is this
 //	hook/        what the hook goes by; see package roster
 //
 // Each step takes the lock, asks package state whether it is due, does its work
@@ -46,6 +47,7 @@ type Run struct {
 	Now      func() time.Time
 	Progress io.Writer // for what a long step is doing
 	Caller   Caller
+	Draw     func(Glance) ([]byte, error) // makes the progress page; without it, none is written
 
 	log    *ledger.Log
 	behind bool // a line could not be written, so the ledger is behind the state
@@ -129,6 +131,7 @@ func (r *Run) changeBy(lock func(string, func() error) error, step func() error)
 		}
 		if r.Fault != nil {
 			_ = r.publish() // the fault is what matters
+			r.Redraw()
 			return r.stopped()
 		}
 		if err := r.recover(); err != nil {
@@ -137,7 +140,11 @@ func (r *Run) changeBy(lock func(string, func() error) error, step func() error)
 		if err := r.adopt(); err != nil {
 			return err
 		}
+		before := len(r.log.Lines)
 		err := step()
+		if !r.behind && r.newsworthy(before) {
+			r.Redraw()
+		}
 		if !r.behind {
 			err = cmp.Or(r.publish(), err)
 		}

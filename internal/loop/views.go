@@ -160,7 +160,10 @@ func noteText(n state.Note) string {
 	return about + plain.Squeeze(n.Text)
 }
 
-func (r *Run) writeViews() error { return cmp.Or(r.writeHandover(), r.writeCost()) }
+func (r *Run) writeViews() error {
+	r.Redraw()
+	return cmp.Or(r.writeHandover(), r.writeCost())
+}
 
 func (r *Run) writeHandover() error {
 	var out page
