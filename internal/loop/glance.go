@@ -3,6 +3,7 @@ package loop
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"time"
 
 	"ratchet/internal/files"
@@ -54,13 +55,22 @@ func (r *Run) Redraw() {
 	if r.Draw == nil {
 		return
 	}
-	html, err := r.Draw(r.Glance())
-	if err == nil {
-		err = files.Write(r.Repo.Tree+"/"+PageFile, html, 0o600)
-	}
-	if err != nil {
+	if err := r.writePage(); err != nil {
 		r.say("warning: %s could not be written: %v", PageFile, err)
 	}
+}
+
+func (r *Run) writePage() (err error) {
+	defer func() { // the run matters more than its picture
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%v", cause)
+		}
+	}()
+	html, err := r.Draw(r.Glance())
+	if err != nil {
+		return err
+	}
+	return files.Write(filepath.Join(r.Repo.Tree, PageFile), html, 0o600)
 }
 
 // newsworthy reports whether the lines from that one on call for a new page,

@@ -159,7 +159,7 @@ func TestWhatIsShown(t *testing.T) {
 		g    loop.Glance
 		want []string
 	}{
-		"empty": {glance(night(state.Duel, 1, 5)), []string{"No round has begun yet", "Nobody."}},
+		"empty": {glance(night(state.Duel, 1, 5)), []string{"No round has begun yet", "Not started"}},
 		"live": {glance(live), []string{
 			"Running", "judging the duel", "due by", "3 improvements in 7 rounds", "won 2, lost 0, margin &#43;2", "Second panel", "failed checks",
 			"of unknown cost", "cap $108.00", "the cap allows 4 more", "failed calibration", "states entered", `<span class="good">&#43;made by`,

@@ -40,7 +40,7 @@ type view struct {
 	Closed, Wins          int
 	Cap                   state.Cap
 	Workers               []worker
-	Due                   string // what is to be done while nobody works
+	Idle                  string // what to say if there are none
 	Champion              *champion
 	Versions              []version // newest first
 	Rounds                []round   // oldest first
@@ -132,6 +132,7 @@ func (v *view) addStatus(g loop.Glance) {
 		v.Status, v.Alerts = badge{status, t}, append(v.Alerts, badge{words, t})
 	}
 	next := g.Answer.Steps[0]
+	v.Idle = "Nobody."
 	awaited := slices.ContainsFunc(g.Live(), func(t *state.Ticket) bool { return !t.Late(g.Now) })
 	stalled := len(g.Stalls) > 0 && g.Stalls[len(g.Stalls)-1].After == g.Progress
 	const goOn = " To go on, run “ratchet loop resume” and drive it again."
@@ -144,20 +145,21 @@ func (v *view) addStatus(g loop.Glance) {
 		alert("Paused", wary, "The run is paused."+goOn)
 	case status == state.Capped:
 		why, _, _ := strings.Cut(next.Why, ";")
-		if v.Status, v.Due = (badge{"Finished", good}), sentence(why); next.Do == state.DoLand {
+		if v.Status, v.Idle = (badge{"Finished", good}), "Nobody. "+sentence(why); next.Do == state.DoLand {
 			v.Alerts = append(v.Alerts, badge{"The champion is not in your work tree yet. Run “ratchet land”.", busy})
 		}
+	case g.Progress == 1 && !stalled:
+		v.Status, v.Idle = badge{"Not started", neutral}, "Nobody. “ratchet next” says how to begin."
 	case stalled:
 		alert("Stalled", wary, "The session that drove the run stopped with work still to do."+goOn)
 	case !awaited && g.Now.Sub(g.Last) > quiet:
 		alert("Stalled", wary, "Nothing has happened since "+clock(g, g.Last)+", and no agent is within its deadline."+goOn)
 	case g.Paused:
 		alert("Pausing", wary, "The run pauses when the work under way is finished.")
+	case v.Live:
+		v.Status, v.Idle = badge{"Running", busy}, "No agent. The next step is “ratchet "+string(next.Do)+"”."
 	default:
-		v.Status = badge{"Running", busy}
-	}
-	if g.Answer.Status == state.Running {
-		v.Due = "Next: “ratchet " + string(next.Do) + "”."
+		v.Status, v.Idle = badge{"Running", busy}, "This file is written between rounds. “ratchet watch” shows who is working."
 	}
 	for _, s := range g.Stalls {
 		v.Notes = append(v.Notes, fmt.Sprintf("The run stalled in round %d.", s.Round))

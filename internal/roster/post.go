@@ -89,7 +89,7 @@ func (p Post) Contract(now time.Time) *contract.Contract {
 	case p.Holds():
 		c.Scope, c.Hide = contract.Globs{TicketFolders + "/" + p.Ticket.ID}, contract.Globs{"gauntlet", ".ratchet"}
 	default:
-		c.ReadOnly, c.Hide = true, contract.Globs{TicketFolders, "gauntlet/{rounds,champions,hook}"}
+		c.ReadOnly, c.Hide = true, contract.Globs{TicketFolders, "gauntlet/{rounds,champions,hook,progress.html}"}
 	}
 	return c
 }
