@@ -20,6 +20,8 @@ import (
 	"ratchet/internal/loop"
 	"ratchet/internal/sim"
 	"ratchet/internal/state"
+	"ratchet/seal"
+	"ratchet/seal/floors"
 )
 
 var shots = flag.String("shots", "", "keep TestFitsEachScreen's screenshots in this `folder`")
@@ -139,6 +141,22 @@ func TestFitsEachScreen(t *testing.T) {
 					file := filepath.Join(*shots, fmt.Sprintf("%s-%s-%d.png", name, scheme, width))
 					must(0, os.WriteFile(file, must(chromedp.Run(tab.Context, chromedp.FullScreenshot(100))), 0o600))
 				}
+			}
+		}
+	}
+}
+
+func TestPassesTheFloors(t *testing.T) {
+	fixture.NeedBrowser(t)
+	file := serveFiles(t, map[string]loop.Glance{"": glance(night(state.Duel, 1, 2).Finish())})
+	for name, url := range map[string]string{"file": file, "live": watch(t, judging(night(state.Duel, 1, 5), 1)).url} {
+		results := must(floors.Run(t.Context(), url, floors.Options{Timeout: 2 * time.Minute}))
+		if len(results) != len(floors.Names()) {
+			t.Errorf("the %s page had the floors %v", name, results)
+		}
+		for _, r := range results {
+			if t.Log(name, r.Name, r.Evidence); r.Outcome != seal.Pass {
+				t.Errorf("the %s page: %s is %s", name, r.Name, r.Outcome)
 			}
 		}
 	}
