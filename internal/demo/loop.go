@@ -42,7 +42,9 @@ func playLoop(ctx context.Context, out io.Writer, dir, what string, content map[
 			s.show("you", use, 0)
 		}
 		if dir != "" {
-			s.print("\nThe repository is kept, at %s.\n", dir)
+			s.print("\nThe repository is kept, at %s. Open gauntlet/progress.html there to see how the run went.\n", dir)
+		} else {
+			s.print("\nWith --dir FOLDER the run is kept, with its progress page, gauntlet/progress.html.\n")
 		}
 	})
 }
