@@ -20,7 +20,7 @@ import (
 func captureCommand() *cli.Command {
 	return &cli.Command{
 		Name: "capture", Usage: "take screenshots and text of a served page, as slates do", ArgsUsage: "[STEPS.json | -]",
-		Category: verifyCommand().Category,
+		Category: running,
 		Description: `With no steps, it opens the page, takes a screenshot and reads the text. Steps look like this:
 
 {"version": 1, "steps": [{"do": "open", "path": "/"}, {"do": "type", "text": "Name", "value": "Ada"},

@@ -58,7 +58,9 @@ func recipePage() subject {
 				{"Round to quarters, and write them as fractions", webFiles("fractions")},
 			},
 			"errors": {
-				{"Check the servings, and go back to simpler styles and numbers", edited(first, webFiles("checked"))},
+				{"Check the servings, drop the styles, and give exact amounts", edited(first, webFiles("checked"), map[string]string{
+					"amounts.js": "function amount(x) { return x.toFixed(3) }\n",
+				})},
 				{"Say what is wrong with the servings, beside the field", webFiles("checked")},
 			},
 		},
