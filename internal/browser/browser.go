@@ -58,6 +58,7 @@ func Start(ctx context.Context) (*Browser, error) {
 		chromedp.ExecPath(program), chromedp.DisableGPU, chromedp.ProxyServer(wall.url),
 		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true), chromedp.Flag("hide-scrollbars", true),
 		chromedp.Flag("force-webrtc-ip-handling-policy", "disable_non_proxied_udp"), chromedp.Flag("dns-prefetch-disable", true),
+		chromedp.Flag("js-flags", "--max-old-space-size=512"), // a runaway page crashes before it fills the machine
 		// Autofill would ask its server about each form, as if the page had. The rest only slow a new tab down.
 		chromedp.Flag("disable-features", "Translate,AutofillServerCommunication,OptimizationHints,MediaRouter,BackForwardCache,"+
 			"WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,InitialWebUI,PreloadTopChromeWebUI,SpareRendererForSitePerProcess"),

@@ -16,7 +16,10 @@ import (
 )
 
 // The one viewport that every page is shown in.
-const Width, Height = 1280, 800
+const (
+	Width  = 1280
+	Height = 800
+)
 
 // ErrCrashed is the cause of a [Tab]'s context ending when its page has crashed.
 var ErrCrashed = errors.New("the page crashed its tab")

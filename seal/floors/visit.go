@@ -51,7 +51,9 @@ type visit struct {
 func (r *run) open(setup string) *visit {
 	v := &visit{run: r, err: r.unloadable, events: newEvents()}
 	if v.err == nil {
+		start := time.Now()
 		v.tab, v.err = r.browser.Open(r.site)
+		r.deadline = r.deadline.Add(time.Since(start)) // that time is not the page's
 	}
 	if v.err != nil {
 		return v

@@ -14,10 +14,10 @@ const (
 	slackMillis = 400
 )
 
-// weight takes the best of three loads, or of up to eight while that is too
+// weight takes the best of two loads, or of up to six while that is too
 // slow. Noise only ever adds time, so the best load is the truest.
 func (r *run) weight() (Result, error) {
-	const least, most = 3, 8
+	const least, most = 2, 6
 	var best Load
 	var took time.Duration
 	for n := 0; n < least || n < most && r.Baseline != nil && best.Millis > limit(*r.Baseline, r.Tolerance).Millis; n++ {
