@@ -111,3 +111,11 @@ func TestFailureIsEvidence(t *testing.T) {
 		})
 	}
 }
+
+func TestCrashIsEvidence(t *testing.T) {
+	const page = `<button onclick="for (const all = []; ;) all.push(new Array(1e6).fill(0.5))">Go</button>`
+	r := run(t, page, `{"do": "click", "text": "Go"}, {"do": "read", "name": "a"}`, time.Minute)
+	if !strings.Contains(string(r.Tree["a.txt"].Data), browser.ErrCrashed.Error()) {
+		t.Errorf("got %q", r.Lines())
+	}
+}
