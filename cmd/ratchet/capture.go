@@ -71,11 +71,6 @@ func runCapture(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	drop, err := ownTemp()
-	if err != nil {
-		return err
-	}
-	defer drop()
 	result, err := capture.Run(ctx, site, plan, c.Duration("timeout"))
 	if err != nil {
 		complain("nothing was captured: " + err.Error())
@@ -90,21 +85,6 @@ func runCapture(c *cli.Context) error {
 		}
 		say("Wrote %s.", strings.Join(result.Files, ", "))
 	})
-}
-
-// ownTemp points TMPDIR at a new folder, which drop removes with whatever the
-// browser has left there. Its path is short, as Chromium keeps a socket in it.
-func ownTemp() (drop func(), err error) {
-	const longest = 35
-	parent := os.TempDir()
-	if len(parent) > longest && files.Exists("/tmp") {
-		parent = "/tmp"
-	}
-	dir, err := os.MkdirTemp(parent, "ratchet-")
-	if err != nil {
-		return nil, err
-	}
-	return func() { _ = files.RemoveAll(dir) }, os.Setenv("TMPDIR", dir)
 }
 
 func readSteps(path string) (plan capture.Plan, err error) {

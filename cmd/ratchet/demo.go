@@ -31,11 +31,6 @@ func demoCommand() *cli.Command {
 				case c.Bool("web") && c.String("tier") != "duel":
 					return errors.New("the web demo runs on the duel tier only; leave out --tier or --web")
 				case c.Bool("web"):
-					drop, err := ownTemp()
-					if err != nil {
-						return err
-					}
-					defer drop()
 					return demo.WebLoop(ctx, os.Stdout, c.String("dir"))
 				}
 				return demo.Loop(ctx, os.Stdout, nameFlag(c, "tier"), c.String("dir"))

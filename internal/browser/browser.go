@@ -10,6 +10,8 @@ import (
 	"os/exec"
 	"slices"
 
+	"ratchet/internal/files"
+
 	"github.com/chromedp/chromedp"
 )
 
@@ -50,12 +52,16 @@ func Start(ctx context.Context) (*Browser, error) {
 	if err != nil {
 		return nil, err
 	}
-	wall, err := newWall() // for whatever the browser itself would fetch
+	temp, err := shortTemp()
 	if err != nil {
 		return nil, err
 	}
+	wall, err := newWall() // for whatever the browser itself would fetch
+	if err != nil {
+		return nil, errors.Join(err, os.Remove(temp))
+	}
 	ctx, stopProgram := chromedp.NewExecAllocator(ctx, slices.Concat(chromedp.DefaultExecAllocatorOptions[:], []chromedp.ExecAllocatorOption{
-		chromedp.ExecPath(program), chromedp.DisableGPU, chromedp.ProxyServer(wall.url),
+		chromedp.ExecPath(program), chromedp.DisableGPU, chromedp.ProxyServer(wall.url), chromedp.Env("TMPDIR=" + temp),
 		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true), chromedp.Flag("hide-scrollbars", true),
 		chromedp.Flag("force-webrtc-ip-handling-policy", "disable_non_proxied_udp"), chromedp.Flag("dns-prefetch-disable", true),
 		chromedp.Flag("js-flags", "--max-old-space-size=512"), // a runaway page crashes before it fills the machine
@@ -65,12 +71,23 @@ func Start(ctx context.Context) (*Browser, error) {
 	})...)
 	quiet := func(string, ...any) {}
 	ctx, stopTab := chromedp.NewContext(ctx, chromedp.WithErrorf(quiet), chromedp.WithLogf(quiet))
-	b := &Browser{ctx, func() { stopTab(); stopProgram(); wall.close() }}
+	b := &Browser{ctx, func() { stopTab(); stopProgram(); wall.close(); _ = os.RemoveAll(temp) }}
 	if err := chromedp.Do(ctx); err != nil {
 		b.Close()
 		return nil, fmt.Errorf("%s did not start: %w; mend it, or name another browser in %s", program, err, Setting)
 	}
 	return b, nil
+}
+
+// shortTemp makes the browser a temp folder of its own. It leaves files there,
+// and dies if the path is too long for the socket that it keeps among them.
+func shortTemp() (string, error) {
+	const longest = 35
+	parent := os.TempDir()
+	if len(parent) > longest && files.Exists("/tmp") {
+		parent = "/tmp"
+	}
+	return os.MkdirTemp(parent, "ratchet-")
 }
 
 // Close ends the browser, and removes its profile.

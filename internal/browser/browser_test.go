@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -28,6 +30,10 @@ func TestTabReachesOneOrigin(t *testing.T) {
 			</script>`, other.URL)
 	}))
 	defer own.Close()
+	long := filepath.Join(t.TempDir(), strings.Repeat("long", 25)) // for a socket's address
+	if t.Setenv("TMPDIR", long); os.Mkdir(long, 0o700) != nil {
+		t.Fatal("no temp folder")
+	}
 	b, err := browser.Start(t.Context())
 	if err != nil {
 		t.Fatal(err)

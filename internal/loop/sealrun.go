@@ -74,13 +74,10 @@ func (r *Run) runChecks(ctx context.Context, round *state.Round, commit string, 
 	var built proc.Tail
 	logs := files.Tree{}
 	err = r.withArtifact(ctx, round, commit, &built, func(a *seal.Artifact) error {
-		// The floors go first, since the user's checks may leave the server in any state.
-		_, baseline := r.baseline()
-		floored, err := r.runFloors(ctx, a, checks, baseline)
-		if err != nil {
-			return err
-		}
-		for _, c := range checks[:len(checks)-len(floored)] {
+		for _, c := range checks {
+			if _, isFloor := r.floor(c.Name); isFloor {
+				continue
+			}
 			result, err := a.Run(ctx, sealed[string(c.Name)+"/body"].Data, time.Duration(c.Timeout))
 			if err != nil {
 				return err
@@ -88,8 +85,11 @@ func (r *Run) runChecks(ctx context.Context, round *state.Round, commit string, 
 			logs[string(c.Name)+".log"] = files.File{Data: slices.Concat(result.Stdout, result.Stderr)}
 			results = append(results, state.Result{Check: c.Name, Outcome: state.Outcome(result.Outcome), Binding: c.Binding, Line: result.Line})
 		}
+		// The floors go last, since their clicks may change what the server holds.
+		_, baseline := r.baseline()
+		floored, err := r.runFloors(ctx, a, checks, baseline)
 		results = append(results, floored...)
-		return nil
+		return err
 	})
 	logs["run.json.log"] = files.File{Data: built.Bytes()}
 	return results, errors.Join(err, logs.Write(r.roundPath(round.Number, "checks", commit[:12])))
