@@ -57,15 +57,28 @@ function served() {
   return {holders, ok: el => direct(el) || lineage(el).some(up => control(up) || labels(up) || up.matches(NATIVE) && direct(up))};
 }
 
-// reacts clicks an element, and reports whether the page changed.
-async function reacts(el) {
-  let changed = false;
-  const observer = new MutationObserver(() => { changed = true; });
+// changes clicks an element, and returns the nodes that changed.
+async function changes(el) {
+  const changed = new Set(), observer = new MutationObserver(records => records.forEach(r => changed.add(r.target)));
   for (const root of new Set([document, el.getRootNode()])) observer.observe(root, {subtree: true, childList: true, attributes: true, characterData: true});
   click(el);
   for (let i = 0; i < 5; i++) await null; // too soon for anything else to have run
   observer.disconnect();
   return changed;
+}
+const reacts = async el => (await changes(el)).size > 0;
+
+// mouseOnly reports whether a click on a row does something that none of the
+// controls in it does. A link or a box to tick is taken to stand for the row.
+async function mouseOnly(row) {
+  const controls = [...reached].filter(el => lineage(el).includes(row));
+  if (!row.isConnected || controls.some(el => el.matches('a[href], input'))) return false;
+  const byRow = await changes(row);
+  for (const el of byRow.size ? controls : []) {
+    const byControl = await changes(el);
+    if (!byControl.size || [...byControl].some(node => byRow.has(node))) return false;
+  }
+  return byRow.size > 0;
 }
 
 api.unreached = async () => {
@@ -91,6 +104,11 @@ api.unreached = async () => {
     if (!general.has(delegate)) general.set(delegate, await reacts(delegate) && await reacts(delegate));
     const name = label(el).toWellFormed();
     if (el.matches(ROLES) || !general.get(delegate) && await reacts(el)) return [name];
+  }
+  const rows = usable().filter(el => present.has(el) && holders.has(el) && !ok(el) && (el.matches('tr, li, article') || pointer(el)));
+  for (const row of rows.slice(0, 10)) {
+    const name = label(row).toWellFormed(), delegate = lineage(row).find(listens);
+    if (delegate && (delegate === row || !(await reacts(delegate) && await reacts(delegate))) && await mouseOnly(row)) return [name];
   }
   return [];
 };

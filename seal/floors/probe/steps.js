@@ -50,6 +50,12 @@ function fill(el) {
   return true;
 }
 
+function pressEnter(el) {
+  for (const type of ['keydown', 'keypress', 'keyup']) {
+    el.dispatchEvent(new KeyboardEvent(type, {key: 'Enter', code: 'Enter', keyCode: 13, which: 13, bubbles: true, cancelable: true, composed: true}));
+  }
+}
+
 // A control is known by its label and rank, which outlast a page that redraws
 // itself. The newest go first, before another click hides them again.
 const appeared = new Map(), used = new Set(), usedElements = new WeakSet();
@@ -68,7 +74,10 @@ api.step = () => {
   usedElements.add(next.el);
   shared.held = true;
   next.el.focus({preventScroll: true});
-  if (fill(next.el)) return 'filling ' + next.name;
+  if (fill(next.el)) {
+    if (next.el.matches('input') && !next.el.form) pressEnter(next.el); // in a form, its button does that
+    return 'filling ' + next.name;
+  }
   click(next.el);
   if (!hears(next.el, ['dblclick'])) return 'clicking ' + next.name;
   next.el.dispatchEvent(new MouseEvent('dblclick', {bubbles: true, composed: true}));
