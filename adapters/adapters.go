@@ -50,6 +50,7 @@ const (
 	AfterFailure Moment = "PostToolUseFailure"
 	ChildStart   Moment = "SubagentStart"
 	SettingsEdit Moment = "ConfigChange"
+	Prompt       Moment = "UserPromptSubmit"
 	Start        Moment = "SessionStart"
 	Compacted    Moment = "PostCompact"
 	Stop         Moment = "Stop"
@@ -73,6 +74,7 @@ type Event struct {
 	CallID  string
 	File    string // the settings file that was edited
 
+	Text      string // of the prompt
 	Child     *Child // that the call starts
 	Steers    bool   // the call gives words to agents in another way: a message, a resumption or a workflow
 	Compacted bool   // the session goes on with a summary in place of its context

@@ -197,7 +197,7 @@ func uninstallCommand() *cli.Command {
 				return err
 			}
 			if len(setups) == 0 {
-				setups = adapters.Setups()
+				setups = install.Targets()
 			}
 			plan, err := where.Uninstall(setups)
 			if err != nil {

@@ -17,7 +17,7 @@ import (
 // Setup returns the harness of that name, in any letter case.
 func Setup(name string) (adapters.Setup, error) {
 	var known []string
-	for _, s := range adapters.Setups() {
+	for _, s := range Targets() {
 		if strings.EqualFold(strings.TrimSpace(name), string(s.Harness)) {
 			return s, nil
 		}

@@ -67,16 +67,14 @@ func Doctor(dir string, named []adapters.Setup) Report {
 	d.project(dir)
 	setups, checked, found := named, 0, Detect()
 	if len(named) == 0 {
-		setups = adapters.Setups()
+		setups = Targets()
 	}
 	for _, setup := range setups {
 		d.subject = string(setup.Harness)
-		own := d.hooks(setup)
 		detected := slices.ContainsFunc(found, func(s adapters.Setup) bool { return s.Harness == setup.Harness })
 		switch fix := "run `ratchet install --harness " + d.subject + "`"; {
-		case len(own) > 0:
+		case installerOf(setup.Harness).check(d, setup):
 			checked++
-			d.harness(setup, own)
 		case len(named) > 0:
 			d.add(Fail, "the hook is not installed", fix)
 		case detected:
@@ -88,6 +86,14 @@ func Doctor(dir string, named []adapters.Setup) Report {
 		d.add(Fail, "the hook is not installed for any harness", "run `ratchet install`")
 	}
 	return d.Report
+}
+
+func (d *doctor) checkHooksAndKit(setup adapters.Setup) bool {
+	own := d.hooks(setup)
+	if len(own) > 0 {
+		d.harness(setup, own)
+	}
+	return len(own) > 0
 }
 
 func (d *doctor) project(dir string) {

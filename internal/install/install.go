@@ -146,22 +146,26 @@ func (p Place) Install(setups []adapters.Setup, program string, shared bool) (*P
 		return nil, err
 	}
 	for _, setup := range setups {
-		wanted := []entry{{Harness: setup.Harness, File: p.settings(setup, shared), Program: program}}
-		if file := p.settings(rulesSetup(setup.Harness), shared); file == wanted[0].File {
-			wanted[0].Allows = true
-		} else {
-			wanted = append(wanted, entry{Harness: setup.Harness, File: file, Allows: true})
-		}
-		for _, e := range wanted {
-			if err := plan.addSettings(e); err != nil {
-				return nil, fmt.Errorf("%w; mend it and run this again", err)
-			}
-		}
-		if err := plan.addKit(setup, shared); err != nil {
+		if err := installerOf(setup.Harness).plan(plan, setup, program, shared); err != nil {
 			return nil, err
 		}
 	}
 	return plan.settled(), nil
+}
+
+func (p *Plan) addHooksAndKit(setup adapters.Setup, program string, shared bool) error {
+	wanted := []entry{{Harness: setup.Harness, File: p.place.settings(setup, shared), Program: program}}
+	if file := p.place.settings(rulesSetup(setup.Harness), shared); file == wanted[0].File {
+		wanted[0].Allows = true
+	} else {
+		wanted = append(wanted, entry{Harness: setup.Harness, File: file, Allows: true})
+	}
+	for _, e := range wanted {
+		if err := p.addSettings(e); err != nil {
+			return fmt.Errorf("%w; mend it and run this again", err)
+		}
+	}
+	return p.addKit(setup, shared)
 }
 
 func (p Place) settings(setup adapters.Setup, shared bool) string {
