@@ -59,7 +59,7 @@ func newApp() *cli.App {
 		Commands: slices.Concat([]*cli.Command{
 			initCommand(), installCommand(), uninstallCommand(), doctorCommand(), demoCommand(),
 			taskCommand(), promptCommand(), checkCommand(), doneCommand(), statusCommand(), logCommand(),
-			guardCommand(), explainCommand(), captureCommand(),
+			guardCommand(), explainCommand(), auditCommand(), captureCommand(),
 			loopCommand(), noteCommand(), landCommand(), reportCommand(), watchCommand(), verifyCommand(), measureCommand(), costCommand(), floorsCommand(),
 		}, stepCommands(), ticketCommands()),
 		Action:                    unknownCommand,

@@ -2,9 +2,11 @@ package task
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -33,7 +35,7 @@ func Init(dir string) (Setup, error) {
 		if setup.Config, err = p.Config(); err != nil {
 			return setup, err
 		}
-		return setup, p.prepare()
+		return setup, errors.Join(p.prepare(), p.starterRules())
 	}
 	if entries, _ := os.ReadDir(p.path()); len(entries) > 0 && !used(p.Root) && !onlyOurs(entries) {
 		return setup, fmt.Errorf("%s holds another tool's files; move them away and run `ratchet init` again", stateDir)
@@ -51,10 +53,27 @@ func Init(dir string) (Setup, error) {
 		}
 	}
 	setup.Config, setup.Created = contract.NewConfig(checks, scratch), true
-	if err := p.prepare(); err != nil {
+	if err := errors.Join(p.prepare(), p.starterRules()); err != nil {
 		return setup, err
 	}
 	return setup, files.Write(p.path("config.json"), files.Encode(setup.Config), 0o644)
+}
+
+const starterRules = "# version 1\n" +
+	"# `ratchet audit` checks that each rule whose layer is not prose has an enforcer and a proof that exist.\n" +
+	"rule\tlayer\tenforcer\tproof\n" +
+	"An agent writes only inside its task's scope\thook\tratchet guard\tratchet doctor\n" +
+	"An agent cannot change the policy or the hooks\thook\tratchet guard\tratchet explain 'rm .ratchet/config.json'\n" +
+	"A task ends only when its checks pass on the files as they are\tcommand\tratchet done\tratchet status\n" +
+	"Make the smallest change that meets the goal\tprose\t\t\n"
+
+// starterRules writes a table of rules, unless the project has one, or has a task
+// open that the new file would count against.
+func (p *Project) starterRules() error {
+	if files.Exists(p.path("rules.tsv")) || files.Exists(filepath.Join(p.Root, "rules.tsv")) || p.Lookup(Caller{}).ID != "" || len(p.Bound()) > 0 {
+		return nil
+	}
+	return files.Write(p.path("rules.tsv"), []byte(starterRules), 0o644)
 }
 
 func onlyOurs(entries []fs.DirEntry) bool {

@@ -1,0 +1,102 @@
+// Package audit checks a table of rules: that whatever is said to be enforced
+// by a program names an enforcer and a proof that exist. Start with [Parse] and
+// [Project.Audit].
+//
+// The table is tab-separated, as a spreadsheet saves it. Its header names the
+// columns rule, layer, enforcer and proof, in any order and among any others.
+// Rows above the header, blank rows and rows that begin with "#" are skipped,
+// except that "# version N" gives the format's version, which is 1.
+package audit
+
+import (
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"ratchet/internal/plain"
+)
+
+// A Rule is one row.
+type Rule struct {
+	Line     int      `json:"line"`
+	Rule     string   `json:"rule"`
+	Layer    string   `json:"layer"`
+	Enforcer string   `json:"enforcer"`
+	Proof    string   `json:"proof"`
+	Problems []string `json:"problems,omitempty"`
+}
+
+// Prose is the one layer at which no program enforces a rule.
+const Prose = "prose"
+
+var columns = []string{"rule", "layer", "enforcer", "proof"}
+
+// ErrNoHeader is returned by [Parse] for a file that may be no table of ours.
+var ErrNoHeader = errors.New("no row names the columns rule, layer, enforcer and proof, with tabs between; add one, and save the file as tab-separated text")
+
+var versionLine = regexp.MustCompile(`(?i)^#\s*version\s+(\d+)`)
+
+// Parse reads a table. An error names the line.
+func Parse(data []byte) ([]Rule, error) {
+	data, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
+	if err != nil {
+		return nil, err
+	}
+	r := csv.NewReader(strings.NewReader(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))))
+	r.Comma, r.FieldsPerRecord, r.LazyQuotes = '\t', -1, true
+	rules := []Rule{}
+	var at []int // where each column is
+	for {
+		cells, err := r.Read()
+		switch {
+		case errors.Is(err, io.EOF) && at == nil:
+			return nil, fmt.Errorf("line 1: %w", ErrNoHeader)
+		case errors.Is(err, io.EOF):
+			return rules, nil
+		case err != nil:
+			return nil, err
+		}
+		line, _ := r.FieldPos(0)
+		if slices.ContainsFunc(cells, func(cell string) bool { return strings.Contains(cell, "\t") && strings.Contains(cell, `"`) }) {
+			return nil, fmt.Errorf(`line %d: a cell begins with a quote and runs on into the next; put the whole cell in quotes, with each of its own doubled`, line)
+		}
+		for i := range cells {
+			cells[i] = plain.Squeeze(cells[i])
+		}
+		switch version := versionLine.FindStringSubmatch(cells[0]); {
+		case version != nil && version[1] != "1":
+			return nil, fmt.Errorf("line %d: format version %.10s is not known to this release; upgrade ratchet", line, version[1])
+		case comment(cells), slices.Equal(header(cells), at):
+		case at == nil:
+			at = header(cells)
+		default:
+			cells = append(cells, make([]string, slices.Max(at))...)
+			rules = append(rules, Rule{Line: line, Rule: cells[at[0]], Layer: strings.ToLower(cells[at[1]]), Enforcer: cells[at[2]], Proof: cells[at[3]]})
+		}
+	}
+}
+
+// comment reports whether a row is blank, or a remark. A rule such as "#1 No
+// secrets" has more than one cell.
+func comment(cells []string) bool {
+	return strings.Join(cells[1:], "") == "" && (cells[0] == "" || cells[0][0] == '#' || strings.HasPrefix(cells[0], "```")) || strings.HasPrefix(cells[0], "# ")
+}
+
+// header returns where each column is, or nil if the row is no header.
+func header(cells []string) (at []int) {
+	for _, name := range columns {
+		i := slices.IndexFunc(cells, func(cell string) bool { return strings.EqualFold(cell, name) })
+		if i < 0 {
+			return nil
+		}
+		at = append(at, i)
+	}
+	return at
+}
