@@ -33,8 +33,8 @@ const (
 // Parse returns the harness of that name, in any letter case.
 func Parse(name string) (Harness, error) {
 	h := Harness(strings.ToLower(strings.TrimSpace(name)))
-	if !slices.Contains([]Harness{Script, Claude, Grok, Codex}, h) {
-		return "", fmt.Errorf("there is no format %q; use claude, grok, codex or script", plain.Clip(name, 40))
+	if !slices.Contains([]Harness{Script, Claude, Grok, Codex, OpenCode, Pi}, h) {
+		return "", fmt.Errorf("there is no format %q; use claude, grok, codex, opencode, pi or script", plain.Clip(name, 40))
 	}
 	return h, nil
 }
@@ -136,6 +136,12 @@ func (p *payload) read(data []byte) error {
 func Decode(expected Harness, data []byte, env Env) (Event, error) {
 	var p payload
 	ev := Event{Harness: cmp.Or(expected, Script), Moment: Before}
+	if read := plugins[expected]; read != nil {
+		if err := read(&ev, data, env); err != nil {
+			return ev, fmt.Errorf("the payload is unreadable: %w; run `ratchet doctor`", err)
+		}
+		return ev.vetted()
+	}
 	if err := p.read(data); err != nil {
 		return ev, fmt.Errorf("the payload is unreadable: %w; send one JSON object", err)
 	}
@@ -160,13 +166,20 @@ func Decode(expected Harness, data []byte, env Env) (Event, error) {
 	if expected == Script {
 		ev.Harness = Script
 	}
+	return ev.vetted()
+}
+
+// plugins reads the payloads that ratchet's own plugins send. They always name their harness.
+var plugins = map[Harness]func(*Event, []byte, Env) error{OpenCode: (*Event).openCode, Pi: (*Event).pi}
+
+func (ev *Event) vetted() (Event, error) {
 	if ev.Moment == Before && ev.Call.Tool == "" {
-		return ev, errors.New(`the payload names no tool; send {"tool":"write","input":{"path":"..."}} or a harness's own payload`)
+		return *ev, errors.New(`the payload names no tool; send {"tool":"write","input":{"path":"..."}} or a harness's own payload`)
 	}
 	if len(ev.Session)+len(ev.Agent)+len(ev.CallID)+len(ev.Call.Tool) > maxIdentifier {
 		return Event{Harness: ev.Harness, Moment: ev.Moment}, errors.New("the payload's ids and tool name are over 1 KiB; send shorter ones")
 	}
-	return ev, nil
+	return *ev, nil
 }
 
 func (p *payload) shared(ev *Event, h Harness, tools []tool) {

@@ -52,12 +52,15 @@ var setups = []Setup{{
 	Settings:     []string{".grok/hooks", ".grok/config.toml", ".cursor/hooks.json"},
 	UserSettings: []string{"hooks", "config.toml", "trusted_folders.toml"},
 	Notes:        []string{"sessions/*/*/plan.md", "memory/**", "memory-v2/**"},
-}}
+}, openCodeSetup, piSetup}
 
 // Home returns the harness's own folder, or "" if the user has no home.
 func (s Setup) Home(getenv func(string) string) string {
 	if dir := getenv(s.HomeVar); dir != "" {
 		return dir
+	}
+	if name, ok := strings.CutPrefix(s.HomeDir, ".config/"); ok && getenv("XDG_CONFIG_HOME") != "" {
+		return filepath.Join(getenv("XDG_CONFIG_HOME"), name)
 	}
 	if home := cmp.Or(getenv("HOME"), getenv("USERPROFILE")); home != "" {
 		return filepath.Join(home, s.HomeDir)

@@ -4,7 +4,7 @@
 //
 // Usage:
 //
-//	ratchet-hook [auto|claude|grok|codex|script]
+//	ratchet-hook [auto|claude|grok|codex|opencode|pi|script]
 //
 //go:debug updatemaxprocs=0
 package main

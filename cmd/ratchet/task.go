@@ -42,8 +42,8 @@ func open(c *cli.Context) (*task.Task, *contract.Config, error) {
 	if c.IsSet("session") || c.IsSet("agent") {
 		return p.Lookup(task.Caller{Session: c.String("session"), Agent: c.String("agent")}), cfg, nil
 	}
-	grok := os.Getenv("GROK_SESSION_ID")
-	t := p.Lookup(task.Caller{Session: cmp.Or(grok, os.Getenv("CLAUDE_CODE_SESSION_ID")), Agent: grok})
+	own := cmp.Or(os.Getenv("GROK_SESSION_ID"), os.Getenv("OPENCODE_SESSION_ID")) // there, a subagent has a session of its own
+	t := p.Lookup(task.Caller{Session: cmp.Or(own, os.Getenv("CLAUDE_CODE_SESSION_ID"), os.Getenv("PI_SESSION_ID")), Agent: own})
 	if bound := p.Bound(); t.ID == "" && t.Fault == nil && len(bound) == 1 {
 		t = bound[0]
 	}

@@ -18,6 +18,8 @@ func installerOf(h adapters.Harness) installer {
 	switch h {
 	case adapters.Claude, adapters.Grok:
 		return installer{(*Plan).addHooksAndKit, (*doctor).checkHooksAndKit}
+	case adapters.OpenCode, adapters.Pi:
+		return installer{(*Plan).addPlugin, (*doctor).checkPlugin}
 	}
 	panic("there is no installer for " + h)
 }

@@ -15,7 +15,7 @@ import (
 // each print covers only what could switch the guard off.
 
 func isLocalSettings(path string) bool {
-	return strings.HasSuffix(path, ".local.json") && slices.ContainsFunc(adapters.Setups(), func(s adapters.Setup) bool { return s.Local == path })
+	return strings.Contains(path, ".local.") && slices.ContainsFunc(adapters.Setups(), func(s adapters.Setup) bool { return s.Local == path })
 }
 
 // guarded returns their prints: by relative path in the project, and by
@@ -70,6 +70,9 @@ func folderPrint(dir string) fingerprint {
 }
 
 func settingsPrint(path string) fingerprint {
+	if filepath.Ext(path) != ".json" { // a plugin, all of which matters
+		return linesPrint(path, func(line string) bool { return line != "" })
+	}
 	var settings struct {
 		// Decoded in full, because a harness that saves the file may reorder its keys.
 		Hooks    map[string]any

@@ -1,0 +1,87 @@
+package adapters
+
+import (
+	"errors"
+	"net/url"
+	"path/filepath"
+	"strings"
+
+	"ratchet/guard"
+	"ratchet/internal/files"
+)
+
+// Pi is the pi coding agent.
+const Pi Harness = "pi"
+
+var piSetup = Setup{
+	Harness: Pi, Title: "pi",
+	Moments: []Moment{Before, After},
+	HomeVar: "PI_CODING_AGENT_DIR", HomeDir: ".pi/agent",
+	User: "extensions/ratchet.ts", Local: ".pi/extensions/ratchet.local.ts", Shared: ".pi/extensions/ratchet.ts",
+	Settings:     []string{".pi/extensions", ".pi/settings.json"},
+	UserSettings: []string{"extensions", "settings.json", "trust.json"},
+}
+
+var piTools = []tool{
+	{"write edit", guard.WriteFile, "path"},
+	{"read ls find", guard.ReadFile, "path"},
+	{"grep", guard.Search, "path"},
+	{"bash", guard.Shell, "command"},
+	{"codemode", guard.Indirect, ""}, // what its inner calls are told goes to the code, not the model
+}
+
+// pi reads what the extension sends: an event, and two things from its context.
+func (ev *Event) pi(data []byte, env Env) error {
+	var p struct {
+		Event struct {
+			Type, ToolName, ToolCallID   string
+			Input                        input
+			Prompt, MessageType, Outcome string
+		}
+		Ctx struct{ Cwd, SessionID string }
+	}
+	if err := files.Skim(data, &p); err != nil {
+		return err
+	}
+	e := p.Event
+	ev.Home, ev.Call.Dir, ev.Session, ev.CallID = p.Ctx.Cwd, p.Ctx.Cwd, p.Ctx.SessionID, e.ToolCallID
+	switch {
+	case e.Type == "":
+		return errors.New("it names no event of pi")
+	case e.Type == "tool_call" || e.Type == "tool_result":
+		if e.Type == "tool_result" {
+			ev.Moment = After
+		}
+		if ev.fill(piTools, e.ToolName, e.Input); ev.Flaw == nil && namesPath(ev.Call.Action) && ev.Call.Input != "" {
+			ev.Call.Input, ev.Flaw = piPath(ev.Call.Input, ev.Call.Dir, env)
+		}
+	case e.Type == "before_agent_start" && e.MessageType != "custom": // which is another extension's
+		ev.Moment, ev.Text = Prompt, e.Prompt
+	case e.Type == "agent_before_settle":
+		ev.Moment, ev.Leaving = Stop, e.Outcome != "completed"
+	default:
+		ev.Moment = Moment(e.Type)
+	}
+	return nil
+}
+
+// piPath does to a path what pi's file tools do after the hook has seen it.
+// They take ".." away with the name before it, even if that is a link.
+func piPath(path, dir string, env Env) (string, error) {
+	path = strings.Map(func(r rune) rune {
+		if r == 0xA0 || 0x2000 <= r && r <= 0x200A || r == 0x202F || r == 0x205F || r == 0x3000 {
+			return ' '
+		}
+		return r
+	}, path)
+	path = expandHome(strings.TrimPrefix(path, "@"), env)
+	if strings.HasPrefix(path, "file://") {
+		// Node reads a backslash and outer spaces in a URL otherwise than Go does.
+		u, err := url.Parse(path)
+		if err != nil || u.Host != "" && u.Host != "localhost" || u.Path == "" || strings.Contains(path, `\`) || strings.HasSuffix(path, " ") {
+			return "", errors.New("the guard cannot tell which file that URL names; give a plain path")
+		}
+		path = u.Path
+	}
+	return filepath.Clean(against(dir, path)), nil
+}
