@@ -91,7 +91,7 @@ type Env struct {
 type payload struct {
 	Event                             Moment
 	Dir, Session, Agent, Tool, CallID string
-	File, Source, Reason              string
+	File, Source, Reason, Prompt      string
 	Input                             input
 
 	GrokEvent, GrokSession, GrokRoot, GrokTool, GrokCallID string
@@ -120,9 +120,10 @@ func (p *payload) read(data []byte) error {
 		{"tool_name", &p.Tool}, {"tool_use_id", &p.CallID}, {"file_path", &p.File}, {"source", &p.Source}, {"reason", &p.Reason},
 		{"hookEventName", &p.GrokEvent}, {"sessionId", &p.GrokSession}, {"workspaceRoot", &p.GrokRoot}, {"toolName", &p.GrokTool},
 		{"toolUseId", &p.GrokCallID}, {"subagentId", &p.GrokChild}, {"subagentType", &p.GrokChildType},
+		{"prompt", &p.Prompt},
 		{"event", &p.ScriptEvent}, {"tool", &p.ScriptTool}, {"call_id", &p.ScriptCallID},
 	} {
-		if raw, ok := fields[f.key]; ok && json.Unmarshal(raw, f.into) != nil && f.into != &p.Source && f.into != &p.Reason {
+		if raw, ok := fields[f.key]; ok && json.Unmarshal(raw, f.into) != nil && f.into != &p.Source && f.into != &p.Reason && f.into != &p.Prompt {
 			return fmt.Errorf("%q must be a string", f.key)
 		}
 	}
@@ -161,6 +162,7 @@ func Decode(expected Harness, data []byte, env Env) (Event, error) {
 		p.shared(&ev, Claude, claudeTools)
 		ev.Home = env.Getenv("CLAUDE_PROJECT_DIR")
 	}
+	ev.Text = cmp.Or(ev.Text, p.Prompt)
 	ev.Compacted = ev.Moment == Compacted || ev.Moment == Start && p.Source == "compact"
 	ev.Leaving = ev.Moment == Stop && p.Reason != "" && p.Reason != "end_turn"
 	if expected == Script {

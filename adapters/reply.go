@@ -42,7 +42,7 @@ func Reply(h Harness, when Moment, d guard.Decision) Response {
 	switch {
 	case h == Script:
 		return Response{Stdout: string(files.EncodeLine(d)), Code: r.Code}
-	case slices.Contains([]Moment{Start, Compacted, Stop, ChildStop, End}, when):
+	case slices.Contains([]Moment{Prompt, Start, Compacted, Stop, ChildStop, End}, when):
 		return Response{} // a failure here must not hold a session up
 	case d.Reason == "" || when == SettingsEdit:
 		return r

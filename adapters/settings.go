@@ -20,6 +20,7 @@ type Setup struct {
 	Title   string
 	Moments []Moment // the events that the guard needs
 	Loop    []Moment // those that only a run needs; an installation without them still guards
+	Route   []Moment // those that only routing needs
 
 	HomeVar, HomeDir string // its folder: that variable, or else that name in the user's home
 	User             string // the file to install into, in its folder
@@ -38,6 +39,7 @@ var setups = []Setup{{
 	Harness: Claude, Title: "Claude Code",
 	Moments: []Moment{Before, After, AfterFailure, SettingsEdit},
 	Loop:    []Moment{Start, Stop, ChildStop},
+	Route:   []Moment{Prompt},
 	HomeVar: "CLAUDE_CONFIG_DIR", HomeDir: ".claude",
 	User: "settings.json", Local: ".claude/settings.local.json", Shared: ".claude/settings.json",
 	Settings:     []string{".claude/settings.json", ".claude/settings.local.json"},
@@ -47,6 +49,7 @@ var setups = []Setup{{
 	Harness: Grok, Title: "Grok Build",
 	Moments: []Moment{Before, After, AfterFailure, ChildStart},
 	Loop:    []Moment{Start, Compacted, Stop, ChildStop, End},
+	Route:   []Moment{Prompt},
 	HomeVar: "GROK_HOME", HomeDir: ".grok",
 	User: "hooks/ratchet.json", Local: ".grok/hooks/ratchet.local.json", Shared: ".grok/hooks/ratchet.json",
 	Settings:     []string{".grok/hooks", ".grok/config.toml", ".cursor/hooks.json"},

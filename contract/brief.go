@@ -15,6 +15,9 @@ func (c *Contract) Brief() string {
 	if c.Instructions != "" {
 		parts = append(parts, plain.Quote(c.Instructions))
 	}
+	if advice := SkillAdvice(c.Skills); advice != "" {
+		parts = append(parts, advice)
+	}
 	parts = append(parts, "## Limits")
 	list := func(lead string, items []string) {
 		if len(items) > 0 {

@@ -2,6 +2,7 @@ package contract
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -23,6 +24,7 @@ type Config struct {
 	CheckTimeout Duration           `json:"check_timeout"` // for each verify command
 	Roles        map[string]Role    `json:"roles"`
 	Profiles     map[string]Profile `json:"profiles"`
+	Route        json.RawMessage    `json:"route,omitempty"` // see [Config.Routing]
 }
 
 // A Mode says whether a task's denials stop the call.

@@ -46,6 +46,9 @@ type Contract struct {
 	Created time.Time `json:"created"`
 	Expires time.Time `json:"expires"`
 
+	PromptHash string   `json:"prompt_sha256,omitempty"` // of the prompt that started it, if one did
+	Skills     []string `json:"skills,omitempty"`        // that its route names
+
 	// Digest is the SHA-256 of the stored file with this field's value left
 	// empty. It shows an edit; it is not a signature.
 	Digest string `json:"digest"`

@@ -31,6 +31,8 @@ func (p *Policy) forPeople(args []string) string {
 		return "cannot tell which ratchet command this is. Put the command before its flags."
 	case command == "cost" && len(args) > 1 && !slices.Equal(args[1:], []string{"--json"}):
 		return "only people and harnesses may give `ratchet cost` a result or a command. Run it bare, or with --json."
+	case command == "guard" && len(p.Config.Route) > 0 && (len(args) == 1 || args[1] != "explain"):
+		return "only a harness may send events to the hook, since a prompt starts a task here. Use `ratchet explain` or `ratchet route` to see what it would do."
 	case command == "task start":
 		return p.start(flags)
 	case command == "install" || command == "uninstall":

@@ -58,7 +58,7 @@ func newApp() *cli.App {
 		Version: version(),
 		Commands: slices.Concat([]*cli.Command{
 			initCommand(), installCommand(), uninstallCommand(), doctorCommand(), demoCommand(),
-			taskCommand(), promptCommand(), checkCommand(), doneCommand(), statusCommand(), logCommand(),
+			taskCommand(), routeCommand(), promptCommand(), checkCommand(), doneCommand(), statusCommand(), logCommand(),
 			guardCommand(), explainCommand(), auditCommand(), captureCommand(),
 			loopCommand(), noteCommand(), landCommand(), reportCommand(), watchCommand(), verifyCommand(), measureCommand(), costCommand(), floorsCommand(),
 		}, stepCommands(), ticketCommands()),

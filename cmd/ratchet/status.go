@@ -92,6 +92,9 @@ func (r *statusReport) print() {
 		}
 		field("changed", cmp.Or(plain.List(r.Review.Changed, 8), "nothing in scope"))
 		printUndos(r.Review.Strays)
+		if r.Review.Uncertified != "" {
+			field("stopped", "uncertified: "+r.Review.Uncertified)
+		}
 		if field("not done", r.Review.Obstacles...); len(r.Review.Obstacles) == 0 {
 			field("ready", "`"+r.Task.Command("done")+"` would pass")
 		}

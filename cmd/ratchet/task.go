@@ -148,6 +148,7 @@ func printContract(k *contract.Contract) {
 	if field("role", k.Role); k.ReadOnly {
 		field("scope", "nothing: the role is read-only")
 	}
+	globs("skills", k.Skills)
 	globs("scope", k.Scope)
 	globs("deny", k.Deny)
 	globs("hide", k.Hide)

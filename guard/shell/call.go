@@ -109,6 +109,9 @@ func (r *reader) spawn(s state, argv []string) status {
 	switch {
 	case listed("ratchet ratchet.exe", name):
 		c.ratchet()
+	case listed("ratchet-hook ratchet-hook.exe", name):
+		c.Ratchet, c.name = append(c.Ratchet, []string{"guard"}), argv[0]
+		c.opaque()
 	case p == nil || !installed && !strings.HasSuffix(dir, "bin/"): // ./install is the project's own
 		c.name = argv[0]
 		c.opaque()

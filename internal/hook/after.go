@@ -11,17 +11,13 @@ import (
 
 // after sweeps, if the call was one that asked for it. A denial here stops
 // nothing: it tells the agent what was found.
-func (f *firing) after(project *task.Project) guard.Decision {
-	if project == nil {
-		return unguarded
-	}
+func (f *firing) after(t *task.Task) guard.Decision {
 	clean := guard.Decision{Allow: true, Rule: guard.Swept}
-	t := project.Lookup(f.caller())
 	if !t.Sweeping(f.identity()...) {
 		return clean
 	}
 	f.deadline.Reset(timeToSweep)
-	cfg, err := project.Config()
+	cfg, err := t.Config()
 	if err != nil {
 		return guard.Deny(guard.Unreadable, err.Error())
 	}

@@ -30,6 +30,9 @@ func (f *firing) before() guard.Decision {
 		return f.logged(&task.Task{Project: project}, f.inRun(s, project), reading, s.Role == roster.Judge)
 	}
 	t := project.Lookup(f.caller())
+	if f.Agent == "" {
+		t.Use()
+	}
 	cfg, err := project.Config()
 	switch {
 	case err == nil && flaw == nil:

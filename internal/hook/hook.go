@@ -62,6 +62,9 @@ func Run(expected adapters.Harness) {
 	f.Event, err = adapters.Decode(expected, data, adapters.Env{Dir: f.dir, Getenv: os.Getenv})
 	mu.Lock()
 	harness, moment = f.Harness, f.Moment
+	if err != nil && isPrompt(data) {
+		harness, moment = cmp.Or(expected, adapters.Claude), adapters.Prompt
+	}
 	mu.Unlock()
 	if err != nil {
 		exit(guard.Deny(guard.Unreadable, err.Error()))
@@ -90,9 +93,9 @@ func (f *firing) answer() adapters.Response {
 		d = f.before()
 	case adapters.After, adapters.AfterFailure:
 		project := f.project()
-		d = f.after(project)
+		d, said = f.afterTask(project)
 		if run := f.run(project); run != "" {
-			if f.afterInRun(run); d.Allow {
+			if f.afterInRun(run); d.Allow && said == (adapters.Response{}) {
 				said = f.lateHandover(run)
 			}
 		}
@@ -101,7 +104,11 @@ func (f *firing) answer() adapters.Response {
 	case adapters.Start, adapters.Compacted:
 		said = f.started()
 	case adapters.Stop:
-		said = f.stop()
+		if said = f.stop(); said == (adapters.Response{}) {
+			said = f.taskStop()
+		}
+	case adapters.Prompt:
+		said = f.prompted()
 	case adapters.ChildStart:
 		f.childStarted()
 	case adapters.ChildStop, adapters.End:

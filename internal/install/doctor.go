@@ -50,6 +50,7 @@ type doctor struct {
 	Report
 	root    string // of the work tree, or ""
 	subject string
+	routes  bool // the project has routing on
 }
 
 func (d *doctor) add(level Level, detail, fix string) {
@@ -103,6 +104,7 @@ func (d *doctor) project(dir string) {
 		return
 	}
 	d.add(OK, fmt.Sprintf("the config is valid, in %s mode", cfg.Mode), "")
+	d.routeSection(cfg)
 	if _, err := p.Repo.Status(); err != nil {
 		d.add(Fail, "the sweep cannot run: "+err.Error(), "mend the repository, or install git 2.38 or later")
 	}
@@ -179,6 +181,7 @@ func (d *doctor) harness(setup adapters.Setup, own []source) {
 		fix = "run " + reinstall + "`"
 	}
 	d.kit(setup, own, fix)
+	d.routeHooks(setup, own, fix)
 	loaded := own
 	if setup.Harness == adapters.Grok {
 		also, _ := d.read(claudeSetup()) // Grok runs Claude Code's hooks too

@@ -232,7 +232,7 @@ func (p Place) edit(want entry, data []byte) (_ entry, _ []byte, err error) {
 
 func (e entry) moments() []adapters.Moment {
 	setup, _ := Setup(string(e.Harness)) // an unknown one has none
-	return slices.Concat(setup.Moments, setup.Loop)
+	return slices.Concat(setup.Moments, setup.Loop, setup.Route)
 }
 
 // exclude tells git to ignore a file.

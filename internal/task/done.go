@@ -68,6 +68,8 @@ type Review struct {
 	Strays  []Stray    `json:"out_of_scope"` // out of it
 	// Obstacles holds what keeps the task from being done, each with its remedy.
 	Obstacles []string `json:"obstacles"`
+	// Uncertified says how the stop hook gave up, if it did and the checks do not pass now.
+	Uncertified string `json:"uncertified,omitempty"`
 
 	tree     string
 	findings []finding
@@ -101,7 +103,9 @@ func (t *Task) Review(cfg *contract.Config, now time.Time) (*Review, error) {
 	if r.tree, err = s.hash(t.judge(cfg, t.Contract, s.Tree)); err != nil {
 		return nil, err
 	}
-	t.reviewChecks(r)
+	if t.reviewChecks(r); r.Checks != ChecksPassed {
+		r.Uncertified = t.uncertified()
+	}
 	return r, nil
 }
 

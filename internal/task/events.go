@@ -26,6 +26,10 @@ const (
 	KindCheck   Kind = "check"
 	KindDone    Kind = "done"
 	KindAbandon Kind = "abandon"
+
+	KindRoute       Kind = "route"
+	KindStop        Kind = "stop"        // turned back or, after that, let go with the checks passed
+	KindUncertified Kind = "uncertified" // let go without them
 )
 
 // An Event is one line of events.jsonl.

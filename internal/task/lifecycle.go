@@ -36,6 +36,8 @@ type Result struct {
 	Changed   []string `json:"changed,omitempty"`
 	Reason    string   `json:"reason,omitempty"`
 	Resumed   string   `json:"resumed,omitempty"` // the task that is open again
+	// Uncertified says how the stop hook gave up, if it did and the checks have not passed since.
+	Uncertified string `json:"uncertified,omitempty"`
 }
 
 // locked runs a change to the project's tasks, one at a time.
@@ -145,7 +147,9 @@ func (t *Task) Abandon(reason string, now time.Time) (Result, error) {
 }
 
 func (t *Task) release(r Result, kind Kind) (Result, error) {
-	r.Task = t.ID
+	if r.Task = t.ID; !r.Certified {
+		r.Uncertified = t.uncertified()
+	}
 	err := t.locked(func() error {
 		if files.Exists(t.file("result.json")) {
 			return fmt.Errorf("task %s has already ended; see `ratchet status`", t.ID)

@@ -61,6 +61,11 @@ func (p *Project) Lookup(c Caller) *Task {
 		if t == nil {
 			continue
 		}
+		if t.Contract.Routed() { // it gives way to a task that is started for every session
+			if current := p.follow(p.pointer(Caller{})); current != nil {
+				return current
+			}
+		}
 		// An agent's pointer was made for it, whichever session the harness says it has.
 		if k := t.Contract; k == nil || i == 0 || k.Agent == "" && (k.Session == "" || k.Session == c.Session) {
 			return t

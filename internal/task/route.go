@@ -1,0 +1,115 @@
+package task
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"ratchet/contract"
+	"ratchet/internal/files"
+)
+
+// A Routed is what came of a prompt.
+type Routed struct {
+	Task    *Task // the session's routed task, or nil if it has none
+	Started bool
+	Held    string // what keeps the task open, if the prompt asked for another
+}
+
+// Route gives a session the task that its prompt matched; m is nil if it matched
+// nothing. A task that was not routed, or that a person has amended, is left
+// alone. A routed one gives way only if it has expired or a rule asks for
+// another profile, and then only if nothing stands against it.
+func (p *Project) Route(cfg *contract.Config, m *contract.Match, prompt, session string, now time.Time) (r Routed, err error) {
+	if err := p.prepare(); err != nil {
+		return r, err
+	}
+	// A hook that is installed twice fires twice at once.
+	err = files.Locked(p.path("route.lock"), func() error {
+		r, err = p.route(cfg, m, prompt, session, now)
+		return err
+	})
+	return r, err
+}
+
+func (p *Project) route(cfg *contract.Config, m *contract.Match, prompt, session string, now time.Time) (Routed, error) {
+	old := p.Lookup(Caller{Session: session})
+	if m == nil || old.Fault != nil || old.Contract != nil && !old.Contract.Routed() {
+		return Routed{}, nil
+	}
+	if old.Contract != nil {
+		if !old.Expired(now) && (m.Rule == 0 || m.Profile == old.Contract.Profile) {
+			return Routed{Task: old}, nil
+		}
+		if held, err := old.giveWay(cfg, now); held != "" || err != nil {
+			return Routed{Task: old, Held: held}, err
+		}
+	}
+	k, err := cfg.DraftRouted(m.Route, prompt, session, now)
+	if err != nil {
+		return Routed{}, err
+	}
+	t, err := p.Start(cfg, k, func([]byte) error { return nil }) // every term is the config's own
+	if err != nil {
+		return Routed{}, err
+	}
+	p.dropUnused(now)
+	// The event names no session, which has not worked under the task yet.
+	event := Event{Time: now, Kind: KindRoute, Allow: true, Reason: fmt.Sprintf("%s picked profile %s", m.Source(), m.Profile)}
+	return Routed{Task: t, Started: true}, errors.Join(files.Write(t.file("unused"), nil, 0o600), t.Log(event))
+}
+
+// giveWay ends a routed task, or else returns what keeps it open.
+func (t *Task) giveWay(cfg *contract.Config, now time.Time) (held string, err error) {
+	h, err := t.history(t.Contract.Session)
+	if err != nil || h.amended {
+		return "a person has amended it", err
+	}
+	r, err := t.Review(cfg, time.Time{}) // its expiry does not hold it
+	switch {
+	case err != nil:
+		return "", err
+	case len(r.Strays) == 0 && r.Checks != ChecksFailed && (len(r.Changed) == 0 || !h.wrote && !h.mayHave):
+		_, err = t.Abandon("it changed nothing, and a later prompt took its place", now)
+	case len(r.Obstacles) > 0:
+		return r.Obstacles[0], nil
+	default:
+		_, err = t.release(Result{Outcome: Done, Time: now.UTC(), Certified: r.Checks == ChecksPassed, Tree: r.tree, Changed: r.Changed}, KindDone)
+	}
+	return "", err
+}
+
+// dropUnused ends the expired routed tasks of sessions that only read, of which
+// there would else be one for every question ever asked.
+func (p *Project) dropUnused(now time.Time) {
+	for _, t := range p.Bound() {
+		if !t.Contract.Routed() || !t.Expired(now) {
+			continue
+		}
+		if h, err := t.history(t.Contract.Session); err == nil && !h.wrote && !h.mayHave && !h.amended {
+			_, _ = t.Abandon("it expired, and its session only read", now) // the next prompt tries again
+		}
+	}
+}
+
+// Use notes that the session has begun a call under its routed task, and
+// reports whether that is the first.
+func (t *Task) Use() bool { return t.Contract.Routed() && os.Remove(t.file("unused")) == nil }
+
+// Owe keeps words for a routed task's agent, after any that it is still owed.
+func (t *Task) Owe(text string) error {
+	return files.Write(t.file("untold"), []byte(t.Owed()+text+"\n"), 0o600)
+}
+
+// Owed returns the words that [Task.Owe] kept, once.
+func (t *Task) Owed() string {
+	if !t.Contract.Routed() {
+		return ""
+	}
+	text, err := files.ReadSmall(t.file("untold"), 1<<20)
+	if err != nil || os.Remove(t.file("untold")) != nil {
+		return ""
+	}
+	return string(text)
+}

@@ -1,0 +1,95 @@
+package task
+
+import (
+	"time"
+
+	"ratchet/contract"
+	"ratchet/guard"
+	"ratchet/internal/files"
+	"ratchet/internal/plain"
+)
+
+// MaxTurnBacks is how often in a row a session is kept from stopping.
+const MaxTurnBacks = 3
+
+// A history is what a task's log says of one session.
+type history struct {
+	wrote       bool // it made a call that writes
+	mayHave     bool // it, or what may be its subagent, made one that could have
+	othersWrote bool
+	amended     bool
+	turnedBack  int    // since it last stopped with the checks passed
+	letGo       bool   // after those
+	uncertified string // why any session was let go, unless one has since stopped with the checks passed
+}
+
+func (t *Task) history(session string) (h history, err error) {
+	_, err = t.Events(func(e Event) {
+		own := e.Session == session || t.Contract != nil && t.Contract.Session != ""
+		switch e.Kind {
+		case KindAmend:
+			h.amended = true
+		case KindUncertified:
+			h.uncertified, h.letGo = e.Reason, h.letGo || own
+		case KindStop:
+			if e.Allow {
+				h.uncertified, h.turnedBack, h.letGo = "", 0, false
+			} else if own {
+				h.turnedBack++
+			}
+		case KindCall:
+			switch certain := e.Rule != guard.Swept && e.Rule != guard.Scratch; {
+			case !e.Allow || e.Rule == guard.NoWrites:
+			case own && certain:
+				h.wrote = true
+			case own || e.Agent != "" && e.Agent == e.Session: // a subagent with a session of its own names no parent
+				h.mayHave = true
+			case certain:
+				h.othersWrote = true
+			}
+		}
+	})
+	return h, err
+}
+
+// uncertified returns why the stop hook gave up on the task, or "" if it has not.
+func (t *Task) uncertified() string {
+	h, _ := t.history("") // a log that cannot be read says nothing
+	return h.uncertified
+}
+
+// Stop rules on a session that is ending its turn. It returns what is wrong with
+// the checks and how often the session has now been turned back, or "" to let it
+// go. After [MaxTurnBacks] it logs the task as uncertified, and leaves it open.
+func (t *Task) Stop(cfg *contract.Config, session string, now time.Time) (obstacle string, count int, err error) {
+	if k := t.Contract; k == nil || k.ReadOnly || len(k.Verify) == 0 || t.Expired(now) {
+		return "", 0, nil
+	}
+	err = files.Locked(t.file("stop.lock"), func() error {
+		h, err := t.history(session)
+		if err != nil || !h.wrote && (!h.mayHave || h.othersWrote) {
+			return err
+		}
+		r, err := t.Review(cfg, now)
+		if err != nil || len(r.Changed)+len(r.Strays) == 0 {
+			return err
+		}
+		e := Event{Time: now, Kind: KindStop, Session: session}
+		switch passed := r.Checks == ChecksPassed; {
+		case passed && h.turnedBack > 0:
+			e.Allow, e.Reason = true, "the checks have passed"
+		case passed || h.letGo:
+			return nil
+		case h.turnedBack >= MaxTurnBacks:
+			e.Kind, e.Reason = KindUncertified, "the agent was turned back "+plain.Count(h.turnedBack, "time")+", and stopped with the checks "+string(r.Checks)
+		default:
+			obstacle, count = r.Obstacles[len(r.Obstacles)-1], h.turnedBack+1 // the checks' comes last
+			e.Reason = plain.Clip("turned back: "+obstacle, 256)
+		}
+		return t.Log(e)
+	})
+	if err != nil {
+		return "", 0, err // a turn that is not counted could be repeated for ever
+	}
+	return obstacle, count, nil
+}
