@@ -90,7 +90,7 @@ func TestInstallKeepsEveryByte(t *testing.T) {
 			p := newProject(t, original)
 			installed := p.apply(p.Install(claude, adapters.HookProgram, true))
 			hooks, err := adapters.ReadHooks([]byte(installed))
-			if err != nil || len(hooks.Programs) != len(claude[0].Moments)+len(claude[0].Loop) || name != "status line" && !subsequence(original, installed) {
+			if err != nil || len(hooks.Programs) != len(claude[0].Moments)+len(claude[0].Loop)+len(claude[0].Route) || name != "status line" && !subsequence(original, installed) {
 				t.Fatalf("%v in:\n%s", err, installed)
 			}
 			if name == "crlf" && strings.Count(installed, "\n") != strings.Count(installed, "\r\n") || name == "tabs" && strings.Contains(installed, "  ") {
