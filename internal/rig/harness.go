@@ -21,6 +21,7 @@ type Harness interface {
 
 // A Launch is what a harness needs to start.
 type Launch struct {
+	Program   string // if it is not the harness's name
 	Args, Env []string
 	Files     map[string]string // to write in the home folder
 }

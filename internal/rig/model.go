@@ -21,7 +21,10 @@ type model struct {
 }
 
 func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if r.Method != http.MethodPost || r.URL.Path != "/v1/messages" {
+	read, write := readMessages, writeMessage
+	if r.URL.Path == "/v1/chat/completions" {
+		read, write = readChat, writeChat
+	} else if r.Method != http.MethodPost || r.URL.Path != "/v1/messages" {
 		http.NotFound(w, r)
 		return
 	}
@@ -29,7 +32,7 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if err != nil {
 		return // the harness has hung up
 	}
-	c, err := readMessages(body)
+	c, err := read(body)
 	m.mu.Lock()
 	m.replies++
 	serial := m.replies
@@ -47,7 +50,7 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		<-r.Context().Done()
 		return
 	}
-	writeMessage(w, serial, reply)
+	write(w, serial, reply)
 }
 
 // reply holds no lock while a script runs, so one agent's may wait for another's.

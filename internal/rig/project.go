@@ -134,7 +134,7 @@ func (p *Project) exec(ctx context.Context, dir string, env []string, program st
 	var out strings.Builder
 	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, &out, &out
-	cmd.Env = slices.Concat([]string{"PATH=" + p.Path, "HOME=" + p.Home, "TMPDIR=" + p.temp, "SHELL=/bin/bash"}, p.Env, env)
+	cmd.Env = slices.Concat([]string{"PATH=" + p.Path, "HOME=" + p.Home, "TMPDIR=" + p.temp, "SHELL=/bin/bash", "PWD=" + dir}, p.Env, env)
 	code, err := proc.Run(cmd)
 	must(p.t, err)
 	if errors.Is(ctx.Err(), context.DeadlineExceeded) {

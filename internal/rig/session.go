@@ -1,6 +1,7 @@
 package rig
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -39,7 +40,7 @@ func (p *Project) Run(s Session) Transcript {
 		case s.ID != "":
 			launch.Args = append(launch.Args, "--session-id", s.ID)
 		}
-		return p.exec(ctx, p.Abs(s.Dir), launch.Env, filepath.Join(p.Harnesses, s.Harness.Name()), launch.Args)
+		return p.exec(ctx, p.Abs(s.Dir), launch.Env, filepath.Join(p.Harnesses, cmp.Or(launch.Program, s.Harness.Name())), launch.Args)
 	})
 }
 
