@@ -59,7 +59,7 @@ func newApp() *cli.App {
 		Commands: slices.Concat([]*cli.Command{
 			initCommand(), installCommand(), uninstallCommand(), doctorCommand(), demoCommand(),
 			taskCommand(), routeCommand(), promptCommand(), checkCommand(), doneCommand(), statusCommand(), logCommand(),
-			guardCommand(), explainCommand(), auditCommand(), captureCommand(),
+			guardCommand(), gateCommand(), explainCommand(), auditCommand(), captureCommand(),
 			loopCommand(), noteCommand(), landCommand(), reportCommand(), watchCommand(), verifyCommand(), measureCommand(), costCommand(), floorsCommand(),
 		}, stepCommands(), ticketCommands()),
 		Action:                    unknownCommand,

@@ -90,6 +90,7 @@ type Step struct {
 	was, data []byte
 	existed   bool
 	gone      bool
+	do        func() error // if set, it makes the edit
 }
 
 // A Plan is a set of edits that have been worked out and not yet made.
@@ -268,6 +269,9 @@ func (p Place) Uninstall(setups []adapters.Setup) (*Plan, error) {
 	err = plan.remove(func(e entry) bool {
 		return slices.ContainsFunc(setups, func(s adapters.Setup) bool { return s.Harness == e.Harness })
 	})
+	if err == nil {
+		err = plan.removeGitHook(setups)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%w; mend it and run this again", err)
 	}
@@ -431,6 +435,9 @@ func (p *Plan) excuse() {
 }
 
 func (s *Step) apply(path string) error {
+	if s.do != nil {
+		return s.do()
+	}
 	switch s.Action {
 	case Keep:
 		return nil

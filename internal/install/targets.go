@@ -16,6 +16,8 @@ type installer struct {
 
 func installerOf(h adapters.Harness) installer {
 	switch h {
+	case Git:
+		return installer{(*Plan).addGitHook, (*doctor).checkGitHook}
 	case adapters.Claude, adapters.Grok:
 		return installer{(*Plan).addHooksAndKit, (*doctor).checkHooksAndKit}
 	case adapters.OpenCode, adapters.Pi:
@@ -27,5 +29,5 @@ func installerOf(h adapters.Harness) installer {
 // Targets returns all that --harness can name: the harnesses, and what is
 // installed like one.
 func Targets() []adapters.Setup {
-	return slices.Concat(adapters.Setups(), []adapters.Setup{})
+	return slices.Concat(adapters.Setups(), []adapters.Setup{gitSetup})
 }

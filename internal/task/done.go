@@ -72,6 +72,7 @@ type Review struct {
 	Uncertified string `json:"uncertified,omitempty"`
 
 	tree     string
+	head     string
 	findings []finding
 }
 
@@ -103,6 +104,7 @@ func (t *Task) Review(cfg *contract.Config, now time.Time) (*Review, error) {
 	if r.tree, err = s.hash(t.judge(cfg, t.Contract, s.Tree)); err != nil {
 		return nil, err
 	}
+	r.head = s.Head
 	if t.reviewChecks(r); r.Checks != ChecksPassed {
 		r.Uncertified = t.uncertified()
 	}
@@ -261,7 +263,7 @@ func (t *Task) Finish(cfg *contract.Config, now time.Time) (*Review, *Result, er
 		return r, nil, t.Log(Event{Time: now, Kind: KindDone, Reason: plain.Clip(r.Obstacles[0], 256)})
 	}
 	result, err := t.release(Result{
-		Outcome: Done, Time: now.UTC(), Certified: r.Checks == ChecksPassed, Tree: r.tree, Changed: r.Changed,
+		Outcome: Done, Time: now.UTC(), Certified: r.Checks == ChecksPassed, Tree: r.tree, Head: r.head, Changed: r.Changed,
 	}, KindDone)
 	return r, &result, err
 }

@@ -33,6 +33,7 @@ type Result struct {
 	// Certified is set if the task had checks, and all passed on the final tree.
 	Certified bool     `json:"certified"`
 	Tree      string   `json:"tree,omitempty"`
+	Head      string   `json:"head,omitempty"` // the commit that was checked out when it was done
 	Changed   []string `json:"changed,omitempty"`
 	Reason    string   `json:"reason,omitempty"`
 	Resumed   string   `json:"resumed,omitempty"` // the task that is open again

@@ -1,0 +1,122 @@
+package main
+
+import (
+	"errors"
+	"os"
+	"slices"
+
+	"github.com/urfave/cli/v2"
+
+	"ratchet/internal/gate"
+	"ratchet/internal/git"
+	"ratchet/internal/plain"
+	"ratchet/internal/task"
+)
+
+func gateCommand() *cli.Command {
+	return &cli.Command{
+		Name: "gate", Usage: "hold a commit to the task, or a branch to its base's policy", Category: tasks, Action: runGate,
+		Flags: callerFlags(
+			switchFlag("staged", "check what is staged against the task"),
+			&cli.StringFlag{Name: "base", Usage: "check HEAD against the policy in `REF`, and run its checks"},
+			&cli.StringSliceFlag{Name: "scope", Usage: "with --base: a `GLOB` that may change; repeat for more", DefaultText: "the profile's"},
+			&cli.StringFlag{Name: "profile", Usage: "with --base: the `NAME` of a profile in the base's config", DefaultText: "default"},
+		),
+	}
+}
+
+func runGate(c *cli.Context) error {
+	staged := c.Bool("staged")
+	switch {
+	case staged == (c.String("base") != ""):
+		return errors.New("give either --staged, for a commit, or --base REF, for a branch")
+	case staged && (c.IsSet("scope") || c.IsSet("profile")):
+		return errors.New("--staged goes by the task's contract; leave out --scope and --profile, or use --base REF")
+	}
+	dir, err := os.Getwd()
+	if err != nil {
+		return err
+	}
+	repo, err := git.Require(dir, "; run the gate in a clone")
+	if err != nil {
+		return err
+	}
+	run := gateBranch
+	if staged {
+		run = gateStaged
+	}
+	r, err := run(c, repo)
+	if err == nil && !r.Passed {
+		return exit(exitFailed)
+	}
+	return err
+}
+
+func gateStaged(c *cli.Context, repo git.Repo) (*gate.Report, error) {
+	r := gate.Pass()
+	if p := task.Find(repo.Tree); p != nil && p.Repo.Tree == repo.Tree && !p.InTicket() {
+		t, cfg, err := open(c)
+		if err != nil {
+			return nil, err
+		}
+		if r, err = gate.Staged(t, cfg); err != nil {
+			return nil, err
+		}
+	}
+	return r, report(c, r, func() {
+		switch printViolations(r); {
+		case !r.Passed:
+			say("The commit is refused: it does not keep to task %s. Unstage those files with `git restore --staged PATH`. "+
+				"A person can widen an open task with `ratchet task amend`, or commit work of their own with --no-verify.", r.Task)
+		case len(r.Violations) > 0:
+			say("The commit does not keep to task %s, and passes only because the config is in warn mode.", r.Task)
+		}
+	})
+}
+
+func gateBranch(c *cli.Context, repo git.Repo) (r *gate.Report, err error) {
+	progress := os.Stdout
+	if c.Bool("json") {
+		progress = os.Stderr
+	}
+	if os.Getenv("GITHUB_ACTIONS") == "true" {
+		resume := gate.Mute(progress)
+		defer func() {
+			if resume(); r != nil {
+				r.Annotate(progress)
+			}
+		}()
+	}
+	ctx, stop := interruptible(c)
+	defer stop()
+	r, err = gate.Branch(ctx, repo, gate.Request{Base: c.String("base"), Scope: c.StringSlice("scope"), Profile: c.String("profile")}, progress)
+	if err != nil {
+		return nil, err
+	}
+	return r, report(c, r, func() { printBranch(r) })
+}
+
+func printBranch(r *gate.Report) {
+	printViolations(r)
+	for _, check := range r.Checks {
+		field("check", "`"+check.Command+"` "+check.Verdict())
+	}
+	verdict := "passed"
+	if !r.Passed {
+		verdict = "failed"
+	}
+	say("The gate %s, by the policy in %.10s: %s changed, %s, %s run.", verdict, r.Base,
+		plain.Count(r.Files, "file"), plain.Count(len(r.Violations), "violation"), plain.Count(len(r.Checks), "check"))
+	if slices.ContainsFunc(r.Violations, func(v gate.Violation) bool { return v.Rule == gate.Protected }) {
+		say("If the change of policy is intended, put it in a pull request of its own, for a person to merge past this check.")
+	}
+}
+
+func printViolations(r *gate.Report) {
+	for _, v := range r.Violations[:min(len(r.Violations), gate.MaxShown)] {
+		field(string(v.Rule), v.Reason)
+	}
+	if more := len(r.Violations) - gate.MaxShown; more > 0 {
+		field("", plain.Count(more, "other")+"; --json lists them all")
+	}
+}

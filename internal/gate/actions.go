@@ -1,0 +1,47 @@
+package gate
+
+import (
+	"crypto/rand"
+	"fmt"
+	"io"
+	"strings"
+
+	"ratchet/internal/plain"
+)
+
+// This file speaks to GitHub Actions, which takes commands from a step's output.
+
+var (
+	escapeText     = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A")
+	escapeProperty = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C")
+)
+
+// MaxShown is how many violations are printed or annotated.
+const MaxShown = 50
+
+// Mute keeps what is written next, such as a file's name or a check's output,
+// from being taken for a command, until resume is called.
+func Mute(w io.Writer) (resume func()) {
+	token := rand.Text()
+	_, _ = fmt.Fprintf(w, "::stop-commands::%s\n", token)
+	return func() { _, _ = fmt.Fprintf(w, "\n::%s::\n", token) }
+}
+
+// Annotate marks the failed checks, and the file of each violation.
+func (r *Report) Annotate(w io.Writer) {
+	mark := func(properties, text string) {
+		_, _ = fmt.Fprintf(w, "::error %s::%s\n", properties, escapeText.Replace(plain.Line(text)))
+	}
+	for _, c := range r.Checks {
+		if c.Exit != 0 {
+			mark("title=ratchet check", "`"+c.Command+"` "+c.Verdict())
+		}
+	}
+	for _, v := range r.Violations[:min(len(r.Violations), MaxShown)] {
+		properties := "title=ratchet " + string(v.Rule)
+		if v.Path != "" {
+			properties += ",file=" + plain.Line(escapeProperty.Replace(v.Path))
+		}
+		mark(properties, v.Reason)
+	}
+}

@@ -1,0 +1,112 @@
+package gate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"ratchet/contract"
+	"ratchet/internal/git"
+	"ratchet/internal/plain"
+	"ratchet/internal/task"
+)
+
+// workflow is where the docs have people put the job that runs this gate.
+const workflow = ".github/workflows/ratchet-gate.yml"
+
+// A Request says what a branch is held to.
+type Request struct {
+	Base    string
+	Scope   contract.Globs // replaces the profile's
+	Profile string         // "" for the default one
+}
+
+// Branch holds the commits from the merge base to HEAD to the policy in the base
+// commit, and then runs that policy's checks in the work tree, with their output
+// going to progress. It reads no config from the disk, and no task.
+func Branch(ctx context.Context, repo git.Repo, req Request, progress io.Writer) (*Report, error) {
+	r := Pass()
+	var err error
+	if r.Base, r.MergeBase, err = locate(repo, req.Base); err != nil {
+		return nil, err
+	}
+	cfg, err := configAt(repo, r.Base, req.Base)
+	if err != nil {
+		return nil, err
+	}
+	if req.Profile == "" && len(req.Scope) == 0 {
+		req.Profile = "default"
+	}
+	c, err := cfg.Draft(contract.Request{Goal: "Pass the gate.", Profile: req.Profile, Limits: contract.Limits{Scope: req.Scope}}, time.Time{})
+	if err != nil {
+		return nil, fmt.Errorf("by the config in %s: %w", req.Base, err)
+	}
+	entries, err := repo.Entries(r.MergeBase, "HEAD")
+	if err != nil {
+		return nil, err
+	}
+	all, err := repo.Links("HEAD")
+	if err != nil {
+		return nil, err
+	}
+	r.Files, r.Violations = len(entries), newJudge(c.Limits, append(task.ProtectedNames(repo), workflow), all).judge(entries)
+	r.Passed = len(r.Violations) == 0
+	for i, command := range c.Verify {
+		_, _ = fmt.Fprintf(progress, "[%d/%d] %s\n", i+1, len(c.Verify), plain.Line(command))
+		check, err := task.RunCheck(ctx, repo.Tree, command, time.Duration(cfg.CheckTimeout), progress)
+		if ctx.Err() != nil {
+			return nil, errors.New("the checks were interrupted; run the gate again")
+		} else if err != nil {
+			return nil, err
+		}
+		r.Checks, r.Passed = append(r.Checks, check), r.Passed && check.Exit == 0
+	}
+	return r, nil
+}
+
+// locate returns the commit that ref names, and its merge base with HEAD.
+func locate(repo git.Repo, ref string) (base, mergeBase string, err error) {
+	shallow, err := repo.Line("rev-parse", "--is-shallow-repository")
+	if err != nil {
+		return "", "", err
+	}
+	if base, err = repo.Commit(ref); err == nil {
+		if mergeBase, err = repo.Line("merge-base", base, "HEAD"); err == nil {
+			return base, mergeBase, nil
+		}
+	}
+	const branches = "origin '+refs/heads/*:refs/remotes/origin/*'"
+	_, remoteErr := repo.Commit("origin/" + ref)
+	switch {
+	case base == "" && remoteErr == nil:
+		err = fmt.Errorf("this clone has no %s; use --base origin/%[1]s", ref)
+	case shallow == "true":
+		err = fmt.Errorf("this clone is shallow, and does not reach where HEAD left %s; run `git fetch --unshallow %s`, "+
+			"or give actions/checkout `fetch-depth: 0`", ref, branches)
+	case base == "":
+		err = fmt.Errorf("%q names no commit here; check its spelling, or run `git fetch %s`", ref, branches)
+	default:
+		err = fmt.Errorf("HEAD and %s share no history; name the branch that the change is to be merged into", ref)
+	}
+	return "", "", err
+}
+
+func configAt(repo git.Repo, commit, ref string) (*contract.Config, error) {
+	all, err := repo.Links(commit)
+	if err != nil {
+		return nil, err
+	}
+	name, _ := links(all).follow(task.ConfigFile)
+	data, err := repo.Run("cat-file", "blob", commit+":"+name)
+	if err != nil {
+		return nil, fmt.Errorf("%s has no %s, and the gate takes its policy from there only; "+
+			"run `ratchet init` and land that file on %[1]s first", ref, task.ConfigFile)
+	}
+	cfg, err := contract.ParseConfig([]byte(data))
+	if err != nil {
+		return nil, fmt.Errorf("%s in %s: %w; a person must mend it there", task.ConfigFile, ref, err)
+	}
+	return cfg, nil
+}

@@ -1,0 +1,80 @@
+package gate
+
+import (
+	"slices"
+
+	"ratchet/contract"
+	"ratchet/internal/git"
+	"ratchet/internal/task"
+)
+
+// Staged holds what is staged to a task or, if that has no contract, to the one
+// just done. With neither it passes. In warn mode only a protected path fails.
+func Staged(t *task.Task, cfg *contract.Config) (*Report, error) {
+	if t.Fault != nil {
+		return nil, t.Fault
+	}
+	r := Pass()
+	head, _ := t.Repo.Commit("HEAD") // there is none before the first commit
+	if t.Contract == nil {
+		if t = t.JustDone(head); t == nil {
+			return r, nil
+		}
+	}
+	entries, err := authored(t.Repo, head)
+	if err != nil {
+		return nil, err
+	}
+	if entries, err = byTask(t, entries); err != nil {
+		return nil, err
+	}
+	all, err := t.Repo.Links(git.Index)
+	if err != nil {
+		return nil, err
+	}
+	r.Task, r.Files = t.ID, len(entries)
+	r.Violations = newJudge(t.Contract.Limits, task.ProtectedNames(t.Repo), all).judge(entries)
+	r.Passed = !slices.ContainsFunc(r.Violations, func(v Violation) bool { return cfg.Mode != contract.Warn || v.Rule == Protected })
+	return r, nil
+}
+
+// authored returns what is staged, less what a merge or rebase brought in as it is.
+func authored(repo git.Repo, head string) ([]git.Entry, error) {
+	from, err := repo.OrEmpty(head)
+	if err != nil {
+		return nil, err
+	}
+	entries, err := repo.Entries(from, git.Index)
+	if err != nil {
+		return nil, err
+	}
+	for _, id := range repo.Arriving() {
+		others, err := repo.Entries(id, git.Index)
+		if err != nil {
+			return nil, err
+		}
+		differs := map[string]bool{}
+		for _, e := range others {
+			differs[e.Path] = true
+		}
+		entries = slices.DeleteFunc(entries, func(e git.Entry) bool { return !differs[e.Path] })
+	}
+	return entries, nil
+}
+
+// byTask leaves out the entries that are not the task's doing. Its records
+// describe the disk, so they excuse only a file that is staged as it is there.
+func byTask(t *task.Task, entries []git.Entry) ([]git.Entry, error) {
+	excused, err := t.NotItsDoing()
+	if err != nil {
+		return nil, err
+	}
+	status, err := t.Repo.Names("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
+	unstaged := map[string]bool{}
+	for _, record := range status {
+		if record[1] != ' ' {
+			unstaged[record[3:]] = true
+		}
+	}
+	return slices.DeleteFunc(entries, func(e git.Entry) bool { return !unstaged[e.Path] && excused(e.Path) }), err
+}
