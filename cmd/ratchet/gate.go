@@ -7,8 +7,10 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"ratchet/adapters"
 	"ratchet/internal/gate"
 	"ratchet/internal/git"
+	"ratchet/internal/install"
 	"ratchet/internal/plain"
 	"ratchet/internal/task"
 )
@@ -19,7 +21,7 @@ func gateCommand() *cli.Command {
 		Flags: callerFlags(
 			switchFlag("staged", "check what is staged against the task"),
 			&cli.StringFlag{Name: "base", Usage: "check HEAD against the policy in `REF`, and run its checks"},
-			&cli.StringSliceFlag{Name: "scope", Usage: "with --base: a `GLOB` that may change; repeat for more", DefaultText: "the profile's"},
+			list("scope", "with --base: `GLOB` that may change, in place of the profile's"),
 			&cli.StringFlag{Name: "profile", Usage: "with --base: the `NAME` of a profile in the base's config", DefaultText: "default"},
 		),
 	}
@@ -119,4 +121,9 @@ func printViolations(r *gate.Report) {
 	if more := len(r.Violations) - gate.MaxShown; more > 0 {
 		field("", plain.Count(more, "other")+"; --json lists them all")
 	}
+}
+
+// onlyGit reports whether install or uninstall was asked for the commit gate alone.
+func onlyGit(setups []adapters.Setup) bool {
+	return !slices.ContainsFunc(setups, func(s adapters.Setup) bool { return s.Harness != install.Git })
 }

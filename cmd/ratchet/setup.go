@@ -53,7 +53,7 @@ func printSetup(s task.Setup) {
 }
 
 func harnessFlag(usage string) cli.Flag {
-	return &cli.StringSliceFlag{Name: "harness", Usage: "`NAMES`, with commas between: claude, grok", DefaultText: usage}
+	return &cli.StringSliceFlag{Name: "harness", Usage: "`NAMES`, with commas between: claude, grok, git", DefaultText: usage}
 }
 
 func switchFlag(name, usage string) cli.Flag {
@@ -120,6 +120,9 @@ func runInstall(c *cli.Context) error {
 	plan, err := where.Install(setups, program, c.Bool("shared"))
 	if err != nil {
 		return err
+	}
+	if onlyGit(setups) {
+		return apply(c, plan, "The hook is already installed.", "Git now holds each commit to the task. `ratchet doctor` checks that it works.")
 	}
 	next := "Start a new session to load the hook. `ratchet doctor` checks that it works."
 	if !c.Bool("user") && slices.ContainsFunc(setups, func(s adapters.Setup) bool { return s.Harness == adapters.Grok }) {
@@ -202,6 +205,9 @@ func uninstallCommand() *cli.Command {
 			plan, err := where.Uninstall(setups)
 			if err != nil {
 				return err
+			}
+			if onlyGit(setups) {
+				return apply(c, plan, "Nothing was removed.", "Git no longer runs the gate.")
 			}
 			return apply(c, plan, "Nothing was installed here for that harness. (--user and --project are kept apart.)",
 				"Sessions that are running keep the hook until they end.")
