@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -28,7 +29,7 @@ func TestReferences(t *testing.T) {
 			"a b/x_test.go": {Data: []byte("package x\nfunc TestScope() {}\n")}, "t/test_a.py": {Data: []byte("class A:\n  def test_b(): pass\n")},
 			"Makefile": {Data: []byte("lint:\n")}, "package.json": {Data: []byte(`{"scripts": {"test:unit": ""}}`)}, "ci.sh": {},
 		},
-		OnPath:   func(name string) bool { return strings.Contains(" go make npm eslint yes sh ", " "+name+" ") },
+		OnPath:   func(name string) bool { return slices.Contains(strings.Fields("go make npm eslint yes sh"), name) },
 		Mentions: func(word string) bool { return word == "TestScope" },
 		Commands: []string{"guard"},
 	}
