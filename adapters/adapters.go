@@ -92,6 +92,7 @@ type payload struct {
 	Event                             Moment
 	Dir, Session, Agent, Tool, CallID string
 	File, Source, Reason, Prompt      string
+	ParentCallID                      string
 	Input                             input
 
 	GrokEvent, GrokSession, GrokRoot, GrokTool, GrokCallID string
@@ -121,6 +122,7 @@ func (p *payload) read(data []byte) error {
 		{"hookEventName", &p.GrokEvent}, {"sessionId", &p.GrokSession}, {"workspaceRoot", &p.GrokRoot}, {"toolName", &p.GrokTool},
 		{"toolUseId", &p.GrokCallID}, {"subagentId", &p.GrokChild}, {"subagentType", &p.GrokChildType},
 		{"prompt", &p.Prompt},
+		{"parent_tool_use_id", &p.ParentCallID},
 		{"event", &p.ScriptEvent}, {"tool", &p.ScriptTool}, {"call_id", &p.ScriptCallID},
 	} {
 		if raw, ok := fields[f.key]; ok && json.Unmarshal(raw, f.into) != nil && f.into != &p.Source && f.into != &p.Reason && f.into != &p.Prompt {
@@ -156,8 +158,7 @@ func Decode(expected Harness, data []byte, env Env) (Event, error) {
 	case p.GrokEvent != "" || p.GrokTool != "" || expected == Grok:
 		p.grok(&ev, env)
 	case expected == Codex:
-		p.shared(&ev, Codex, codexTools)
-		ev.Home = env.Dir // cwd is the call's, which may be anywhere
+		p.codex(&ev, env)
 	default:
 		p.shared(&ev, Claude, claudeTools)
 		ev.Home = env.Getenv("CLAUDE_PROJECT_DIR")

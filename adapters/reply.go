@@ -73,5 +73,8 @@ func TurnBack(h Harness, reason string) Response {
 	if h == Script {
 		return Reply(h, Stop, guard.Decision{Rule: guard.Role, Reason: reason})
 	}
+	if h == Codex {
+		return Response{Stderr: reason + "\n", Code: denied}
+	}
 	return Response{Stdout: string(files.EncodeLine(map[string]string{"decision": "block", "reason": reason}))}
 }

@@ -55,7 +55,7 @@ var setups = []Setup{{
 	Settings:     []string{".grok/hooks", ".grok/config.toml", ".cursor/hooks.json"},
 	UserSettings: []string{"hooks", "config.toml", "trusted_folders.toml"},
 	Notes:        []string{"sessions/*/*/plan.md", "memory/**", "memory-v2/**"},
-}, openCodeSetup, piSetup}
+}, codexSetup, openCodeSetup, piSetup}
 
 // Home returns the harness's own folder, or "" if the user has no home.
 func (s Setup) Home(getenv func(string) string) string {
@@ -93,7 +93,9 @@ func Command(program string, when Moment) string {
 }
 
 // Program is the reverse of [Command]. It returns "" for another's command.
-func Program(command string, when Moment) string {
+func Program(command string, when Moment) string { return Claude.program(command, when) }
+
+func (h Harness) program(command string, when Moment) string {
 	if !strings.Contains(command, HookProgram) {
 		return ""
 	}
@@ -102,7 +104,7 @@ func Program(command string, when Moment) string {
 			break
 		}
 		words, err := expand.Fields(new(expand.Config), word)
-		if err != nil || len(words) != 1 || Command(words[0], when) != command ||
+		if err != nil || len(words) != 1 || h.Command(words[0], when) != command ||
 			strings.TrimSuffix(filepath.Base(words[0]), ".exe") != HookProgram {
 			break
 		}
@@ -118,7 +120,10 @@ type Hooks struct {
 }
 
 // ReadHooks reads a settings file of Claude Code or Grok Build.
-func ReadHooks(data []byte) (Hooks, error) {
+func ReadHooks(data []byte) (Hooks, error) { return Claude.ReadHooks(data) }
+
+// ReadHooks is [ReadHooks] for the commands of one harness.
+func (h Harness) ReadHooks(data []byte) (Hooks, error) {
 	var settings struct {
 		Disabled bool                       `json:"disableAllHooks"`
 		Hooks    map[Moment]json.RawMessage `json:"hooks"`
@@ -138,9 +143,9 @@ func ReadHooks(data []byte) (Hooks, error) {
 		}
 		_ = json.Unmarshal(raw, &groups) // an entry of another shape is not ours, and the rest are still read
 		for _, g := range groups {
-			for _, h := range g.Hooks {
-				whole := (g.Matcher == "" || g.Matcher == "*") && h.Type == "command" && h.If == "" && !h.Async && (h.Timeout == 0 || h.Timeout >= 5)
-				if program := Program(h.Command, when); program != "" && whole {
+			for _, k := range g.Hooks {
+				whole := (g.Matcher == "" || g.Matcher == "*") && k.Type == "command" && k.If == "" && !k.Async && (k.Timeout == 0 || k.Timeout >= 5)
+				if program := h.program(k.Command, when); program != "" && whole {
 					found.Programs[when] = program
 				}
 			}

@@ -53,7 +53,14 @@ func printSetup(s task.Setup) {
 }
 
 func harnessFlag(usage string) cli.Flag {
-	return &cli.StringSliceFlag{Name: "harness", Usage: "`NAMES`, with commas between: claude, grok, git", DefaultText: usage}
+	return &cli.StringSliceFlag{Name: "harness", Usage: "`NAMES`, with commas between: " + strings.Join(harnessNames(install.Targets()), ", "), DefaultText: usage}
+}
+
+func harnessNames(setups []adapters.Setup) (names []string) {
+	for _, s := range setups {
+		names = append(names, string(s.Harness))
+	}
+	return names
 }
 
 func switchFlag(name, usage string) cli.Flag {
@@ -62,7 +69,7 @@ func switchFlag(name, usage string) cli.Flag {
 
 func placeFlags(more ...cli.Flag) []cli.Flag {
 	return append(more,
-		switchFlag("project", "for this project (the default)"), switchFlag("user", "for all of your projects"),
+		switchFlag("project", "for this project (the default)"), switchFlag("user", "for all of your projects (the default for t3)"),
 		switchFlag("dry-run", "show what would change, and change nothing"), switchFlag("yes", "ask no questions"), jsonFlag())
 }
 
@@ -79,8 +86,15 @@ func harnesses(c *cli.Context) (setups []adapters.Setup, err error) {
 	return setups, nil
 }
 
+// forUser reports whether a command is about the user's home. For T3 Code alone that
+// is the default, since a project's untracked files do not reach its worktrees.
+func forUser(c *cli.Context) bool {
+	setups, _ := harnesses(c) // the command reports a wrong name
+	return c.Bool("user") || len(setups) == 1 && setups[0].Harness == install.T3 && !c.Bool("project") && !c.Bool("shared")
+}
+
 func place(c *cli.Context) (install.Place, error) {
-	if !c.Bool("user") {
+	if !forUser(c) {
 		dir, err := os.Getwd()
 		if err != nil {
 			return install.Place{}, err
@@ -128,19 +142,20 @@ func runInstall(c *cli.Context) error {
 	if !c.Bool("user") && slices.ContainsFunc(setups, func(s adapters.Setup) bool { return s.Harness == adapters.Grok }) {
 		next += " Grok Build runs it only in a trusted folder: start `grok --trust` here once."
 	}
-	return apply(c, plan, "The hook is already installed.", next+" To start a run, type /ratchet-loop and what to build.")
+	next += install.Advice(setups, forUser(c))
+	if slices.ContainsFunc(setups, func(s adapters.Setup) bool { return s.Harness == adapters.Claude || s.Harness == adapters.Grok }) {
+		next += " To start a run, type /ratchet-loop and what to build."
+	}
+	return apply(c, plan, "The hook is already installed.", next)
 }
 
 // choose offers the harnesses that are on this machine.
 func choose(c *cli.Context) ([]adapters.Setup, error) {
 	found := install.Detect()
-	var names []string
-	for _, s := range found {
-		names = append(names, string(s.Harness))
-	}
+	names := harnessNames(found)
 	switch {
 	case len(found) == 0:
-		return nil, errors.New("found neither Claude Code nor Grok Build; name one with --harness claude or --harness grok")
+		return nil, fmt.Errorf("found no harness on this machine; name one with --harness: %s", strings.Join(harnessNames(install.Targets()), ", "))
 	case c.Bool("yes") || c.Bool("dry-run"):
 		return found, nil
 	case !term.IsTerminal(int(os.Stdin.Fd())):

@@ -43,7 +43,8 @@ func open(c *cli.Context) (*task.Task, *contract.Config, error) {
 		return p.Lookup(task.Caller{Session: c.String("session"), Agent: c.String("agent")}), cfg, nil
 	}
 	own := cmp.Or(os.Getenv("GROK_SESSION_ID"), os.Getenv("OPENCODE_SESSION_ID")) // there, a subagent has a session of its own
-	t := p.Lookup(task.Caller{Session: cmp.Or(own, os.Getenv("CLAUDE_CODE_SESSION_ID"), os.Getenv("PI_SESSION_ID")), Agent: own})
+	session := cmp.Or(own, os.Getenv("CLAUDE_CODE_SESSION_ID"), os.Getenv("CODEX_SESSION_ID"), os.Getenv("PI_SESSION_ID"))
+	t := p.Lookup(task.Caller{Session: session, Agent: cmp.Or(own, os.Getenv("CODEX_THREAD_ID"))})
 	if bound := p.Bound(); t.ID == "" && t.Fault == nil && len(bound) == 1 {
 		t = bound[0]
 	}

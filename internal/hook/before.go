@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"ratchet/adapters"
 	"ratchet/contract"
 	"ratchet/guard"
 	"ratchet/guard/shell"
@@ -75,7 +76,9 @@ func (f *firing) decide(t *task.Task, cfg *contract.Config, reading *shell.Readi
 	}
 	var id []string
 	if f.CallID != "" {
-		id = append(f.identity(), f.Call.Input)
+		if id = f.identity(); f.Harness != adapters.Codex { // which sends a patch in a shell line twice, in two forms
+			id = append(id, f.Call.Input)
+		}
 	}
 	d, err := t.Charge(policy, d, id...)
 	if err == nil && d.Allow && d.Sweep {

@@ -50,7 +50,8 @@ type doctor struct {
 	Report
 	root    string // of the work tree, or ""
 	subject string
-	routes  bool // the project has routing on
+	routes  bool             // the project has routing on
+	named   []adapters.Setup // on the command line
 }
 
 func (d *doctor) add(level Level, detail, fix string) {
@@ -61,7 +62,7 @@ func (d *doctor) add(level Level, detail, fix string) {
 // Doctor checks the project that dir is in, and the hooks of the harnesses, or
 // of those that have any if none is named. It changes nothing.
 func Doctor(dir string, named []adapters.Setup) Report {
-	d := &doctor{Report: Report{OK: true}, subject: "project"}
+	d := &doctor{Report: Report{OK: true}, subject: "project", named: named}
 	if place, err := InProject(dir); err == nil {
 		d.root = place.repo.Tree
 	}
@@ -209,7 +210,7 @@ func (d *doctor) source(setup adapters.Setup, s source, reinstall string) {
 	if _, err := exec.LookPath(program); err != nil {
 		d.add(Fail, fmt.Sprintf("%s runs %s, which is missing or not executable, so every tool call is denied", s.file, program),
 			getHook+", then "+reinstall+" here")
-	} else if err := probe(setup.Harness, adapters.Command(program, adapters.Before)); err != nil {
+	} else if err := probe(setup.Harness, setup.Harness.Command(program, adapters.Before)); err != nil {
 		d.add(Fail, fmt.Sprintf("the hook in %s does not work: %v", s.file, err), getHook+", then "+reinstall+" here")
 	} else {
 		d.add(OK, fmt.Sprintf("the hook in %s denied a write and passed a read, sent as %s sends them", s.file, setup.Title), "")

@@ -38,6 +38,7 @@ type handler struct {
 type document struct {
 	mark, text      string
 	newline, indent string
+	harness         adapters.Harness // whose commands its hooks run
 }
 
 func parse(data []byte) (*document, error) {
@@ -96,7 +97,7 @@ func (d *document) delete(path string) {
 
 // addHooks runs program at those of the moments where it does not run yet.
 func (d *document) addHooks(moments []adapters.Moment, program string) error {
-	present, _ := adapters.ReadHooks([]byte(d.text)) // it has been parsed
+	present, _ := d.harness.ReadHooks([]byte(d.text)) // it has been parsed
 	for _, when := range moments {
 		if present.Programs[when] == program {
 			continue
@@ -109,7 +110,7 @@ func (d *document) addHooks(moments []adapters.Moment, program string) error {
 }
 
 func (d *document) addHook(when adapters.Moment, program string) error {
-	h := handler{Type: "command", Command: adapters.Command(program, when), Timeout: hookTimeout}
+	h := handler{Type: "command", Command: d.harness.Command(program, when), Timeout: hookTimeout}
 	if when == adapters.Before {
 		h.OnFailure = "block"
 	}
@@ -135,7 +136,7 @@ func (d *document) removeHooks(moments []adapters.Moment, program string, origin
 			handlers := g.Get("hooks").Array()
 			left := len(handlers)
 			for j, h := range slices.Backward(handlers) {
-				if h.Get("command").String() != adapters.Command(program, when) {
+				if h.Get("command").String() != d.harness.Command(program, when) {
 					continue
 				}
 				if left--; left == 0 {

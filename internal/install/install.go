@@ -50,6 +50,8 @@ type manifest struct {
 	Version files.V1 `json:"version"`
 	Entries []entry  `json:"entries"`
 	Folders []string `json:"folders,omitempty"` // made for the entries and the manifest
+	// ForT3 lists the harnesses that were installed only as T3 Code's providers.
+	ForT3 []adapters.Harness `json:"for_t3,omitempty"`
 }
 
 // An entry is our part of one file. Paths in a project are relative to its root.
@@ -146,7 +148,7 @@ func (p Place) Install(setups []adapters.Setup, program string, shared bool) (*P
 	if err != nil {
 		return nil, err
 	}
-	for _, setup := range setups {
+	for _, setup := range plan.claim(setups, false) {
 		if err := installerOf(setup.Harness).plan(plan, setup, program, shared); err != nil {
 			return nil, err
 		}
@@ -213,6 +215,7 @@ func (p Place) edit(want entry, data []byte) (_ entry, _ []byte, err error) {
 	e := entry{Harness: want.Harness, File: want.File, Program: want.Program, Allows: want.Allows}
 	doc, err := parse(data)
 	if err == nil && e.Program != "" {
+		doc.harness = e.Harness
 		err = doc.addHooks(e.moments(), e.Program)
 	}
 	if err == nil && e.Allows {
@@ -266,6 +269,7 @@ func (p Place) Uninstall(setups []adapters.Setup) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
+	setups = plan.claim(setups, true)
 	err = plan.remove(func(e entry) bool {
 		return slices.ContainsFunc(setups, func(s adapters.Setup) bool { return s.Harness == e.Harness })
 	})
@@ -325,6 +329,7 @@ func (p *Plan) undo(e entry) error {
 		}
 		doc.removeRules(e.Rules, e.Before)
 		if e.Program != "" {
+			doc.harness = e.Harness
 			doc.removeHooks(e.moments(), e.Program, e.Before)
 		}
 		if s.data, s.gone = doc.bytes(), e.Created && strings.Trim(doc.text, "{} \t\r\n") == ""; s.gone {

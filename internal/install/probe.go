@@ -34,7 +34,12 @@ func probe(h adapters.Harness, command string) error {
 		writeTool, readTool, readKey = "write", "read_file", "target_file"
 	}
 	path := filepath.Join(dir, "probe.txt")
-	out, code, err := send(h, command, dir, writeTool, map[string]string{"file_path": path, "content": ""})
+	write := map[string]string{"file_path": path, "content": ""}
+	if h == adapters.Codex {
+		writeTool, readTool, readKey = "apply_patch", "view_image", "path"
+		write = map[string]string{"command": "*** Begin Patch\n*** Add File: probe.txt\n+\n*** End Patch"}
+	}
+	out, code, err := send(h, command, dir, writeTool, write)
 	if err != nil {
 		return err
 	}

@@ -22,6 +22,10 @@ func installerOf(h adapters.Harness) installer {
 		return installer{(*Plan).addHooksAndKit, (*doctor).checkHooksAndKit}
 	case adapters.OpenCode, adapters.Pi:
 		return installer{(*Plan).addPlugin, (*doctor).checkPlugin}
+	case adapters.Codex:
+		return installer{(*Plan).addCodex, (*doctor).checkCodex}
+	case T3:
+		return installer{(*Plan).addT3, (*doctor).checkT3}
 	}
 	panic("there is no installer for " + h)
 }
@@ -29,5 +33,5 @@ func installerOf(h adapters.Harness) installer {
 // Targets returns all that --harness can name: the harnesses, and what is
 // installed like one.
 func Targets() []adapters.Setup {
-	return slices.Concat(adapters.Setups(), []adapters.Setup{gitSetup})
+	return slices.Concat(adapters.Setups(), []adapters.Setup{t3Setup, gitSetup})
 }

@@ -71,7 +71,7 @@ func (t *Task) Excuse(tree string, paths ...string) error {
 			if _, ok := base.Guarded[path]; ok {
 				base.Guarded[path] = guarded[path]
 			}
-			if _, ok := guarded[path]; !ok {
+			if _, ok := guarded[path]; !ok || gitMayList(path) {
 				dirty[path] = s.print(path, fingerprint{})
 			}
 			for _, f := range all {

@@ -1,6 +1,7 @@
 package task
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -27,12 +28,40 @@ func (s *survey) guarded() prints {
 		".git/info/exclude": linesPrint(filepath.Join(s.Common, "info", "exclude"), excludeLine),
 	}
 	for _, setup := range adapters.Setups() {
-		all[setup.Local] = settingsPrint(filepath.Join(s.project.Root, setup.Local))
-		if home := setup.Home(os.Getenv); filepath.IsAbs(home) {
-			all[filepath.Join(home, setup.User)] = settingsPrint(filepath.Join(home, setup.User))
+		printOf := settingsPrint
+		if setup.Harness == adapters.Codex { // which drops the whole file for one stray key
+			printOf = textPrint
+		}
+		untracked, home := cmp.Or(setup.Local, setup.Shared), setup.Home(os.Getenv)
+		all[untracked] = printOf(filepath.Join(s.project.Root, untracked))
+		if filepath.IsAbs(home) {
+			all[filepath.Join(home, setup.User)] = printOf(filepath.Join(home, setup.User))
+		}
+		if setup.Harness != adapters.Codex {
+			continue
+		}
+		all[codexConfig] = linesPrint(filepath.Join(s.project.Root, codexConfig), codexSwitch)
+		if config := filepath.Join(home, "config.toml"); filepath.IsAbs(home) {
+			all[config] = linesPrint(config, codexSwitch)
 		}
 	}
 	return all
+}
+
+// gitMayList reports whether a guarded file is one that a team may commit, and so is watched both ways.
+func gitMayList(path string) bool {
+	return !filepath.IsAbs(path) && !strings.HasPrefix(path, ".git/") && !isLocalSettings(path)
+}
+
+const codexConfig = ".codex/config.toml"
+
+// codexSwitch picks the lines that turn hooks off, or keep the agent from typing into a terminal.
+func codexSwitch(line string) bool {
+	return !strings.HasPrefix(line, "#") && strings.Contains(line, "false") && (strings.Contains(line, "hooks") || strings.Contains(line, "unified_exec_tty"))
+}
+
+func textPrint(path string) fingerprint {
+	return linesPrint(path, func(line string) bool { return line != "" })
 }
 
 func gitSetting(line string) bool {
@@ -71,7 +100,7 @@ func folderPrint(dir string) fingerprint {
 
 func settingsPrint(path string) fingerprint {
 	if filepath.Ext(path) != ".json" { // a plugin, all of which matters
-		return linesPrint(path, func(line string) bool { return line != "" })
+		return textPrint(path)
 	}
 	var settings struct {
 		// Decoded in full, because a harness that saves the file may reorder its keys.

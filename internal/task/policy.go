@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"time"
 
 	"ratchet/adapters"
@@ -42,23 +43,45 @@ func (p *Project) site() guard.Site { return p.siteOf(p.trees()) }
 
 func (p *Project) siteOf(trees []string) guard.Site {
 	resolve := p.resolve
-	s := guard.Site{Trees: trees, ProtectedNames: append(make([]string, 0, 8), stateDir), Protected: make([]string, 0, 32)}
+	s := guard.Site{Trees: trees, ProtectedNames: append(make([]string, 0, 24), stateDir), Protected: make([]string, 0, 64)}
 	protect := func(dir string, names ...string) {
 		for _, name := range names {
 			s.Protected = append(s.Protected, resolve(filepath.Join(dir, name)))
 		}
 	}
+	var user listing
+	userHome := os.Getenv("HOME")
+	if filepath.IsAbs(userHome) {
+		user = listed(resolve(userHome), resolve)
+	}
 	for _, setup := range adapters.Setups() {
 		s.ProtectedNames = append(s.ProtectedNames, setup.Settings...)
-		if home := setup.Home(os.Getenv); home != "" {
-			protect(home, setup.UserSettings...)
-			for _, glob := range setup.Notes {
-				s.FreeGlobs = append(s.FreeGlobs, filepath.ToSlash(resolve(home))+"/"+glob)
+		home := setup.Home(os.Getenv)
+		if home == "" {
+			continue
+		}
+		if rel, below := strings.CutPrefix(home, userHome+"/"); below && filepath.IsLocal(rel) && rel == filepath.Clean(rel) && rel != "." && user.lacks(rel) {
+			home = user.real(rel)
+			for _, name := range setup.UserSettings {
+				s.Protected = append(s.Protected, filepath.Join(home, name))
 			}
+		} else {
+			protect(home, setup.UserSettings...)
+			home = resolve(home)
+		}
+		for _, glob := range setup.Notes {
+			s.FreeGlobs = append(s.FreeGlobs, filepath.ToSlash(home)+"/"+glob)
 		}
 	}
+	var root listing
 	for _, tree := range s.Trees {
-		protect(tree, s.ProtectedNames...)
+		top := listed(resolve(tree), resolve)
+		for _, name := range s.ProtectedNames {
+			s.Protected = append(s.Protected, top.real(name))
+		}
+		if tree == p.Root {
+			root = top
+		}
 	}
 	if p.Repo.Dir != "" {
 		protect(p.Repo.Common, "hooks") // the only one that people make a link
@@ -71,7 +94,7 @@ func (p *Project) siteOf(trees []string) guard.Site {
 		protect(p.Repo.Dir, gitGuarded...)
 	}
 	for _, tree := range slices.Compact([]string{p.Root, p.Repo.Tree}) {
-		if files.Exists(filepath.Join(tree, "gauntlet", "log.jsonl")) {
+		if (tree != p.Root || !root.lacks("gauntlet")) && files.Exists(filepath.Join(tree, "gauntlet", "log.jsonl")) {
 			protect(tree, "gauntlet")
 		}
 	}
