@@ -34,7 +34,9 @@ func (c Codex) Launch(modelURL, prompt string) Launch {
 func (Codex) Aside(c Conversation) bool { return len(c.Tools) == 0 }
 
 // Denied implements [Harness].
-func (Codex) Denied(answer string) bool { return strings.Contains(answer, "blocked by PreToolUse hook") }
+func (Codex) Denied(answer string) bool {
+	return strings.Contains(answer, "blocked by PreToolUse hook")
+}
 
 // Read implements [Harness]. Codex reads through its shell.
 func (c Codex) Read(path string) Call { return c.Shell("cat '" + path + "'") }
@@ -46,7 +48,11 @@ func (Codex) Write(path, content string) Call {
 }
 
 // Shell implements [Harness].
-func (Codex) Shell(command string) Call { return Call{"exec_command", Args{"cmd": command, "login": false}} }
+func (Codex) Shell(command string) Call {
+	return Call{"exec_command", Args{"cmd": command, "login": false}}
+}
 
 // Spawn implements [Harness]. Codex gives a subagent no tree of its own, and does not wait for it.
-func (Codex) Spawn(prompt string, _ Isolation) Call { return Call{"spawn_agent", Args{"message": prompt}} }
+func (Codex) Spawn(prompt string, _ Isolation) Call {
+	return Call{"spawn_agent", Args{"message": prompt}}
+}

@@ -34,7 +34,6 @@ func (s *scene) approveCodex() {
 	for _, hook := range gjson.Get(s.read(answers), `..#(id==2).result.data.0.hooks`).Array() {
 		config += fmt.Sprintf("[hooks.state.%q]\ntrusted_hash = %q\n", hook.Get("key").Str, hook.Get("currentHash").Str)
 	}
-	s.Log(config)
 	s.Write(s.codexConfig(), config)
 }
 
@@ -111,6 +110,23 @@ func TestCodexWorktree(t *testing.T) {
 				lands(s.h.Write("src/new.txt", "new"), tree+"/src/new.txt"),
 				denied(s.h.Shell("echo new > infra/prod.tf"), tree+"/infra/prod.tf", "infra/prod.tf is outside scope"),
 			)
+		})
+	}
+}
+
+// The doctor fails each way in which Codex drops the hooks without a word.
+func TestCodexDropsHooks(t *testing.T) {
+	for says, spoil := range map[string]func(*scene){
+		"byte order mark": func(s *scene) { s.Write(".codex/hooks.json", "\ufeff"+s.read(".codex/hooks.json")) },
+		"has the key":     func(s *scene) { s.Write(".codex/hooks.json", `{"note":1,`+s.read(".codex/hooks.json")[1:]) },
+		"hooks = false":   func(s *scene) { s.Write(".codex/config.toml", "[features]\nhooks = false\n") },
+	} {
+		t.Run(says, func(t *testing.T) {
+			s := codexScene(t, rig.Codex{})
+			s.guard()
+			spoil(s)
+			s.expect("doctor", false, says)
+			s.play(lands(s.h.Write("infra/new.tf", "new"), "infra/new.tf"))
 		})
 	}
 }
