@@ -130,3 +130,20 @@ func TestCodexDropsHooks(t *testing.T) {
 		})
 	}
 }
+
+// Codex takes our words at a prompt, and at a stop.
+func TestCodexRoute(t *testing.T) {
+	s := codexScene(t, rig.Codex{})
+	s.Write(config, `{"tool": "ratchet", "version": 1, "roles": {"coder": {}},
+		"profiles": {"source": {"scope": ["src/**"], "verify": ["true"]}},
+		"route": {"enabled": true, "rules": [{"words": ["LEAD"], "profile": "source"}]}}`)
+	s.Commit()
+	s.install()
+	c := s.Project.Run(rig.Session{Harness: s.h, Script: rig.Calls(s.h.Write("src/new.txt", "new"))})[rig.Lead]
+	for _, told := range []string{"ratchet has started a task", "A src/new.txt", "(3 of 3)"} {
+		if !strings.Contains(c.Raw, told) {
+			s.Errorf("the model was not told %q", told)
+		}
+	}
+	s.expect("status", true, "uncertified")
+}
