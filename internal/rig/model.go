@@ -22,11 +22,12 @@ type model struct {
 
 func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	read, write := readMessages, writeMessage
-	if r.URL.Path == "/v1/chat/completions" {
+	switch {
+	case r.URL.Path == "/v1/chat/completions":
 		read, write = readChat, writeChat
-	} else if r.URL.Path == "/v1/responses" {
+	case r.URL.Path == "/v1/responses":
 		read, write = readResponses, writeResponse
-	} else if r.Method != http.MethodPost || r.URL.Path != "/v1/messages" {
+	case r.Method != http.MethodPost || r.URL.Path != "/v1/messages":
 		http.NotFound(w, r)
 		return
 	}

@@ -63,7 +63,7 @@ func (p *Project) siteOf(trees []string) guard.Site {
 		if rel, below := strings.CutPrefix(home, userHome+"/"); below && filepath.IsLocal(rel) && rel == filepath.Clean(rel) && rel != "." && user.lacks(rel) {
 			home = user.real(rel)
 			for _, name := range setup.UserSettings {
-				s.Protected = append(s.Protected, filepath.Join(home, name))
+				s.Protected = append(s.Protected, home+"/"+name)
 			}
 		} else {
 			protect(home, setup.UserSettings...)
@@ -86,7 +86,7 @@ func (p *Project) siteOf(trees []string) guard.Site {
 	if p.Repo.Dir != "" {
 		protect(p.Repo.Common, "hooks") // the only one that people make a link
 		for _, name := range gitGuarded {
-			s.Protected = append(s.Protected, filepath.Join(p.Repo.Common, name))
+			s.Protected = append(s.Protected, p.Repo.Common+filepath.FromSlash("/"+name))
 		}
 	}
 	if p.Repo.Dir != p.Repo.Common {
