@@ -26,7 +26,7 @@ func TestPiRewritesPaths(t *testing.T) {
 	for typed, want := range map[string]string{
 		"a\u00a0b\u2003c": "/repo/a b c", "@@a": "/repo/@a", "@~/a": "/home/user/a", "link/../a": "/repo/a",
 		"@file://localhost/repo/a?b": "/repo/a", "file:///repo/src/%2e%2e/a": "/repo/a",
-		"file://elsewhere/a": "", `file:///repo/src/..\a`: "", "file:///repo/s\trc": "", "file:///repo/a ": "",
+		"file://elsewhere/a": "", `file:///repo/src/..\a`: "", "file:///repo/s\trc": "", "file:///repo/a\u00a0": "",
 	} {
 		payload := fmt.Sprintf(`{"ctx":{"cwd":"/repo"},"event":{"type":"tool_call","toolName":"write","input":{"path":%q}}}`, typed)
 		if ev, err := adapters.Decode(adapters.Pi, []byte(payload), env); err != nil || ev.Call.Input != want || (ev.Flaw != nil) != (want == "") {
