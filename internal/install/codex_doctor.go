@@ -198,6 +198,9 @@ func Advice(setups []adapters.Setup, forUser bool) (advice string) {
 	case among(setups, adapters.Codex):
 		advice = " Codex runs it only in a trusted folder, once you approve it: start `codex` here, accept its trust prompt and type /hooks."
 	}
+	if among(setups, adapters.Pi) && !forUser {
+		advice += " pi loads it only when started at the root of a trusted folder: start `pi` here and type /trust."
+	}
 	if among(setups, T3) {
 		advice += " T3 Code asks for no provider's trust or approval: `ratchet doctor --harness t3` lists what to grant in a terminal."
 	}
