@@ -26,11 +26,7 @@ func runAudit(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	var commands []string
-	for _, command := range c.App.Commands {
-		commands = append(commands, command.Name)
-	}
-	tables, err := audit.Run(dir, c.Args().First(), commands)
+	tables, err := audit.Run(dir, c.Args().First(), spellings("", c.App.Commands))
 	if err != nil {
 		return err
 	}
@@ -47,6 +43,18 @@ func runAudit(c *cli.Context) error {
 		return exit(exitFailed)
 	}
 	return err
+}
+
+// spellings lists each command by itself, and with each of its flags.
+func spellings(parent string, commands []*cli.Command) (all []string) {
+	for _, command := range commands {
+		name := parent + command.Name
+		all = append(append(all, name), spellings(name+" ", command.Subcommands)...)
+		for _, flag := range command.Flags {
+			all = append(all, name+" --"+flag.Names()[0])
+		}
+	}
+	return all
 }
 
 func printTable(t audit.Table) {

@@ -8,6 +8,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"ratchet/adapters"
+	"ratchet/contract"
 	"ratchet/internal/gate"
 	"ratchet/internal/git"
 	"ratchet/internal/install"
@@ -55,25 +56,35 @@ func runGate(c *cli.Context) error {
 }
 
 func gateStaged(c *cli.Context, repo git.Repo) (*gate.Report, error) {
-	r := gate.Pass()
-	if p := task.Find(repo.Tree); p != nil && p.Repo.Tree == repo.Tree && !p.InTicket() {
-		t, cfg, err := open(c)
-		if err != nil {
-			return nil, err
-		}
-		if r, err = gate.Staged(t, cfg); err != nil {
-			return nil, err
-		}
+	r, err := judgeStaged(c, repo)
+	if err != nil {
+		return nil, err
 	}
 	return r, report(c, r, func() {
 		switch printViolations(r); {
 		case !r.Passed:
 			say("The commit is refused: it does not keep to task %s. Unstage those files with `git restore --staged PATH`. "+
-				"A person can widen an open task with `ratchet task amend`, or commit work of their own with --no-verify.", r.Task)
+				"A person can commit work of their own with --no-verify or, if the task is still open, widen it with `ratchet task amend`.", r.Task)
 		case len(r.Violations) > 0:
 			say("The commit does not keep to task %s, and passes only because the config is in warn mode.", r.Task)
 		}
 	})
+}
+
+func judgeStaged(c *cli.Context, repo git.Repo) (*gate.Report, error) {
+	if p := task.Find(repo.Tree); p == nil || p.Repo.Tree != repo.Tree || p.InTicket() {
+		return gate.Pass(), nil
+	}
+	t, cfg, err := open(c)
+	switch {
+	case errors.Is(err, contract.ErrForeign): // a folder of hooks may serve repositories that are not ours
+		return gate.Pass(), nil
+	case err != nil:
+		return nil, err
+	case t.ID == "" && t.Fault == nil && len(t.Bound()) > 0:
+		return gate.StagedByAny(t.Bound(), cfg)
+	}
+	return gate.Staged(t, cfg)
 }
 
 func gateBranch(c *cli.Context, repo git.Repo) (r *gate.Report, err error) {

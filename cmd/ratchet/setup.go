@@ -204,7 +204,7 @@ func apply(c *cli.Context, plan *install.Plan, unchanged, next string) error {
 
 func uninstallCommand() *cli.Command {
 	return &cli.Command{
-		Name: "uninstall", Usage: "take out what install added, and nothing else", Category: setUp, Flags: placeFlags(harnessFlag("all")),
+		Name: "uninstall", Usage: "take out what install added, and nothing else", Category: setUp, Flags: placeFlags(harnessFlag("all"), switchFlag("shared", "the same as --project")),
 		Action: func(c *cli.Context) error {
 			where, err := place(c)
 			if err != nil {
@@ -224,7 +224,7 @@ func uninstallCommand() *cli.Command {
 			if onlyGit(setups) {
 				return apply(c, plan, "Nothing was removed.", "Git no longer runs the gate.")
 			}
-			return apply(c, plan, "Nothing was installed here for that harness. (--user and --project are kept apart.)",
+			return apply(c, plan, "Nothing was installed "+map[bool]string{true: "for the user; try --project", false: "in this project; try --user"}[forUser(c)]+".",
 				"Sessions that are running keep the hook until they end.")
 		},
 	}

@@ -17,7 +17,7 @@ type Project struct {
 	Files    fs.FS
 	OnPath   func(program string) bool
 	Mentions func(word string) bool // some file other than a table has it
-	Commands []string               // ratchet's own
+	Commands []string               // ratchet's own, and each with a subcommand or flag: "gate", "gate --base"
 }
 
 // Audit fills in each rule's problems, and returns how many rules have any.
@@ -73,18 +73,38 @@ func (p Project) lack(ref string, bareProgram bool) string {
 	case parts != nil && p.exists(parts[1]):
 		return p.lacksName(parts[1], parts[2])
 	case words[0] == "ratchet":
-		if len(words) < 2 || !slices.Contains(p.Commands, words[1]) {
-			return "ratchet has no such command"
-		}
-		return ""
+		return p.lacksCommand(words[1:])
 	case testName.MatchString(ref):
 		return unless(p.Mentions(ref), "no file has a test of that name")
 	case len(words) == 1 && (!bareProgram || slices.Contains([]string{"true", "false", "yes", "test"}, ref)):
 		return "there is no such file in the project"
+	case slices.ContainsFunc(words[1:], func(word string) bool { return slices.Contains(sentenceWords, word) }):
+		return "it reads as a sentence; name a file, a test or a command"
 	case !p.exists(words[0]) && !p.OnPath(words[0]):
 		return "it is no file in the project, and no program on PATH"
 	}
 	return p.lacksArguments(words)
+}
+
+// sentenceWords tell "test it by hand" from a command.
+var sentenceWords = strings.Fields("a an the it is are by that sure we manually")
+
+func (p Project) lacksCommand(words []string) string {
+	if len(words) == 0 || !slices.Contains(p.Commands, words[0]) {
+		return "ratchet has no such command"
+	}
+	command := words[0]
+	for _, word := range words[1:] {
+		word, _, _ = strings.Cut(word, "=")
+		isFlag, known := strings.HasPrefix(word, "--"), slices.Contains(p.Commands, command+" "+word)
+		switch {
+		case known && !isFlag:
+			command += " " + word
+		case !known && (isFlag || command == "task" || command == "loop"):
+			return "`ratchet " + command + "` has no " + word
+		}
+	}
+	return ""
 }
 
 func unless(ok bool, lack string) string {

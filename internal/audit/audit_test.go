@@ -31,7 +31,7 @@ func TestReferences(t *testing.T) {
 		},
 		OnPath:   func(name string) bool { return slices.Contains(strings.Fields("go make npm eslint yes sh"), name) },
 		Mentions: func(word string) bool { return word == "TestScope" },
-		Commands: []string{"guard"},
+		Commands: []string{"guard", "task", "task start", "task start --scope"},
 	}
 	for proof, exists := range map[string]bool{
 		"a b/x_test.go": true, `.\a b\x_test.go`: true, "a b": true, "a b/y_test.go": false, ".": false, "../x": false,
@@ -40,6 +40,7 @@ func TestReferences(t *testing.T) {
 		"ratchet guard": true, "ratchet fly": false, "ratchet": false, "`go test ./...`": true, "go test ./gone/...": false,
 		"go test -run TestGone": false, "make lint": true, "make sure it works": false, "npm run test:unit": true, "npm run gone": false,
 		"sh ci.sh": true, "sh gone.sh": false, "yes": false, "eslint": false, "code review": false,
+		"ratchet task start --scope=src": true, "ratchet task nope": false, "ratchet guard --nope": false, "go over it by hand": false,
 		"ci.sh; TestScope": true, "ci.sh; TestGone": false, "": false, " - ": false,
 	} {
 		rules := []audit.Rule{{Rule: "r", Layer: "ci", Enforcer: "eslint", Proof: proof}, {Rule: "r", Layer: audit.Prose, Proof: proof}}
@@ -89,6 +90,7 @@ func TestAmbiguousTableNamesItsLine(t *testing.T) {
 	for text, want := range map[string]string{
 		"rule,layer,enforcer,proof\n":                 "line 1: no row names the columns",
 		head + "\n\"done\" refuses\thook\ta\tb\nx\ty": "line 3: a cell begins with a quote",
+		head + "\"a\tprose\nb\tci\n5\"\tprose\n":      "line 2: a cell begins with a quote",
 		"# version 2\n" + head:                        "line 1: format version 2",
 	} {
 		if _, err := audit.Parse([]byte(text)); !strings.HasPrefix(fmt.Sprint(err), want) {

@@ -4,7 +4,7 @@
 //
 // The table is tab-separated, as a spreadsheet saves it. Its header names the
 // columns rule, layer, enforcer and proof, in any order and among any others.
-// Rows above the header, blank rows and rows that begin with "#" are skipped,
+// Rows above the header, blank rows and rows of one cell that begins with "#" are skipped,
 // except that "# version N" gives the format's version, which is 1.
 package audit
 
@@ -64,7 +64,7 @@ func Parse(data []byte) ([]Rule, error) {
 			return nil, err
 		}
 		line, _ := r.FieldPos(0)
-		if slices.ContainsFunc(cells, func(cell string) bool { return strings.Contains(cell, "\t") && strings.Contains(cell, `"`) }) {
+		if slices.ContainsFunc(cells, func(cell string) bool { return strings.Contains(cell, "\t") && strings.ContainsAny(cell, "\"\n") }) {
 			return nil, fmt.Errorf(`line %d: a cell begins with a quote and runs on into the next; put the whole cell in quotes, with each of its own doubled`, line)
 		}
 		for i := range cells {
@@ -83,10 +83,10 @@ func Parse(data []byte) ([]Rule, error) {
 	}
 }
 
-// comment reports whether a row is blank, or a remark. A rule such as "#1 No
-// secrets" has more than one cell.
+// comment reports whether a row is blank, or a remark. A rule such as "# of
+// files" has more than one cell.
 func comment(cells []string) bool {
-	return strings.Join(cells[1:], "") == "" && (cells[0] == "" || cells[0][0] == '#' || strings.HasPrefix(cells[0], "```")) || strings.HasPrefix(cells[0], "# ")
+	return strings.Join(cells[1:], "") == "" && (cells[0] == "" || cells[0][0] == '#' || strings.HasPrefix(cells[0], "```"))
 }
 
 // header returns where each column is, or nil if the row is no header.

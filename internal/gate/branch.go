@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	"ratchet/contract"
@@ -53,6 +54,9 @@ func Branch(ctx context.Context, repo git.Repo, req Request, progress io.Writer)
 	}
 	r.Files, r.Violations = len(entries), newJudge(c.Limits, append(task.ProtectedNames(repo), workflow), all).judge(entries)
 	r.Passed = len(r.Violations) == 0
+	if status, _ := repo.Status(); len(c.Verify) > 0 && slices.ContainsFunc(status.Changes, func(c git.Change) bool { return !c.Untracked }) {
+		_, _ = fmt.Fprintln(progress, "warning: the checks see your uncommitted changes, and CI will not")
+	}
 	for i, command := range c.Verify {
 		_, _ = fmt.Fprintf(progress, "[%d/%d] %s\n", i+1, len(c.Verify), plain.Line(command))
 		check, err := task.RunCheck(ctx, repo.Tree, command, time.Duration(cfg.CheckTimeout), progress)

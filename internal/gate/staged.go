@@ -34,8 +34,31 @@ func Staged(t *task.Task, cfg *contract.Config) (*Report, error) {
 	}
 	r.Task, r.Files = t.ID, len(entries)
 	r.Violations = newJudge(t.Contract.Limits, task.ProtectedNames(t.Repo), all).judge(entries)
-	r.Passed = !slices.ContainsFunc(r.Violations, func(v Violation) bool { return cfg.Mode != contract.Warn || v.Rule == Protected })
+	r.Passed = passes(r.Violations, cfg)
 	return r, nil
+}
+
+// StagedByAny is [Staged] for a commit that may be any of several tasks'. A file
+// fails if it keeps to none of them.
+func StagedByAny(tasks []*task.Task, cfg *contract.Config) (r *Report, err error) {
+	for _, t := range tasks {
+		next, err := Staged(t, cfg)
+		if err != nil || next.Passed {
+			return next, err
+		}
+		if r != nil {
+			next.Violations = slices.DeleteFunc(next.Violations, func(v Violation) bool {
+				return !slices.ContainsFunc(r.Violations, func(earlier Violation) bool { return earlier.Path == v.Path })
+			})
+		}
+		r = next
+	}
+	r.Passed = passes(r.Violations, cfg)
+	return r, nil
+}
+
+func passes(violations []Violation, cfg *contract.Config) bool {
+	return !slices.ContainsFunc(violations, func(v Violation) bool { return cfg.Mode != contract.Warn || v.Rule == Protected })
 }
 
 // authored returns what is staged, less what a merge or rebase brought in as it is.

@@ -172,6 +172,8 @@ func (t *Task) Need() error {
 	switch {
 	case t.Fault != nil:
 		return t.Fault
+	case t.Contract == nil && len(t.Bound()) > 0:
+		return errors.New("each open task is bound to a session or an agent; add --session or --agent, with an id that `ratchet status` lists")
 	case t.Contract == nil:
 		return errors.New("no task is open; start one with `ratchet task start --goal \"...\" --scope \"GLOB\"`")
 	}
