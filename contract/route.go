@@ -110,7 +110,7 @@ func (r *Route) clean(c *Config) error {
 		return err
 	}
 	if _, err := c.Draft(Request{Profile: name}, time.Time{}); err != nil {
-		return fmt.Errorf(`profile %q cannot start a task by itself; it needs a "scope" or a read-only role, and a role that exists (%w)`, name, err)
+		return fmt.Errorf(`profile %q cannot start a task by itself; give it a "scope" or a read-only role, and see that its role exists (%w)`, name, err)
 	}
 	r.Profile = name
 	return nil
