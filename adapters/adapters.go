@@ -10,7 +10,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -189,82 +188,4 @@ func (p *payload) shared(ev *Event, h Harness, tools []tool) {
 	ev.Harness, ev.Moment = h, cmp.Or(p.Event, Before)
 	ev.Session, ev.Agent, ev.CallID, ev.File = p.Session, p.Agent, p.CallID, p.File
 	ev.fill(tools, p.Tool, p.Input)
-}
-
-// A tool is one row of a harness's table. A tool that has none is unknown.
-type tool struct {
-	names  string // separated by spaces
-	action guard.Action
-	keys   string // the input's keys that may hold the path, command or patch
-}
-
-// input is a tool's arguments, left unparsed until it is known which matter.
-type input = json.RawMessage
-
-// fill describes the call by the harness's table of tools.
-func (ev *Event) fill(tools []tool, name string, in input) {
-	ev.Call.Tool, ev.Call.Action = name, guard.Unknown
-	ev.delegation(in)
-	i := slices.IndexFunc(tools, func(t tool) bool { return slices.Contains(strings.Fields(t.names), name) })
-	if i < 0 {
-		return
-	}
-	t := tools[i]
-	if ev.Call.Action = t.action; t.keys == "" {
-		return
-	}
-	text, given, err := field(in, t.keys)
-	switch {
-	case err != nil:
-		ev.Flaw = fmt.Errorf("the %s call's %w", name, err)
-	case !given && t.action == guard.Shell && name == "Monitor": // it watches a socket
-		ev.Call.Action = guard.Inert
-	case !given && (t.action == guard.Shell || t.action == guard.Patch):
-		ev.Flaw = fmt.Errorf("the %s call has no %s; give one", name, strings.Fields(t.keys)[0])
-	case text == "" && (t.action == guard.Search || t.action == guard.ReadFile) && ev.Harness != Script:
-		text = "."
-	}
-	ev.Call.Input = text
-}
-
-// field returns the string that the input has under one of the keys.
-func field(in input, keys string) (text string, given bool, err error) {
-	var fields map[string]json.RawMessage
-	if len(in) > 0 && json.Unmarshal(in, &fields) != nil {
-		return "", false, errors.New("input must be a JSON object; send one")
-	}
-	for key := range strings.FieldsSeq(keys) {
-		raw, ok := fields[key]
-		if !ok || string(raw) == "null" {
-			continue
-		}
-		var s string
-		if json.Unmarshal(raw, &s) != nil {
-			return "", false, fmt.Errorf("%q must be a string; send one", key)
-		}
-		if given && s != text {
-			return "", false, fmt.Errorf("input names two targets, one as %q; send only one", key)
-		}
-		text, given = s, true
-	}
-	return text, given, nil
-}
-
-func namesPath(a guard.Action) bool {
-	return a == guard.WriteFile || a == guard.DeleteFile || a == guard.ReadFile || a == guard.Search
-}
-
-func expandHome(path string, env Env) string {
-	if home := env.Getenv("HOME"); home != "" && (path == "~" || strings.HasPrefix(path, "~/")) {
-		return home + path[1:]
-	}
-	return path
-}
-
-// against makes a path absolute, and leaves its ".." for the guard to follow.
-func against(dir, path string) string {
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return dir + "/" + path
 }

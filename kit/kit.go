@@ -1,5 +1,6 @@
 // Package kit holds the text that the loop hands to models and people: a packet
-// for each record that a child makes, example briefs, and drive.sh.
+// for each record that a child makes, the skill and roles, example briefs, the
+// floors' criterion files, and drive.sh. Start with [Packet.Render] and [ForHarness].
 //
 // A packet is rendered from a [Packet] and from nothing else. It has no field
 // for a builder's explanation, so none can reach a critic or a judge.

@@ -46,7 +46,7 @@ func Run(dir, file string, commands []string) (tables []Table, err error) {
 		switch {
 		case err == nil:
 			tables = append(tables, t)
-		case errors.Is(err, os.ErrNotExist), errors.Is(err, ErrNoHeader) && len(tables) > 0: // the root's may be another tool's
+		case errors.Is(err, os.ErrNotExist), errors.Is(err, errNoHeader) && len(tables) > 0: // the root's may be another tool's
 		default:
 			return nil, err
 		}

@@ -38,8 +38,8 @@ const Prose = "prose"
 
 var columns = []string{"rule", "layer", "enforcer", "proof"}
 
-// ErrNoHeader is returned by [Parse] for a file that may be no table of ours.
-var ErrNoHeader = errors.New("no row names the columns rule, layer, enforcer and proof, with tabs between; add one, and save the file as tab-separated text")
+// errNoHeader is returned by [Parse] for a file that may be no table of ours.
+var errNoHeader = errors.New("no row names the columns rule, layer, enforcer and proof, with tabs between; add one, and save the file as tab-separated text")
 
 var versionLine = regexp.MustCompile(`(?i)^#\s*version\s+(\d+)`)
 
@@ -57,7 +57,7 @@ func Parse(data []byte) ([]Rule, error) {
 		cells, err := r.Read()
 		switch {
 		case errors.Is(err, io.EOF) && at == nil:
-			return nil, fmt.Errorf("line 1: %w", ErrNoHeader)
+			return nil, fmt.Errorf("line 1: %w", errNoHeader)
 		case errors.Is(err, io.EOF):
 			return rules, nil
 		case err != nil:

@@ -3,7 +3,6 @@ package install
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -15,7 +14,6 @@ import (
 	"time"
 
 	"ratchet/adapters"
-	"ratchet/contract"
 	"ratchet/internal/files"
 	"ratchet/internal/git"
 	"ratchet/internal/plain"
@@ -98,13 +96,9 @@ var pluginProbes = map[adapters.Harness][]string{
 
 // probePlugin is [probe] for the program that a plugin runs.
 func probePlugin(h adapters.Harness, program string) error {
-	dir, err := os.MkdirTemp("", "ratchet-doctor-")
-	if err != nil {
-		return err
-	}
+	dir, err := scratchProject()
 	defer func() { _ = os.RemoveAll(dir) }()
-	config := filepath.Join(dir, ".ratchet", "config.json")
-	if err := errors.Join(files.Save(config, contract.NewConfig(nil, nil)), os.Mkdir(filepath.Join(dir, ".git"), 0o700)); err != nil {
+	if err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), 20*time.Second)

@@ -17,16 +17,20 @@ import (
 	"ratchet/internal/proc"
 )
 
-// probe sends a harness's own payloads through an installed command line. It
-// does so in a project of its own, to leave the user's log alone.
-func probe(h adapters.Harness, command string) error {
-	dir, err := os.MkdirTemp("", "ratchet-doctor-")
-	if err != nil {
-		return err
+// scratchProject makes a project with no task, so that a probe leaves the user's log alone.
+func scratchProject() (dir string, err error) {
+	if dir, err = os.MkdirTemp("", "ratchet-doctor-"); err != nil {
+		return "", err
 	}
-	defer func() { _ = os.RemoveAll(dir) }()
 	config := filepath.Join(dir, ".ratchet", "config.json")
-	if err := errors.Join(files.Save(config, contract.NewConfig(nil, nil)), os.Mkdir(filepath.Join(dir, ".git"), 0o700)); err != nil {
+	return dir, errors.Join(files.Save(config, contract.NewConfig(nil, nil)), os.Mkdir(filepath.Join(dir, ".git"), 0o700))
+}
+
+// probe sends a harness's own payloads through an installed command line.
+func probe(h adapters.Harness, command string) error {
+	dir, err := scratchProject()
+	defer func() { _ = os.RemoveAll(dir) }()
+	if err != nil {
 		return err
 	}
 	writeTool, readTool, readKey := "Write", "Read", "file_path"

@@ -17,16 +17,16 @@ type Anchor struct {
 	Hash    string   `json:"hash"`
 }
 
-// AnchorPath returns where the ledger at path has its anchor. A copy of a run
+// anchorPath returns where the ledger at path has its anchor. A copy of a run
 // elsewhere has one of its own, so that the two can go their own ways.
-func AnchorPath(path string) (string, error) {
+func anchorPath(path string) (string, error) {
 	dir, err := files.StateDir()
 	return filepath.Join(dir, "anchors", files.Hash([]byte(path))[:24]+".json"), err
 }
 
 // Anchor saves the head of the log, which is that of the ledger at path.
 func (l *Log) Anchor(path string) error {
-	anchor, err := AnchorPath(path)
+	anchor, err := anchorPath(path)
 	if err != nil {
 		return err
 	}
@@ -37,7 +37,7 @@ func (l *Log) Anchor(path string) error {
 // that can be read. Read it before the ledger, which may grow in the meantime.
 func ReadAnchor(path string) *Anchor {
 	var a Anchor
-	if anchor, err := AnchorPath(path); err != nil || files.Load(anchor, &a) != nil || a.Seq < 1 {
+	if anchor, err := anchorPath(path); err != nil || files.Load(anchor, &a) != nil || a.Seq < 1 {
 		return nil
 	}
 	return &a
@@ -59,6 +59,6 @@ func (l *Log) Check(a *Anchor) (warning string, err error) {
 	default:
 		return "", nil
 	}
-	anchor, _ := AnchorPath(a.Ledger)
+	anchor, _ := anchorPath(a.Ledger)
 	return "", files.Fault{Err: fmt.Errorf("%s (if you put this copy of the run here yourself, delete %s)", contradiction, anchor)}
 }

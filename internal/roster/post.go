@@ -87,9 +87,9 @@ func (p Post) Contract(now time.Time) *contract.Contract {
 	case p.Role == Bystander:
 		return nil
 	case p.Holds():
-		c.Scope, c.Hide = contract.Globs{TicketFolders + "/" + p.Ticket.ID}, contract.Globs{"gauntlet", ".ratchet"}
+		c.Scope, c.Hide = contract.Globs{ticketFolders + "/" + p.Ticket.ID}, contract.Globs{"gauntlet", ".ratchet"}
 	default:
-		c.ReadOnly, c.Hide = true, contract.Globs{TicketFolders, "gauntlet/{rounds,champions,hook,progress.html}"}
+		c.ReadOnly, c.Hide = true, contract.Globs{ticketFolders, "gauntlet/{rounds,champions,hook,progress.html}"}
 	}
 	return c
 }

@@ -66,7 +66,7 @@ type Dir string
 // Find returns the run that a call made in dir belongs to, or "": the one whose
 // ticket's folder that is, or else that of the first of the trees to have one.
 func Find(dir string, trees ...string) Dir {
-	if tree, _, ok := strings.Cut(dir, filepath.FromSlash("/"+TicketFolders+"/")); ok {
+	if tree, _, ok := strings.Cut(dir, filepath.FromSlash("/"+ticketFolders+"/")); ok {
 		trees = append([]string{tree}, trees...)
 	}
 	for _, tree := range slices.Compact(trees) {
@@ -77,11 +77,11 @@ func Find(dir string, trees ...string) Dir {
 	return ""
 }
 
-// TicketFolders holds the folder of each ticket, below the work tree.
-const TicketFolders = ".ratchet/tickets"
+// ticketFolders holds the folder of each ticket, below the work tree.
+const ticketFolders = ".ratchet/tickets"
 
 // Folder returns the one place where a ticket's holder may write.
-func (d Dir) Folder(ticket string) string { return filepath.Join(string(d), TicketFolders, ticket) }
+func (d Dir) Folder(ticket string) string { return filepath.Join(string(d), ticketFolders, ticket) }
 
 func (d Dir) path(parts ...string) string {
 	return filepath.Join(string(d), "gauntlet", "hook", filepath.Join(parts...))

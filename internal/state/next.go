@@ -108,7 +108,7 @@ func (a Answer) Has(do Action) bool {
 func (s *State) Offer(id string, now time.Time) *Launch {
 	for _, step := range s.Next(now).Steps {
 		if l := step.offer; l != nil && l.ID == id {
-			l.Deadline = now.Add(s.Limit(l.Job))
+			l.Deadline = now.Add(s.limit(l.Job))
 			if l.Job == Criticise {
 				l.Visit = s.leastVisited()
 			}

@@ -190,9 +190,9 @@ func (l *Launch) apply(s *State, line ledger.Line) error {
 	return nil
 }
 
-// Limit returns how long a child may take over a job: three times the median of
+// limit returns how long a child may take over a job: three times the median of
 // the last three rounds that had one.
-func (s *State) Limit(job Job) time.Duration {
+func (s *State) limit(job Job) time.Duration {
 	var took []time.Duration
 	rounds := 0
 	for _, r := range slices.Backward(s.Rounds) {

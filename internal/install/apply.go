@@ -1,0 +1,121 @@
+package install
+
+import (
+	"bytes"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"ratchet/internal/files"
+	"ratchet/internal/task"
+)
+
+// This file makes a plan's edits.
+
+func (p *Plan) settled() *Plan {
+	for _, s := range p.Steps {
+		switch {
+		case s.gone == !s.existed && (s.gone || bytes.Equal(s.data, s.was)):
+			s.Action = Keep
+		case s.gone:
+			s.Action = Delete
+		case s.existed:
+			s.Action = Update
+		default:
+			s.Action = Create
+		}
+	}
+	return p
+}
+
+// Changes reports whether the plan changes any file.
+func (p *Plan) Changes() bool {
+	return slices.ContainsFunc(p.Steps, func(s *Step) bool { return s.Action != Keep })
+}
+
+// Apply makes the edits.
+func (p *Plan) Apply() error {
+	m, targets := &p.manifest, []string{p.place.manifest}
+	for _, s := range p.Steps {
+		if s.Action == Create {
+			targets = append(targets, p.place.abs(s.File))
+		}
+	}
+	if len(m.Entries) > 0 {
+		for _, target := range targets {
+			for dir := filepath.Dir(target); !files.Exists(dir); dir = filepath.Dir(dir) {
+				if !slices.Contains(m.Folders, p.place.rel(dir)) {
+					m.Folders = append(m.Folders, p.place.rel(dir))
+				}
+			}
+		}
+		// Saved first, so that nothing is ever installed and not listed.
+		if err := files.Save(p.place.manifest, m); err != nil {
+			return err
+		}
+	}
+	for _, s := range p.Steps {
+		if err := s.apply(p.place.abs(s.File)); err != nil {
+			return err
+		}
+	}
+	if len(m.Entries) == 0 {
+		if err := os.Remove(p.place.manifest); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	slices.SortFunc(m.Folders, func(a, b string) int { return len(b) - len(a) })
+	for _, dir := range m.Folders {
+		_ = os.Remove(p.place.abs(dir)) // one that holds anything stays
+	}
+	p.excuse()
+	return nil
+}
+
+// excuse keeps the edits from counting against the tasks that are open.
+func (p *Plan) excuse() {
+	if p.place.repo.Tree == "" {
+		return
+	}
+	project := task.Find(p.place.repo.Tree)
+	if project == nil {
+		return
+	}
+	var edited []string
+	for _, s := range p.Steps {
+		if s.Action != Keep && !filepath.IsAbs(s.File) {
+			edited = append(edited, s.File)
+		}
+	}
+	for _, t := range project.All() {
+		if result, err := t.Result(); err == nil && result == nil && len(edited) > 0 {
+			_ = t.Excuse(p.place.repo.Tree, edited...) // a task whose records are damaged cannot be finished anyway
+		}
+	}
+}
+
+func (s *Step) apply(path string) error {
+	if s.do != nil {
+		return s.do()
+	}
+	switch s.Action {
+	case Keep:
+		return nil
+	case Delete:
+		return os.Remove(path)
+	case Create:
+		return files.Write(path, s.data, 0o644)
+	}
+	// The file may be a link into the user's dotfiles, and may be private.
+	path, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return err
+	}
+	info, err := os.Stat(path)
+	if err != nil {
+		return err
+	}
+	return files.Write(path, s.data, info.Mode().Perm())
+}
