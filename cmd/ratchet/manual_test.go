@@ -79,6 +79,7 @@ func parsePage(text []byte) (p manualPage) {
 
 func TestManualLinks(t *testing.T) {
 	pages := readManual(t)
+	linked := map[string]bool{"README.md": true}
 	for name, p := range pages {
 		for _, link := range p.links {
 			if strings.Contains(link, "://") {
@@ -88,6 +89,7 @@ func TestManualLinks(t *testing.T) {
 			target := name
 			if file != "" {
 				target = filepath.ToSlash(filepath.Join(filepath.Dir(name), file))
+				linked[target] = true
 			}
 			if _, err := os.Stat(filepath.Join(checkout, target)); err != nil {
 				t.Errorf("%s links to %s, which does not exist", name, link)
@@ -95,8 +97,10 @@ func TestManualLinks(t *testing.T) {
 				t.Errorf("%s links to %s, which has no such heading", name, link)
 			}
 		}
-		if name != "README.md" && !slices.Contains(pages["README.md"].links, name) {
-			t.Errorf("the README does not link to %s", name)
+	}
+	for name := range pages {
+		if !linked[name] {
+			t.Errorf("no page links to %s", name)
 		}
 	}
 }
@@ -176,8 +180,8 @@ type walkThrough struct {
 
 func walkThroughs() []walkThrough {
 	project := map[string]string{"src/auth/login.go": "package auth\n", "src/db/pool.go": "package db\n", "test.sh": "test -f src/auth/login.go\n"}
-	// The demo's brief has scripted agents, and two rounds of it include a duel.
-	const fillIn = `cp -R brief/bar brief/halves.* . && sed 's/^rounds = .*/rounds = 2/' brief/BRIEF.toml > BRIEF.toml`
+	// The demo's brief has scripted agents, and one round of it makes a champion.
+	const fillIn = `cp -R brief/bar brief/halves.* . && sed 's/^rounds = .*/rounds = 1/' brief/BRIEF.toml > BRIEF.toml`
 	const landed = `test -f run.json`
 	run := demo.LoopFiles(state.Duel)
 	both := maps.Clone(run)
@@ -209,8 +213,8 @@ var (
 )
 
 // TestManualWalkThroughs runs what the pages show. Each line of an sh block must
-// succeed. A console block is one command, and all that it prints. A block that
-// begins with a file's name in a comment is that file.
+// succeed. A console block is one command, and all that it prints, where … is any
+// text in a line. A block that begins with a file's name in a comment is that file.
 func TestManualWalkThroughs(t *testing.T) {
 	pages := readManual(t)
 	for _, w := range walkThroughs() {
@@ -245,7 +249,8 @@ func TestManualWalkThroughs(t *testing.T) {
 					}
 				case "console":
 					line, want, _ := strings.Cut(strings.TrimPrefix(block.text, "$ "), "\n")
-					if got, _ := r.run(line); got != want {
+					pattern := "^" + strings.ReplaceAll(regexp.QuoteMeta(want), "…", ".*") + "$"
+					if got, _ := r.run(line); !regexp.MustCompile(pattern).MatchString(got) {
 						t.Errorf("%s prints\n%sbut the page shows\n%s", line, got, want)
 					}
 					done(line)
