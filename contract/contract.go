@@ -138,6 +138,9 @@ func (c *Contract) Amend(a Amendment, now time.Time) (*Contract, error) {
 	}
 	if a.TTL != 0 {
 		next.Expires = now.UTC().Add(a.TTL)
+		if now.Before(c.Created) { // the clock has gone back
+			next.Created = now.UTC()
+		}
 	}
 	return &next, next.clean()
 }

@@ -44,7 +44,7 @@ func main() {
 	if code, ok := errors.AsType[exit](err); ok {
 		os.Exit(int(code))
 	}
-	complain(err.Error())
+	complain(files.Advise(err.Error()))
 	if _, ok := errors.AsType[files.Fault](err); ok {
 		os.Exit(exitIntegrity)
 	}

@@ -16,6 +16,9 @@ import (
 	"github.com/gofrs/flock"
 )
 
+// TempPrefix begins the name of a file that [Write] has not finished. A crash may leave one.
+const TempPrefix = ".tmp-"
+
 // Write replaces the file at path in one step, making its folder if need be.
 func Write(path string, data []byte, mode os.FileMode) error {
 	Checkpoint()
@@ -23,17 +26,20 @@ func Write(path string, data []byte, mode os.FileMode) error {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
 	}
-	f, err := os.CreateTemp(dir, ".tmp-")
+	f, err := os.CreateTemp(dir, TempPrefix)
 	if err != nil {
 		return err
 	}
 	_, err = f.Write(data)
-	if err = errors.Join(err, f.Chmod(mode), f.Sync(), f.Close()); err == nil {
+	if err = cmp.Or(err, f.Chmod(mode), f.Sync(), f.Close()); err == nil {
 		Checkpoint()
 		err = os.Rename(f.Name(), path)
 	}
 	if err != nil {
 		_ = os.Remove(f.Name())
+	}
+	if e, ok := errors.AsType[*os.PathError](err); ok {
+		e.Path = path // the temporary name means nothing to the reader
 	}
 	return err
 }

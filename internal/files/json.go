@@ -115,6 +115,9 @@ func (V1) MarshalJSON() ([]byte, error) { return []byte("1"), nil }
 
 // UnmarshalJSON implements [json.Unmarshaler].
 func (*V1) UnmarshalJSON(data []byte) error {
+	if strings.Trim(string(data), "0123456789") != "" {
+		return fmt.Errorf(`"version" must be a whole number, as in "version": 1, not %.20s`, data)
+	}
 	if string(data) != "1" {
 		return fmt.Errorf("format version %.20s is not known to this release; upgrade ratchet", data)
 	}

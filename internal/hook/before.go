@@ -10,6 +10,7 @@ import (
 	"ratchet/contract"
 	"ratchet/guard"
 	"ratchet/guard/shell"
+	"ratchet/internal/files"
 	"ratchet/internal/roster"
 	"ratchet/internal/task"
 )
@@ -92,7 +93,7 @@ func (f *firing) decide(t *task.Task, cfg *contract.Config, reading *shell.Readi
 }
 
 func cannotRecord(err error) guard.Decision {
-	return guard.Deny(guard.Unreadable, fmt.Sprintf("the guard cannot keep its records (%v). Ask the user to run `ratchet doctor`.", err))
+	return guard.Deny(guard.Unreadable, fmt.Sprintf("the guard cannot keep its records (%s). Ask the user to run `ratchet doctor`.", files.Advise(err.Error())))
 }
 
 // harmless reports whether a call certainly changes nothing.

@@ -28,6 +28,7 @@ const cleanupFile = "cleanup.json"
 type export struct {
 	Version files.V1 `json:"version"`
 	Folder  string   `json:"folder"`
+	Run     string   `json:"run,omitempty"` // the folder of the run that made it
 	URL     string   `json:"url,omitempty"`
 	PID     int      `json:"pid,omitempty"`
 }
@@ -35,7 +36,7 @@ type export struct {
 // withArtifact runs use on a clean export of a commit, or of the bar.
 func (r *Run) withArtifact(ctx context.Context, round *state.Round, of string, log io.Writer, use func(*seal.Artifact) error) error {
 	options := seal.Options{BuildTime: buildTime, StartTime: startTime, Log: log, Made: func(a *seal.Artifact) error {
-		if err := files.Save(r.path(cleanupFile), export{Folder: a.Folder(), URL: a.URL, PID: a.PID}); err != nil {
+		if err := files.Save(r.path(cleanupFile), export{Folder: a.Folder(), Run: r.path(), URL: a.URL, PID: a.PID}); err != nil {
 			return err
 		}
 		return r.writeHandover()
@@ -59,7 +60,9 @@ func (r *Run) withArtifact(ctx context.Context, round *state.Round, of string, l
 
 func (r *Run) export() (e export, ok bool) {
 	err := files.Load(r.path(cleanupFile), &e)
-	return e, err == nil && strings.HasPrefix(filepath.Base(e.Folder), seal.TempPrefix)
+	// In a copy of a run, the note is of the original's export, which may be in use.
+	copied := e.Run != "" && e.Run != r.path() && files.Exists(filepath.Join(e.Run, cleanupFile))
+	return e, err == nil && !copied && strings.HasPrefix(filepath.Base(e.Folder), seal.TempPrefix)
 }
 
 // dropExports needs to stop no server: that ends with the process that started it.

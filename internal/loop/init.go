@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -126,9 +127,17 @@ func (r *Run) freeze(b *brief.Brief) error {
 	}
 	kind, data, _ := state.Encode(plan)
 	tree[ledgerFile] = files.File{Data: r.log.Add(r.Now(), kind, data, nil)}
+	// A crash may have left one, with the sealed checks in it.
+	left, _ := fs.Glob(os.DirFS(r.Repo.Tree), ".gauntlet-????????-??????-????") // the pattern is well formed
+	for _, name := range left {
+		if err := files.RemoveAll(filepath.Join(r.Repo.Tree, name)); err != nil {
+			return err
+		}
+	}
 	staging := filepath.Join(r.Repo.Tree, ".gauntlet-"+plan.ID)
 	if err = tree.Keep(staging); err == nil {
 		_ = os.Chmod(filepath.Join(staging, criteriaFile), 0o444) // if the brief has any
+		files.Checkpoint()
 		err = os.Rename(staging, r.path())
 	}
 	if err != nil {

@@ -1,7 +1,6 @@
 package loop
 
 import (
-	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -65,9 +64,9 @@ func (r *Run) land(c state.Champion) error {
 		added, _ := r.Repo.Names("diff-tree", "-r", "-z", "--name-only", "--no-renames", "--diff-filter=A", "HEAD", c.Commit)
 		added = slices.DeleteFunc(added, func(name string) bool { return !files.Exists(filepath.Join(r.Repo.Tree, name)) })
 		if len(added) > 0 {
-			err = errors.New("the champion would overwrite your untracked " + plain.List(added, 3))
+			return fmt.Errorf("the champion would overwrite your untracked %s; move that out of the way, and run `ratchet land` again", plain.List(added, 3))
 		}
-		return fmt.Errorf("%w; move that out of the way, and run `ratchet land` again", err)
+		return fmt.Errorf("%w; see whether the disk is full or a file is in the way, and run `ratchet land` again", err)
 	}
 	return nil
 }

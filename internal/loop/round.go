@@ -149,6 +149,13 @@ func (r *Run) recover() error {
 	if err := r.dropExports(); err != nil {
 		return err
 	}
+	for _, t := range r.Live() { // the run may have been copied or moved
+		if t.Job.Role() == state.RoleBuilder {
+			if err := r.Repo.Reclaim(r.folder(t.ID, "tree")); err != nil {
+				return err
+			}
+		}
+	}
 	frozen, _ := os.ReadDir(r.path("champions")) // none yet
 	for _, folder := range frozen {
 		named := slices.ContainsFunc(r.Champions, func(c state.Champion) bool { return c.Folder == folder.Name() })

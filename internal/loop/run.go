@@ -97,6 +97,9 @@ func (r *Run) load() error {
 	if r.Fault != nil {
 		return nil
 	}
+	if lag := r.lag(); lag != "" {
+		r.Warnings = append(r.Warnings, lag)
+	}
 	warning, err := r.log.Check(anchor)
 	if warning != "" {
 		r.Warnings = append(r.Warnings, warning)
@@ -117,6 +120,16 @@ func (r *Run) round(t *state.Ticket) *state.Round {
 
 func (r *Run) now() time.Time { return r.log.Now(r.Now()) }
 
+// lag returns a warning if the clock has gone back, or else "".
+func (r *Run) lag() string {
+	behind := r.now().Sub(r.Now())
+	if behind < time.Minute {
+		return ""
+	}
+	return fmt.Sprintf("the clock is %v behind the ledger's last line, and no deadline passes until it catches up; "+
+		"set the clock, or run `ratchet loop resume` if a child is gone", behind.Round(time.Minute))
+}
+
 // change runs a step under the run's lock, on the ledger as it then stands.
 func (r *Run) change(step func() error) error { return r.changeBy(files.Locked, step) }
 
@@ -133,6 +146,9 @@ func (r *Run) changeBy(lock func(string, func() error) error, step func() error)
 			_ = r.publish() // the fault is what matters
 			r.Redraw()
 			return r.stopped()
+		}
+		if lag := r.lag(); lag != "" {
+			r.say("warning: %s", lag)
 		}
 		if err := r.recover(); err != nil {
 			return err
@@ -166,7 +182,7 @@ func (r *Run) append(e state.Event) error {
 	}
 	if err := r.log.Append(r.path(ledgerFile), now, kind, data, body); err != nil {
 		r.behind = true
-		return fmt.Errorf("cannot write the ledger: %w; mend that, and run this again", err)
+		return fmt.Errorf("cannot write the ledger: %w", err)
 	}
 	if err := r.log.Anchor(r.path(ledgerFile)); err != nil {
 		r.say("warning: the ledger's anchor could not be written: %v", err)

@@ -78,7 +78,7 @@ func (p *Project) starterRules() error {
 
 func onlyOurs(entries []fs.DirEntry) bool {
 	return !slices.ContainsFunc(entries, func(e fs.DirEntry) bool {
-		return !slices.Contains([]string{".gitignore", "rules.tsv", "tickets", "brief", "past"}, e.Name())
+		return !strings.HasPrefix(e.Name(), files.TempPrefix) && !slices.Contains([]string{".gitignore", "rules.tsv", "tickets", "brief", "past"}, e.Name())
 	})
 }
 

@@ -16,6 +16,9 @@ import (
 	"ratchet/internal/files"
 )
 
+// clockSlack is how far a clock may go back unremarked, as when it is corrected.
+const clockSlack = 5 * time.Minute
+
 // Policy returns what the guard holds the task's caller to.
 func (t *Task) Policy(cfg *contract.Config, now time.Time) *guard.Policy {
 	p := &guard.Policy{Site: t.site(), Host: shell.Local(), Config: cfg, Contract: t.Contract, Undoes: t.undoer()}
@@ -27,6 +30,10 @@ func (t *Task) Policy(cfg *contract.Config, now time.Time) *guard.Policy {
 		p.Contract = nil
 		p.Lapse = fmt.Sprintf("task %s expired at %s. Ask the user to run `ratchet task amend --ttl 8h`, or `ratchet task start` for a new one.",
 			t.ID, t.Contract.Expires.Format(time.RFC3339))
+	case t.Contract != nil && t.Contract.Created.Sub(now) > clockSlack:
+		p.Contract = nil
+		p.Lapse = fmt.Sprintf("the clock has gone back to before %s, when task %s began, so the task may have expired. "+
+			"Ask the user to set the clock, or to run `ratchet task amend --ttl 8h`.", t.Contract.Created.Format(time.RFC3339), t.ID)
 	}
 	return p
 }

@@ -85,8 +85,15 @@ func (p *Project) follow(pointer string) *Task {
 		name, _ := files.Under(p.Root, pointer)
 		return &Task{Project: p, Fault: files.Fault{Err: fmt.Errorf("%s names no task; a person must run `ratchet task start`", name)}}
 	}
-	if t := p.load(id); !files.Exists(t.file("result.json")) {
+	t := p.load(id)
+	if !files.Exists(t.file("result.json")) {
 		return t
+	}
+	// A crash may have come between the task's end and the return to the one that waited.
+	if r, _ := t.Result(); r != nil && validID(r.Resumed) {
+		if t = p.load(r.Resumed); t.Contract != nil && !files.Exists(t.file("result.json")) {
+			return t
+		}
 	}
 	return nil
 }

@@ -1,0 +1,17 @@
+package files_test
+
+import (
+	"strings"
+	"testing"
+
+	"ratchet/internal/files"
+)
+
+func TestOnlyALaterVersionCallsForAnUpgrade(t *testing.T) {
+	for version, want := range map[string]string{`"1"`: "whole number", "1.0": "whole number", "2": "upgrade ratchet"} {
+		var v struct{ Version files.V1 }
+		if err := files.Decode([]byte(`{"version": `+version+`}`), &v); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", version, err, want)
+		}
+	}
+}
