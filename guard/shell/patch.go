@@ -75,7 +75,7 @@ func diffFiles(diff string, strip int) (all []patchFile) {
 			old = ""
 		case head == "diff" && strings.HasPrefix(rest, "--git "):
 			// Only a change of mode, or a binary or empty file, has no other header.
-			if names := rest[len("--git "):]; strings.HasPrefix(names, "a/") && len(names)%2 == 1 && names[2:len(names)/2] == names[min(len(names)/2+3, len(names)):] {
+			if names := rest[len("--git "):]; strings.HasPrefix(names, "a/") && len(names) >= len("a/x b/x") && len(names)%2 == 1 && names[2:len(names)/2] == names[len(names)/2+3:] {
 				add(names[:len(names)/2], strip, false)
 			}
 			left = 0
