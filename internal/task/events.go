@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"strconv"
 	"time"
 
 	"ratchet/adapters"
@@ -49,6 +50,38 @@ type Event struct {
 	Paths   []string         `json:"paths,omitempty"`
 }
 
+// line is files.EncodeLine(e), without the reflection on a struct that the hook
+// would pay for at every call.
+func (e Event) line() []byte {
+	b := e.Time.AppendFormat(append(make([]byte, 0, 1024), `{"version":1,"time":"`...), time.RFC3339Nano)
+	quote := func(before, text string) {
+		b = append(append(b, before...), bytes.TrimSpace(files.EncodeLine(text))...)
+	}
+	optional := func(name, text string) {
+		if text != "" {
+			quote(`,"`+name+`":`, text)
+		}
+	}
+	quote(`","kind":`, string(e.Kind))
+	optional("harness", string(e.Harness))
+	optional("session", e.Session)
+	optional("agent", e.Agent)
+	optional("call", e.Call)
+	optional("tool", e.Tool)
+	optional("input", e.Input)
+	b = strconv.AppendBool(append(b, `,"allow":`...), e.Allow)
+	optional("rule", string(e.Rule))
+	optional("reason", e.Reason)
+	if len(e.Paths) > 0 {
+		quote(`,"paths":[`, e.Paths[0])
+		for _, path := range e.Paths[1:] {
+			quote(",", path)
+		}
+		b = append(b, ']')
+	}
+	return append(b, "}\n"...)
+}
+
 // Log appends an event. Each is one write to a file opened for appending, so
 // events from several processes never mix.
 func (t *Task) Log(e Event) error {
@@ -65,7 +98,7 @@ func (t *Task) Log(e Event) error {
 	if err != nil {
 		return err
 	}
-	_, err = f.Write(files.EncodeLine(e))
+	_, err = f.Write(e.line())
 	return errors.Join(err, f.Close())
 }
 
