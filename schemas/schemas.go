@@ -60,7 +60,9 @@ func Faults(name string, data []byte) ([]Fault, error) {
 	var value any
 	dec := json.NewDecoder(bytes.NewReader(files.TrimBOM(data)))
 	dec.UseNumber()
-	if err = dec.Decode(&value); err == nil {
+	if err = dec.Decode(&value); count(value) > maxValues {
+		return []Fault{{Message: fmt.Sprintf("it has over %d values; shorten it", maxValues)}}, nil
+	} else if err == nil {
 		err = schema.Validate(value)
 	}
 	invalid, ok := errors.AsType[*jsonschema.ValidationError](err)

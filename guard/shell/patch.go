@@ -15,6 +15,7 @@ type patchFile struct {
 }
 
 func (c *call) patched(all []patchFile) {
+	checkPatch(all)
 	for _, f := range all {
 		if f.removed {
 			c.remove(f.name, false)

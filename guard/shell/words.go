@@ -23,6 +23,8 @@ type expansion struct {
 	defaulted []string // variables tested for being unset, as in ${x:-y}
 	cuts      bool     // an operator takes part of a value
 	replaces  bool     // an operator can multiply a value's length
+	explodes  bool     // and so far that no variable is looked up
+	operators int
 	sums      bool
 	climbs    bool               // it has a ".."
 	substs    []*syntax.CmdSubst // not yet read
@@ -52,7 +54,12 @@ func (x *expansion) survey(node syntax.Node) bool {
 		x.climbs = x.climbs || strings.Contains(node.Value, "..")
 	case *syntax.ArithmExp:
 		x.sums = true
+	case *syntax.BinaryArithm:
+		if x.operators++; x.operators > maxOperators {
+			refuse("the command has a sum of over 10000 operators; put it in a script")
+		}
 	case *syntax.ParamExp:
+		x.explodes = x.explodes || node.Repl != nil && x.longest(node) > maxWork
 		x.replaces = x.replaces || node.Repl != nil
 		if node.Exp != nil && node.Param != nil && node.Exp.Op <= syntax.AssignUnsetOrNull {
 			x.defaulted = append(x.defaulted, node.Param.Value)
@@ -74,7 +81,7 @@ func (x *expansion) Get(name string) expand.Variable {
 		x.guess()
 	case !ok && x.sums:
 		v = scalar(someName)
-	case !ok, x.replaces && len(v.Str) > 4096:
+	case !ok, x.explodes, x.replaces && len(v.Str) > 4096:
 		v = scalar(anything)
 	}
 	for _, s := range append(slices.Clip(v.List), v.Str) {
@@ -235,11 +242,10 @@ func (r *reader) fields(s *state, words ...*syntax.Word) []string {
 			continue
 		}
 		x, cfg := r.expansion(s, w)
-		found, err := expand.Fields(cfg, regroup(w))
+		found, err := r.split(cfg, regroup(w))
 		if mark := x.done(err); mark != "" && !slices.ContainsFunc(found, unknown) {
 			found = []string{strings.Join(found, " ") + mark}
 		}
-		r.spend(16 * len(found))
 		all = append(all, found...)
 	}
 	return all

@@ -43,6 +43,9 @@ var errNoHeader = errors.New("no row names the columns rule, layer, enforcer and
 
 var versionLine = regexp.MustCompile(`(?i)^#\s*version\s+(\d+)`)
 
+// maxEntries bounds the rules and their further references, each of which may cost a search.
+const maxEntries = 2000
+
 // Parse reads a table. An error names the line.
 func Parse(data []byte) ([]Rule, error) {
 	data, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
@@ -51,7 +54,7 @@ func Parse(data []byte) ([]Rule, error) {
 	}
 	r := csv.NewReader(strings.NewReader(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))))
 	r.Comma, r.FieldsPerRecord, r.LazyQuotes = '\t', -1, true
-	rules := []Rule{}
+	rules, entries := []Rule{}, 0
 	var at []int // where each column is
 	for {
 		cells, err := r.Read()
@@ -78,6 +81,9 @@ func Parse(data []byte) ([]Rule, error) {
 			at = header(cells)
 		default:
 			cells = append(cells, make([]string, slices.Max(at))...)
+			if entries += 1 + strings.Count(cells[at[2]]+cells[at[3]], ";"); entries > maxEntries {
+				return nil, fmt.Errorf("line %d: the table has over %d rules and references; split it, and audit each file", line, maxEntries)
+			}
 			rules = append(rules, Rule{Line: line, Rule: cells[at[0]], Layer: strings.ToLower(cells[at[1]]), Enforcer: cells[at[2]], Proof: cells[at[3]]})
 		}
 	}

@@ -53,6 +53,10 @@ type document struct {
 func load[T any](name string, data []byte, schema string, v *T) (*document, bool) {
 	d := &document{name: name, lines: map[string]int{}}
 	data = bytes.ReplaceAll(files.TrimBOM(data), []byte("\r\n"), []byte("\n"))
+	if line, fault := oversize(data); fault != "" {
+		d.problems = Problems{{name, line, "", fault}}
+		return d, false
+	}
 	tree := map[string]any{}
 	if err := toml.Unmarshal(data, &tree); err != nil {
 		line := 1
@@ -173,7 +177,7 @@ func (d *document) problem(field, format string, args ...any) Problem {
 
 // fail notes a problem, unless that field, or a table around it, has one already.
 func (d *document) fail(field, format string, args ...any) {
-	if !slices.ContainsFunc(d.problems, func(p Problem) bool {
+	if len(d.problems) < maxProblems && !slices.ContainsFunc(d.problems, func(p Problem) bool {
 		return p.File == d.name && p.Field != "" && strings.HasPrefix(field+".", p.Field+".")
 	}) {
 		d.problems = append(d.problems, d.problem(field, format, args...))
