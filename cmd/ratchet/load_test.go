@@ -54,13 +54,13 @@ func TestRacingCallsGetExactlyTheBudget(t *testing.T) {
 }
 
 // newTree returns a repository with a task open and that many more files in
-// scope, a hundred to a folder.
+// scope, a hundred to a folder, where the glob of benchShell does not list them.
 func newTree(b *testing.B, count int) sandbox {
 	s := newSandbox(b, "git config gc.auto 0")
 	// Git reads again each file that is as new as its index.
 	old := time.Now().Add(-time.Hour)
 	for i := range count {
-		path := s.path(fmt.Sprintf("src/d%d/f%d.txt", i/100, i))
+		path := s.path(fmt.Sprintf("src/sub/d%d/f%d.txt", i/100, i))
 		if i%100 == 0 {
 			s.check(os.Mkdir(filepath.Dir(path), 0o777))
 		}
