@@ -35,7 +35,7 @@ func (p *Policy) Decide(r *shell.Reading) Decision {
 		return d
 	}
 	d := p.soften(p.byContract(r))
-	d.Sweep = d.Allow && (r.Unsure || len(r.Opaque) > 0 || d.Rule == Unresolved)
+	d.Sweep = d.Allow && (d.Sweep || r.Unsure || len(r.Opaque) > 0 || d.Rule == Unresolved)
 	if d.Sweep && d.Rule == NoWrites {
 		d.Rule = Swept
 	}
@@ -115,13 +115,15 @@ type ruling struct {
 	refusal Decision // the first, with the paths of all
 	rule    Rule     // why the writes so far are allowed
 	written []string
+	excused bool            // a write outside the scope was harmless
+	ignored map[string]bool // what git has said so far
 }
 
 // maxPaths bounds the paths that a denial lists.
 const maxPaths = 20
 
 func (p *Policy) byContract(r *shell.Reading) Decision {
-	j := ruling{Policy: p, scratch: p.Globs(p.Config.Scratch), rule: NoWrites}
+	j := ruling{Policy: p, scratch: p.Globs(p.Config.Scratch), rule: NoWrites, ignored: map[string]bool{}}
 	if c := p.Contract; c != nil {
 		j.scope, j.deny, j.hide = p.Globs(c.Scope), p.Globs(c.Deny), p.Globs(c.Hide)
 	}
@@ -147,14 +149,22 @@ func (p *Policy) byContract(r *shell.Reading) Decision {
 	}
 	switch {
 	case r.Records != "" && p.Contract != nil && p.Contract.ReadOnly:
-		return Deny(ReadOnly, fmt.Sprintf("%s changes the repository, and role %s is read-only. Report what should change instead.",
-			r.Records, short(p.Contract.Role)))
+		return Deny(ReadOnly, r.Records+" changes the repository, and "+readOnly(p.Contract))
 	case len(r.Opaque) > 0 && p.Config.Opaque == contract.OpaqueDeny:
 		return Deny(Opaque, short(r.Opaque[0])+" may write anywhere, and this project denies what the guard cannot read. "+
 			"Use file tools or plain shell commands; `ratchet check` runs the task's checks.")
 	}
 	slices.Sort(j.written)
-	return Decision{Allow: true, Rule: j.rule, Paths: slices.Compact(j.written)}
+	return Decision{Allow: true, Rule: j.rule, Paths: slices.Compact(j.written), Sweep: j.excused}
+}
+
+// readOnly ends the denial of a read-only role.
+func readOnly(c *contract.Contract) string {
+	role := "role " + plain.Clip(c.Role, 30) + " is read-only. "
+	if c.Routed() { // nobody chose it, so the user may not know of it
+		return role + "A prompt picked it. Report what should change, or ask the user to run `ratchet task start --profile NAME`."
+	}
+	return role + "Report what should change instead."
 }
 
 func verb(op shell.Op) shell.Op {
@@ -235,6 +245,10 @@ func (j *ruling) write(e shell.Effect) bool {
 	case j.undoes(e):
 		j.allow(Undo)
 		return true
+	case rule == OutOfScope && j.harmless(e, key):
+		j.allow(Scratch)
+		j.excused = true
+		return true
 	}
 	return j.refuse(rule, shown, reason)
 }
@@ -271,7 +285,7 @@ func (j *ruling) ground(e shell.Effect, name, key string) (Rule, string) {
 	case c == nil:
 		return NoContract, name + " cannot be written: no task is open. Ask the user to run `ratchet task start --goal \"...\" --scope \"GLOB\"`" + j.profileHint()
 	case c.ReadOnly:
-		return ReadOnly, fmt.Sprintf("%s cannot be written: role %s is read-only. Report what should change instead.", name, short(c.Role))
+		return ReadOnly, name + " cannot be written: " + readOnly(c)
 	case key == "":
 		return OutOfScope, name + " is outside the project, and so outside scope " + short(c.Scope.String()) + ". Write in scope or in the temp folder."
 	case j.Own != "" && !j.within(j.Own, e.Path):

@@ -46,6 +46,7 @@ func (c *call) pathspecs(specs []string) (names []string) {
 // discard records a write to each pathspec, and to each file that git says is
 // at stake, so that a protected or denied one among them is seen.
 func (c *call) discard(specs []string, l loss) {
+	complete := c.listable(specs, l)
 	c.doubt()
 	c.Records, c.s.status = c.name, likely
 	if c.has("--pathspec-from-file") {
@@ -62,6 +63,7 @@ func (c *call) discard(specs []string, l loss) {
 			if e.Reach = Anything; !known {
 				e.Op = Write
 			}
+			e.Listed = known && complete
 		}
 		c.note(e)
 	}
@@ -70,14 +72,29 @@ func (c *call) discard(specs []string, l loss) {
 	}
 }
 
+// listable reports whether what git says is at stake now is all that will be.
+func (c *call) listable(specs []string, l loss) bool {
+	switch {
+	case !c.settled() || slices.ContainsFunc(c.Git[:len(c.Git)-1], func(g GitCall) bool { return !listed("status diff log show", g.Command) }):
+		return false
+	case c.has("-e --exclude --recurse-submodules") || c.subcommand() == "checkout" && slices.Equal(specs, wholeTree):
+		return false
+	case l.untracked || l.ignored:
+		return len(c.disk.changes) == 0 // one of them may be to a .gitignore
+	}
+	return l.tracked && listed("stash reset restore checkout", c.subcommand())
+}
+
 func (c *call) atStake(specs []string, l loss) (names []string, ok bool) {
 	if l.tracked {
-		against := []string{"diff", "--name-only", "--no-renames", "-z", "--end-of-options", cmp.Or(l.source, "HEAD"), "--"}
-		out, ok := c.askGit(append(against, specs...)...)
-		if !ok {
-			return nil, false
+		for _, diff := range [][]string{{"diff"}, {"diff", "--cached"}} {
+			against := []string{"--name-only", "--no-renames", "--no-relative", "-z", "--end-of-options", cmp.Or(l.source, "HEAD"), "--"}
+			out, ok := c.askGit(slices.Concat(diff, against, specs)...)
+			if !ok {
+				return nil, false
+			}
+			names = append(names, split(out, "\x00")...)
 		}
-		names = split(out, "\x00")
 	}
 	for _, kind := range [...]struct {
 		lost  bool

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"path"
 	"path/filepath"
 	"slices"
@@ -34,6 +35,7 @@ type finder struct {
 	out                []string
 	commands           *stream // what -exec prints
 	loose              bool
+	edits              bool // an -exec parsed so far may change the files
 	finally            []func()
 }
 
@@ -173,6 +175,8 @@ func (f *finder) primary() predicate {
 		return constant(passed)
 	case "-empty":
 		return f.empty
+	case "-size":
+		return f.size(f.take())
 	case "-regex", "-iregex":
 		return regexTest(word, f.take(), slices.Contains(f.args, "-regextype") || slices.Contains(f.args, "-E"))
 	case "-a", "-and", "-true", "-depth", "-xdev", "-mount":
@@ -223,6 +227,25 @@ func (f *finder) empty(it *found) status {
 	return either
 }
 
+// size reads -size, which rounds a file up to whole units.
+func (f *finder) size(arg string) predicate {
+	number := strings.TrimRight(arg, "bckMG")
+	unit := map[string]int64{"": 512, "b": 512, "c": 1, "k": 1 << 10, "M": 1 << 20, "G": 1 << 30}[arg[len(number):]]
+	n, err := strconv.ParseInt(number, 10, 64)
+	if err != nil || unit == 0 || f.edits {
+		return constant(either)
+	}
+	sign := map[byte]int{'+': 1, '-': -1}[number[0]]
+	return func(it *found) status {
+		info := f.disk.at(it.real).info
+		if it.kind != file || info == nil || !f.settled() {
+			return either
+		}
+		f.Unsure = f.Unsure || f.acts // it may grow
+		return truth(cmp.Compare((info.Size()+unit-1)/unit, max(n, -n)) == sign)
+	}
+}
+
 func (f *finder) action(word string) predicate {
 	switch word {
 	case "-prune":
@@ -258,7 +281,7 @@ func (f *finder) action(word string) predicate {
 	if strings.HasPrefix(word, anything) {
 		f.doubt() // it may be -delete
 	}
-	if strings.HasPrefix(word, "-newer") || listed("-mtime -mmin -atime -amin -ctime -cmin -anewer -cnewer -size -perm -user -group "+
+	if strings.HasPrefix(word, "-newer") || listed("-mtime -mmin -atime -amin -ctime -cmin -anewer -cnewer -perm -user -group "+
 		"-uid -gid -links -inum -samefile -lname -ilname -xtype -fstype -regextype", word) {
 		f.take()
 	}
@@ -300,6 +323,14 @@ func (f *finder) exec(inFolder bool) predicate {
 		argv = append(argv, f.take())
 	}
 	together := f.take() == "+" && !inFolder
+	if !f.edits && !together && !inFolder && len(argv) > 1 && argv[0] == "grep" && strings.HasPrefix(argv[1], "-q") {
+		return func(it *found) status { // it only reads, so it need not wait
+			s := *f.s
+			s.loops++
+			return f.spawn(s, replaceAll(argv, "{}", it.name))
+		}
+	}
+	f.edits = true
 	var matches []found
 	f.finally = append(f.finally, func() {
 		s := *f.s

@@ -49,7 +49,7 @@ func (c *call) pattern() *regexp.Regexp {
 		p := c.program(c.name).parse(c.args)
 		all = []string{p.operand(0)}
 	}
-	understood := "-e --regexp -E -F -i -v -w -x -l -n -r -R -s -I -H -Z -0 --null --recursive --files-with-matches " +
+	understood := "-e --regexp -E -F -i -v -w -x -q --quiet -l -n -r -R -s -I -H -Z -0 --null --recursive --files-with-matches " +
 		"--include --exclude --exclude-dir -g --glob -t --type"
 	if len(all) > 1 || strings.Contains(all[0], "\n") || !c.only(understood) {
 		return nil
@@ -73,7 +73,9 @@ func (c *call) pattern() *regexp.Regexp {
 func (c *call) grep() {
 	switch {
 	case c.has("-q --quiet"):
-		c.printed = true
+		if c.printed = true; c.s.loops > 0 {
+			c.s.status = c.finds()
+		}
 	case c.has("-l -L --files-with-matches --files-without-match --files"):
 		c.printLazy(c.pinned().matchingFiles)
 	case c.has("-c") && len(c.operands) < 2 && !c.has("-r -R"):
@@ -95,6 +97,25 @@ func (c *call) grep() {
 			return t
 		})
 	}
+}
+
+// finds returns the status of a grep -q that picks among files. It stays open if
+// the file may change first; and if not, the sweep checks the answer.
+func (c *call) finds() status {
+	if c.name != "grep" || len(c.operands) != 1 || !c.only("-q --quiet -e --regexp -E -F -i -w -x -s") || !c.settled() {
+		return either
+	}
+	rx, content := c.pattern(), c.content(c.operands[0]).read()
+	if c.work += len(content.s); rx == nil || c.work > maxWork/2 || content.loose || unknown(content.s) || c.guessed {
+		return either
+	}
+	c.Unsure = true
+	return truth(slices.ContainsFunc(content.lines(), rx.MatchString))
+}
+
+// settled reports whether the line so far neither waits for files to change nor changes them unseen.
+func (r *reader) settled() bool {
+	return !r.guessed && r.repeats == 0 && len(r.Opaque) == 0 && r.Records == "" && !slices.Contains(r.Programs, "sleep")
 }
 
 func (c *call) matchingFiles() text {

@@ -38,6 +38,8 @@ func (r *reader) turn(states []state, body []*syntax.Stmt, left *[]state) (again
 // repeat reads a loop until another turn would show nothing new. Each turn
 // begins with test, which leaves the answer in the states' status.
 func (r *reader) repeat(s state, test func(state) []state, body []*syntax.Stmt, step func(*state)) []state {
+	r.repeats++
+	defer func() { r.repeats-- }()
 	var left []state
 	exact := 0
 	for states := []state{s}; len(states) > 0; {

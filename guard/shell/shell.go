@@ -55,6 +55,8 @@ type Effect struct {
 	Reach Reach  `json:"reach,omitempty"`
 	From  string `json:"from,omitempty"` // for a copy, its source
 	By    string `json:"by"`             // the program, or the redirection
+	// Listed is set on a folder's Revert if each file at stake has an effect of its own.
+	Listed bool `json:"-"`
 }
 
 // A Reading is all that can be told about a command beforehand.
@@ -166,6 +168,7 @@ type reader struct {
 	pipes []*stream // of process substitutions, from /dev/fd/63 up
 
 	depth, steps, work int
+	repeats            int  // open loops with no set end, which may be waiting for a file to change
 	guessed            bool // something was presumed, so no later test can be decided
 	dropped            bool // a state was let go, which is a guess if anything follows
 	stashed            bool // this line made the stash that it may drop

@@ -1,0 +1,74 @@
+package guard
+
+import (
+	"bytes"
+	"errors"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"ratchet/guard/shell"
+)
+
+// This file has the writes outside a task's scope that cost nobody anything.
+// That git ignores a file is not enough: so it does with .env, or a local database.
+
+var (
+	litterFolders = strings.Fields("tmp temp .tmp log logs out .cache coverage htmlcov .nyc_output .turbo .tox " +
+		"__pycache__ .pytest_cache node_modules")
+	litterEndings = strings.Fields(".log .out .tmp .prof .pprof .pyc .o .tsbuildinfo .DS_Store")
+	compilers     = strings.Fields("go cc c++ gcc g++ clang clang++ rustc")
+)
+
+// maxQuestions bounds how often one decision asks git what it ignores.
+const maxQuestions = 64
+
+// harmless reports whether an effect needs no scope. What it rests on may change
+// before the call runs, so the call is to be swept. A part in a run gets no such leave.
+func (j *ruling) harmless(e shell.Effect, key string) bool {
+	if key == "" || j.Own != "" || e.Reach != shell.Itself && (j.deny.Reaches(key) || j.hide.Reaches(key)) {
+		return false
+	}
+	if e.Listed {
+		return true // each file at stake is ruled on by itself
+	}
+	info, err := j.Host.Lstat(e.Path)
+	absent := errors.Is(err, fs.ErrNotExist) && !strings.Contains(e.Path, "*")
+	if absent && e.Op == shell.Remove && e.By == "rm" {
+		return true
+	}
+	tree := j.innermost(j.Trees, e.Path)
+	shown, _ := j.Locate(e.Path)
+	isFolder := err == nil && info.IsDir() || absent && (e.Op == shell.Folder || e.Reach != shell.Itself)
+	names := strings.Split(shown, "/")
+	for i, name := range names {
+		if (isFolder || i < len(names)-1) && slices.Contains(litterFolders, name) && j.ignores(tree, path.Join(names[:i+1]...)+"/") {
+			return true
+		}
+	}
+	if isFolder || strings.Contains(shown, "*") {
+		return false
+	}
+	litter := slices.Contains(litterEndings, path.Ext(shown)) || absent && slices.Contains(compilers, e.By) || err == nil && j.compiled(e.Path, info)
+	return litter && j.ignores(tree, shown)
+}
+
+// compiled reports whether a file is a program in ELF or Mach-O format.
+func (j *ruling) compiled(file string, info fs.FileInfo) bool {
+	if !info.Mode().IsRegular() || info.Mode()&0o100 == 0 || info.Size() > 128<<20 {
+		return false
+	}
+	data, _ := j.Host.ReadFile(file) // an unreadable file is not known to be one
+	return bytes.HasPrefix(data, []byte("\x7fELF")) || bytes.HasPrefix(data, []byte("\xcf\xfa\xed\xfe"))
+}
+
+// ignores reports whether git ignores a name, and tracks nothing at or below it.
+func (j *ruling) ignores(tree, name string) bool {
+	key := tree + "/" + name
+	if _, asked := j.ignored[key]; !asked && len(j.ignored) < maxQuestions {
+		_, err := j.Host.List(tree, "git", "-c", "core.fsmonitor=false", "check-ignore", "-q", "--", "./"+name)
+		j.ignored[key] = err == nil
+	}
+	return j.ignored[key]
+}
