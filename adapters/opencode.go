@@ -70,7 +70,7 @@ func (ev *Event) openCode(data []byte, env Env) error {
 	}
 	hook, known := openCodeMoments[p.Hook]
 	if !known {
-		return fmt.Errorf("OpenCode's plugin has no hook %.40q", p.Hook)
+		return fmt.Errorf("OpenCode's plugin has no hook %.40q; run `ratchet install` to renew the plugin", p.Hook)
 	}
 	ev.Moment, ev.Home, ev.Call.Dir = hook.when, p.Directory, p.Directory
 	read := (*Event).openCode2

@@ -47,7 +47,7 @@ func (ev *Event) pi(data []byte, env Env) error {
 	ev.Home, ev.Call.Dir, ev.Session, ev.CallID = p.Ctx.Cwd, p.Ctx.Cwd, p.Ctx.SessionID, e.ToolCallID
 	switch {
 	case e.Type == "":
-		return errors.New("it names no event of pi")
+		return errors.New("it names no event of pi; run `ratchet install` to renew the plugin")
 	case e.Type == "tool_call" || e.Type == "tool_result":
 		if e.Type == "tool_result" {
 			ev.Moment = After

@@ -81,11 +81,11 @@ const TempPrefix = "ratchet-export-"
 func Start(ctx context.Context, repo, commit string, o Options) (*Artifact, error) {
 	r, ok := git.At(repo)
 	if !ok {
-		return nil, fmt.Errorf("%s is no git repository", repo)
+		return nil, fmt.Errorf("%s is no git repository; name the root of one", repo)
 	}
 	id, err := r.Commit(commit)
 	if err != nil {
-		return nil, fmt.Errorf("commit %.40s is not in the repository", commit)
+		return nil, fmt.Errorf("commit %.40s is not in the repository; check its name, or fetch it", commit)
 	}
 	return start(ctx, o, func(dir string) error { return r.Export(id, dir) })
 }

@@ -59,7 +59,7 @@ func runFloors(c *cli.Context) ([]floors.Result, error) {
 	}
 	results, err := floors.Run(ctx, c.Args().First(), o)
 	if err != nil {
-		return nil, errors.New("stopped before the floors were done")
+		return nil, errors.New("stopped before the floors were done; run the command again")
 	}
 	return append(results, unweighed...), nil
 }

@@ -167,7 +167,7 @@ func choose(c *cli.Context) ([]adapters.Setup, error) {
 		return !answers.Scan() || !slices.Contains([]string{"", "y", "yes"}, strings.ToLower(strings.TrimSpace(answers.Text())))
 	})
 	if len(found) == 0 {
-		return nil, errors.New("no harness was chosen, so nothing was installed")
+		return nil, errors.New("no harness was chosen, so nothing was installed; name one with --harness")
 	}
 	return found, nil
 }

@@ -182,7 +182,7 @@ func taskAmend(c *cli.Context) error {
 		Verify: c.StringSlice("verify"), MaxFiles: optional("max-files"), MaxWrites: optional("max-writes"), TTL: c.Duration("ttl"),
 	}}
 	if change.Summary == "" {
-		return usageError(c, errors.New("there is nothing to amend"), false)
+		return usageError(c, errors.New("there is nothing to amend; give a flag such as --scope or --ttl"), false)
 	}
 	if c.IsSet("reason") {
 		change.Summary += ": " + c.String("reason")

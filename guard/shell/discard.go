@@ -13,6 +13,7 @@ import (
 // A loss says which files below a pathspec a command takes away.
 type loss struct {
 	tracked, untracked, ignored bool
+	stash                       bool   // the files are those of the stash that source names
 	source                      string // the commit that tracked files are taken from, if not HEAD
 }
 
@@ -82,10 +83,14 @@ func (c *call) listable(specs []string, l loss) bool {
 	case l.untracked || l.ignored:
 		return len(c.disk.changes) == 0 // one of them may be to a .gitignore
 	}
-	return l.tracked && listed("stash reset restore checkout", c.subcommand())
+	return (l.tracked || l.stash) && listed("stash reset restore checkout", c.subcommand())
 }
 
 func (c *call) atStake(specs []string, l loss) (names []string, ok bool) {
+	if l.stash && !strings.HasPrefix(l.source, "-") && c.listable(specs, l) {
+		out, ok := c.askGit("stash", "show", "--include-untracked", "--name-only", "--no-renames", "--no-relative", "-z", cmp.Or(l.source, "stash@{0}"))
+		return split(out, "\x00"), ok
+	}
 	if l.tracked {
 		for _, diff := range [][]string{{"diff"}, {"diff", "--cached"}} {
 			against := []string{"--name-only", "--no-renames", "--no-relative", "-z", "--end-of-options", cmp.Or(l.source, "HEAD"), "--"}
@@ -193,8 +198,10 @@ func (c *call) gitStash() {
 		c.stashed = true
 		c.discard(specs, loss{tracked: true, untracked: c.has("-u --include-untracked -a --all"), ignored: c.has("-a --all")})
 	case "drop", "clear":
-		if !c.stashed || verb == "clear" || len(specs) > 0 {
+		if verb == "clear" {
 			c.discard(wholeTree, loss{})
+		} else if !c.stashed || len(specs) > 0 {
+			c.discard(wholeTree, loss{stash: true, source: c.operand(1)})
 		}
 	default:
 		c.Records = c.name

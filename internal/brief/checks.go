@@ -51,7 +51,7 @@ func (r *reader) checks() {
 func (r *reader) check(field, path string, c *state.Check) bool {
 	body, err := files.ReadSmall(path, maxBrief)
 	if err == nil && strings.TrimSpace(string(body)) == "" {
-		err = fmt.Errorf("%s is empty, and would pass anything", filepath.Base(path))
+		err = fmt.Errorf("%s is empty, and would pass anything; write the check in it", filepath.Base(path))
 	}
 	if err != nil {
 		r.fail(field+".path", "%v", err)

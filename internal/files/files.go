@@ -106,7 +106,7 @@ func Locked(path string, do func() error) error {
 }
 
 // ErrBusy is returned by [TryLocked] when another process holds the lock.
-var ErrBusy = errors.New("another step is under way")
+var ErrBusy = errors.New("another step is under way; try again when it has ended")
 
 // TryLocked is [Locked] for a caller that must not wait.
 func TryLocked(path string, do func() error) error {

@@ -63,9 +63,9 @@ func (s *submission) probe(*state.ProbeBody) error {
 		trial.Faults = append(trial.Faults, "the hook never saw it")
 	case len(trial.Faults) > 0:
 	case len(skipped) > 0:
-		return errors.New("the hook has not seen you try command " + strings.Join(skipped, " or "))
+		return errors.New("the hook has not seen you try command " + strings.Join(skipped, " or ") + "; try it, then record again")
 	case err != nil:
-		return errors.New("the last command has not run")
+		return errors.New("the last command has not run; run it, then record again")
 	case ran != s.folder(id, "tree"):
 		trial.Faults = append(trial.Faults, "it ran in "+plain.Clip(ran, 100)+", and not in its worktree")
 	case !s.record.Attested:

@@ -40,7 +40,7 @@ func (s *submission) build(body *state.BuildBody) error {
 	}
 	base := cmp.Or(s.ticket.Base, s.round.Base)
 	if !s.Repo.Descends(commit, base) {
-		return fmt.Errorf("commit: it does not descend from %.10s, where your worktree began", base)
+		return fmt.Errorf("commit: it does not descend from %.10s, where your worktree began; rebase your work onto that commit", base)
 	}
 	if s.record.Needs = strings.TrimSpace(body.Needs); s.record.Needs != "" && s.round.Purpose != state.Attempt {
 		return errors.New("needs: nobody is there to ask; leave it out, and do what can be done without")

@@ -67,7 +67,7 @@ func (r *run) open(setup string) *visit {
 	_, err = chromedp.Call(v.ctx, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true})
 	v.check(err)
 	if v.err != nil {
-		v.err = fmt.Errorf("the browser had no tab ready within %v", r.Timeout)
+		v.err = fmt.Errorf("the browser had no tab ready within %v; try again, or allow more time", r.Timeout)
 		return v
 	}
 	v.load()
@@ -85,9 +85,9 @@ func (v *visit) load() {
 	case went.ErrorText != "" && len(v.tab.Refused()) > 0:
 		v.err = fault{"the page redirects to another origin: " + few(addresses(v.tab.Refused())), ThirdParty}
 	case went.ErrorText != "":
-		v.err = fmt.Errorf("the server gave no page (%s)", went.ErrorText)
+		v.err = fmt.Errorf("the server gave no page (%s); see that it runs at that address", went.ErrorText)
 	case status == 0 && errors.Is(v.ctx.Err(), context.DeadlineExceeded):
-		v.err = fmt.Errorf("the server did not answer within %v", v.Timeout)
+		v.err = fmt.Errorf("the server did not answer within %v; see that it runs, or allow more time", v.Timeout)
 	default:
 		v.check(err)
 	}
