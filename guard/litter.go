@@ -34,7 +34,8 @@ func (j *ruling) harmless(e shell.Effect, key string) bool {
 		return true // each file at stake is ruled on by itself
 	}
 	info, err := j.Host.Lstat(e.Path)
-	absent := errors.Is(err, fs.ErrNotExist) && !strings.Contains(e.Path, "*")
+	// A "*" is an unknown name, and bash may drop a backslash that the reader kept.
+	absent := errors.Is(err, fs.ErrNotExist) && !strings.ContainsAny(key, `*\`)
 	if absent && e.Op == shell.Remove && e.By == "rm" {
 		return true
 	}
