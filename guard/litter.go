@@ -25,9 +25,9 @@ var (
 const maxQuestions = 64
 
 // harmless reports whether an effect needs no scope. What it rests on may change
-// before the call runs, so the call is to be swept. A part in a run gets no such leave.
+// before the call runs, so the call is to be swept.
 func (j *ruling) harmless(e shell.Effect, key string) bool {
-	if key == "" || j.Own != "" || e.Reach != shell.Itself && (j.deny.Reaches(key) || j.hide.Reaches(key)) {
+	if key == "" || j.Strict || e.Reach != shell.Itself && (j.deny.Reaches(key) || j.hide.Reaches(key)) {
 		return false
 	}
 	if e.Listed {

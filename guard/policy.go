@@ -20,6 +20,9 @@ type Policy struct {
 	Contract *contract.Contract
 	Lapse    string
 
+	// Strict refuses even the writes outside the scope that are harmless.
+	Strict bool
+
 	// Last, if set, returns the contract that the caller's session held before, or
 	// nil. Finishing a task is no way to a wider one.
 	Last func() *contract.Contract

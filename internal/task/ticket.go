@@ -22,5 +22,5 @@ func (p *Project) RunPolicy(c *contract.Contract, tree, own string, call *shell.
 		site.Protected = append(site.Protected, filepath.Join(tree, "gauntlet"), p.path())
 	}
 	site.Own = own
-	return &guard.Policy{Site: site, Host: shell.Local(), Config: &contract.Config{Mode: contract.Enforce}, Contract: c}
+	return &guard.Policy{Site: site, Host: shell.Local(), Config: &contract.Config{Mode: contract.Enforce}, Contract: c, Strict: true}
 }
