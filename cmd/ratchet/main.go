@@ -55,9 +55,9 @@ func newApp() *cli.App {
 	app := &cli.App{
 		Name:    "ratchet",
 		Usage:   "hold a coding agent to a contract, and keep only its best work",
-		Version: version(),
+		Version: version,
 		Commands: slices.Concat([]*cli.Command{
-			initCommand(), installCommand(), uninstallCommand(), doctorCommand(), demoCommand(),
+			initCommand(), installCommand(), uninstallCommand(), doctorCommand(), demoCommand(), completionCommand(),
 			taskCommand(), routeCommand(), promptCommand(), checkCommand(), doneCommand(), statusCommand(), logCommand(),
 			guardCommand(), gateCommand(), explainCommand(), auditCommand(), captureCommand(),
 			loopCommand(), noteCommand(), landCommand(), reportCommand(), watchCommand(), verifyCommand(), measureCommand(), costCommand(), floorsCommand(),
@@ -127,13 +127,6 @@ func unknownCommand(c *cli.Context) error {
 		return cli.ShowAppHelp(c)
 	}
 	return cli.ShowSubcommandHelp(c)
-}
-
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
-	}
-	return "(devel)"
 }
 
 // interruptible returns a context that ends when the user or a harness stops us.
