@@ -15,8 +15,8 @@ import (
 // That git ignores a file is not enough: so it does with .env, or a local database.
 
 var (
-	litterFolders = strings.Fields("tmp temp .tmp log logs out .cache coverage htmlcov .nyc_output .turbo .tox " +
-		"__pycache__ .pytest_cache node_modules")
+	litterFolders = strings.Fields("tmp temp .tmp log logs .cache coverage htmlcov .nyc_output .turbo .tox " +
+		"__pycache__ .pytest_cache")
 	litterEndings = strings.Fields(".log .out .tmp .prof .pprof .pyc .o .tsbuildinfo .DS_Store")
 	compilers     = strings.Fields("go cc c++ gcc g++ clang clang++ rustc")
 )
@@ -45,14 +45,15 @@ func (j *ruling) harmless(e shell.Effect, key string) bool {
 	names := strings.Split(shown, "/")
 	for i, name := range names {
 		if (isFolder || i < len(names)-1) && slices.Contains(litterFolders, name) && j.ignores(tree, path.Join(names[:i+1]...)+"/") {
-			return true
+			// Inside another ignored folder, such as one of data, a name says nothing.
+			return i == 0 || !j.ignores(tree, path.Join(names[:i]...)+"/")
 		}
 	}
 	if isFolder || strings.Contains(shown, "*") {
 		return false
 	}
 	litter := slices.Contains(litterEndings, path.Ext(shown)) || absent && slices.Contains(compilers, e.By) || err == nil && j.compiled(e.Path, info)
-	return litter && j.ignores(tree, shown)
+	return litter && j.ignores(tree, shown) && (len(names) == 1 || !j.ignores(tree, path.Dir(shown)+"/") || absent || err == nil && j.compiled(e.Path, info))
 }
 
 // compiled reports whether a file is a program in ELF or Mach-O format.

@@ -296,7 +296,7 @@ func (j *ruling) ground(e shell.Effect, name, key string) (Rule, string) {
 	case matches(j.scope) || e.Op == shell.Folder && j.scope.Reaches(key):
 		return InScope, ""
 	case e.Op == shell.Revert && e.Reach == shell.Anything:
-		return OutOfScope, fmt.Sprintf("%s can discard work in %s, which is outside scope %s. Limit it to paths in scope, after `--`.",
+		return OutOfScope, fmt.Sprintf("%s can discard work in %s, which is outside scope %s. Limit it to paths in scope, after `--`, or ask the user.",
 			e.By, name, short(c.Scope.String()))
 	}
 	return OutOfScope, fmt.Sprintf("%s is outside scope %s. Stay inside it, or%s --scope`.", name, short(c.Scope.String()), ask)

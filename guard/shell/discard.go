@@ -53,7 +53,7 @@ func (c *call) discard(specs []string, l loss) {
 	if c.has("--pathspec-from-file") {
 		specs = []string{anything}
 	}
-	names, known := c.atStake(specs, l)
+	names, known := c.atStake(specs, l, complete)
 	wide := c.pathspecs(specs)
 	if known && slices.ContainsFunc(specs, excludes) { // only git can say what is left
 		wide = nil
@@ -86,8 +86,11 @@ func (c *call) listable(specs []string, l loss) bool {
 	return (l.tracked || l.stash) && listed("stash reset restore checkout", c.subcommand())
 }
 
-func (c *call) atStake(specs []string, l loss) (names []string, ok bool) {
-	if l.stash && !strings.HasPrefix(l.source, "-") && c.listable(specs, l) {
+func (c *call) atStake(specs []string, l loss, complete bool) (names []string, ok bool) {
+	if l.stash && complete {
+		if strings.HasPrefix(l.source, "-") {
+			return nil, false
+		}
 		out, ok := c.askGit("stash", "show", "--include-untracked", "--name-only", "--no-renames", "--no-relative", "-z", cmp.Or(l.source, "stash@{0}"))
 		return split(out, "\x00"), ok
 	}
