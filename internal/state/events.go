@@ -83,6 +83,10 @@ func (o *Opening) apply(s *State, line ledger.Line) error {
 	if o.Number != len(s.Rounds) || clash || !known {
 		return fmt.Errorf("round %d is out of turn", o.Number)
 	}
+	// The stages take it for granted that there is a gap to improve on, and something to merge.
+	if o.Purpose == Improve && (o.Aim == nil || o.Piece == "") || o.Purpose == Gather && (s.Opening() == nil || s.Opening().Purpose != Gather) {
+		return fmt.Errorf("the lines before it do not lead to round %d", o.Number)
+	}
 	r := &Round{Opening: *o, Opened: line.Time}
 	if o.Aim != nil && o.Piece != "" {
 		r.Gap = s.gap(o.Piece, *o.Aim)
