@@ -12,7 +12,7 @@ import (
 
 	"ratchet/contract"
 	"ratchet/internal/files"
-	"ratchet/internal/fixture"
+	"ratchet/internal/testing/fixture"
 )
 
 func TestMain(m *testing.M) {

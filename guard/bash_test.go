@@ -15,7 +15,7 @@ import (
 	"ratchet/contract"
 	"ratchet/guard"
 	"ratchet/guard/shell"
-	"ratchet/internal/fixture"
+	"ratchet/internal/testing/fixture"
 )
 
 func TestMain(m *testing.M) {

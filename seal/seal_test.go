@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"ratchet/internal/files"
-	"ratchet/internal/fixture"
+	"ratchet/internal/testing/fixture"
 	"ratchet/seal"
 )
 

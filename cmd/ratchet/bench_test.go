@@ -15,11 +15,11 @@ import (
 	"time"
 
 	"ratchet/internal/files"
-	"ratchet/internal/fixture"
 	"ratchet/internal/loop"
+	"ratchet/internal/loop/state"
 	"ratchet/internal/roster"
-	"ratchet/internal/sim"
-	"ratchet/internal/state"
+	"ratchet/internal/testing/fixture"
+	"ratchet/internal/testing/sim"
 )
 
 const (

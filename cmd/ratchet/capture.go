@@ -11,7 +11,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"ratchet/internal/browser"
-	"ratchet/internal/capture"
+	"ratchet/internal/browser/capture"
 	"ratchet/internal/files"
 	"ratchet/internal/loop"
 	"ratchet/seal"

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"ratchet/internal/fixture"
+	"ratchet/internal/testing/fixture"
 )
 
 // A sandbox is the fixture's repository, with a home and a temp folder beside it.

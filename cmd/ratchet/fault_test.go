@@ -11,9 +11,9 @@ import (
 
 	"ratchet/contract"
 	"ratchet/internal/files"
-	"ratchet/internal/fixture"
-	"ratchet/internal/ledger"
-	"ratchet/internal/state"
+	"ratchet/internal/loop/ledger"
+	"ratchet/internal/loop/state"
+	"ratchet/internal/testing/fixture"
 )
 
 // A write is a command to be cut short, in a project that is ready for it.

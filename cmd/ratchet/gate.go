@@ -9,11 +9,11 @@ import (
 
 	"ratchet/adapters"
 	"ratchet/contract"
-	"ratchet/internal/gate"
 	"ratchet/internal/git"
 	"ratchet/internal/install"
 	"ratchet/internal/plain"
 	"ratchet/internal/task"
+	"ratchet/internal/task/gate"
 )
 
 func gateCommand() *cli.Command {

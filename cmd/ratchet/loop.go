@@ -10,12 +10,12 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"ratchet/internal/brief"
 	"ratchet/internal/install"
 	"ratchet/internal/loop"
-	"ratchet/internal/page"
+	"ratchet/internal/loop/brief"
+	"ratchet/internal/loop/page"
+	"ratchet/internal/loop/state"
 	"ratchet/internal/plain"
-	"ratchet/internal/state"
 )
 
 const running = "Running a loop"

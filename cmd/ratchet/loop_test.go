@@ -18,10 +18,10 @@ import (
 	"ratchet/adjudicate"
 	"ratchet/internal/demo"
 	"ratchet/internal/files"
-	"ratchet/internal/fixture"
 	"ratchet/internal/loop"
-	"ratchet/internal/slate"
-	"ratchet/internal/state"
+	"ratchet/internal/loop/slate"
+	"ratchet/internal/loop/state"
+	"ratchet/internal/testing/fixture"
 )
 
 const commitAll = "git init -q -b main --template= && git add -A && git commit -qm start"

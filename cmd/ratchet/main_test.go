@@ -14,7 +14,7 @@ import (
 
 	"ratchet/internal/browser"
 	"ratchet/internal/files"
-	"ratchet/internal/fixture"
+	"ratchet/internal/testing/fixture"
 	"ratchet/schemas"
 )
 
@@ -45,7 +45,7 @@ func TestMain(m *testing.M) {
 // a temp folder of its own. It has the condition [browser], and these commands
 // besides the usual ones:
 //
-//	fixture            make the repository of internal/fixture at $WORK/repo, go there, and run ratchet init
+//	fixture            make the repository of internal/testing/fixture at $WORK/repo, go there, and run ratchet init
 //	exits N CMD...     exec, and require that exit code
 //	allow TOOL INPUT   send a call to the guard and require that answer; more arguments are KEY=VALUE of the payload
 //	deny TOOL INPUT

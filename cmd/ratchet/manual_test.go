@@ -14,8 +14,8 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"ratchet/internal/demo"
-	"ratchet/internal/fixture"
-	"ratchet/internal/state"
+	"ratchet/internal/loop/state"
+	"ratchet/internal/testing/fixture"
 )
 
 const checkout = "../.."

@@ -11,8 +11,8 @@ import (
 	"ratchet/adjudicate"
 	"ratchet/internal/files"
 	"ratchet/internal/loop"
+	"ratchet/internal/loop/state"
 	"ratchet/internal/plain"
-	"ratchet/internal/state"
 )
 
 const stepping = "The steps of a loop, as `next` gives them"

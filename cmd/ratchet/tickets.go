@@ -9,7 +9,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"ratchet/internal/loop"
-	"ratchet/internal/state"
+	"ratchet/internal/loop/state"
 )
 
 func ticketCommands() []*cli.Command {

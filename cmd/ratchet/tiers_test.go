@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"ratchet/internal/fixture"
-	"ratchet/internal/state"
+	"ratchet/internal/loop/state"
+	"ratchet/internal/testing/fixture"
 )
 
 // packets returns what the demo's children of one role were told in a round.

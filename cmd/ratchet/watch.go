@@ -8,7 +8,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"ratchet/internal/loop"
-	"ratchet/internal/page"
+	"ratchet/internal/loop/page"
 )
 
 func watchCommand() *cli.Command {

@@ -12,7 +12,7 @@ import (
 
 	"ratchet/guard/shell"
 	"ratchet/internal/files"
-	"ratchet/internal/fixture"
+	"ratchet/internal/testing/fixture"
 )
 
 // island is a machine with one project on it, and no programs to run.

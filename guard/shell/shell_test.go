@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"ratchet/guard/shell"
-	"ratchet/internal/fixture"
+	"ratchet/internal/testing/fixture"
 )
 
 func Example() {

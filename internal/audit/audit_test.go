@@ -14,8 +14,8 @@ import (
 	"pgregory.net/rapid"
 
 	"ratchet/internal/audit"
-	"ratchet/internal/fixture"
 	"ratchet/internal/plain"
+	"ratchet/internal/testing/fixture"
 )
 
 func TestMain(m *testing.M) {

@@ -15,7 +15,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"ratchet/internal/browser"
-	"ratchet/internal/fixture"
+	"ratchet/internal/testing/fixture"
 )
 
 func TestTabReachesOneOrigin(t *testing.T) {

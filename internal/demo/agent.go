@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"ratchet/internal/files"
-	"ratchet/internal/state"
+	"ratchet/internal/loop/state"
 )
 
 // An agent is a scripted stand-in for a model. Like one, it has only its packet

@@ -10,7 +10,7 @@ import (
 
 	"ratchet/adjudicate"
 	"ratchet/internal/files"
-	"ratchet/internal/state"
+	"ratchet/internal/loop/state"
 )
 
 // This file is the stand-in as a judge or a critic. It decides by counting flaws

@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"ratchet/internal/state"
+	"ratchet/internal/loop/state"
 )
 
 // Loop plays a whole run on a tier, with drive.sh and the real commands. If dir

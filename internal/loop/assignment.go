@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"ratchet/adjudicate"
-	"ratchet/internal/state"
+	"ratchet/internal/loop/state"
 	"ratchet/kit"
 )
 

@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"ratchet/internal/files"
+	"ratchet/internal/loop/state"
 	"ratchet/internal/proc"
-	"ratchet/internal/state"
 )
 
 // Spawn runs a child by its model's command, or else by the one given, until it

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"ratchet/internal/state"
+	"ratchet/internal/loop/state"
 )
 
 // Note logs an opinion or an admission for the report.

@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"ratchet/internal/files"
+	"ratchet/internal/loop/state"
 	"ratchet/internal/proc"
-	"ratchet/internal/state"
 )
 
 // This file reads what harnesses say of cost, and makes gauntlet/cost.json.

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"ratchet/internal/files"
-	"ratchet/internal/state"
+	"ratchet/internal/loop/state"
 	"ratchet/seal"
 )
 

@@ -11,10 +11,10 @@ import (
 	"strings"
 	"time"
 
-	"ratchet/internal/brief"
 	"ratchet/internal/files"
+	"ratchet/internal/loop/brief"
+	"ratchet/internal/loop/state"
 	"ratchet/internal/plain"
-	"ratchet/internal/state"
 	"ratchet/kit"
 	"ratchet/seal"
 	"ratchet/seal/floors"

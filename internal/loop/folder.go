@@ -10,8 +10,8 @@ import (
 
 	"ratchet/internal/files"
 	"ratchet/internal/git"
-	"ratchet/internal/slate"
-	"ratchet/internal/state"
+	"ratchet/internal/loop/slate"
+	"ratchet/internal/loop/state"
 )
 
 func (r *Run) ticketsDir() string { return r.hook().Folder("") }

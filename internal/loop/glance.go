@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"ratchet/internal/files"
-	"ratchet/internal/state"
+	"ratchet/internal/loop/state"
 )
 
 // This file is what the progress page is given, and when it is drawn.

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"ratchet/internal/loop/state"
 	"ratchet/internal/plain"
-	"ratchet/internal/state"
 )
 
 // A Guarantee is one of the method's rules, and how far this run was held to it.

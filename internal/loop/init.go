@@ -11,13 +11,13 @@ import (
 	"strings"
 	"time"
 
-	"ratchet/internal/brief"
 	"ratchet/internal/files"
 	"ratchet/internal/git"
-	"ratchet/internal/ledger"
+	"ratchet/internal/loop/brief"
+	"ratchet/internal/loop/ledger"
+	"ratchet/internal/loop/slate"
+	"ratchet/internal/loop/state"
 	"ratchet/internal/plain"
-	"ratchet/internal/slate"
-	"ratchet/internal/state"
 	"ratchet/internal/task"
 	"ratchet/kit"
 )

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"ratchet/internal/files"
+	"ratchet/internal/loop/state"
 	"ratchet/internal/plain"
-	"ratchet/internal/state"
 )
 
 // Land puts the champion in the work tree, by moving the branch forward to it.

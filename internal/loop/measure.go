@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"ratchet/internal/files"
-	"ratchet/internal/ledger"
-	"ratchet/internal/state"
+	"ratchet/internal/loop/ledger"
+	"ratchet/internal/loop/state"
 )
 
 // A Measurement is what one run took. It says nothing of how good the result is:

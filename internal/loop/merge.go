@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"ratchet/internal/git"
+	"ratchet/internal/loop/state"
 	"ratchet/internal/plain"
-	"ratchet/internal/state"
 )
 
 // asRatchet makes git's commits ours, whether or not the user has told it a name.

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"ratchet/internal/files"
-	"ratchet/internal/state"
+	"ratchet/internal/loop/state"
 	"ratchet/kit"
 	"ratchet/seal"
 )

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"ratchet/internal/files"
+	"ratchet/internal/loop/state"
 	"ratchet/internal/plain"
-	"ratchet/internal/state"
 	"ratchet/kit"
 )
 

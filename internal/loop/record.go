@@ -11,8 +11,8 @@ import (
 
 	"ratchet/adjudicate"
 	"ratchet/internal/files"
+	"ratchet/internal/loop/state"
 	"ratchet/internal/plain"
-	"ratchet/internal/state"
 	"ratchet/kit"
 	"ratchet/schemas"
 )

@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"ratchet/adjudicate"
-	"ratchet/internal/state"
+	"ratchet/internal/loop/state"
 )
 
 // A Report is a run, as the user is told of it. It has no ballot that is not

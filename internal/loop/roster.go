@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"ratchet/internal/files"
+	"ratchet/internal/loop/state"
 	"ratchet/internal/roster"
-	"ratchet/internal/state"
 )
 
 // This file keeps the ledger and the hook's files in step.

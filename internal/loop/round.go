@@ -9,7 +9,7 @@ import (
 
 	"ratchet/adjudicate"
 	"ratchet/internal/files"
-	"ratchet/internal/state"
+	"ratchet/internal/loop/state"
 )
 
 // NextRound opens the next round, unless that would cross the cap.

@@ -25,9 +25,9 @@ import (
 
 	"ratchet/internal/files"
 	"ratchet/internal/git"
-	"ratchet/internal/ledger"
+	"ratchet/internal/loop/ledger"
+	"ratchet/internal/loop/state"
 	"ratchet/internal/plain"
-	"ratchet/internal/state"
 )
 
 const (

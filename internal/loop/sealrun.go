@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"ratchet/internal/files"
+	"ratchet/internal/loop/state"
 	"ratchet/internal/proc"
-	"ratchet/internal/state"
 	"ratchet/seal"
 )
 

@@ -9,8 +9,8 @@ import (
 
 	"ratchet/internal/browser"
 	"ratchet/internal/git"
+	"ratchet/internal/loop/state"
 	"ratchet/internal/plain"
-	"ratchet/internal/state"
 	"ratchet/seal"
 )
 

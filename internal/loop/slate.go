@@ -14,8 +14,8 @@ import (
 
 	"ratchet/adjudicate"
 	"ratchet/internal/files"
-	"ratchet/internal/slate"
-	"ratchet/internal/state"
+	"ratchet/internal/loop/slate"
+	"ratchet/internal/loop/state"
 	"ratchet/seal"
 )
 

@@ -8,8 +8,8 @@ import (
 
 	"ratchet/adjudicate"
 	"ratchet/internal/files"
-	"ratchet/internal/slate"
-	"ratchet/internal/state"
+	"ratchet/internal/loop/slate"
+	"ratchet/internal/loop/state"
 )
 
 // checkFrozen holds the criteria, the check bodies and the champion to the

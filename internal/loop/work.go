@@ -10,8 +10,8 @@ import (
 
 	"ratchet/internal/files"
 	"ratchet/internal/git"
-	"ratchet/internal/slate"
-	"ratchet/internal/state"
+	"ratchet/internal/loop/slate"
+	"ratchet/internal/loop/state"
 )
 
 // This file takes the records that come with files: a builder's and a preparer's.

@@ -14,7 +14,7 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"ratchet/internal/browser"
-	"ratchet/internal/fixture"
+	"ratchet/internal/testing/fixture"
 	"ratchet/seal"
 	"ratchet/seal/floors"
 )

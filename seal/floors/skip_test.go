@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"ratchet/internal/browser"
-	"ratchet/internal/fixture"
+	"ratchet/internal/testing/fixture"
 )
 
 // TestBrowserIsThere says so when the browser tests are skipped. Without -v, go

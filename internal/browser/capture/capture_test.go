@@ -1,0 +1,121 @@
+package capture_test
+
+import (
+	"bytes"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"ratchet/internal/browser"
+	"ratchet/internal/browser/capture"
+	"ratchet/internal/testing/fixture"
+)
+
+func parse(steps string) (capture.Plan, error) {
+	return capture.Parse([]byte("\uFEFF{\"version\": 1,\r\n\"steps\": [" + steps + "]}"))
+}
+
+func TestBadSteps(t *testing.T) {
+	for steps, want := range map[string]string{
+		``:                                     "minimum 1",
+		`{"do": "open"}, {"do": "hover"}`:      "step 2: do: value must be one of",
+		`{"do": "click"}`:                      "nothing to click",
+		`{"do": "click", "css": "a", "ms": 1}`: "'ms' not allowed",
+		`{"do": "wait", "css": "a", "text": "b"}`: "keep one",
+		`{"do": "wait"}`:                      "takes one of",
+		`{"do": "type"}`:                      "'value'",
+		`{"do": "key", "key": "Ctrl+Entre"}`:  `no key "Entre"`,
+		`{"do": "open", "path": "file:///a"}`: "no path on the page's own server",
+		`{"do": "read", "name": "../a"}`:      "must be a name",
+		`{"do": "read", "name": "Steps"}`:     "written twice",
+	} {
+		if _, err := parse(steps); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%s: got %v, want %q", steps, err, want)
+		}
+	}
+}
+
+// run captures a page. One that is "" never answers.
+func run(t *testing.T, page, steps string, limit time.Duration) *capture.Result {
+	t.Helper()
+	fixture.NeedBrowser(t)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch {
+		case page == "":
+			<-r.Context().Done()
+		case r.URL.Path == "/done":
+			time.Sleep(200 * time.Millisecond)
+			fmt.Fprint(w, "got ", r.URL.RawQuery)
+		default:
+			fmt.Fprint(w, "<!doctype html>", page)
+		}
+	}))
+	defer server.Close()
+	plan, err := parse(steps)
+	if err != nil {
+		t.Fatal(err)
+	}
+	site, _ := browser.ParseURL(server.URL)
+	result, err := capture.Run(t.Context(), site, plan, limit)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return result
+}
+
+func TestOneListOfStepsFitsOtherMarkup(t *testing.T) {
+	const steps = `{"do": "type", "text": "name", "value": "Zoë"}, {"do": "type", "text": "Size", "value": "large"},
+		{"do": "key", "key": "Shift+Tab"}, {"do": "key", "key": "End"}, {"do": "type", "value": "y"},
+		{"do": "click", "text": "Save"}, {"do": "read", "name": "end"}`
+	const options = `<option>Small<option>Large</select>`
+	for _, page := range []string{
+		`<h1>Save</h1><form action=/done><label>Name <input name=n value=old></label><label>Size <select name=s>` + options + `</label><button><b>Save</b></button>`,
+		`<button hidden>Save</button><form action=/done onsubmit="return confirm('Sure?')"><input name=n placeholder="Your name">
+			<select name=s aria-label=Size>` + options + `<p style="height: 2000px"></p><input type=submit value=SAVE>`,
+	} {
+		if r := run(t, page, steps, capture.StepTime); string(r.Tree["end.txt"].Data) != "got n=Zo%C3%ABy&s=Large\n" {
+			t.Errorf("read %q after %q", r.Tree["end.txt"].Data, r.Lines())
+		}
+	}
+}
+
+func TestPixelsAreSteady(t *testing.T) {
+	const page = `<style>@keyframes turn { to { rotate: 1turn } } h1 { animation: turn 3s infinite }</style><h1>Turning</h1><input autofocus>`
+	r := run(t, page, `{"do": "screenshot", "name": "a"}, {"do": "wait", "ms": 500}, {"do": "screenshot", "name": "b"},
+		{"do": "screenshot", "name": "part", "css": "h1"}, {"do": "type", "value": "x"}, {"do": "screenshot", "name": "c", "full": true}`, capture.StepTime)
+	same := func(a, b string) bool { return bytes.Equal(r.Tree[a+".png"].Data, r.Tree[b+".png"].Data) }
+	if !same("a", "b") || same("a", "c") || same("a", "part") || strings.Contains(string(r.Tree["steps.txt"].Data), "FAILED") {
+		t.Errorf("only a and b should be the same, after %q", r.Lines())
+	}
+}
+
+func TestFailureIsEvidence(t *testing.T) {
+	for name, c := range map[string]struct{ page, want string }{
+		"no target": {`<p>Nothing here`, `click "Go": FAILED: nothing visible matches`},
+		"hangs":     {`<button onclick="for (;;);">Go</button>`, `click "Go": FAILED: the page did not answer within 4s`},
+		"silent":    {``, `open: FAILED: the page did not answer within 4s`},
+		"dialog":    {`<button onclick="alert('hi')">Go</button>`, `a dialog was accepted: "alert: hi"`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := run(t, c.page, `{"do": "click", "text": "Go"}, {"do": "screenshot", "name": "a", "css": "button"}, {"do": "read", "name": "a"}`, 4*time.Second)
+			if !slices.Contains(r.Lines(), c.want) {
+				t.Errorf("got %q", r.Lines())
+			}
+			if !slices.Equal(r.Files, []string{"a.png", "a.txt", "steps.txt"}) || !bytes.HasPrefix(r.Tree["a.png"].Data, []byte("\x89PNG")) {
+				t.Errorf("the files are %q", r.Files)
+			}
+		})
+	}
+}
+
+func TestCrashIsEvidence(t *testing.T) {
+	const page = `<button onclick="for (const all = []; ;) all.push(new Array(1e6).fill(0.5))">Go</button>`
+	r := run(t, page, `{"do": "click", "text": "Go"}, {"do": "read", "name": "a"}`, time.Minute)
+	if !strings.Contains(string(r.Tree["a.txt"].Data), browser.ErrCrashed.Error()) {
+		t.Errorf("got %q", r.Lines())
+	}
+}

@@ -1,0 +1,196 @@
+package page
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"ratchet/adjudicate"
+	"ratchet/internal/loop"
+	"ratchet/internal/loop/state"
+)
+
+// cited is how many of the latest rounds keep their citations, which are most of
+// a long run's words.
+const cited = 60
+
+type round struct {
+	Number                   int
+	Piece, Aim, Reason, When string
+	Verdict                  badge
+	Mark                     string // says what the tone does, without colour
+	Score, Cost              string
+	Candidates               []candidate
+	Panels                   []panel
+	Remarks                  []string
+}
+
+type candidate struct {
+	Commit, Direction, Fate string
+	Checks                  []check
+}
+
+type check struct {
+	Name, Line string
+	Binding    bool
+	Outcome    badge
+}
+
+type panel struct {
+	Title, Reason string
+	Votes         []vote
+}
+
+type vote struct {
+	Model, Margin string
+	Prefers       badge
+	Label         adjudicate.Label // the challenger's, which the citations go by
+	Rulings       []ruling
+}
+
+type ruling struct {
+	Criterion, Citation string
+	Prefers             badge
+}
+
+var (
+	verdicts = map[state.Verdict]badge{
+		state.Promoted: {"promoted", good}, state.FirstChampion: {"first champion", good}, state.Discarded: {"discarded", neutral},
+		state.Tied: {"tied", neutral}, state.SetUp: {"set up", neutral}, state.NoOp: {"no change", neutral}, state.NoDuel: {"no duel", wary},
+		state.FailedChecks: {"failed checks", bad}, state.NoBuild: {"no build", bad}, state.Abandoned: {"abandoned", bad},
+		state.OutputWins: {"beat the bar", good}, state.Parity: {"parity", good}, state.ReferenceWins: {"the bar wins", neutral}, state.Merged: {"merged", good},
+	}
+	marks    = map[tone]string{good: "▲", bad: "✕", wary: "!", busy: "…", neutral: "–"}
+	sides    = map[adjudicate.Side]tone{adjudicate.Challenger: good, adjudicate.Champion: wary, adjudicate.Neither: neutral}
+	outcomes = map[state.Outcome]tone{state.Pass: good, state.Fail: bad}
+	purposes = map[state.Purpose]string{
+		state.Begin: "Build a first version", state.Assemble: "Assemble the pieces", state.Gather: "Merge the pieces",
+		state.Attempt: "Build the piece", state.Improve: "Improve the piece",
+	}
+)
+
+func verdict(v state.Verdict) badge { return cmp.Or(verdicts[v], badge{string(v), wary}) }
+
+func side(s adjudicate.Side) badge { return badge{string(s), sides[s]} }
+
+func newRound(g loop.Glance, r *state.Round) round {
+	row := round{Number: r.Number, Aim: purposes[r.Purpose], Verdict: badge{"under way", busy}, When: "Opened at " + clock(g, r.Opened), Cost: cost(r.Spend())}
+	if len(g.Pieces) > 1 || g.Tier == state.Gauntlet {
+		row.Piece = string(r.Piece)
+	}
+	if r.Aim != nil {
+		row.Aim = r.Aim.Text
+	}
+	for _, t := range r.Tickets {
+		if t.Candidate() != nil {
+			row.Candidates = append(row.Candidates, newCandidate(r, t))
+		}
+	}
+	for i, judged := range r.Verdicts {
+		// While a second panel sits, the first one's citations would tell its sides apart.
+		row.Panels = append(row.Panels, newPanel(r, i, !r.Final().Escalate && r.Number >= len(g.Rounds)-cited))
+		row.Score = score(judged.Result)
+	}
+	if s := r.Selection; s != nil && s.ByDefault {
+		row.Remarks = append(row.Remarks, "The run-off went by default.")
+	} else if s != nil {
+		row.Remarks = append(row.Remarks, fmt.Sprintf("The run-off's winner took %d of its judges' picks.", s.Won[s.Winner]))
+	}
+	if c := r.Closing; c != nil {
+		row.Verdict, row.When, row.Remarks = verdict(c.Verdict), row.When+", took "+span(c.Time.Sub(r.Opened)), append(row.Remarks, remarks(r)...)
+		if final := r.Final(); final == nil || final.Reason != c.Reason {
+			row.Reason = sentence(c.Reason)
+		}
+	}
+	row.Mark = marks[row.Verdict.Tone]
+	return row
+}
+
+func newCandidate(r *state.Round, t *state.Ticket) candidate {
+	c := candidate{Commit: short(t.Candidate().Commit), Direction: t.Candidate().Direction}
+	if checked := r.Checked(t); checked != nil {
+		c.Checks = checks(checked.Results)
+	}
+	if t.Candidate().NoOp {
+		c.Fate = verdict(state.NoOp).Text
+	} else if r.Closing != nil {
+		c.Fate = verdict(r.FateOf(t)).Text
+	}
+	return c
+}
+
+func checks(results []state.Result) (all []check) {
+	for _, r := range results {
+		all = append(all, check{string(r.Check), r.Line, r.Binding, badge{string(r.Outcome), cmp.Or(outcomes[r.Outcome], wary)}})
+	}
+	return all
+}
+
+// score is the seated judges for the challenger, and those for the champion.
+func score(result adjudicate.Result) string {
+	count := map[adjudicate.Side]int{}
+	for _, v := range result.Judges {
+		if v.Seated {
+			count[v.Prefers]++
+		}
+	}
+	return fmt.Sprintf("%d–%d", count[adjudicate.Challenger], count[adjudicate.Champion])
+}
+
+func newPanel(r *state.Round, number int, cite bool) panel {
+	judged := r.Verdicts[number]
+	p := panel{Title: "Duel", Reason: sentence(judged.Result.Reason)}
+	if number > 0 {
+		p.Title = "Second panel"
+	}
+	for _, v := range judged.Result.Judges {
+		one := vote{Model: v.Judge, Prefers: side(v.Prefers), Margin: fmt.Sprintf("won %d, lost %d, margin %+d", v.Won, v.Lost, v.Won-v.Lost)}
+		if !v.Seated {
+			one.Prefers = badge{"not seated", bad}
+		}
+		i := slices.IndexFunc(r.Tickets, func(t *state.Ticket) bool {
+			return t.Judge == v.Judge && t.Panel == number && t.Record(state.PartBallot) != nil
+		})
+		if i >= 0 {
+			one.Model = r.Tickets[i].Model
+		}
+		if i >= 0 && cite {
+			one.Label = judged.Orders[r.Tickets[i].Index]
+			for _, found := range state.Body[state.BallotBody](r.Tickets[i].Record(state.PartBallot)).Rulings {
+				one.Rulings = append(one.Rulings, ruling{found.Criterion, found.Citation, side(adjudicate.Unblind(found.Pick, one.Label))})
+			}
+		}
+		p.Votes = append(p.Votes, one)
+	}
+	return p
+}
+
+// remarks is what else came of a closed round.
+func remarks(r *state.Round) (all []string) {
+	preferred := map[adjudicate.Side]string{adjudicate.Challenger: "the work to the bar", adjudicate.Champion: "the bar to the work", adjudicate.Neither: "neither the work nor the bar"}
+	for _, t := range r.Tickets {
+		if t.Fate == state.Dead {
+			all = append(all, sentence(fmt.Sprintf("a %s (%s) died: %s", t.Job.Role(), t.Model, cmp.Or(t.Cause, "no cause is known"))))
+		}
+		if t.Failed() {
+			all = append(all, fmt.Sprintf("A judge (%s) failed calibration.", t.Model))
+		}
+		if record := t.Record(state.PartPick); record != nil {
+			blind := map[bool]string{true: "blind", false: "not blind"}[record.Pick.Blind]
+			all = append(all, fmt.Sprintf("The critic, %s, preferred %s.", blind, preferred[record.Pick.Prefers]))
+		}
+		if record := t.Record(state.PartCritique); record != nil {
+			all = append(all, "The critic's next gap: "+record.Critique.Gap.Text)
+		}
+		if record := t.Record(state.PartGrade); record != nil {
+			all = append(all, "The critic's gap: "+record.Grade.Gap.Text)
+			if evidence := state.Body[state.GradeBody](record).Evidence; evidence != "" {
+				all = append(all, "Its evidence: "+evidence)
+			}
+		}
+	}
+	if r.Closing.SetAside {
+		all = append(all, "The gap was set aside, and is not solved.")
+	}
+	return all
+}

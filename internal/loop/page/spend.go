@@ -1,0 +1,101 @@
+package page
+
+import (
+	"fmt"
+	"math"
+
+	"ratchet/internal/loop/state"
+	"ratchet/internal/plain"
+)
+
+// The size of the chart's plot, in its own units.
+const plotWidth, plotHeight = 300.0, 100.0
+
+// A spend is what a run has cost, with a chart of the running total by round.
+type spend struct {
+	Total, Unknown, Trend string
+	Bars                  []bar
+	CapY                  float64
+	Ahead                 string // the points of the trend's line
+	Last                  int    // the round at the chart's right edge
+}
+
+type bar struct {
+	X, Y, Width, Height float64
+	Title               string
+	Unknown             bool
+}
+
+// cost words a spend so that what is unknown never reads as nothing.
+func cost(s state.Spend) string {
+	switch {
+	case !s.Incomplete():
+		return money(s.Dollars)
+	case s.Dollars == 0:
+		return "unknown"
+	}
+	return "≥ " + money(s.Dollars)
+}
+
+func newSpend(s *state.State) spend {
+	all := s.Spend()
+	out := spend{Total: cost(all)}
+	if all.Incomplete() {
+		out.Unknown = plain.Count(all.Unknown, "agent call")
+		if all.Unread > 0 {
+			out.Unknown += " and " + plain.Count(all.Unread, "session")
+		}
+	}
+	if all.Dollars == 0 || len(s.Rounds) == 0 {
+		return out
+	}
+	each, ahead := trend(s)
+	if each > 0 {
+		out.Trend = "Lately " + money(each) + " a round."
+	}
+	end := all.Dollars + each*float64(ahead)
+	if ahead > 0 {
+		out.Trend += fmt.Sprintf(" At that rate the cap allows %d more, for %s in all.", ahead, money(end))
+	}
+	out.Last = len(s.Rounds) + ahead - 1
+	step, scale := plotWidth/float64(out.Last+1), plotHeight/max(end, s.Cap.Dollars)
+	y := func(dollars float64) float64 { return tenth(plotHeight - dollars*scale) }
+	sum := 0.0
+	for i, r := range s.Rounds {
+		own := r.Spend()
+		sum += own.Dollars
+		height := max(tenth(sum*scale), 2)
+		out.Bars = append(out.Bars, bar{
+			tenth((float64(i) + .1) * step), plotHeight - height, max(tenth(.8*step), .1), height,
+			fmt.Sprintf("Round %d: %s; %s so far", i, cost(own), money(sum)), own.Incomplete(),
+		})
+	}
+	if out.CapY = y(s.Cap.Dollars); ahead > 0 {
+		out.Ahead = fmt.Sprintf("%.1f,%.1f %.1f,%.1f", float64(len(s.Rounds))*step, y(all.Dollars), plotWidth, y(end))
+	}
+	return out
+}
+
+// trend returns the mean cost of the last three closed rounds, and how many more
+// such rounds the cap allows: none if there is no cap, or the run is over.
+func trend(s *state.State) (each float64, ahead int) {
+	n := 0
+	for i := len(s.Rounds) - 1; i >= 0 && n < 3; i-- {
+		if r := s.Rounds[i]; r.Closing != nil {
+			each, n = each+r.Spend().Dollars, n+1
+		}
+	}
+	if each /= float64(max(n, 1)); each == 0 || s.Cap == (state.Cap{}) || len(s.Open()) == 0 && s.Opening() == nil {
+		return each, 0
+	}
+	left := float64(math.MaxInt32)
+	if s.Cap.Rounds > 0 {
+		left = float64(s.Cap.Rounds - len(s.Rounds))
+	}
+	if s.Cap.Dollars > 0 {
+		left = min(left, (s.Cap.Dollars-s.Spend().Dollars)/each)
+	}
+	return each, max(int(left), 0)
+}
+
+func tenth(x float64) float64 { return math.Round(x*10) / 10 }

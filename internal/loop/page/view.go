@@ -1,0 +1,285 @@
+package page
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"ratchet/internal/loop"
+	"ratchet/internal/loop/state"
+	"ratchet/internal/plain"
+)
+
+// A tone is how good a piece of news is. It names a class in page.css.
+type tone string
+
+const (
+	good    tone = "good"
+	bad     tone = "bad"
+	wary    tone = "wary"
+	busy    tone = "busy"
+	neutral tone = "neutral"
+)
+
+// A badge is a few words in a tone.
+type badge struct {
+	Text string
+	Tone tone
+}
+
+// A view is all that the template may show. It has no way back to the state.
+type view struct {
+	Live                  bool
+	Run, Tier, Goal, Bar  string
+	Status                badge
+	Headline, AsOf, Spent string
+	Alerts                []badge
+	Gauntlet              bool
+	Closed, Wins          int
+	Cap                   state.Cap
+	Workers               []worker
+	Idle                  string // what to say if there are none
+	Champion              *champion
+	Versions              []version // newest first
+	Rounds                []round   // oldest first
+	Board                 []standing
+	Spend                 spend
+	Judges                []rate
+	Calibration           rate
+	Coverage              []rate
+	Covered               rate
+	Aside, Notes, Limits  []string
+}
+
+// Newest returns the rounds, newest first.
+func (v *view) Newest() []round {
+	rounds := slices.Clone(v.Rounds)
+	slices.Reverse(rounds)
+	return rounds
+}
+
+type worker struct {
+	Role, Doing, Model, Since, Deadline string
+	Round                               int
+	Late                                bool
+}
+
+type champion struct {
+	Round         int
+	Commit, Proof string
+	Checks        []check
+}
+
+type standing struct {
+	Piece, Why string
+	Status     badge
+	Left       int
+	Rounds     []round
+	Options    []string
+}
+
+// A rate is so many out of so many.
+type rate struct {
+	Name    string
+	Some, N int
+}
+
+func newView(g loop.Glance, a *album) *view {
+	v := &view{
+		Live: !a.embed, Run: g.ID, Tier: string(g.Tier), Goal: g.Goal, Bar: g.Bar.Name, Cap: g.Cap, Gauntlet: g.Tier == state.Gauntlet,
+		AsOf: g.Last.Local().Format("Mon 2 Jan, 15:04 MST"), Spent: span(g.Last.Sub(g.Began)),
+		Closed: len(g.Rounds) - len(g.Open()), Versions: versions(g, a), Spend: newSpend(g.State), Limits: slices.Clone(g.Limits),
+	}
+	for _, r := range g.Rounds {
+		if v.Rounds = append(v.Rounds, newRound(g, r)); r.Closing != nil && r.Closing.Verdict == state.Promoted {
+			v.Wins++
+		}
+	}
+	for _, gap := range g.Gaps {
+		if gap.Aside {
+			v.Aside = append(v.Aside, gap.Text)
+		}
+	}
+	for _, n := range g.Notes {
+		v.Notes = append(v.Notes, loop.DescribeNote(n))
+	}
+	v.addStatus(g)
+	v.addWorkers(g)
+	v.addChampion(g)
+	v.addBoard(g)
+	v.addCalibration(g)
+	v.addCoverage(g.Coverage)
+	v.Headline = v.headline(g)
+	return v
+}
+
+// clock writes a time of day, with its date unless that is the glance's own.
+func clock(g loop.Glance, t time.Time) string {
+	if t = t.Local(); t.Format(time.DateOnly) != g.Now.Local().Format(time.DateOnly) {
+		return t.Format("2 Jan 15:04")
+	}
+	return t.Format("15:04")
+}
+
+// quiet is how long a run may go with no line, and no child within its deadline,
+// before it is said to have stalled.
+const quiet = 15 * time.Minute
+
+func (v *view) addStatus(g loop.Glance) {
+	alert := func(status string, t tone, words string) {
+		v.Status, v.Alerts = badge{status, t}, append(v.Alerts, badge{words, t})
+	}
+	next := g.Answer.Steps[0]
+	v.Idle = "Nobody."
+	awaited := slices.ContainsFunc(g.Live(), func(t *state.Ticket) bool { return !t.Late(g.Now) })
+	stalled := len(g.Stalls) > 0 && g.Stalls[len(g.Stalls)-1].After == g.Progress
+	const goOn = " To go on, run “ratchet loop resume” and drive it again."
+	switch status := g.Answer.Status; {
+	case status == state.Faulted:
+		alert("Faulted", bad, fmt.Sprintf("Integrity fault: %v. The run has stopped; “ratchet land” delivers the last champion that holds.", g.Fault))
+	case status == state.Unguarded:
+		alert("Unguarded", bad, sentence(next.Why))
+	case status == state.Paused:
+		alert("Paused", wary, "The run is paused."+goOn)
+	case status == state.Capped:
+		why, _, _ := strings.Cut(next.Why, ";")
+		if v.Status, v.Idle = (badge{"Finished", good}), "Nobody. "+sentence(why); next.Do == state.DoLand {
+			v.Alerts = append(v.Alerts, badge{"The champion is not in your work tree yet. Run “ratchet land”.", busy})
+		}
+	case g.Progress == 1 && !stalled:
+		v.Status, v.Idle = badge{"Not started", neutral}, "Nobody. “ratchet next” says how to begin."
+	case stalled:
+		alert("Stalled", wary, "The session that drove the run stopped with work still to do."+goOn)
+	case !awaited && g.Now.Sub(g.Last) > quiet:
+		alert("Stalled", wary, "Nothing has happened since "+clock(g, g.Last)+", and no agent is within its deadline."+goOn)
+	case g.Paused:
+		alert("Pausing", wary, "The run pauses when the work under way is finished.")
+	case v.Live:
+		v.Status, v.Idle = badge{"Running", busy}, "No agent. The next step is “ratchet "+string(next.Do)+"”."
+	default:
+		v.Status, v.Idle = badge{"Running", busy}, "This file is written between rounds. “ratchet watch” shows who is working."
+	}
+	for _, s := range g.Stalls {
+		v.Notes = append(v.Notes, fmt.Sprintf("The run stalled in round %d.", s.Round))
+	}
+}
+
+var doings = map[state.Job]string{
+	state.Probe: "testing the hook", state.Build: "building a candidate", state.WriteCriteria: "writing the criteria",
+	state.WriteCapture: "writing the capture", state.WriteRubric: "writing the rubric", state.WritePacks: "making calibration packs",
+	state.Judge: "judging the duel", state.Criticise: "finding the next gap", state.Choose: "judging the run-off",
+	state.Cohere: "looking for seams", state.Compare: "comparing with the bar",
+}
+
+func (v *view) addWorkers(g loop.Glance) {
+	for _, t := range g.Live() {
+		v.Workers = append(v.Workers, worker{
+			Role: string(t.Job.Role()), Doing: doings[t.Job], Model: t.Model, Round: t.Round,
+			Since: clock(g, t.Launched), Deadline: clock(g, t.Deadline), Late: t.Late(g.Now),
+		})
+	}
+}
+
+func (v *view) addChampion(g loop.Glance) {
+	c := g.Champion()
+	if c == nil {
+		return
+	}
+	from := g.Rounds[c.Round]
+	v.Champion = &champion{Round: c.Round, Commit: short(c.Commit), Proof: "not duel-proven"}
+	if from.Closing.Verdict == state.Promoted {
+		v.Champion.Proof = "won its duel"
+	}
+	if g.Landed == c.Commit {
+		v.Champion.Proof += ", landed"
+	}
+	for _, checked := range from.Checks {
+		if checked.Commit != c.Commit {
+			continue
+		}
+		v.Champion.Checks = checks(checked.Results)
+		for _, failed := range checked.Stoppers() {
+			v.Alerts = append(v.Alerts, badge{fmt.Sprintf("The champion fails the binding check %s.", failed.Check), bad})
+		}
+	}
+}
+
+func short(commit string) string { return commit[:min(len(commit), 8)] }
+
+func (v *view) addBoard(g loop.Glance) {
+	if !v.Gauntlet {
+		return
+	}
+	for _, b := range g.Board() {
+		row := standing{Piece: string(b.Piece), Why: b.Why, Left: max(b.Left, 0), Options: b.Options, Status: badge{string(b.Stop), wary}}
+		switch b.Stop {
+		case "":
+			row.Status = badge{"under way", busy}
+		case state.Reached:
+			row.Status.Tone = good
+			v.Wins++
+		}
+		for _, r := range v.Rounds {
+			if r.Piece == row.Piece {
+				row.Rounds = append(row.Rounds, r)
+			}
+		}
+		v.Board = append(v.Board, row)
+	}
+}
+
+func (v *view) addCalibration(g loop.Glance) {
+	for _, t := range g.Launched() {
+		if record := t.Record(state.PartCalibration); record != nil && record.Ticket == t.ID {
+			v.Judges = tally(v.Judges, t.Model, !t.Failed())
+		}
+	}
+	slices.SortFunc(v.Judges, func(a, b rate) int { return cmp.Compare(a.Name, b.Name) })
+	v.Calibration = total(v.Judges)
+}
+
+func (v *view) addCoverage(c state.Coverage) {
+	for _, name := range c.All() {
+		own, _, _ := strings.Cut(name, "/")
+		v.Coverage = tally(v.Coverage, own, c.Visits[name] > 0)
+	}
+	slices.SortFunc(v.Coverage, func(a, b rate) int { return cmp.Compare(a.Name, b.Name) })
+	v.Covered = total(v.Coverage)
+}
+
+func tally(rates []rate, name string, counts bool) []rate {
+	i := slices.IndexFunc(rates, func(r rate) bool { return r.Name == name })
+	if i < 0 {
+		i, rates = len(rates), append(rates, rate{Name: name})
+	}
+	if rates[i].N++; counts {
+		rates[i].Some++
+	}
+	return rates
+}
+
+func total(rates []rate) (sum rate) {
+	for _, r := range rates {
+		sum.Some, sum.N = sum.Some+r.Some, sum.N+r.N
+	}
+	return sum
+}
+
+func (v *view) headline(g loop.Glance) string {
+	rounds := plain.Count(v.Closed, "round")
+	switch {
+	case g.Fault != nil && v.Champion == nil:
+		return "No champion is on record"
+	case len(g.Rounds) == 0:
+		return "No round has begun yet"
+	case v.Gauntlet:
+		return fmt.Sprintf("%d of %s reached the bar in %s", v.Wins, plain.Count(len(v.Board), "piece"), rounds)
+	case v.Champion == nil:
+		return "There is no champion yet"
+	case v.Wins == 0:
+		return "The first champion stands after " + rounds
+	}
+	return fmt.Sprintf("%s in %s", plain.Count(v.Wins, "improvement"), rounds)
+}

@@ -1,0 +1,119 @@
+package state
+
+import "ratchet/internal/loop/ledger"
+
+// This file has the events that belong to no round.
+
+// A Note is an opinion or an admission, kept for the report. It changes nothing.
+type Note struct {
+	Text      string `json:"text"`
+	Criterion Name   `json:"criterion,omitempty"` // that is thought wrong
+	Check     Name   `json:"check,omitempty"`     // that is thought wrong, or whose body was read
+	Read      bool   `json:"read,omitempty"`
+	Ticket    string `json:"ticket,omitempty"` // of its author, if that is a child
+}
+
+func (n *Note) apply(s *State, _ ledger.Line) error {
+	s.Notes = append(s.Notes, *n)
+	return nil
+}
+
+// An Orphan is a frozen challenger that a crash left with no line to name it.
+// It is never used.
+type Orphan struct {
+	Folder string `json:"folder"`
+}
+
+func (o *Orphan) apply(s *State, _ ledger.Line) error {
+	s.Orphans = append(s.Orphans, o.Folder)
+	return nil
+}
+
+// An Extension is a person raising the cap.
+type Extension struct {
+	Cap Cap `json:"cap"`
+}
+
+func (e *Extension) apply(s *State, _ ledger.Line) error {
+	s.Cap, s.Assembling, s.extendedAt = e.Cap, false, len(s.Rounds)
+	s.Decisions++
+	return nil
+}
+
+// A Pause keeps the next round from opening.
+type Pause struct{}
+
+func (*Pause) apply(s *State, _ ledger.Line) error {
+	s.Paused = true
+	s.Decisions++
+	return nil
+}
+
+// A Resume ends a pause, and withdraws the tickets that a session left open, to
+// be issued again. That counts as no death.
+type Resume struct {
+	Void []string `json:"void,omitempty"`
+}
+
+func (r *Resume) apply(s *State, line ledger.Line) error {
+	if s.Paused {
+		s.Paused = false
+		s.Decisions++
+	}
+	s.probed = len(s.Probes)
+	for _, id := range r.Void {
+		t, err := s.openTicket(id)
+		if err != nil {
+			return err
+		}
+		t.end(Void, line.Time)
+	}
+	return nil
+}
+
+// A Session is an agent's session taking the run over, as the hook saw it. With
+// no ID, the run is handed back to a person or a script.
+type Session struct {
+	ID      string `json:"session,omitempty"`
+	Harness Name   `json:"harness,omitempty"`
+}
+
+func (*Session) bookkeeping() {}
+
+func (e *Session) apply(s *State, _ ledger.Line) error {
+	s.Sessions = append(s.Sessions, *e)
+	return nil
+}
+
+// Driver returns the session that drives the run. Its ID is "" if none does.
+func (s *State) Driver() Session {
+	if len(s.Sessions) == 0 {
+		return Session{}
+	}
+	return s.Sessions[len(s.Sessions)-1]
+}
+
+// A Stall is a session being let go, since turning it back moved nothing on.
+type Stall struct {
+	Session string `json:"session"`
+	Round   int    `json:"round"`
+	After   int    `json:"after"` // the last line that moved the run on
+	Due     string `json:"due"`   // the command that it did not run
+}
+
+func (*Stall) bookkeeping() {}
+
+func (e *Stall) apply(s *State, _ ledger.Line) error {
+	s.Stalls = append(s.Stalls, *e)
+	return nil
+}
+
+// A Landing is the champion being put in the work tree.
+type Landing struct {
+	Commit string `json:"commit"`
+}
+
+func (l *Landing) apply(s *State, _ ledger.Line) error {
+	s.Landed = l.Commit
+	return nil
+}

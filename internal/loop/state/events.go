@@ -1,0 +1,265 @@
+package state
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"time"
+
+	"ratchet/adjudicate"
+	"ratchet/internal/files"
+	"ratchet/internal/loop/ledger"
+)
+
+// An Event is the data of one ledger line.
+type Event interface {
+	apply(*State, ledger.Line) error
+}
+
+// bookkeeping marks the events that are no sign of a run moving on.
+type bookkeeping interface{ bookkeeping() }
+
+// kinds gives each type of event its name in the ledger.
+var kinds = map[string]reflect.Type{
+	"start": reflect.TypeFor[Plan](), "open": reflect.TypeFor[Opening](), "close": reflect.TypeFor[Closing](),
+	"launch": reflect.TypeFor[Launch](), "claim": reflect.TypeFor[Claim](), "record": reflect.TypeFor[Record](),
+	"wait": reflect.TypeFor[Wait](), "death": reflect.TypeFor[Death](), "cost": reflect.TypeFor[Cost](),
+	"checks": reflect.TypeFor[Checked](), "slate": reflect.TypeFor[Slate](), "verdict": reflect.TypeFor[Judged](),
+	"note": reflect.TypeFor[Note](), "orphan": reflect.TypeFor[Orphan](), "extend": reflect.TypeFor[Extension](),
+	"pause": reflect.TypeFor[Pause](), "resume": reflect.TypeFor[Resume](), "land": reflect.TypeFor[Landing](),
+	"run-off": reflect.TypeFor[Selected](), "merge": reflect.TypeFor[Joined](), "assemble": reflect.TypeFor[Assembly](),
+	"same-gap": reflect.TypeFor[SameGap](), "session": reflect.TypeFor[Session](), "stall": reflect.TypeFor[Stall](),
+	"reading": reflect.TypeFor[Reading](),
+}
+
+// Encode returns the kind, data and body of an event's line.
+func Encode(e Event) (kind string, data, body []byte) {
+	for name, t := range kinds {
+		if t == reflect.TypeOf(e).Elem() {
+			kind = name
+		}
+	}
+	if r, ok := e.(*Record); ok {
+		body = r.Body
+	}
+	return kind, files.EncodeLine(e), body
+}
+
+func decode(line ledger.Line) (Event, error) {
+	t, ok := kinds[line.Kind]
+	if !ok {
+		return nil, errors.New("this release does not know that kind; upgrade ratchet")
+	}
+	e, _ := reflect.New(t).Interface().(Event)
+	return e, json.Unmarshal(line.Data, e)
+}
+
+func (p *Plan) apply(s *State, line ledger.Line) error {
+	if _, ok := tiers[p.Tier]; !ok || p.Kit != Kit {
+		return fmt.Errorf("this release has no tier %q with kit version %d; upgrade ratchet", p.Tier, p.Kit)
+	}
+	if len(p.Models) == 0 || len(p.Pieces) == 0 {
+		return errors.New("it has no models or no pieces")
+	}
+	s.Plan, s.Began = *p, line.Time
+	s.Coverage.add(s.CriteriaOf(""), nil)
+	return nil
+}
+
+// An Opening begins a round.
+type Opening struct {
+	Number  int         `json:"round"`
+	Purpose Purpose     `json:"purpose"`
+	Piece   Name        `json:"piece,omitempty"`
+	Base    string      `json:"base"` // the commit that its builders start from
+	Aim     *Assignment `json:"gap,omitempty"`
+}
+
+func (o *Opening) apply(s *State, line ledger.Line) error {
+	_, known := s.tier().stages[o.Purpose]
+	clash := slices.ContainsFunc(s.open, func(r *Round) bool { return o.Purpose != Attempt || r.Piece == o.Piece })
+	if o.Number != len(s.Rounds) || clash || !known {
+		return fmt.Errorf("round %d is out of turn", o.Number)
+	}
+	// The stages take it for granted that there is a gap to improve on, and something to merge.
+	if o.Purpose == Improve && (o.Aim == nil || o.Piece == "") || o.Purpose == Gather && (s.Opening() == nil || s.Opening().Purpose != Gather) {
+		return fmt.Errorf("the lines before it do not lead to round %d", o.Number)
+	}
+	r := &Round{Opening: *o, Opened: line.Time}
+	if o.Aim != nil && o.Piece != "" {
+		r.Gap = s.gap(o.Piece, *o.Aim)
+		r.Gap.Rounds = append(r.Gap.Rounds, r)
+	}
+	switch o.Purpose {
+	case Improve:
+		s.improved++
+		r.rotation = s.improved
+	case Gather:
+		r.board = s.Board()
+	}
+	s.Rounds, s.open = append(s.Rounds, r), append(s.open, r)
+	return nil
+}
+
+// An Outcome is how a sealed check ended.
+type Outcome string
+
+// The outcomes. Unrunnable is never a pass.
+const (
+	Pass       Outcome = "pass"
+	Fail       Outcome = "fail"
+	Unrunnable Outcome = "unrunnable"
+)
+
+// A Result is one sealed check on one candidate.
+type Result struct {
+	Check   Name    `json:"check"`
+	Outcome Outcome `json:"result"`
+	Binding bool    `json:"binding,omitempty"`
+	// Line is the check's own measurement, or what kept it from making one. It
+	// is all of a check's output that an agent may see.
+	Line string `json:"line,omitempty"`
+	Load *Load  `json:"load,omitempty"` // from the weight floor
+}
+
+// A Load is what a page weighs, and how long it takes to load.
+type Load struct {
+	Bytes  int64 `json:"bytes"`
+	Millis int   `json:"millis"`
+}
+
+// Checked is the sealed checks on one candidate.
+type Checked struct {
+	Round   int      `json:"round"`
+	Ticket  string   `json:"ticket"`
+	Commit  string   `json:"commit"`
+	Results []Result `json:"results"`
+}
+
+// Stoppers returns the binding checks that failed.
+func (c *Checked) Stoppers() (failed []Result) {
+	for _, r := range c.Results {
+		if r.Binding && r.Outcome == Fail {
+			failed = append(failed, r)
+		}
+	}
+	return failed
+}
+
+func (c *Checked) apply(s *State, _ ledger.Line) error {
+	r, err := s.openRound(c.Round)
+	if err == nil {
+		r.Checks = append(r.Checks, *c)
+	}
+	return err
+}
+
+// A Slate is the evidence that a round's judges and critic are shown.
+type Slate struct {
+	Round       int        `json:"round"`
+	Evidence    []Evidence `json:"evidence"`
+	Key         string     `json:"key"`                   // the hash of the file that says which label is which
+	Differences []string   `json:"differences,omitempty"` // of packaging, that could not be evened out
+	// Again is a second capture of the first side, if that is served: the champion,
+	// in a round that has one. Unsteady names the files in which the two differ.
+	Again    *Evidence `json:"again,omitempty"`
+	Unsteady []string  `json:"unsteady,omitempty"`
+}
+
+// Evidence is what the capture script made of one side.
+type Evidence struct {
+	Of   string `json:"of"` // a commit, or TheBar
+	Hash string `json:"hash"`
+}
+
+// TheBar stands for the bar where a commit would stand for a candidate.
+const TheBar = "bar"
+
+func (e *Slate) apply(s *State, _ ledger.Line) error {
+	r, err := s.openRound(e.Round)
+	if err == nil {
+		r.Slate = e
+	}
+	return err
+}
+
+// Judged is the verdict of one panel. It makes the panel's key public.
+type Judged struct {
+	Round  int               `json:"round"`
+	Orders Orders            `json:"orders"`
+	Result adjudicate.Result `json:"result"`
+}
+
+// Orders gives, for each seat, the label under which it sees the challenger.
+type Orders [adjudicate.Seats]adjudicate.Label
+
+func (j *Judged) apply(s *State, _ ledger.Line) error {
+	r, err := s.openRound(j.Round)
+	if err == nil {
+		r.Verdicts = append(r.Verdicts, *j)
+	}
+	return err
+}
+
+// A Verdict is how a round ended: as its duel did, or in one of the ways below.
+type Verdict string
+
+// The verdicts of rounds.
+const (
+	Promoted              = Verdict(adjudicate.Promote)
+	Discarded             = Verdict(adjudicate.Discard)
+	Tied                  = Verdict(adjudicate.Tied)
+	Unseated              = Verdict(adjudicate.Unseated)
+	FirstChampion Verdict = "first-champion" // of round 0, so not duel-proven
+	SetUp         Verdict = "set-up"         // round 0 was repeated for what it still lacked
+	NoBuild       Verdict = "no-build"
+	NoOp          Verdict = "no-op"
+	FailedChecks  Verdict = "failed-checks"
+	NoDuel        Verdict = "no-duel"
+	Abandoned     Verdict = "abandoned" // on a third death
+)
+
+// A Closing ends a round.
+type Closing struct {
+	Round    int       `json:"round"`
+	Verdict  Verdict   `json:"verdict"`
+	Reason   string    `json:"reason"`
+	SetAside bool      `json:"set_aside,omitempty"` // its gap; which never means solved
+	Champion *Champion `json:"champion,omitempty"`  // if it moves
+	Head     string    `json:"head,omitempty"`      // in the gauntlet, the piece's new build
+	Time     time.Time `json:"-"`
+}
+
+// A Champion is a version that was promoted.
+type Champion struct {
+	Round    int    `json:"round"`
+	Commit   string `json:"commit"`
+	Folder   string `json:"folder"`   // in champions/
+	Checksum string `json:"checksum"` // of its bundle
+}
+
+func (c *Closing) apply(s *State, line ledger.Line) error {
+	r, err := s.openRound(c.Round)
+	if err != nil {
+		return err
+	}
+	// The ledger cannot name a champion that its own lines do not lead to.
+	due := s.Closing(r)
+	if due == nil || due.Verdict != c.Verdict || due.Head != c.Head || (due.Champion == nil) != (c.Champion == nil) ||
+		c.Champion != nil && c.Champion.Commit != due.Champion.Commit {
+		return fmt.Errorf("the lines of round %d do not lead to this verdict and champion", c.Round)
+	}
+	if r.Closing, c.Time = c, line.Time; c.Champion != nil {
+		s.Champions = append(s.Champions, *c.Champion)
+	}
+	s.open = slices.DeleteFunc(slices.Clone(s.open), func(o *Round) bool { return o == r })
+	if r.Gap != nil && c.SetAside {
+		r.Gap.Aside = true
+	}
+	for _, t := range r.Tickets {
+		t.end(Void, line.Time)
+	}
+	return nil
+}

@@ -1,0 +1,242 @@
+package state
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"ratchet/adjudicate"
+	"ratchet/internal/loop/ledger"
+	"ratchet/internal/plain"
+)
+
+// An Assignment is something that is wrong with the work, in its finder's words.
+type Assignment struct {
+	Text     string `json:"text"`
+	Criteria []Name `json:"criteria"`
+}
+
+// A Gap is an assignment with a history. Equal text is always the same gap.
+type Gap struct {
+	Assignment
+	ID     Name
+	Piece  Name
+	Rounds []*Round // that it was assigned to, whatever their verdicts
+	Aside  bool     // which never means solved
+	SameAs Name     // an earlier gap that it has been said to be
+	seen   bool     // by a critic
+}
+
+// maxAssignments is how often a gap is tried before it is set aside.
+const maxAssignments = 3
+
+type gapKey struct {
+	piece Name
+	text  string
+}
+
+func keyOf(piece Name, text string) gapKey {
+	return gapKey{piece, strings.ToLower(plain.Squeeze(text))}
+}
+
+func (s *State) gap(piece Name, a Assignment) *Gap {
+	key := keyOf(piece, a.Text)
+	if s.gaps[key] == nil {
+		g := &Gap{Assignment: a, ID: Name(fmt.Sprintf("g%d", len(s.Gaps)+1)), Piece: piece}
+		s.gaps[key], s.Gaps = g, append(s.Gaps, g)
+	}
+	return s.gaps[key]
+}
+
+func (s *State) isOpen(piece Name, a Assignment) bool {
+	g := s.gaps[keyOf(piece, a.Text)]
+	return g == nil || !g.Aside
+}
+
+// owner returns the piece that a gap found in a round belongs to: the round's
+// own if that is judged on the gap's criteria, and else the first that is.
+func (s *State) owner(r *Round, a Assignment) Name {
+	fits := func(piece Name) bool {
+		return slices.ContainsFunc(s.CriteriaOf(piece), func(c Criterion) bool { return slices.Contains(a.Criteria, c.ID) })
+	}
+	if r.Piece != "" && fits(r.Piece) {
+		return r.Piece
+	}
+	i := slices.IndexFunc(s.Pieces, func(p Piece) bool { return fits(p.Name) })
+	return s.Pieces[max(i, 0)].Name
+}
+
+func (s *State) noteGaps(r *Round, c *Critique) {
+	for _, a := range append([]Assignment{c.Gap}, c.Seen...) {
+		s.gap(s.owner(r, a), a).seen = true
+	}
+}
+
+// Critic returns the round's critic's ticket, if it finished.
+func (r *Round) Critic() *Ticket {
+	for _, t := range r.Tickets {
+		if t.Job == Criticise && t.Fate == Finished {
+			return t
+		}
+	}
+	return nil
+}
+
+// critiqued returns the latest rounds of a piece that have a critique, newest
+// first. Those of the whole count for every piece.
+func (s *State) critiqued(piece Name, most int) (rounds []*Round) {
+	for _, r := range slices.Backward(s.Rounds) {
+		if (r.Piece == piece || r.Piece == "") && r.Critic() != nil {
+			if rounds = append(rounds, r); len(rounds) == most {
+				break
+			}
+		}
+	}
+	return rounds
+}
+
+// nextGap returns what a piece works on next. The first source that has an open
+// gap wins, and the last never runs out.
+func (s *State) nextGap(piece Name) Assignment {
+	sources := []func(Name) []Assignment{s.seams, s.mostCited, s.lastCriticsGap, s.otherThingsSeen}
+	if s.criticDied(piece) {
+		sources = sources[:1]
+	}
+	for _, source := range sources {
+		for _, a := range source(piece) {
+			if s.isOpen(piece, a) {
+				return a
+			}
+		}
+	}
+	return s.coverageGap(piece)
+}
+
+func (s *State) criticDied(piece Name) bool {
+	for _, r := range slices.Backward(s.Rounds) {
+		if r.Piece == piece || r.Piece == "" {
+			return r.Critic() == nil && slices.ContainsFunc(r.Tickets, func(t *Ticket) bool { return t.Job == Criticise })
+		}
+	}
+	return false
+}
+
+// mostCited steers by the critics' picks: if the last three all took the bar, it
+// returns the criterion that they cited most often against the work.
+func (s *State) mostCited(piece Name) []Assignment {
+	rounds := s.critiqued(piece, 3)
+	cited := map[Name]int{}
+	for _, r := range rounds {
+		if len(rounds) < 3 || r.Critic().Record(PartPick).Pick.Prefers != adjudicate.Champion {
+			return nil
+		}
+		for _, id := range r.Critic().Record(PartCritique).Critique.Failing {
+			cited[id]++
+		}
+	}
+	criteria := s.CriteriaOf(piece)
+	if len(criteria) == 0 {
+		return nil
+	}
+	c := slices.MaxFunc(criteria, func(a, b Criterion) int { return cmp.Compare(cited[a.ID], cited[b.ID]) })
+	if cited[c.ID] == 0 {
+		return nil
+	}
+	return []Assignment{{Text: "The bar keeps winning on this: " + c.Text, Criteria: []Name{c.ID}}}
+}
+
+func (s *State) lastCriticsGap(piece Name) (gaps []Assignment) {
+	for _, r := range s.critiqued(piece, 1) {
+		if gap := r.Critic().Record(PartCritique).Critique.Gap; s.owner(r, gap) == piece {
+			gaps = append(gaps, gap)
+		}
+	}
+	return gaps
+}
+
+// otherThingsSeen returns the piece's gaps, newest first, less those that a
+// promotion has answered since.
+func (s *State) otherThingsSeen(piece Name) (gaps []Assignment) {
+	for _, g := range slices.Backward(s.Gaps) {
+		if g.Piece == piece && g.seen && !slices.ContainsFunc(g.Rounds, promoted) {
+			gaps = append(gaps, g.Assignment)
+		}
+	}
+	return gaps
+}
+
+func (s *State) coverageGap(piece Name) Assignment {
+	criteria := s.CriteriaOf(piece)
+	states := s.Coverage.All()
+	if len(criteria) == 0 || len(states) == 0 { // which no brief or record allows
+		return Assignment{Text: s.Goal}
+	}
+	for pass := 1; ; pass++ {
+		for _, name := range states {
+			a := Assignment{Text: "Reach the state " + name + ", and mend whatever is worst there."}
+			if pass > 1 {
+				a.Text += fmt.Sprintf(" (Pass %d over the state map.)", pass)
+			}
+			own, _, _ := strings.Cut(name, "/")
+			for _, c := range criteria {
+				if slices.Contains(c.States, Name(own)) || len(c.States) == 0 || pass > 1 {
+					a.Criteria = append(a.Criteria, c.ID)
+				}
+			}
+			if len(a.Criteria) > 0 && s.isOpen(piece, a) {
+				return a
+			}
+		}
+	}
+}
+
+// Attempts returns the rounds that an assignment has been given to.
+func (s *State) Attempts(piece Name, a Assignment) []*Round {
+	if g := s.gaps[keyOf(piece, a.Text)]; g != nil {
+		return g.Rounds
+	}
+	return nil
+}
+
+// SameGap is the orchestrator saying that a new gap is an earlier one in other
+// words, so that the two are counted as one.
+type SameGap struct {
+	Gap Name `json:"gap"`
+	As  Name `json:"as"`
+}
+
+// Check returns an error, with the valid ids, unless the two can be made one.
+func (e *SameGap) Check(s *State) error {
+	var ids []Name
+	for _, g := range s.Gaps {
+		ids = append(ids, g.ID)
+	}
+	later, earlier := slices.Index(ids, e.Gap), slices.Index(ids, e.As)
+	switch {
+	case later < 0:
+		return fmt.Errorf("gap %.40q is unknown; the gaps are %v", e.Gap, ids)
+	case earlier < 0:
+		return fmt.Errorf("gap %.40q is unknown; the gaps are %v", e.As, ids)
+	case earlier >= later || s.Gaps[later].Piece != s.Gaps[earlier].Piece || s.Gaps[earlier].SameAs != "":
+		return fmt.Errorf("%s is not an earlier gap of the same piece as %s; `ratchet report --json` lists them", e.As, e.Gap)
+	case len(s.Gaps[later].Rounds) > 0 || s.Gaps[later].SameAs != "":
+		return fmt.Errorf("gap %s has been assigned or matched already, and keeps its own count", e.Gap)
+	}
+	return nil
+}
+
+func (e *SameGap) apply(s *State, _ ledger.Line) error {
+	if err := e.Check(s); err != nil {
+		return err
+	}
+	byID := func(id Name) *Gap { return s.Gaps[slices.IndexFunc(s.Gaps, func(g *Gap) bool { return g.ID == id })] }
+	later := byID(e.Gap)
+	for key, g := range s.gaps {
+		if g == later {
+			s.gaps[key] = byID(e.As)
+		}
+	}
+	later.SameAs, later.seen = e.As, false
+	return nil
+}

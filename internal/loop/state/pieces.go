@@ -1,0 +1,111 @@
+package state
+
+import (
+	"cmp"
+	"slices"
+
+	"ratchet/internal/loop/ledger"
+)
+
+// nextDuel is the opening of the tiers that have a champion. They have one
+// lineage: each round starts from the champion, whichever piece it is for.
+func (s *State) nextDuel() *Opening {
+	if len(s.open) > 0 || s.Capped() != "" {
+		return nil
+	}
+	o := &Opening{Number: len(s.Rounds), Purpose: Begin, Base: s.Start}
+	if c := s.Champion(); c != nil {
+		o.Base = c.Commit
+	}
+	switch {
+	case s.Champion() == nil || s.Packs == nil: // packs need a rubric, and that the criteria and the state map
+	case len(s.Pieces) > 1 && (s.Assembling || !s.affords(2)):
+		o.Purpose, o.Aim = Assemble, new(s.smoothing())
+	default:
+		o.Purpose, o.Piece = Improve, s.nextPiece()
+		o.Aim = new(s.nextGap(o.Piece))
+	}
+	return o
+}
+
+// nextPiece returns the piece with the fewest rounds, then the one longest
+// without a promotion, then the first in the brief.
+func (s *State) nextPiece() Name {
+	rounds, won := map[Name]int{}, map[Name]int{}
+	for _, r := range s.Rounds {
+		if rounds[r.Piece]++; promoted(r) {
+			won[r.Piece] = r.Number
+		}
+	}
+	return slices.MinFunc(s.Pieces, func(a, b Piece) int {
+		return cmp.Or(cmp.Compare(rounds[a.Name], rounds[b.Name]), cmp.Compare(won[a.Name], won[b.Name]))
+	}).Name
+}
+
+// Smoothing is the assignment of the pass that makes the pieces one whole.
+const Smoothing = "The pieces were improved one at a time. Smooth them into one whole, and add nothing new."
+
+func (s *State) smoothing() Assignment {
+	a := Assignment{Text: Smoothing}
+	for _, c := range s.CriteriaOf("") {
+		a.Criteria = append(a.Criteria, c.ID)
+	}
+	for _, piece := range s.Pieces {
+		for _, seam := range s.seams(piece.Name) {
+			a.Text += "\nA critic of the whole found this seam: " + seam.Text
+		}
+	}
+	return a
+}
+
+// coherence has a fresh critic go through the whole, after each full rotation
+// of the pieces. It moves no champion.
+func coherence(t *turn) bool {
+	if len(t.Pieces) > 1 && t.rotation%len(t.Pieces) == 0 {
+		t.fill(Launch{Slot: Slot{Job: Cohere}})
+	}
+	return !t.busy()
+}
+
+// A Seam is where two pieces do not fit, and the piece that is to mend it.
+type Seam struct {
+	Assignment
+	Piece Name `json:"piece"`
+}
+
+// seams returns the latest seam that a piece owns, unless it has been mended.
+func (s *State) seams(piece Name) []Assignment {
+	if seam, ok := s.lastSeam[piece]; ok {
+		if g := s.gaps[keyOf(piece, seam.Text)]; !slices.ContainsFunc(g.Rounds[seam.since:], promoted) {
+			return []Assignment{seam.Assignment}
+		}
+	}
+	return nil
+}
+
+type ownedSeam struct {
+	Assignment
+	since int // how often its gap had been assigned when it was found
+}
+
+func promoted(r *Round) bool { return r.Closing != nil && r.Closing.Champion != nil }
+
+// An Assembly is a person asking an uncapped run for its last round.
+type Assembly struct{}
+
+func (*Assembly) apply(s *State, _ ledger.Line) error {
+	s.Assembling = true
+	s.Decisions++
+	return nil
+}
+
+// Whole returns the last champion that was judged as a whole: the winner of an
+// assembly or, failing that, of round 0.
+func (s *State) Whole() *Champion {
+	for i, c := range slices.Backward(s.Champions) {
+		if s.Rounds[c.Round].Piece == "" {
+			return &s.Champions[i]
+		}
+	}
+	return nil
+}

@@ -1,0 +1,215 @@
+package state
+
+import (
+	"errors"
+	"slices"
+
+	"ratchet/internal/loop/ledger"
+)
+
+// This file is what orchestrators' sessions have cost, their subagents included.
+
+// A Reading is what a harness says that a session has cost.
+type Reading struct {
+	Session string `json:"session"`
+	// Prompt, if set, is the one prompt that Dollars is for, and such readings
+	// add up. Without it, Dollars is the session's total, and the highest stands.
+	Prompt  string   `json:"prompt,omitempty"`
+	Dollars *float64 `json:"dollars"` // null if the harness does not know
+}
+
+// Check returns an error for a reading that no harness would give.
+func (e *Reading) Check() error {
+	const longest, most = 200, 1e9
+	switch {
+	case e.Session == "" || len(e.Session) > longest || len(e.Prompt) > longest:
+		return errors.New("its session id is missing or too long")
+	case e.Dollars != nil && (*e.Dollars < 0 || *e.Dollars > most):
+		return errors.New("its cost is negative or beyond belief")
+	}
+	return nil
+}
+
+// An Account is what one session has cost.
+type Account struct {
+	Session    string   `json:"session"`
+	Harness    Name     `json:"harness,omitempty"` // if the hook saw it drive
+	Dollars    *float64 `json:"dollars"`           // null if none of it is known
+	Incomplete bool     `json:"incomplete"`        // all or part of it is unknown
+}
+
+// spending is the readings so far.
+type spending struct {
+	meters []*meter
+	// from has, for each driver, the first round that its next reading can span.
+	from map[string]int
+}
+
+type meter struct {
+	session string
+	dollars *float64
+	prompts map[string]bool
+	gap     bool // a prompt's cost is unknown
+}
+
+// metered is how a ticket stands with the readings of its session.
+type metered struct {
+	read    bool   // one came after its launch
+	covered bool   // and that one had a cost
+	settled bool   // one came after its end, so later ones hold nothing of it
+	own     string // the session of a child that spawn ran
+}
+
+// Covered reports whether the ticket is a subagent's, whose cost is part of a
+// reading of its session.
+func (t *Ticket) Covered() bool { return t.metered.covered }
+
+func (s *State) meter(session string) *meter {
+	if i := slices.IndexFunc(s.spending.meters, func(m *meter) bool { return m.session == session }); i >= 0 {
+		return s.spending.meters[i]
+	}
+	return nil
+}
+
+// Drove returns a session that drives the run or once did.
+func (s *State) Drove(id string) (Session, bool) {
+	if i := slices.IndexFunc(s.Sessions, func(e Session) bool { return e.ID == id }); i >= 0 && id != "" {
+		return s.Sessions[i], true
+	}
+	return Session{}, false
+}
+
+// Accounts returns the sessions that have driven the run, and then any others
+// that have been read.
+func (s *State) Accounts() []Account {
+	all, seen := []Account{}, map[string]bool{"": true}
+	add := func(id string, harness Name) {
+		if seen[id] {
+			return
+		}
+		a := Account{Session: id, Harness: harness, Incomplete: true}
+		if m := s.meter(id); m != nil {
+			a.Dollars, a.Incomplete = m.dollars, m.gap || m.dollars == nil
+		}
+		all, seen[id] = append(all, a), true
+	}
+	for _, e := range s.Sessions {
+		add(e.ID, e.Harness)
+	}
+	for _, m := range s.spending.meters {
+		add(m.session, "")
+	}
+	return all
+}
+
+// News reports whether a reading is worth a line: a session's first, a prompt
+// that is not yet counted, or a total that has risen by a cent. The session of a
+// child that spawn ran is never news, since its ticket has its cost.
+func (s *State) News(e Reading) bool {
+	const cent = 0.01 - 1e-9
+	switch m := s.meter(e.Session); {
+	case m == nil:
+		return !slices.ContainsFunc(s.Launched(), func(t *Ticket) bool { return t.metered.own == e.Session })
+	case e.Prompt != "":
+		return !m.prompts[e.Prompt]
+	default:
+		return e.Dollars != nil && (m.dollars == nil || *e.Dollars-*m.dollars >= cent)
+	}
+}
+
+// Owes reports whether a session has launched a ticket since it was last read.
+func (s *State) Owes(session string) bool {
+	return slices.ContainsFunc(s.span(session), func(t *Ticket) bool { return !t.metered.read })
+}
+
+// span returns the tickets, launched under a driver, that have been open at any
+// time since it was last read.
+func (s *State) span(driver string) (tickets []*Ticket) {
+	add := func(list []*Ticket) {
+		for _, t := range list {
+			if t.Session == driver && !t.metered.settled {
+				tickets = append(tickets, t)
+			}
+		}
+	}
+	add(s.Probes)
+	for _, r := range s.Rounds[s.spending.from[driver]:] {
+		add(r.Tickets)
+	}
+	return tickets
+}
+
+func (*Reading) bookkeeping() {}
+
+func (e *Reading) apply(s *State, _ ledger.Line) error {
+	if err := e.Check(); err != nil {
+		return err
+	}
+	m := s.meter(e.Session)
+	if m == nil {
+		m = &meter{session: e.Session, prompts: map[string]bool{}}
+		s.spending.meters = append(s.spending.meters, m)
+	}
+	if m.prompts[e.Prompt] || e.Prompt == "" && e.Dollars == nil {
+		return nil
+	}
+	// A session that the hook never saw answers for the work that nobody drove.
+	driver, _ := s.Drove(e.Session)
+	first, tickets := m.dollars == nil, s.span(driver.ID)
+	rise := m.take(e)
+	// With no ticket to go by, a first reading is what the session spent before
+	// it took the run, and a former driver's is spent on something else.
+	s.share(rise, tickets, !first && driver.ID == s.Driver().ID)
+	s.settle(driver.ID, tickets, e.Dollars != nil)
+	return nil
+}
+
+// take counts a reading, and returns by how much the session's cost has risen.
+func (m *meter) take(e *Reading) (rise float64) {
+	if e.Prompt != "" {
+		m.prompts[e.Prompt] = true
+	}
+	if e.Dollars == nil {
+		m.gap = true
+		return 0
+	}
+	var before float64
+	if m.dollars != nil {
+		before = *m.dollars
+	}
+	if m.dollars = new(max(before, *e.Dollars)); e.Prompt != "" {
+		m.dollars = new(before + *e.Dollars)
+	}
+	return *m.dollars - before
+}
+
+// share spreads dollars over rounds, an equal part for each ticket, so that a
+// late reading makes no one round look dear. A probe's part goes to no round.
+func (s *State) share(dollars float64, tickets []*Ticket, elseOpenRounds bool) {
+	for _, t := range tickets {
+		if t.Job != Probe {
+			s.Rounds[t.Round].share += dollars / float64(len(tickets))
+		}
+	}
+	if len(tickets) == 0 && elseOpenRounds {
+		for _, r := range s.open {
+			r.share += dollars / float64(len(s.open))
+		}
+	}
+}
+
+// settle notes that a driver's tickets have been read.
+func (s *State) settle(driver string, tickets []*Ticket, priced bool) {
+	for _, t := range tickets {
+		if !t.metered.read {
+			t.metered.covered = priced && t.Session != "" && t.Attest == ""
+		}
+		t.metered.read, t.metered.settled = true, t.Fate != Live
+	}
+	if s.spending.from == nil {
+		s.spending.from = map[string]int{}
+	}
+	if s.spending.from[driver] = len(s.Rounds); len(s.open) > 0 {
+		s.spending.from[driver] = s.open[0].Number
+	}
+}

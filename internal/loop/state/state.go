@@ -1,0 +1,204 @@
+// Package state is a run of the loop, as a pure fold over its ledger.
+//
+// [Fold] turns lines into a [State], and [State.Next] says what is to be done
+// in it. The rules of a round are the stages in stages.go and duel.go, which
+// each tier lists in tiers.go. Nothing here touches the disk, git or the clock:
+// a command asks the state what is due, does it, and appends an [Event].
+package state
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"ratchet/adjudicate"
+	"ratchet/internal/files"
+	"ratchet/internal/loop/ledger"
+)
+
+// A State is all that is known of a run.
+type State struct {
+	Plan
+	Began      time.Time
+	Rounds     []*Round
+	Champions  []Champion // oldest first
+	Gaps       []*Gap
+	Coverage   Coverage
+	Rubrics    []*Record // every version
+	Packs      *Record   // the latest pair
+	Notes      []Note
+	Orphans    []string
+	Probes     []*Ticket // of a hooked run, before round 0
+	Sessions   []Session // that have driven it, oldest first
+	Stalls     []Stall
+	Progress   int // the last line that moved the run on
+	Paused     bool
+	Assembling bool   // a person has asked for the last round
+	extendedAt int    // how many rounds there were when the cap was last raised
+	Decisions  int    // that people have made: pauses, resumptions, raised caps, assemblies
+	Landed     string // the commit that was last put in the work tree
+
+	open     []*Round
+	probed   int // how many probes there were when the run was last resumed
+	lastSeam map[Name]ownedSeam
+	improved int // how many rounds have been for a piece
+	tickets  map[string]*Ticket
+	gaps     map[gapKey]*Gap
+	packs    map[string]Pack
+	spending spending
+	packsOf  int // the version of the rubric that Packs was made for
+}
+
+// A Round is one attempt on one gap.
+type Round struct {
+	Opening
+	Opened    time.Time
+	Gap       *Gap // nil in round 0
+	Tickets   []*Ticket
+	Checks    []Checked
+	Slate     *Slate
+	Verdicts  []Judged
+	Selection *Selected
+	Joins     []Joined
+	Closing   *Closing
+
+	share    float64    // of what sessions have spent
+	rotation int        // its place among the rounds for pieces, from 1
+	board    []Standing // as it stood when a merge began
+}
+
+// Fold reads a ledger's lines. With an error, which is a [files.Fault], it
+// returns the state before the line that it names.
+func Fold(lines []ledger.Line) (*State, error) {
+	s := &State{tickets: map[string]*Ticket{}, gaps: map[gapKey]*Gap{}, packs: map[string]Pack{}, lastSeam: map[Name]ownedSeam{}}
+	if len(lines) == 0 {
+		return s, files.Fault{Err: errors.New("the ledger has no first line")}
+	}
+	// Decoding is most of the work, and needs no order.
+	events, errs := make([]Event, len(lines)), make([]error, len(lines))
+	var decoders sync.WaitGroup
+	const batch = 500
+	for from := 0; from < len(lines); from += batch {
+		decoders.Go(func() {
+			for i := from; i < min(from+batch, len(lines)); i++ {
+				events[i], errs[i] = decode(lines[i])
+			}
+		})
+	}
+	decoders.Wait()
+	for i, line := range lines {
+		if err := s.apply(line, events[i], errs[i]); err != nil {
+			return s, err
+		}
+	}
+	return s, nil
+}
+
+// Apply folds in one more line.
+func (s *State) Apply(line ledger.Line) error {
+	e, err := decode(line)
+	return s.apply(line, e, err)
+}
+
+func (s *State) apply(line ledger.Line, e Event, err error) error {
+	if _, starts := e.(*Plan); err == nil && starts != (line.Seq == 1) {
+		err = errors.New("a ledger starts once, on its first line")
+	}
+	if err == nil {
+		err = e.apply(s, line)
+	}
+	if err != nil {
+		return files.Fault{Err: fmt.Errorf("line %d of the ledger (%.20s) cannot be so: %w", line.Seq, line.Kind, err)}
+	}
+	if _, idle := e.(bookkeeping); !idle {
+		s.Progress = line.Seq
+	}
+	return nil
+}
+
+// Champion returns the champion, or nil before there is one.
+func (s *State) Champion() *Champion {
+	if len(s.Champions) == 0 {
+		return nil
+	}
+	return &s.Champions[len(s.Champions)-1]
+}
+
+// Open returns the rounds that are under way. Only the gauntlet has more than one.
+func (s *State) Open() []*Round { return s.open }
+
+func (s *State) openRound(number int) (*Round, error) {
+	if number < 0 || number >= len(s.Rounds) || s.Rounds[number].Closing != nil {
+		return nil, fmt.Errorf("round %d is not open", number)
+	}
+	return s.Rounds[number], nil
+}
+
+// CriteriaOf returns the criteria that a piece is judged on; for "", all of them.
+func (s *State) CriteriaOf(piece Name) (list []Criterion) {
+	if s.Criteria == nil {
+		return nil
+	}
+	for _, c := range s.Criteria.List {
+		if piece == "" || len(c.Pieces) == 0 || slices.Contains(c.Pieces, piece) {
+			list = append(list, c)
+		}
+	}
+	return list
+}
+
+// IDs returns the criteria's ids.
+func IDs(criteria []Criterion) []string {
+	ids := make([]string, len(criteria))
+	for i, c := range criteria {
+		ids[i] = string(c.ID)
+	}
+	return ids
+}
+
+// CheckKnown returns an error, with the valid ids, for a name that is not among them.
+func CheckKnown(ids []string, names ...string) error {
+	for _, name := range names {
+		if !slices.Contains(ids, name) {
+			return adjudicate.Cover(ids, []string{name})
+		}
+	}
+	return nil
+}
+
+// Rubric returns the record of the rubric in force, or nil.
+func (s *State) Rubric() *Record {
+	if len(s.Rubrics) == 0 {
+		return nil
+	}
+	return s.Rubrics[len(s.Rubrics)-1]
+}
+
+// Checked returns the results of the sealed checks on a candidate, or nil.
+func (r *Round) Checked(candidate *Ticket) *Checked {
+	if i := slices.IndexFunc(r.Checks, func(c Checked) bool { return c.Ticket == candidate.ID }); i >= 0 {
+		return &r.Checks[i]
+	}
+	return nil
+}
+
+// FateOf says how a candidate of a closed round ended.
+func (r *Round) FateOf(candidate *Ticket) Verdict {
+	switch c := r.Checked(candidate); {
+	case c != nil && len(c.Stoppers()) > 0 && r.Purpose != Begin:
+		return FailedChecks
+	case r.Selection != nil && r.Selection.Ticket != candidate.ID:
+		return "lost the run-off"
+	}
+	return r.Closing.Verdict
+}
+
+// Final returns the result of the last panel that sat, or nil.
+func (r *Round) Final() *adjudicate.Result {
+	if len(r.Verdicts) == 0 {
+		return nil
+	}
+	return &r.Verdicts[len(r.Verdicts)-1].Result
+}

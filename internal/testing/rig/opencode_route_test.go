@@ -1,0 +1,52 @@
+//go:build harnesses
+
+package rig_test
+
+import (
+	"strings"
+	"testing"
+
+	"ratchet/internal/testing/rig"
+)
+
+// routedByPlugin shows the rest of a plugin's events, with the user's own copy
+// and a session that starts in a subfolder: the prompt starts a task, a warning
+// reaches the model, and a stop is turned back if the harness allows that.
+func (s *scene) routedByPlugin(holdsStops bool) {
+	s.Helper()
+	s.Write(config, `{"tool": "ratchet", "version": 1, "mode": "warn", "roles": {"coder": {}},
+		"profiles": {"code": {"scope": ["src/**"], "verify": ["true"]}},
+		"route": {"enabled": true, "fallback": {"profile": "code"}}}`)
+	s.Commit()
+	s.install("--user")
+	s.Path += ":" + s.Ratchet
+	c := s.Project.Run(rig.Session{Harness: s.h, Dir: "src", Script: rig.Play(func(a *rig.Actor) {
+		a.Do(s.h.Write("new.txt", "new"))
+		a.Do(s.h.Write("../infra/new.txt", "new"))
+		a.Do(s.h.Shell("rm ../infra/new.txt"))
+		a.Stop()
+		a.Do(s.h.Shell("ratchet check"))
+	})})[rig.Lead]
+	if !strings.Contains(c.Prompt, "ratchet has started a task") {
+		s.Errorf("the model was not given the brief:\n%s", c.Prompt)
+	}
+	want := map[int]string{1: "warn mode: infra/new.txt is outside scope"}
+	turns := 3
+	if holdsStops {
+		want[3], turns = "ratchet holds this turn open", 5
+	}
+	if len(c.Turns) != turns {
+		s.Fatalf("the agent had %d turns, want %d", len(c.Turns), turns)
+	}
+	for i, text := range want {
+		if !strings.Contains(c.Turns[i].Answer, text) {
+			s.Errorf("after turn %d the model was not told %q", i, text)
+		}
+	}
+}
+
+func TestOpenCodeRouted(t *testing.T) {
+	eachOpenCode(t, func(s *scene, h rig.OpenCode) { s.routedByPlugin(h.V2) })
+}
+
+func TestPiRouted(t *testing.T) { newScene(t, rig.Pi{}).routedByPlugin(true) }
