@@ -14,7 +14,7 @@ import (
 	"strings"
 
 	"ratchet/guard"
-	"ratchet/internal/files"
+	"ratchet/internal/jsonx"
 	"ratchet/internal/plain"
 )
 
@@ -107,7 +107,7 @@ type payload struct {
 // size would take a twentieth of the hook's time.
 func (p *payload) read(data []byte) error {
 	var fields map[string]json.RawMessage
-	if err := files.Skim(data, &fields); err != nil {
+	if err := jsonx.Skim(data, &fields); err != nil {
 		return err
 	}
 	p.Input, p.GrokInput, p.ScriptInput = fields["tool_input"], fields["toolInput"], fields["input"]

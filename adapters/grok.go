@@ -10,7 +10,7 @@ import (
 	"unicode"
 
 	"ratchet/guard"
-	"ratchet/internal/files"
+	"ratchet/internal/jsonx"
 )
 
 // grokTools covers every toolset that Grok Build ships: its own, hashline,
@@ -47,7 +47,7 @@ func (p *payload) grok(ev *Event, env Env) {
 	var wrapped struct {
 		Input input `json:"tool_input"`
 	}
-	if !p.GrokTruncated && strings.Contains(string(in), `"tool_input"`) && files.Skim(in, &wrapped) == nil && wrapped.Input != nil {
+	if !p.GrokTruncated && strings.Contains(string(in), `"tool_input"`) && jsonx.Skim(in, &wrapped) == nil && wrapped.Input != nil {
 		if _, given, _ := field(in, "file_path filePath path target_notebook command patch"); !given {
 			in = wrapped.Input // by way of use_tool
 		}

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"ratchet/guard"
-	"ratchet/internal/files"
+	"ratchet/internal/jsonx"
 )
 
 // OpenCode is both of its lines, 1.x and 2.x. One plugin serves them.
@@ -65,7 +65,7 @@ func (ev *Event) openCode(data []byte, env Env) error {
 		Hook, Directory, Root string
 		Event                 input
 	}
-	if err := files.Skim(data, &p); err != nil {
+	if err := jsonx.Skim(data, &p); err != nil {
 		return err
 	}
 	hook, known := openCodeMoments[p.Hook]
@@ -106,7 +106,7 @@ func (ev *Event) openCode1(data input) (input, error) {
 			}
 		}
 	}
-	if err := files.Skim(data, &e); err != nil {
+	if err := jsonx.Skim(data, &e); err != nil {
 		return nil, err
 	}
 	ev.Session, ev.CallID = e.Input.SessionID, e.Input.CallID
@@ -134,7 +134,7 @@ func (ev *Event) openCode2(data input) (input, error) {
 		Input               input
 		Prompt              struct{ Text string }
 	}
-	if err := files.Skim(data, &e); err != nil {
+	if err := jsonx.Skim(data, &e); err != nil {
 		return nil, err
 	}
 	if ev.Session, ev.CallID, ev.Text = e.SessionID, e.ID, e.Prompt.Text; e.Tool == "" {

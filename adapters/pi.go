@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"ratchet/guard"
-	"ratchet/internal/files"
+	"ratchet/internal/jsonx"
 )
 
 // Pi is the pi coding agent.
@@ -40,7 +40,7 @@ func (ev *Event) pi(data []byte, env Env) error {
 		}
 		Ctx struct{ Cwd, SessionID string }
 	}
-	if err := files.Skim(data, &p); err != nil {
+	if err := jsonx.Skim(data, &p); err != nil {
 		return err
 	}
 	e := p.Event

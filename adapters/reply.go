@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"ratchet/guard"
-	"ratchet/internal/files"
+	"ratchet/internal/jsonx"
 )
 
 // A Response is what a hook's process prints, and its exit code.
@@ -41,7 +41,7 @@ func Reply(h Harness, when Moment, d guard.Decision) Response {
 	reply := hookReply{Specific: hookSpecific{Event: when}}
 	switch {
 	case h == Script:
-		return Response{Stdout: string(files.EncodeLine(d)), Code: r.Code}
+		return Response{Stdout: string(jsonx.EncodeLine(d)), Code: r.Code}
 	case slices.Contains([]Moment{Prompt, Start, Compacted, Stop, ChildStop, End}, when):
 		return Response{} // a failure here must not hold a session up
 	case d.Reason == "" || when == SettingsEdit:
@@ -56,7 +56,7 @@ func Reply(h Harness, when Moment, d guard.Decision) Response {
 	default:
 		r, reply.Specific.Context = Response{}, d.Reason
 	}
-	r.Stdout = string(files.EncodeLine(reply))
+	r.Stdout = string(jsonx.EncodeLine(reply))
 	return r
 }
 
@@ -65,7 +65,7 @@ func Tell(h Harness, when Moment, text string) Response {
 	if h == Script {
 		return Reply(h, when, guard.Decision{Allow: true, Rule: guard.Role, Reason: text})
 	}
-	return Response{Stdout: string(files.EncodeLine(hookReply{Specific: hookSpecific{Event: when, Context: text}}))}
+	return Response{Stdout: string(jsonx.EncodeLine(hookReply{Specific: hookSpecific{Event: when, Context: text}}))}
 }
 
 // TurnBack keeps an agent from ending its turn, and tells it why.
@@ -76,5 +76,5 @@ func TurnBack(h Harness, reason string) Response {
 	if h == Codex {
 		return Response{Stderr: reason + "\n", Code: denied}
 	}
-	return Response{Stdout: string(files.EncodeLine(map[string]string{"decision": "block", "reason": reason}))}
+	return Response{Stdout: string(jsonx.EncodeLine(map[string]string{"decision": "block", "reason": reason}))}
 }

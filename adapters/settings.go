@@ -10,7 +10,7 @@ import (
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 
-	"ratchet/internal/files"
+	"ratchet/internal/jsonx"
 	"ratchet/internal/plain"
 )
 
@@ -128,7 +128,7 @@ func (h Harness) ReadHooks(data []byte) (Hooks, error) {
 		Disabled bool                       `json:"disableAllHooks"`
 		Hooks    map[Moment]json.RawMessage `json:"hooks"`
 	}
-	if err := files.Skim(data, &settings); err != nil {
+	if err := jsonx.Skim(data, &settings); err != nil {
 		return Hooks{}, err
 	}
 	found := Hooks{Programs: map[Moment]string{}, Disabled: settings.Disabled}

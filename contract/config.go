@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"ratchet/internal/files"
+	"ratchet/internal/jsonx"
 )
 
 // A Config is a project's policy, the content of .ratchet/config.json.
@@ -108,16 +108,16 @@ var ErrForeign = errors.New(`it is another tool's file, as it lacks "tool": "rat
 // ParseConfig reads and checks a config, and fills in its defaults.
 func ParseConfig(data []byte) (*Config, error) {
 	c := new(Config)
-	if err := files.Decode(data, c); err != nil {
+	if err := jsonx.Decode(data, c); err != nil {
 		// A wrong owner or version explains more than the field that gave it away.
 		var head struct {
 			Tool    string
 			Version int
 		}
-		if files.Skim(data, &struct{}{}) != nil {
+		if jsonx.Skim(data, &struct{}{}) != nil {
 			return nil, err
 		}
-		if files.Skim(data, &head) != nil && fold(head.Tool) == "ratchet" {
+		if jsonx.Skim(data, &head) != nil && fold(head.Tool) == "ratchet" {
 			return nil, err
 		}
 		return nil, cmp.Or(checkOwner(head.Tool, head.Version), err)

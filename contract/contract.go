@@ -7,14 +7,13 @@
 package contract
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
-	"ratchet/internal/files"
+	"ratchet/internal/jsonx"
 )
 
 // version is the format version of a contract and of the config.
@@ -58,22 +57,18 @@ type Contract struct {
 var ErrAltered = errors.New("it was altered after it was written")
 
 // Encode returns the contract as it is stored, and sets its Digest.
-func (c *Contract) Encode() []byte {
-	c.Digest = ""
-	c.Digest = files.Hash(files.Encode(c))
-	return files.Encode(c)
-}
+func (c *Contract) Encode() []byte { return jsonx.Digested(c, &c.Digest, jsonx.Encode) }
 
 // Parse reads what [Contract.Encode] wrote, and nothing else.
 func Parse(data []byte) (*Contract, error) {
 	c := new(Contract)
-	if err := files.Decode(data, c); err != nil {
+	if err := jsonx.Decode(data, c); err != nil {
 		return nil, err
 	}
 	if c.Version != version {
 		return nil, fmt.Errorf("its format version is %d, and this release reads %d", c.Version, version)
 	}
-	if c.Digest != files.Hash(bytes.Replace(data, []byte(c.Digest), nil, 1)) {
+	if !jsonx.Intact(data, c.Digest) {
 		return nil, ErrAltered
 	}
 	return c, nil

@@ -11,7 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"ratchet/contract"
-	"ratchet/internal/files"
+	"ratchet/internal/jsonx"
 	"ratchet/internal/testing/fixture"
 )
 
@@ -104,7 +104,7 @@ func TestGlobShortcuts(t *testing.T) {
 }
 
 func TestConfigAsPeopleSaveIt(t *testing.T) {
-	clean := string(files.Encode(contract.NewConfig([]string{"make test"}, contract.Globs{"ビルド/**"})))
+	clean := string(jsonx.Encode(contract.NewConfig([]string{"make test"}, contract.Globs{"ビルド/**"})))
 	want, err := contract.ParseConfig([]byte(clean))
 	if err != nil {
 		t.Fatal(err)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"ratchet/internal/files"
+	"ratchet/internal/jsonx"
 	"ratchet/internal/plain"
 )
 
@@ -50,7 +51,7 @@ func (c *Config) Routing() (*Routing, error) {
 	if len(c.Route) == 0 {
 		return r, nil
 	}
-	err := files.Decode(c.Route, r)
+	err := jsonx.Decode(c.Route, r)
 	if err == nil {
 		err = r.clean(c)
 	} else if cause, _, placed := strings.Cut(err.Error(), ", at line "); placed {

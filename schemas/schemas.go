@@ -15,7 +15,7 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v5"
 
-	"ratchet/internal/files"
+	"ratchet/internal/jsonx"
 	"ratchet/internal/plain"
 )
 
@@ -54,11 +54,11 @@ func Faults(name string, data []byte) ([]Fault, error) {
 	if err != nil {
 		return nil, fmt.Errorf("there is no schema %q", name)
 	}
-	if err := files.Skim(data, new(json.RawMessage)); err != nil {
+	if err := jsonx.Skim(data, new(json.RawMessage)); err != nil {
 		return nil, fmt.Errorf("the %s is %w", name, err)
 	}
 	var value any
-	dec := json.NewDecoder(bytes.NewReader(files.TrimBOM(data)))
+	dec := json.NewDecoder(bytes.NewReader(plain.TrimBOM(data)))
 	dec.UseNumber()
 	if err = dec.Decode(&value); count(value) > maxValues {
 		return []Fault{{Message: fmt.Sprintf("it has over %d values; shorten it", maxValues)}}, nil

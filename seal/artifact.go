@@ -22,6 +22,7 @@ import (
 
 	"ratchet/internal/files"
 	"ratchet/internal/git"
+	"ratchet/internal/jsonx"
 	"ratchet/internal/proc"
 	"ratchet/schemas"
 )
@@ -31,7 +32,7 @@ const RunFile = "run.json"
 
 // A Recipe is the content of run.json. Its commands are lines for sh.
 type Recipe struct {
-	Version files.V1 `json:"version"`
+	Version jsonx.V1 `json:"version"`
 	Build   string   `json:"build,omitempty"`
 	Serve   string   `json:"serve,omitempty"` // must listen on 127.0.0.1, at $PORT
 	Run     string   `json:"run,omitempty"`
@@ -39,8 +40,8 @@ type Recipe struct {
 
 // ParseRecipe reads a run.json.
 func ParseRecipe(data []byte) (r Recipe, err error) {
-	if err = files.Decode(data, &r); err == nil {
-		err = schemas.Validate("run", files.Encode(r))
+	if err = jsonx.Decode(data, &r); err == nil {
+		err = schemas.Validate("run", jsonx.Encode(r))
 	}
 	if err == nil && (r.Serve == "") == (r.Run == "") {
 		err = errors.New(`it needs either "serve" or "run"`)

@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"ratchet/internal/files"
 	"ratchet/internal/plain"
 	"ratchet/internal/proc"
 )
@@ -42,7 +41,7 @@ func (a *Artifact) Run(ctx context.Context, script []byte, limit time.Duration, 
 	if a.Broken != "" {
 		return Result{Outcome: Unrunnable, Line: a.Broken}, nil
 	}
-	script = files.TrimBOM(script)
+	script = plain.TrimBOM(script)
 	if first, _, _ := bytes.Cut(script, []byte("\n")); bytes.HasSuffix(first, []byte("\r")) {
 		script = bytes.ReplaceAll(script, []byte("\r\n"), []byte("\n"))
 	}

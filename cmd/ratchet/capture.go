@@ -120,5 +120,5 @@ func serveWork(ctx context.Context, folder string) (*seal.Artifact, error) {
 		return work, nil
 	}
 	complain(fmt.Sprintf("cannot serve %s: %s; mend it, and try again", folder, cmp.Or(work.Broken, `its run.json has no "serve"`)))
-	return nil, cmp.Or(work.Close(), error(exit(exitFailed)))
+	return nil, errors.Join(work.Close(), exit(exitFailed))
 }

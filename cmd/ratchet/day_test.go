@@ -11,7 +11,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/txtar"
 
-	"ratchet/internal/files"
+	"ratchet/internal/jsonx"
 	"ratchet/internal/task"
 )
 
@@ -89,10 +89,10 @@ func (d *day) objection(event, command string) string {
 		d.Fatal(err)
 	}
 	for key, value := range map[string]string{"cwd": filepath.Join(d.dir, "repo"), "session_id": "day", "tool_use_id": fmt.Sprint("call", d.calls)} {
-		payload[key] = files.EncodeLine(value)
+		payload[key] = jsonx.EncodeLine(value)
 	}
-	payload["tool_input"] = files.EncodeLine(map[string]string{"command": command})
-	answer, code := d.hook(files.EncodeLine(payload))
+	payload["tool_input"] = jsonx.EncodeLine(map[string]string{"command": command})
+	answer, code := d.hook(jsonx.EncodeLine(payload))
 	if code != 0 && answer == "" {
 		d.Fatalf("%s\nthe hook ended with %d and said nothing", command, code)
 	}

@@ -108,7 +108,7 @@ func TestFilesOverALimitAreRefused(t *testing.T) {
 // With PANIC_IN_HOOK set, this program is the hook, with a bug at its first write.
 func init() {
 	if os.Getenv("PANIC_IN_HOOK") != "" {
-		files.Checkpoint = func() { panic("a bug") }
+		files.BeforeWrite = func() { panic("a bug") }
 		hook.Run("")
 	}
 }

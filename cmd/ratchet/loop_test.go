@@ -18,6 +18,7 @@ import (
 	"ratchet/adjudicate"
 	"ratchet/internal/demo"
 	"ratchet/internal/files"
+	"ratchet/internal/jsonx"
 	"ratchet/internal/loop"
 	"ratchet/internal/loop/slate"
 	"ratchet/internal/loop/state"
@@ -101,7 +102,7 @@ func (s sandbox) report() (r loop.Report) {
 func runUntilKilled(at string) {
 	command, number, _ := strings.Cut(at, ":")
 	n, _ := strconv.Atoi(number)
-	files.Checkpoint = func() {
+	files.BeforeWrite = func() {
 		if n--; n == 0 && os.Args[1] == command {
 			_ = os.WriteFile(filepath.Join(os.Getenv("HOME"), "killed"), nil, 0o600)
 			self, _ := os.FindProcess(os.Getpid())
@@ -182,7 +183,7 @@ func TestJudges(t *testing.T) {
 	s.until("judge")
 
 	var key slate.PackKey
-	if err := files.Decode(s.read("gauntlet/keys/pack-0.0-pack.json"), &key); err != nil {
+	if err := jsonx.Decode(s.read("gauntlet/keys/pack-0.0-pack.json"), &key); err != nil {
 		t.Fatal(err)
 	}
 	var ratings []adjudicate.Rating
@@ -192,7 +193,7 @@ func TestJudges(t *testing.T) {
 		}
 		ratings = append(ratings, map[bool]adjudicate.Rating{true: "Worse", false: "EQUAL"}[item.Kind == adjudicate.Defect])
 	}
-	s.write("../ratings", files.Encode(state.CalibrationBody{Ratings: ratings}))
+	s.write("../ratings", jsonx.Encode(state.CalibrationBody{Ratings: ratings}))
 	// Each later record is the example that ends the packet before, filled in.
 	shown := s.must(`example() { sed -n '/^ratchet record/,/^EOF/p' "$1" | sed '1d;$d;s/[<>]//g'; }
 		visit() { sed 's|"states": \[|&{"state": "'$1'", "entered": true, "evidence": "e"}|'; }

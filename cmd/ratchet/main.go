@@ -19,6 +19,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"ratchet/internal/files"
+	"ratchet/internal/integrity"
 	"ratchet/internal/plain"
 )
 
@@ -45,7 +46,7 @@ func main() {
 		os.Exit(int(code))
 	}
 	complain(files.Advise(err.Error()))
-	if _, ok := errors.AsType[files.Fault](err); ok {
+	if _, ok := errors.AsType[integrity.Fault](err); ok {
 		os.Exit(exitIntegrity)
 	}
 	os.Exit(exitRefused)

@@ -13,7 +13,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"ratchet/internal/browser"
-	"ratchet/internal/files"
+	"ratchet/internal/jsonx"
 	"ratchet/internal/testing/fixture"
 	"ratchet/schemas"
 )
@@ -138,7 +138,7 @@ func scriptCall(tool, input string, more ...string) []byte {
 		name, value, _ := strings.Cut(pair, "=")
 		call[name] = value
 	}
-	return files.EncodeLine(call)
+	return jsonx.EncodeLine(call)
 }
 
 func send(ts *testscript.TestScript, call []byte) int {

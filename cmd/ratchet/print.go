@@ -6,7 +6,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"ratchet/internal/files"
+	"ratchet/internal/jsonx"
 	"ratchet/internal/plain"
 )
 
@@ -20,7 +20,7 @@ func report[T any](c *cli.Context, v T, text func()) error {
 		text()
 		return nil
 	}
-	_, err := os.Stdout.Write(files.Encode(v))
+	_, err := os.Stdout.Write(jsonx.Encode(v))
 	return err
 }
 

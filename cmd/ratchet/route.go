@@ -13,6 +13,7 @@ import (
 	"ratchet/contract"
 	"ratchet/internal/files"
 	"ratchet/internal/hook"
+	"ratchet/internal/plain"
 )
 
 func routeCommand() *cli.Command {
@@ -47,7 +48,7 @@ func route(c *cli.Context) error {
 		if err != nil {
 			return fmt.Errorf("the prompt is unreadable: %w", err)
 		}
-		prompt = string(files.TrimBOM(data))
+		prompt = string(plain.TrimBOM(data))
 	}
 	if c.NArg() > 1 || strings.TrimSpace(prompt) == "" {
 		return usageError(c, errors.New("give the prompt as one quoted argument, or on standard input"), false)

@@ -11,7 +11,7 @@ import (
 
 	"ratchet/contract"
 	"ratchet/guard"
-	"ratchet/internal/files"
+	"ratchet/internal/jsonx"
 	"ratchet/internal/plain"
 	"ratchet/internal/task"
 )
@@ -138,7 +138,7 @@ func showLog(c *cli.Context) error {
 			return
 		}
 		if shown++; c.Bool("json") {
-			_, _ = os.Stdout.Write(files.EncodeLine(e))
+			_, _ = os.Stdout.Write(jsonx.EncodeLine(e))
 		} else {
 			printEvent(e)
 		}

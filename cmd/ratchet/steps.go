@@ -10,6 +10,7 @@ import (
 
 	"ratchet/adjudicate"
 	"ratchet/internal/files"
+	"ratchet/internal/jsonx"
 	"ratchet/internal/loop"
 	"ratchet/internal/loop/state"
 	"ratchet/internal/plain"
@@ -176,13 +177,13 @@ func adjudicatePanel() error {
 	var panel adjudicate.Panel
 	data, err := files.ReadAll(os.Stdin, 8<<20)
 	if err == nil {
-		err = files.Decode(data, &panel)
+		err = jsonx.Decode(data, &panel)
 	}
 	result := adjudicate.Duel(panel)
 	if err != nil {
 		result = adjudicate.Result{Verdict: adjudicate.Invalid, Reason: err.Error(), Judges: []adjudicate.Vote{}}
 	}
-	if _, err := os.Stdout.Write(files.Encode(result)); err != nil || result.Verdict != adjudicate.Invalid {
+	if _, err := os.Stdout.Write(jsonx.Encode(result)); err != nil || result.Verdict != adjudicate.Invalid {
 		return err
 	}
 	return errors.New("the panel is invalid: " + result.Reason)

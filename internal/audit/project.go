@@ -9,6 +9,7 @@ import (
 
 	"ratchet/internal/files"
 	"ratchet/internal/git"
+	"ratchet/internal/layout"
 )
 
 // A Table is one file, audited.
@@ -19,7 +20,7 @@ type Table struct {
 }
 
 // usual is where tables are kept, from the root.
-var usual = []string{".ratchet/rules.tsv", "rules.tsv"}
+var usual = []string{layout.Rules, "rules.tsv"}
 
 const maxTable = 1 << 20
 

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"ratchet/internal/files"
+	"ratchet/internal/jsonx"
 	"ratchet/internal/loop/state"
 )
 
@@ -114,7 +115,7 @@ func (a *agent) build() []byte {
 	a.run(tree, nil, "git", "add", "-A")
 	a.run(tree, nil, "git", "commit", "-q", "--allow-empty", "-m", chosen.direction)
 	a.see("tree")
-	return files.Encode(state.BuildBody{Commit: "HEAD", Direction: chosen.direction, Capture: "seen"})
+	return jsonx.Encode(state.BuildBody{Commit: "HEAD", Direction: chosen.direction, Capture: "seen"})
 }
 
 // see runs the work in one of the agent's folders, and leaves the evidence in "seen".
@@ -150,7 +151,7 @@ func (a *agent) choose() move {
 
 func (a *agent) capture() []byte {
 	a.write("capture.sh", a.script)
-	return files.Encode(state.CaptureBody{Script: "capture.sh"})
+	return jsonx.Encode(state.CaptureBody{Script: "capture.sh"})
 }
 
 func (a *agent) rubric() []byte {
@@ -158,7 +159,7 @@ func (a *agent) rubric() []byte {
 	for _, g := range a.criteria() {
 		body.Rubric = append(body.Rubric, state.Guide{Criterion: state.Name(g.id), Look: g.file})
 	}
-	return files.Encode(body)
+	return jsonx.Encode(body)
 }
 
 func (a *agent) packs() []byte {
@@ -175,5 +176,5 @@ func (a *agent) packs() []byte {
 			a.write(fmt.Sprintf("%s/%d/%s", pack, i+1, g.file), text)
 		}
 	}
-	return files.Encode(state.PacksBody{Pack: on[0], Alternate: on[1]})
+	return jsonx.Encode(state.PacksBody{Pack: on[0], Alternate: on[1]})
 }

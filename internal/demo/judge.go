@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"ratchet/adjudicate"
-	"ratchet/internal/files"
+	"ratchet/internal/jsonx"
 	"ratchet/internal/loop/state"
 )
 
@@ -34,7 +34,7 @@ func (a *agent) calibrate() []byte {
 		}
 		body.Ratings = append(body.Ratings, rating)
 	}
-	return files.Encode(body)
+	return jsonx.Encode(body)
 }
 
 func (a *agent) expect() []byte {
@@ -42,7 +42,7 @@ func (a *agent) expect() []byte {
 	for _, g := range a.criteria() {
 		body.Expect = append(body.Expect, state.Expectation{Criterion: state.Name(g.id), MustShow: g.text + ", in " + g.file})
 	}
-	return files.Encode(body)
+	return jsonx.Encode(body)
 }
 
 // best returns the label on the slate that has the fewest flaws, and says why.
@@ -70,12 +70,12 @@ func (a *agent) vote() []byte {
 		pick, citation := a.best(g)
 		body.Rulings = append(body.Rulings, adjudicate.Ruling{Criterion: g.id, Pick: pick, Citation: citation})
 	}
-	return files.Encode(body)
+	return jsonx.Encode(body)
 }
 
 func (a *agent) pick() []byte {
 	pick, citation := a.best(a.criteria()...)
-	return files.Encode(state.PickBody{Pick: pick, Citation: citation})
+	return jsonx.Encode(state.PickBody{Pick: pick, Citation: citation})
 }
 
 // try runs the work, and returns a gap for each of the packet's criteria that it
@@ -104,7 +104,7 @@ func (a *agent) criticise() []byte {
 		entered := strings.Contains(name, "/typical/") || strings.Contains(name, "/invalid/")
 		body.States = append(body.States, state.Visit{State: state.Name(name), Entered: &entered, Evidence: "I tried one good input and one bad"})
 	}
-	return files.Encode(body)
+	return jsonx.Encode(body)
 }
 
 func (a *agent) seam() []byte {
@@ -112,7 +112,7 @@ func (a *agent) seam() []byte {
 	if gaps[0].Criteria[0] == "heading" {
 		gaps[0].Text = "The heading runs straight into the table."
 	}
-	return files.Encode(state.SeamBody{Seam: gaps[0], Piece: gaps[0].Criteria[0], Evidence: "I ran it; see table.txt"})
+	return jsonx.Encode(state.SeamBody{Seam: gaps[0], Piece: gaps[0].Criteria[0], Evidence: "I ran it; see table.txt"})
 }
 
 func (a *agent) grade() []byte {
@@ -123,5 +123,5 @@ func (a *agent) grade() []byte {
 	} else if body.Gap.Text == flawless {
 		body.Verdict, body.Weight = state.Name(state.Parity), "cosmetic"
 	}
-	return files.Encode(body)
+	return jsonx.Encode(body)
 }

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"ratchet/guard"
-	"ratchet/internal/files"
+	"ratchet/internal/jsonx"
 )
 
 // Task plays one task from start to done.
@@ -63,9 +63,9 @@ func (s *stage) agent(command string, allowed bool) string {
 }
 
 func (s *stage) ask(event, command string) (d guard.Decision) {
-	call := fmt.Sprintf(`{"event":%q,"tool":"bash","input":{"command":%s}}`, event, files.EncodeLine(command))
+	call := fmt.Sprintf(`{"event":%q,"tool":"bash","input":{"command":%s}}`, event, jsonx.EncodeLine(command))
 	if out := s.run("ratchet guard", call, 0, 2); s.err == nil {
-		s.err = files.Decode([]byte(out), &d)
+		s.err = jsonx.Decode([]byte(out), &d)
 	}
 	return d
 }

@@ -1,6 +1,5 @@
-// Package files reads and writes small files so that a crash leaves the old
-// content or the new, and a mistake in one is reported by line and column.
-// Start with [Write] and [Decode].
+// Package files writes files so that a crash leaves either the old content or the new. It also
+// has file locks, and small folders held in memory. Start with [Write], [Locked] and [Tree].
 package files
 
 import (
@@ -21,7 +20,7 @@ const TempPrefix = ".tmp-"
 
 // Write replaces the file at path in one step, making its folder if need be.
 func Write(path string, data []byte, mode os.FileMode) error {
-	Checkpoint()
+	BeforeWrite()
 	dir := filepath.Dir(path)
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
@@ -31,8 +30,8 @@ func Write(path string, data []byte, mode os.FileMode) error {
 		return err
 	}
 	_, err = f.Write(data)
-	if err = cmp.Or(err, f.Chmod(mode), f.Sync(), f.Close()); err == nil {
-		Checkpoint()
+	if err = errors.Join(err, f.Chmod(mode), f.Sync(), f.Close()); err == nil {
+		BeforeWrite()
 		err = os.Rename(f.Name(), path)
 	}
 	if err != nil {
@@ -40,6 +39,7 @@ func Write(path string, data []byte, mode os.FileMode) error {
 	}
 	if e, ok := errors.AsType[*os.PathError](err); ok {
 		e.Path = path // the temporary name means nothing to the reader
+		return e
 	}
 	return err
 }
@@ -73,12 +73,13 @@ func Within(dir, path string) bool {
 	return ok
 }
 
-// Quick is a flag for opening a plain file, which spares four system calls.
-const Quick = syscall.O_NONBLOCK
+// NoPoll is a flag for opening a regular file. It saves the four system calls with which Go
+// would try to add the file to its poller.
+const NoPoll = syscall.O_NONBLOCK
 
 // ReadSmall reads a file, unless it is over limit bytes.
 func ReadSmall(path string, limit int) ([]byte, error) {
-	f, err := os.OpenFile(path, os.O_RDONLY|Quick, 0)
+	f, err := os.OpenFile(path, os.O_RDONLY|NoPoll, 0)
 	if err != nil {
 		return nil, err
 	}
@@ -117,21 +118,6 @@ func TryLocked(path string, do func() error) error {
 	return errors.Join(do(), lock.Unlock())
 }
 
-// A Fault is an error about a record that is not as ratchet left it.
-type Fault struct{ Err error }
-
-func (f Fault) Error() string { return f.Err.Error() }
-
-// Checkpoint is called before each write. It does nothing, except in the tests
-// that kill the process at every write in turn.
-var Checkpoint = func() {}
-
-// StateDir returns the folder in the user's home where ratchet keeps what must
-// outlast a project's tree.
-func StateDir() (string, error) {
-	if dir := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(dir) {
-		return filepath.Join(dir, "ratchet"), nil
-	}
-	home, err := os.UserHomeDir()
-	return filepath.Join(home, ".local", "state", "ratchet"), err
-}
+// BeforeWrite is called before each write. It does nothing, except in the tests that kill the
+// process at every write in turn.
+var BeforeWrite = func() {}

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -78,7 +79,7 @@ func Hash(data []byte) string {
 // Write makes dir hold the tree and nothing else. Every file and folder gets the
 // same time, so that none tells when it was made.
 func (t Tree) Write(dir string) error {
-	Checkpoint()
+	BeforeWrite()
 	if err := RemoveAll(dir); err != nil {
 		return err
 	}
@@ -135,3 +136,6 @@ func RemoveAll(dir string) error {
 	})
 	return os.RemoveAll(dir)
 }
+
+// Key makes a short file name from ids that others chose, whatever characters they hold.
+func Key(ids ...string) string { return Hash([]byte(strings.Join(ids, "\x00")))[:24] }

@@ -1,7 +1,6 @@
 package git
 
 import (
-	"cmp"
 	"os"
 	"path/filepath"
 	"strings"
@@ -20,5 +19,8 @@ func (r Repo) Reclaim(tree string) error {
 	if !ok || pointer(link, "gitdir:") == dir || !files.Exists(dir) {
 		return nil
 	}
-	return cmp.Or(files.Write(filepath.Join(dir, "gitdir"), []byte(link+"\n"), 0o644), files.Write(link, []byte("gitdir: "+dir+"\n"), 0o644))
+	if err := files.Write(filepath.Join(dir, "gitdir"), []byte(link+"\n"), 0o644); err != nil {
+		return err
+	}
+	return files.Write(link, []byte("gitdir: "+dir+"\n"), 0o644)
 }

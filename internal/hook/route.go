@@ -8,7 +8,7 @@ import (
 	"ratchet/adapters"
 	"ratchet/contract"
 	"ratchet/guard"
-	"ratchet/internal/files"
+	"ratchet/internal/jsonx"
 	"ratchet/internal/plain"
 	"ratchet/internal/task"
 )
@@ -32,7 +32,7 @@ func isPrompt(payload []byte) bool {
 	var head struct {
 		Event adapters.Moment `json:"hook_event_name"`
 	}
-	return files.Skim(payload, &head) == nil && head.Event == adapters.Prompt
+	return jsonx.Skim(payload, &head) == nil && head.Event == adapters.Prompt
 }
 
 func (f *firing) prompted() adapters.Response {

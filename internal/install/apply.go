@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"ratchet/internal/files"
+	"ratchet/internal/jsonx"
 	"ratchet/internal/task"
 )
 
@@ -52,7 +53,7 @@ func (p *Plan) Apply() error {
 			}
 		}
 		// Saved first, so that nothing is ever installed and not listed.
-		if err := files.Save(p.place.manifest, m); err != nil {
+		if err := jsonx.Save(p.place.manifest, m); err != nil {
 			return err
 		}
 	}

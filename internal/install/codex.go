@@ -79,7 +79,7 @@ func codexTakes(data []byte) error {
 	if err != nil {
 		return err
 	}
-	if !bytes.Equal(data, files.TrimBOM(data)) {
+	if !bytes.Equal(data, plain.TrimBOM(data)) {
 		return errors.New("it starts with a byte order mark, which Codex does not take")
 	}
 	stranger := ""

@@ -18,6 +18,7 @@ import (
 	"ratchet/adapters"
 	"ratchet/internal/files"
 	"ratchet/internal/git"
+	"ratchet/internal/plain"
 )
 
 // codexConfig is what matters to us in a config.toml of Codex.
@@ -39,7 +40,7 @@ type codexConfig struct {
 
 func (d *doctor) codexConfig(path string) (config codexConfig) {
 	data, _ := os.ReadFile(path) // a missing file sets nothing
-	if err := toml.Unmarshal(files.TrimBOM(data), &config); err != nil {
+	if err := toml.Unmarshal(plain.TrimBOM(data), &config); err != nil {
 		d.add(Fail, fmt.Sprintf("%s is unreadable: %v", path, err), "mend that file")
 	}
 	return config

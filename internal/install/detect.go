@@ -11,6 +11,7 @@ import (
 
 	"ratchet/adapters"
 	"ratchet/internal/files"
+	"ratchet/internal/jsonx"
 	"ratchet/internal/plain"
 )
 
@@ -41,7 +42,7 @@ func used(s adapters.Setup) bool {
 	home := s.Home(os.Getenv)
 	content, _ := os.ReadDir(home) // a missing folder has none
 	var m manifest
-	if place, err := ForUser(); err == nil && len(content) == 1 && files.Load(place.manifest, &m) == nil && slices.Contains(m.Folders, home) {
+	if place, err := ForUser(); err == nil && len(content) == 1 && jsonx.Load(place.manifest, &m) == nil && slices.Contains(m.Folders, home) {
 		return slices.ContainsFunc(m.Entries, func(e entry) bool { return e.Harness == s.Harness })
 	}
 	return files.Exists(home)

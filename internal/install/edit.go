@@ -13,7 +13,8 @@ import (
 	"github.com/tidwall/sjson"
 
 	"ratchet/adapters"
-	"ratchet/internal/files"
+	"ratchet/internal/jsonx"
+	"ratchet/internal/plain"
 )
 
 // This file edits other people's files in place: every byte that is not ours
@@ -42,13 +43,13 @@ type document struct {
 }
 
 func parse(data []byte) (*document, error) {
-	text := string(files.TrimBOM(data))
+	text := string(plain.TrimBOM(data))
 	d := &document{mark: string(data[:len(data)-len(text)]), text: text, newline: "\n"}
 	if strings.TrimSpace(text) == "" {
 		d.text = "{}\n"
 	}
 	var object map[string]json.RawMessage
-	if err := files.Skim([]byte(d.text), &object); err != nil {
+	if err := jsonx.Skim([]byte(d.text), &object); err != nil {
 		return nil, err
 	}
 	if hooks := gjson.Get(d.text, "hooks"); object == nil || hooks.Exists() && !hooks.IsObject() {
@@ -123,7 +124,7 @@ func (d *document) addHook(when adapters.Moment, program string) error {
 	} else if !list.IsArray() {
 		return fmt.Errorf("%q must be a list", path)
 	}
-	d.add(path, "", files.EncodeLine(group{Hooks: []handler{h}}))
+	d.add(path, "", jsonx.EncodeLine(group{Hooks: []handler{h}}))
 	return nil
 }
 
@@ -154,7 +155,7 @@ func (d *document) removeHooks(moments []adapters.Moment, program string, origin
 // prune deletes an empty list or object that the original did not have.
 func (d *document) prune(path string, original []byte) {
 	v := gjson.Get(d.text, path)
-	if (v.IsArray() && len(v.Array()) == 0 || v.IsObject() && len(v.Map()) == 0) && !gjson.GetBytes(files.TrimBOM(original), path).Exists() {
+	if (v.IsArray() && len(v.Array()) == 0 || v.IsObject() && len(v.Map()) == 0) && !gjson.GetBytes(plain.TrimBOM(original), path).Exists() {
 		d.delete(path)
 	}
 }
@@ -179,7 +180,7 @@ func (d *document) addRules(rules []string) (added []string, err error) {
 	}
 	for _, rule := range rules {
 		if d.findRule(rule) < 0 {
-			d.add(allowPath, "", files.EncodeLine(rule))
+			d.add(allowPath, "", jsonx.EncodeLine(rule))
 			added = append(added, rule)
 		}
 	}

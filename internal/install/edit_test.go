@@ -11,6 +11,7 @@ import (
 
 	"ratchet/adapters"
 	"ratchet/internal/files"
+	"ratchet/internal/plain"
 )
 
 const theirs = `{
@@ -117,8 +118,8 @@ func TestUninstallKeepsLaterEdits(t *testing.T) {
 			p.check(os.WriteFile(p.file, edit(p.apply(p.Install(claude, adapters.HookProgram, true))), 0o600))
 			after, want := []byte(p.apply(p.Uninstall(claude))), edit(settingsFiles[name])
 			var a, b map[string]any
-			p.check(json.Unmarshal(files.TrimBOM(after), &a))
-			p.check(json.Unmarshal(files.TrimBOM(want), &b))
+			p.check(json.Unmarshal(plain.TrimBOM(after), &a))
+			p.check(json.Unmarshal(plain.TrimBOM(want), &b))
 			if !reflect.DeepEqual(a, b) || bytes.HasPrefix(after, []byte("\uFEFF")) != (name == "bom") {
 				t.Errorf("got:\n%s\nwant:\n%s", after, want)
 			}

@@ -15,6 +15,8 @@ import (
 	"ratchet/adapters"
 	"ratchet/internal/files"
 	"ratchet/internal/git"
+	"ratchet/internal/jsonx"
+	"ratchet/internal/layout"
 )
 
 // A Place is a project, or the user's home: where hooks are installed.
@@ -34,7 +36,7 @@ func InProject(dir string) (Place, error) {
 
 // ForUser returns the place that serves all of the user's projects.
 func ForUser() (Place, error) {
-	state, err := files.StateDir()
+	state, err := layout.UserState()
 	if err != nil {
 		return Place{}, fmt.Errorf("%w; set it, or install with --project", err)
 	}
@@ -43,7 +45,7 @@ func ForUser() (Place, error) {
 
 // A manifest lists what was installed in one place, so that only that is removed.
 type manifest struct {
-	Version files.V1 `json:"version"`
+	Version jsonx.V1 `json:"version"`
 	Entries []entry  `json:"entries"`
 	Folders []string `json:"folders,omitempty"` // made for the entries and the manifest
 	// ForT3 lists the harnesses that were installed only as T3 Code's providers.
@@ -101,7 +103,7 @@ type Plan struct {
 
 func (p Place) plan() (*Plan, error) {
 	plan := &Plan{Steps: []*Step{}, place: p}
-	if err := files.Load(p.manifest, &plan.manifest); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := jsonx.Load(p.manifest, &plan.manifest); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%w; delete it, and take ratchet's hooks out of the settings by hand", err)
 	}
 	return plan, nil

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"ratchet/adapters"
-	"ratchet/internal/files"
+	"ratchet/internal/plain"
 	"ratchet/kit"
 )
 
@@ -95,6 +95,6 @@ func (p *Plan) addWhole(h adapters.Harness, s *Step, data []byte) error {
 
 // sameText overlooks what git or an editor may do to a file that nobody changed.
 func sameText(a, b []byte) bool {
-	bare := func(data []byte) []byte { return bytes.ReplaceAll(files.TrimBOM(data), []byte("\r\n"), []byte("\n")) }
+	bare := func(data []byte) []byte { return bytes.ReplaceAll(plain.TrimBOM(data), []byte("\r\n"), []byte("\n")) }
 	return bytes.Equal(bare(a), bare(b))
 }

@@ -8,6 +8,7 @@ import (
 
 	"ratchet/adapters"
 	"ratchet/internal/files"
+	"ratchet/internal/jsonx"
 )
 
 func TestRulesAllowNothingForPeople(t *testing.T) {
@@ -27,13 +28,13 @@ func TestKitOfAnotherVersionIsReplaced(t *testing.T) {
 	want, err := os.ReadFile(p.abs(judge))
 	p.check(err)
 	var m manifest
-	p.check(files.Load(p.manifest, &m))
+	p.check(jsonx.Load(p.manifest, &m))
 	for i, e := range m.Entries {
 		if e.File == judge {
 			m.Entries[i].After = []byte("older\n")
 		}
 	}
-	p.check(files.Save(p.manifest, m))
+	p.check(jsonx.Save(p.manifest, m))
 	p.check(os.WriteFile(p.abs(judge), []byte("older\r\n"), 0o600)) // as git may check it out
 
 	p.apply(p.Install(claude, adapters.HookProgram, true))
@@ -60,7 +61,7 @@ func TestUserStatusLine(t *testing.T) {
 	}
 	p.apply(p.Install(claude, "/bin dir/ratchet-hook", false))
 	expect("with ours alone", "")
-	p.check(os.WriteFile(p.file, []byte("\uFEFF"+`{"statusLine":{"type":"command","command":`+string(files.EncodeLine(own))+"}}"), 0o600))
+	p.check(os.WriteFile(p.file, []byte("\uFEFF"+`{"statusLine":{"type":"command","command":`+string(jsonx.EncodeLine(own))+"}}"), 0o600))
 	expect("with theirs alone", own)
 	if installed := p.apply(p.Install(claude, "/bin dir/ratchet-hook", false)); !strings.Contains(installed, statusThen) {
 		t.Errorf("theirs is not chained in:\n%s", installed)

@@ -7,7 +7,7 @@ import (
 	"fmt"
 
 	"ratchet/adapters"
-	"ratchet/internal/files"
+	"ratchet/internal/jsonx"
 )
 
 // This file installs into the harnesses that load a plugin: one file, all ours.
@@ -25,7 +25,7 @@ const programLine = "\nconst program = "
 // pluginText returns the harness's plugin, made to run program.
 func pluginText(h adapters.Harness, program string) []byte {
 	line := func(program string) []byte {
-		return append([]byte(programLine), bytes.TrimSpace(files.EncodeLine(program))...)
+		return append([]byte(programLine), bytes.TrimSpace(jsonx.EncodeLine(program))...)
 	}
 	text := openCodePlugin
 	if h == adapters.Pi {

@@ -16,6 +16,7 @@ import (
 	"ratchet/adapters"
 	"ratchet/internal/files"
 	"ratchet/internal/git"
+	"ratchet/internal/jsonx"
 	"ratchet/internal/plain"
 	"ratchet/internal/proc"
 )
@@ -107,7 +108,7 @@ func probePlugin(h adapters.Harness, program string) error {
 		for _, tool := range []string{"write", "read"} {
 			var out bytes.Buffer
 			cmd := exec.CommandContext(ctx, program, string(h))
-			cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = dir, strings.NewReader(fmt.Sprintf(form, files.EncodeLine(dir), tool)), &out, &out
+			cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = dir, strings.NewReader(fmt.Sprintf(form, jsonx.EncodeLine(dir), tool)), &out, &out
 			switch code, err := proc.Run(cmd); {
 			case err != nil:
 				return err
@@ -152,9 +153,9 @@ func (d *doctor) piTrust(setup adapters.Setup) {
 	var store map[string]*bool
 	var settings struct{ DefaultProjectTrust string }
 	data, _ := os.ReadFile(filepath.Join(setup.Home(os.Getenv), "trust.json"))
-	_ = files.Skim(data, &store) // a missing or broken file trusts nothing
+	_ = jsonx.Skim(data, &store) // a missing or broken file trusts nothing
 	data, _ = os.ReadFile(filepath.Join(setup.Home(os.Getenv), "settings.json"))
-	_ = files.Skim(data, &settings) // likewise
+	_ = jsonx.Skim(data, &settings) // likewise
 	dir := d.root
 	for store[dir] == nil && dir != filepath.Dir(dir) {
 		dir = filepath.Dir(dir)

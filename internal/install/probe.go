@@ -12,7 +12,7 @@ import (
 
 	"ratchet/adapters"
 	"ratchet/contract"
-	"ratchet/internal/files"
+	"ratchet/internal/jsonx"
 	"ratchet/internal/plain"
 	"ratchet/internal/proc"
 )
@@ -23,7 +23,7 @@ func scratchProject() (dir string, err error) {
 		return "", err
 	}
 	config := filepath.Join(dir, ".ratchet", "config.json")
-	return dir, errors.Join(files.Save(config, contract.NewConfig(nil, nil)), os.Mkdir(filepath.Join(dir, ".git"), 0o700))
+	return dir, errors.Join(jsonx.Save(config, contract.NewConfig(nil, nil)), os.Mkdir(filepath.Join(dir, ".git"), 0o700))
 }
 
 // probe sends a harness's own payloads through an installed command line.
@@ -59,7 +59,7 @@ func probe(h adapters.Harness, command string) error {
 func send(h adapters.Harness, command, dir, tool string, input map[string]string) (output string, code int, err error) {
 	const form = `{"hook_event_name":"PreToolUse","session_id":"doctor","cwd":%s,"tool_name":%q,"tool_input":%s,"tool_use_id":"1"}`
 	const grokForm = `{"hookEventName":"pre_tool_use","sessionId":"doctor","cwd":%s,"toolName":%q,"toolInput":%s,"toolUseId":"1"}`
-	payload := fmt.Sprintf(map[bool]string{false: form, true: grokForm}[h == adapters.Grok], files.EncodeLine(dir), tool, files.EncodeLine(input))
+	payload := fmt.Sprintf(map[bool]string{false: form, true: grokForm}[h == adapters.Grok], jsonx.EncodeLine(dir), tool, jsonx.EncodeLine(input))
 	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
 	defer cancel()
 	var out bytes.Buffer

@@ -11,6 +11,7 @@ import (
 
 	"ratchet/adapters"
 	"ratchet/internal/files"
+	"ratchet/internal/jsonx"
 	"ratchet/internal/plain"
 )
 
@@ -42,7 +43,7 @@ func UserStatusLine() string {
 // theirStatusLine returns the status line of a settings file, less our part of it.
 func theirStatusLine(path string) string {
 	data, _ := files.ReadSmall(path, maxSettings) // a missing file has none
-	command := gjson.GetBytes(files.TrimBOM(data), statusPath).Str
+	command := gjson.GetBytes(plain.TrimBOM(data), statusPath).Str
 	_, rest, ours := strings.Cut(command, statusWords)
 	if !ours {
 		return command
@@ -81,7 +82,7 @@ func (d *document) addStatusLine(e *entry, hidden string) (err error) {
 	if e.Status, e.Theirs = statusCommand(e.Program), own.Raw; strings.TrimSpace(hidden) != "" {
 		e.Status += statusThen + plain.Word(hidden)
 	}
-	command := strings.TrimSpace(string(files.EncodeLine(e.Status)))
+	command := strings.TrimSpace(string(jsonx.EncodeLine(e.Status)))
 	if line.Exists() {
 		d.text, err = sjson.SetRaw(d.text, statusPath, command)
 	} else {

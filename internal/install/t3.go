@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"ratchet/adapters"
-	"ratchet/internal/files"
 	"ratchet/internal/git"
+	"ratchet/internal/jsonx"
 )
 
 // T3 is T3 Code. It has no hooks of its own: it starts other harnesses, its
@@ -110,6 +110,6 @@ func (d *doctor) installedT3() bool {
 	}
 	return slices.ContainsFunc(places, func(p Place) bool {
 		var m manifest
-		return files.Load(p.manifest, &m) == nil && len(m.ForT3) > 0
+		return jsonx.Load(p.manifest, &m) == nil && len(m.ForT3) > 0
 	})
 }

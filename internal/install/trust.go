@@ -9,8 +9,9 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"ratchet/adapters"
-	"ratchet/internal/files"
 	"ratchet/internal/git"
+	"ratchet/internal/jsonx"
+	"ratchet/internal/plain"
 )
 
 // This file reads whether Claude Code and Grok Build trust a folder.
@@ -26,7 +27,7 @@ func (d *doctor) trust(setup adapters.Setup, userHook bool) {
 			Folders map[string]struct{ Trusted bool }
 		}
 		data, _ := os.ReadFile(filepath.Join(home, "trusted_folders.toml"))
-		_ = toml.Unmarshal(files.TrimBOM(data), &store) // Grok trusts nothing by a missing or broken file
+		_ = toml.Unmarshal(plain.TrimBOM(data), &store) // Grok trusts nothing by a missing or broken file
 		for dir, entry := range store.Folders {
 			trusted[filepath.Clean(dir)] = entry.Trusted
 		}
@@ -35,7 +36,7 @@ func (d *doctor) trust(setup adapters.Setup, userHook bool) {
 			Projects map[string]struct{ HasTrustDialogAccepted bool }
 		}
 		data, _ := os.ReadFile(filepath.Join(cmp.Or(os.Getenv(setup.HomeVar), filepath.Dir(home)), ".claude.json"))
-		_ = files.Skim(data, &store) // likewise
+		_ = jsonx.Skim(data, &store) // likewise
 		for dir, entry := range store.Projects {
 			trusted[filepath.Clean(dir)] = entry.HasTrustDialogAccepted
 		}
@@ -67,6 +68,6 @@ func grokAsksTrust(home string) bool {
 		Trust struct{ Enabled *bool } `toml:"folder_trust"`
 	}
 	data, _ := os.ReadFile(filepath.Join(home, "config.toml"))
-	err := toml.Unmarshal(files.TrimBOM(data), &config)
+	err := toml.Unmarshal(plain.TrimBOM(data), &config)
 	return err != nil || config.Trust.Enabled == nil || *config.Trust.Enabled
 }

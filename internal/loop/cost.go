@@ -14,7 +14,9 @@ import (
 	"time"
 
 	"ratchet/internal/files"
+	"ratchet/internal/jsonx"
 	"ratchet/internal/loop/state"
+	"ratchet/internal/plain"
 	"ratchet/internal/proc"
 )
 
@@ -40,7 +42,7 @@ type result struct {
 // results finds the results among the JSON values that begin a line, or are in
 // a list that does.
 func results(output []byte) (all []result) {
-	for rest := bytes.TrimSpace(files.TrimBOM(output)); len(rest) > 0; {
+	for rest := bytes.TrimSpace(plain.TrimBOM(output)); len(rest) > 0; {
 		var raw json.RawMessage
 		var values []json.RawMessage
 		dec := json.NewDecoder(bytes.NewReader(rest))
@@ -162,7 +164,7 @@ func StatusLine(payload []byte) *Run {
 			Dollars *float64 `json:"total_cost_usd"`
 		} `json:"cost"`
 	}
-	if files.Skim(payload, &line) != nil {
+	if jsonx.Skim(payload, &line) != nil {
 		return nil
 	}
 	e := state.Reading{Session: line.Session, Dollars: line.Cost.Dollars}
@@ -191,7 +193,7 @@ func StatusLine(payload []byte) *Run {
 
 // A Bill is what a run has cost, as gauntlet/cost.json has it.
 type Bill struct {
-	Version files.V1 `json:"version"`
+	Version jsonx.V1 `json:"version"`
 	state.Spend
 	Cap state.Cap `json:"cap"`
 	// Children has each ticket's own cost: null if it is unknown, or Covered.
@@ -212,4 +214,4 @@ func (r *Run) Bill() Bill {
 	return b
 }
 
-func (r *Run) writeCost() error { return files.Save(r.path("cost.json"), r.Bill()) }
+func (r *Run) writeCost() error { return jsonx.Save(r.path("cost.json"), r.Bill()) }

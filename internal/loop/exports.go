@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"ratchet/internal/files"
+	"ratchet/internal/jsonx"
 	"ratchet/internal/loop/state"
 	"ratchet/seal"
 )
@@ -26,7 +27,7 @@ const cleanupFile = "cleanup.json"
 // An export is the one artifact that a step has running. It is noted before it
 // is made, so that the next step can remove it after a crash.
 type export struct {
-	Version files.V1 `json:"version"`
+	Version jsonx.V1 `json:"version"`
 	Folder  string   `json:"folder"`
 	Run     string   `json:"run,omitempty"` // the folder of the run that made it
 	URL     string   `json:"url,omitempty"`
@@ -36,7 +37,7 @@ type export struct {
 // withArtifact runs use on a clean export of a commit, or of the bar.
 func (r *Run) withArtifact(ctx context.Context, round *state.Round, of string, log io.Writer, use func(*seal.Artifact) error) error {
 	options := seal.Options{BuildTime: buildTime, StartTime: startTime, Log: log, Made: func(a *seal.Artifact) error {
-		if err := files.Save(r.path(cleanupFile), export{Folder: a.Folder(), Run: r.path(), URL: a.URL, PID: a.PID}); err != nil {
+		if err := jsonx.Save(r.path(cleanupFile), export{Folder: a.Folder(), Run: r.path(), URL: a.URL, PID: a.PID}); err != nil {
 			return err
 		}
 		return r.writeHandover()
@@ -59,7 +60,7 @@ func (r *Run) withArtifact(ctx context.Context, round *state.Round, of string, l
 }
 
 func (r *Run) export() (e export, ok bool) {
-	err := files.Load(r.path(cleanupFile), &e)
+	err := jsonx.Load(r.path(cleanupFile), &e)
 	// In a copy of a run, the note is of the original's export, which may be in use.
 	copied := e.Run != "" && e.Run != r.path() && files.Exists(filepath.Join(e.Run, cleanupFile))
 	return e, err == nil && !copied && strings.HasPrefix(filepath.Base(e.Folder), seal.TempPrefix)

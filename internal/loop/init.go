@@ -137,7 +137,7 @@ func (r *Run) freeze(b *brief.Brief) error {
 	staging := filepath.Join(r.Repo.Tree, ".gauntlet-"+plan.ID)
 	if err = tree.Keep(staging); err == nil {
 		_ = os.Chmod(filepath.Join(staging, criteriaFile), 0o444) // if the brief has any
-		files.Checkpoint()
+		files.BeforeWrite()
 		err = os.Rename(staging, r.path())
 	}
 	if err != nil {

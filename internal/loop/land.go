@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"ratchet/internal/files"
+	"ratchet/internal/integrity"
 	"ratchet/internal/loop/state"
 	"ratchet/internal/plain"
 )
@@ -42,7 +43,7 @@ func (r *Run) stoppedEmpty() error {
 	if len(r.Champions) == 0 {
 		why = "no line before the fault names a champion"
 	}
-	return files.Fault{Err: fmt.Errorf("%w; %s, so none is delivered; `git for-each-ref refs/ratchet` lists the work that is kept", r.Fault, why)}
+	return integrity.Errorf("%w; %s, so none is delivered; `git for-each-ref refs/ratchet` lists the work that is kept", r.Fault, why)
 }
 
 func (r *Run) land(c state.Champion) error {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"ratchet/internal/git"
+	"ratchet/internal/plain"
 )
 
 // noOp reports whether two commits differ in blank space at most.
@@ -31,7 +32,7 @@ func material(name, before, after string) bool {
 	name = strings.ToLower(path.Base(name))
 	parts := strings.Fields
 	switch {
-	case strings.ContainsRune(before+after, 0):
+	case !plain.IsText([]byte(before + after)):
 		return true
 	case slices.Contains(indented, name) || slices.Contains(indented, path.Ext(name)):
 		parts = func(text string) (lines []string) {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"ratchet/internal/files"
+	"ratchet/internal/jsonx"
 	"ratchet/internal/loop/state"
 	"ratchet/kit"
 	"ratchet/seal"
@@ -122,7 +123,7 @@ func (r *Run) packet(t *state.Ticket) (string, error) {
 		var recipe seal.Recipe
 		recipe, err = r.recipe(commit)
 		p.Served = recipe.Serve != ""
-		p.Recipe = strings.TrimSpace(string(files.EncodeLine(recipe)))
+		p.Recipe = strings.TrimSpace(string(jsonx.EncodeLine(recipe)))
 	}
 	if err != nil {
 		return "", err

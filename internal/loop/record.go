@@ -11,6 +11,7 @@ import (
 
 	"ratchet/adjudicate"
 	"ratchet/internal/files"
+	"ratchet/internal/jsonx"
 	"ratchet/internal/loop/state"
 	"ratchet/internal/plain"
 	"ratchet/kit"
@@ -34,7 +35,7 @@ func (r *Run) Record(id string, in io.Reader) (receipt Receipt, err error) {
 	if err != nil {
 		return receipt, fmt.Errorf("the record is refused: %w; shorten it", err)
 	}
-	digest := files.Hash(bytes.TrimSpace(files.TrimBOM(data)))[:24]
+	digest := files.Hash(bytes.TrimSpace(plain.TrimBOM(data)))[:24]
 	err = r.change(func() error {
 		t, err := r.held(id)
 		if err != nil {
@@ -95,11 +96,11 @@ type submission struct {
 func take[T any](s *submission, check func(*T) error) func() error {
 	return func() error {
 		body := new(T)
-		if err := files.Decode(s.data, body); err != nil {
+		if err := jsonx.Decode(s.data, body); err != nil {
 			return err
 		}
 		// As it was decoded, so that letter case does not matter, and what is missing is blank.
-		s.record.Body = bytes.TrimSpace(files.EncodeLine(body))
+		s.record.Body = bytes.TrimSpace(jsonx.EncodeLine(body))
 		faults, err := schemas.Faults("record-"+string(s.record.Part), s.record.Body)
 		if len(faults) > 0 {
 			return fmt.Errorf("%s", plain.List(faultTexts(faults), 4))

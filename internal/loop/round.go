@@ -139,7 +139,7 @@ func (r *Run) finishPromotion() error {
 	if err := errors.Join(r.dropFolders(), r.writeViews()); err != nil {
 		return err
 	}
-	files.Checkpoint()
+	files.BeforeWrite()
 	return os.Remove(r.path(pending))
 }
 

@@ -25,6 +25,8 @@ import (
 
 	"ratchet/internal/files"
 	"ratchet/internal/git"
+	"ratchet/internal/integrity"
+	"ratchet/internal/jsonx"
 	"ratchet/internal/loop/ledger"
 	"ratchet/internal/loop/state"
 	"ratchet/internal/plain"
@@ -169,7 +171,7 @@ func (r *Run) changeBy(lock func(string, func() error) error, step func() error)
 }
 
 func (r *Run) stopped() error {
-	return files.Fault{Err: fmt.Errorf("%w; the run has stopped, and `ratchet land` delivers the last champion that holds", r.Fault)}
+	return integrity.Errorf("%w; the run has stopped, and `ratchet land` delivers the last champion that holds", r.Fault)
 }
 
 // append makes an event part of the run. One that the state would not take is
@@ -254,7 +256,7 @@ func (r *Run) keptFile(path, hash string) ([]byte, error) {
 func keptJSON[T any](r *Run, path, hash string) (v T, err error) {
 	data, err := r.keptFile(path, hash)
 	if err == nil {
-		err = files.Decode(data, &v)
+		err = jsonx.Decode(data, &v)
 	}
 	return v, err
 }
@@ -265,5 +267,5 @@ func (r *Run) altered(path string) error {
 	if !files.Exists(path) {
 		how = "is missing"
 	}
-	return files.Fault{Err: fmt.Errorf("%s %s", name, how)}
+	return integrity.Errorf("%s %s", name, how)
 }

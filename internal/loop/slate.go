@@ -14,6 +14,7 @@ import (
 
 	"ratchet/adjudicate"
 	"ratchet/internal/files"
+	"ratchet/internal/jsonx"
 	"ratchet/internal/loop/slate"
 	"ratchet/internal/loop/state"
 	"ratchet/seal"
@@ -52,7 +53,7 @@ func (r *Run) makeSlate(ctx context.Context, round *state.Round) error {
 	if control := r.Control(round); round.Purpose == state.Begin && control != state.TheBar && !slices.Contains(sides, control) {
 		sides = append(sides, control)
 	}
-	key := files.Encode(slate.NewKey(newRandom(), len(candidates)))
+	key := jsonx.Encode(slate.NewKey(newRandom(), len(candidates)))
 	made := &state.Slate{Round: round.Number, Key: files.Hash(key)}
 	var first files.Tree
 	for _, of := range append(sides, state.TheBar) {

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"ratchet/adjudicate"
-	"ratchet/internal/files"
+	"ratchet/internal/integrity"
 	"ratchet/internal/loop/slate"
 	"ratchet/internal/loop/state"
 )
@@ -41,7 +41,7 @@ func (r *Run) checkChampion(c state.Champion) error {
 		return err
 	}
 	if commit, err := r.Repo.Line("rev-parse", "-q", "--verify", r.championRef(c)); err == nil && commit != c.Commit {
-		return files.Fault{Err: fmt.Errorf("%s names %.10s, and the ledger names the champion %.10s", r.championRef(c), commit, c.Commit)}
+		return integrity.Errorf("%s names %.10s, and the ledger names the champion %.10s", r.championRef(c), commit, c.Commit)
 	}
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 
 	"ratchet/internal/files"
 	"ratchet/internal/git"
+	"ratchet/internal/jsonx"
 	"ratchet/internal/loop/slate"
 	"ratchet/internal/loop/state"
 )
@@ -69,7 +70,7 @@ func (s *submission) build(body *state.BuildBody) error {
 		return fmt.Errorf("capture: %w", err)
 	}
 	s.record.Candidate = c
-	files.Checkpoint()
+	files.BeforeWrite()
 	_, err = s.Repo.Run("update-ref", s.candidateRef(commit), commit)
 	return cmp.Or(err, capture.Write(s.roundPath(s.round.Number, "builds", s.ticket.ID)))
 }
@@ -124,10 +125,10 @@ func (s *submission) packs(body *state.PacksBody) error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", field, err)
 		}
-		pack := state.Pack{ID: fmt.Sprintf("%d.%d-%s", s.round.Number, s.ticket.Again, field), Hash: items.Hash(), Key: files.Hash(files.Encode(key))}
+		pack := state.Pack{ID: fmt.Sprintf("%d.%d-%s", s.round.Number, s.ticket.Again, field), Hash: items.Hash(), Key: files.Hash(jsonx.Encode(key))}
 		s.record.Packs, edited[i] = append(s.record.Packs, pack), edits.Hash()
 		save = append(save, func() error {
-			return cmp.Or(items.Keep(s.path("packs", pack.ID)), files.Save(s.packKeyPath(pack.ID), key))
+			return cmp.Or(items.Keep(s.path("packs", pack.ID)), jsonx.Save(s.packKeyPath(pack.ID), key))
 		})
 	}
 	if edited[0] == edited[1] {

@@ -3,6 +3,7 @@
 package plain
 
 import (
+	"bytes"
 	"fmt"
 	"strconv"
 	"strings"
@@ -101,3 +102,10 @@ func Code(s string) string {
 
 // Squeeze turns each run of blank space into one space, and trims both ends.
 func Squeeze(text string) string { return strings.Join(strings.Fields(text), " ") }
+
+// TrimBOM removes the mark that some editors put before UTF-8 text.
+func TrimBOM(data []byte) []byte { return bytes.TrimPrefix(data, []byte("\uFEFF")) }
+
+// IsText reports whether data is text, in any encoding that extends ASCII. Like git, it takes a
+// NUL byte for the sign of a binary file.
+func IsText(data []byte) bool { return bytes.IndexByte(data, 0) < 0 }

@@ -9,11 +9,12 @@ import (
 	"strings"
 
 	"ratchet/internal/files"
+	"ratchet/internal/jsonx"
 )
 
 // A Note says who somebody is: the run's owner, a child, or a ticket's holder.
 type Note struct {
-	Version files.V1 `json:"version"`
+	Version jsonx.V1 `json:"version"`
 	Harness string   `json:"harness,omitempty"`
 	Session string   `json:"session,omitempty"`
 	Agent   string   `json:"agent,omitempty"`
@@ -26,7 +27,7 @@ func (d Dir) note(path string) (n Note, err error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return n, nil
 	}
-	if err != nil || files.Decode(data, &n) != nil || n.Session+n.Agent == "" {
+	if err != nil || jsonx.Decode(data, &n) != nil || n.Session+n.Agent == "" {
 		return Note{}, d.damaged(path)
 	}
 	return n, nil
@@ -45,7 +46,7 @@ func (d Dir) SetOwner(n Note) error {
 	if n.Session == "" {
 		return os.RemoveAll(d.path("owner.json"))
 	}
-	return files.Save(d.path("owner.json"), n)
+	return jsonx.Save(d.path("owner.json"), n)
 }
 
 // Holder returns the note of the child that the hook saw take a ticket up.
@@ -58,7 +59,7 @@ func (d Dir) Adopt(n Note) error {
 	if files.Exists(d.agentFile(n.Agent)) { // it is being resumed, and stays who it was
 		return nil
 	}
-	return files.Save(d.agentFile(n.Agent), n)
+	return jsonx.Save(d.agentFile(n.Agent), n)
 }
 
 // ErrTaken is returned by [Dir.Bind] for a ticket that another child holds.
@@ -84,10 +85,10 @@ func (d Dir) Bind(n Note, t Ticket) error {
 // Rebind writes a child's note and, if its ticket is open, the ticket's.
 func (d Dir) Rebind(n Note, open bool) (err error) {
 	if open {
-		err = files.Save(d.path("tickets", n.Ticket, "holder.json"), n)
+		err = jsonx.Save(d.path("tickets", n.Ticket, "holder.json"), n)
 	}
 	if err == nil && n.Agent != "" {
-		err = files.Save(d.agentFile(n.Agent), n)
+		err = jsonx.Save(d.agentFile(n.Agent), n)
 	}
 	return err
 }
@@ -170,7 +171,7 @@ func (m Mark) Take() bool { return m.IsSet() && os.Remove(string(m)) == nil }
 
 // Blocks is how often the owner has been turned back since the run last moved on.
 type Blocks struct {
-	Version  files.V1 `json:"version"`
+	Version  jsonx.V1 `json:"version"`
 	Session  string   `json:"session"`
 	Progress int      `json:"progress"` // the ledger's line
 	Count    int      `json:"count"`
@@ -180,9 +181,9 @@ type Blocks struct {
 // damaged, or is of another session or line, starts again.
 func (d Dir) CountBlock(session string, progress int) (int, error) {
 	var b Blocks
-	if files.Load(d.path("blocks.json"), &b) != nil || b.Session != session || b.Progress != progress || b.Count < 0 {
+	if jsonx.Load(d.path("blocks.json"), &b) != nil || b.Session != session || b.Progress != progress || b.Count < 0 {
 		b = Blocks{Session: session, Progress: progress}
 	}
 	b.Count++
-	return b.Count, files.Save(d.path("blocks.json"), b)
+	return b.Count, jsonx.Save(d.path("blocks.json"), b)
 }

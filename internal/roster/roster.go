@@ -24,11 +24,12 @@ import (
 	"strings"
 
 	"ratchet/internal/files"
+	"ratchet/internal/jsonx"
 )
 
 // A Roster is how a run stands, as far as the hook needs to know.
 type Roster struct {
-	Version files.V1 `json:"version"`
+	Version jsonx.V1 `json:"version"`
 	Running bool     `json:"running"` // `next` has work for an orchestrator
 	Paused  bool     `json:"paused"`  // or will be, once the open round closes
 	Owned   bool     `json:"owned"`   // the ledger names a session that drives it
@@ -102,7 +103,7 @@ func (d Dir) Read() (*Roster, error) {
 	if errors.Is(err, fs.ErrNotExist) && !d.published().IsSet() {
 		return r, nil
 	}
-	if err != nil || files.Skim(data, r) != nil || r.Digest != files.Hash(bytes.Replace(data, []byte(r.Digest), nil, 1)) {
+	if err != nil || jsonx.Skim(data, r) != nil || !jsonx.Intact(data, r.Digest) {
 		return new(Roster), d.damaged(path)
 	}
 	return r, nil
@@ -110,9 +111,7 @@ func (d Dir) Read() (*Roster, error) {
 
 // Publish writes the roster, unless the file already has it.
 func (d Dir) Publish(r Roster) error {
-	r.Digest = ""
-	r.Digest = files.Hash(files.EncodeLine(r))
-	data, path := files.EncodeLine(r), d.path("roster.json")
+	data, path := jsonx.Digested(&r, &r.Digest, jsonx.EncodeLine), d.path("roster.json")
 	if old, err := os.ReadFile(path); err == nil && bytes.Equal(old, data) {
 		return nil
 	}

@@ -10,6 +10,8 @@ import (
 
 	"ratchet/contract"
 	"ratchet/internal/files"
+	"ratchet/internal/jsonx"
+	"ratchet/internal/layout"
 	"ratchet/internal/plain"
 )
 
@@ -61,7 +63,7 @@ func (t *Task) Excuse(tree string, paths ...string) error {
 		maps.Copy(all, base.Others)
 		all[name], base.Others, dirty = other, all, other.Accepted
 	}
-	return files.Locked(t.file("sweep.lock"), func() error {
+	return files.Locked(t.file(layout.SweepLock), func() error {
 		all, err := t.findings()
 		if err != nil {
 			return err
@@ -78,6 +80,6 @@ func (t *Task) Excuse(tree string, paths ...string) error {
 				delete(f.Paths, path)
 			}
 		}
-		return errors.Join(files.Save(t.file("base.json"), base), t.saveFindings(all))
+		return errors.Join(jsonx.Save(t.file(layout.Base), base), t.saveFindings(all))
 	})
 }

@@ -3,10 +3,12 @@ package task
 import (
 	"ratchet/guard"
 	"ratchet/internal/files"
+	"ratchet/internal/jsonx"
+	"ratchet/internal/layout"
 )
 
 type budgetFile struct {
-	Version files.V1 `json:"version"`
+	Version jsonx.V1 `json:"version"`
 	guard.Spent
 }
 
@@ -14,7 +16,7 @@ type budgetFile struct {
 // while it has none.
 func (t *Task) Spent() (guard.Spent, error) {
 	var b budgetFile
-	err := loadIfThere(t.file("budget.json"), &b)
+	err := loadIfThere(t.file(layout.Budget), &b)
 	return b.Spent, err
 }
 
@@ -27,9 +29,9 @@ func (t *Task) Charge(p *guard.Policy, d guard.Decision, id ...string) (guard.De
 	}
 	key := ""
 	if len(id) > 0 {
-		key = fileName(id...)
+		key = files.Key(id...)
 	}
-	err := files.Locked(t.file("lock"), func() error {
+	err := files.Locked(t.file(layout.BudgetLock), func() error {
 		spent, err := t.Spent()
 		if err != nil {
 			return err
@@ -38,7 +40,7 @@ func (t *Task) Charge(p *guard.Policy, d guard.Decision, id ...string) (guard.De
 		if d = p.Charge(d, key, &spent); spent.Writes == before {
 			return nil
 		}
-		return files.Save(t.file("budget.json"), budgetFile{Spent: spent})
+		return jsonx.Save(t.file(layout.Budget), budgetFile{Spent: spent})
 	})
 	return d, err
 }

@@ -11,13 +11,15 @@ import (
 	"ratchet/contract"
 	"ratchet/internal/files"
 	"ratchet/internal/git"
+	"ratchet/internal/jsonx"
+	"ratchet/internal/layout"
 	"ratchet/internal/plain"
 	"ratchet/internal/proc"
 )
 
 // Checks is the content of checks.json: the latest run of the verify commands.
 type Checks struct {
-	Version files.V1  `json:"version"`
+	Version jsonx.V1  `json:"version"`
 	Time    time.Time `json:"time"`
 	Tree    string    `json:"tree"` // a hash of the files as the run found them
 	Passed  bool      `json:"passed"`
@@ -68,7 +70,7 @@ func (t *Task) Check(ctx context.Context, cfg *contract.Config, timeout time.Dur
 		return nil, err
 	}
 	// If this run is killed, an earlier pass must not stand in for it.
-	if err := files.Save(t.file("checks.json"), record); err != nil {
+	if err := jsonx.Save(t.file(layout.Checks), record); err != nil {
 		return nil, err
 	}
 	for i, command := range commands {
@@ -89,7 +91,7 @@ func (t *Task) Check(ctx context.Context, cfg *contract.Config, timeout time.Dur
 		return nil, err
 	}
 	event := Event{Time: time.Now(), Kind: KindCheck, Allow: record.Passed, Reason: record.failure()}
-	return record, errors.Join(files.Save(t.file("checks.json"), record), t.Log(event))
+	return record, errors.Join(jsonx.Save(t.file(layout.Checks), record), t.Log(event))
 }
 
 func runCheck(ctx context.Context, dir, command string, timeout time.Duration, out io.Writer) (Check, error) {
@@ -136,5 +138,5 @@ func (s *survey) hash(j *judge) (string, error) {
 		parts = append(parts, listing)
 		return err
 	})
-	return fileName(parts...), err
+	return files.Key(parts...), err
 }

@@ -2,7 +2,6 @@ package task
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -14,6 +13,8 @@ import (
 	"ratchet/contract"
 	"ratchet/guard"
 	"ratchet/internal/files"
+	"ratchet/internal/integrity"
+	"ratchet/internal/layout"
 	"ratchet/internal/plain"
 )
 
@@ -40,11 +41,11 @@ func (t *Task) baseline(cfg *contract.Config) (*snapshot, error) {
 
 func (t *Task) base() (*snapshot, error) {
 	var base *snapshot
-	if err := loadIfThere(t.file("base.json"), &base); err != nil {
+	if err := loadIfThere(t.file(layout.Base), &base); err != nil {
 		return nil, err
 	}
 	if base == nil {
-		return nil, files.Fault{Err: errors.New("the task's base.json is missing; a person must run `ratchet task abandon`")}
+		return nil, integrity.Errorf("the task's base.json is missing; a person must run `ratchet task abandon`")
 	}
 	return base, nil
 }
@@ -196,7 +197,7 @@ func (t *Task) looks(base *snapshot, here *survey) (map[*survey]*snapshot, error
 	for _, tree := range t.trees() {
 		s, name := here, t.nameOf(tree)
 		if tree != here.Tree {
-			if base.Others[name].Older || files.Within(t.path(), tree) {
+			if base.Others[name].Older || files.Within(t.path(layout.State), tree) {
 				continue
 			}
 			var err error
@@ -225,7 +226,7 @@ func (t *Task) looks(base *snapshot, here *survey) (map[*survey]*snapshot, error
 
 func (t *Task) reviewChecks(r *Review) {
 	var record Checks
-	if err := loadIfThere(t.file("checks.json"), &record); err != nil {
+	if err := loadIfThere(t.file(layout.Checks), &record); err != nil {
 		record = Checks{} // running them again mends it
 	}
 	ran := func(command string) bool {

@@ -14,6 +14,8 @@ import (
 	"ratchet/adapters"
 	"ratchet/guard"
 	"ratchet/internal/files"
+	"ratchet/internal/jsonx"
+	"ratchet/internal/layout"
 )
 
 // A Kind is what an event is about.
@@ -35,7 +37,7 @@ const (
 
 // An Event is one line of events.jsonl.
 type Event struct {
-	Version files.V1         `json:"version"`
+	Version jsonx.V1         `json:"version"`
 	Time    time.Time        `json:"time"`
 	Kind    Kind             `json:"kind"`
 	Harness adapters.Harness `json:"harness,omitempty"`
@@ -50,12 +52,12 @@ type Event struct {
 	Paths   []string         `json:"paths,omitempty"`
 }
 
-// line is files.EncodeLine(e), without the reflection on a struct that the hook
+// line is jsonx.EncodeLine(e), without the reflection on a struct that the hook
 // would pay for at every call.
 func (e Event) line() []byte {
 	b := e.Time.AppendFormat(append(make([]byte, 0, 1024), `{"version":1,"time":"`...), time.RFC3339Nano)
 	quote := func(before, text string) {
-		b = append(append(b, before...), bytes.TrimSpace(files.EncodeLine(text))...)
+		b = append(append(b, before...), bytes.TrimSpace(jsonx.EncodeLine(text))...)
 	}
 	optional := func(name, text string) {
 		if text != "" {
@@ -87,7 +89,7 @@ func (e Event) line() []byte {
 func (t *Task) Log(e Event) error {
 	e.Time = e.Time.UTC()
 	open := func() (*os.File, error) {
-		return os.OpenFile(t.file("events.jsonl"), os.O_WRONLY|os.O_APPEND|os.O_CREATE|files.Quick, 0o600)
+		return os.OpenFile(t.file(layout.Events), os.O_WRONLY|os.O_APPEND|os.O_CREATE|files.NoPoll, 0o600)
 	}
 	f, err := open()
 	if errors.Is(err, fs.ErrNotExist) {
@@ -110,7 +112,7 @@ func (t *Task) ready() error {
 // Events calls visit for each event, oldest first, and counts the lines that
 // are not whole, such as one that a full disk cut short.
 func (t *Task) Events(visit func(Event)) (torn int, err error) {
-	f, err := os.Open(t.file("events.jsonl"))
+	f, err := os.Open(t.file(layout.Events))
 	if errors.Is(err, fs.ErrNotExist) {
 		return 0, nil
 	} else if err != nil {

@@ -8,7 +8,7 @@ import (
 	"testing/quick"
 	"time"
 
-	"ratchet/internal/files"
+	"ratchet/internal/jsonx"
 )
 
 // Fields are filled by reflection, so one that is added to Event and not to line fails here.
@@ -22,7 +22,7 @@ func TestLineIsWhatTheEncoderWrites(t *testing.T) {
 				field.Set(value)
 			}
 		}
-		if got, want := e.line(), files.EncodeLine(e); !bytes.Equal(got, want) {
+		if got, want := e.line(), jsonx.EncodeLine(e); !bytes.Equal(got, want) {
 			t.Fatalf("got  %swant %s", got, want)
 		}
 	}

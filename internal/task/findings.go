@@ -14,6 +14,8 @@ import (
 	"ratchet/guard/shell"
 	"ratchet/internal/files"
 	"ratchet/internal/git"
+	"ratchet/internal/jsonx"
+	"ratchet/internal/layout"
 	"ratchet/internal/plain"
 )
 
@@ -24,7 +26,7 @@ type finding struct {
 }
 
 type findingsFile struct {
-	Version  files.V1  `json:"version"`
+	Version  jsonx.V1  `json:"version"`
 	Findings []finding `json:"findings"`
 }
 
@@ -49,12 +51,12 @@ func (f finding) has(path string) bool {
 
 func (t *Task) findings() ([]finding, error) {
 	var file findingsFile
-	err := loadIfThere(t.file("findings.json"), &file)
+	err := loadIfThere(t.file(layout.Findings), &file)
 	return slices.DeleteFunc(file.Findings, func(f finding) bool { return f.Before == nil }), err
 }
 
 func (t *Task) saveFindings(all []finding) error {
-	return files.Save(t.file("findings.json"), findingsFile{Findings: append([]finding{}, all...)})
+	return jsonx.Save(t.file(layout.Findings), findingsFile{Findings: append([]finding{}, all...)})
 }
 
 func (t *Task) treeOf(snap *snapshot) string { return cmp.Or(snap.Tree, t.Root) }
@@ -124,7 +126,7 @@ func (t *Task) strays(before *snapshot, paths []string) []Stray {
 		word := plain.Word(path)
 		was, dirty := before.Dirty[path]
 		_, guarded := before.Guarded[path]
-		switch saved := t.file("saved", was.ID); {
+		switch saved := t.file(layout.Saved, was.ID); {
 		case guarded:
 		case dirty && was.ID != noFile:
 			if near, _ := files.Under(t.treeOf(before), saved); files.Exists(saved) {
@@ -187,7 +189,7 @@ func (t *Task) undoes(f finding, e shell.Effect, tracked func(string) bool) bool
 	case shell.Remove:
 		return was.ID == noFile || !dirty && !tracked(path)
 	default:
-		return dirty && e.From == t.file("saved", was.ID)
+		return dirty && e.From == t.file(layout.Saved, was.ID)
 	}
 }
 
@@ -212,12 +214,12 @@ func (t *Task) keepCopies(cfg *contract.Config, snap *snapshot) {
 		if left--; left < 0 {
 			return
 		}
-		if files.Exists(t.file("saved", id)) {
+		if files.Exists(t.file(layout.Saved, id)) {
 			continue
 		}
 		// A copy that cannot be made only means that no undo is offered.
 		if data, err := files.ReadSmall(from, maxCopySize); err == nil {
-			_ = files.Write(t.file("saved", id), data, map[byte]os.FileMode{'f': 0o600, 'x': 0o700}[id[0]])
+			_ = files.Write(t.file(layout.Saved, id), data, map[byte]os.FileMode{'f': 0o600, 'x': 0o700}[id[0]])
 		}
 	}
 }

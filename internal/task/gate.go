@@ -9,12 +9,10 @@ import (
 
 	"ratchet/internal/files"
 	"ratchet/internal/git"
+	"ratchet/internal/layout"
 )
 
 // This file has what the gates need to know of tasks.
-
-// ConfigFile is the path of the config in a work tree.
-const ConfigFile = configFile
 
 // ProtectedNames returns what no contract lets a change touch, by how the paths end.
 func ProtectedNames(repo git.Repo) []string {
@@ -31,7 +29,7 @@ func RunCheck(ctx context.Context, dir, command string, timeout time.Duration, o
 // worktree, which answers to its ticket and to no task.
 func (p *Project) InTicket() bool {
 	return slices.ContainsFunc(p.trees(), func(tree string) bool {
-		return files.Within(filepath.Join(tree, stateDir, "tickets"), p.Repo.Tree)
+		return files.Within(filepath.Join(tree, layout.Tickets), p.Repo.Tree)
 	})
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"ratchet/adapters"
 	"ratchet/internal/files"
+	"ratchet/internal/jsonx"
 )
 
 // The guarded files are the protected ones that git does not list. Honest work
@@ -82,7 +83,7 @@ func linesPrint(path string, matters func(line string) bool) fingerprint {
 			lines = append(lines, line)
 		}
 	}
-	return fingerprint{ID: fileName(lines...)}
+	return fingerprint{ID: files.Key(lines...)}
 }
 
 func folderPrint(dir string) fingerprint {
@@ -95,7 +96,7 @@ func folderPrint(dir string) fingerprint {
 			parts = append(parts, e.Name(), info.Mode().String(), string(data))
 		}
 	}
-	return fingerprint{ID: fileName(parts...)}
+	return fingerprint{ID: files.Key(parts...)}
 }
 
 func settingsPrint(path string) fingerprint {
@@ -107,8 +108,8 @@ func settingsPrint(path string) fingerprint {
 		Hooks    map[string]any
 		Disabled bool `json:"disableAllHooks"`
 	}
-	if data, err := os.ReadFile(path); err == nil && files.Skim(data, &settings) != nil {
+	if data, err := os.ReadFile(path); err == nil && jsonx.Skim(data, &settings) != nil {
 		return fingerprint{ID: "broken"}
 	}
-	return fingerprint{ID: fileName(string(files.EncodeLine(settings)))}
+	return fingerprint{ID: files.Key(string(jsonx.EncodeLine(settings)))}
 }

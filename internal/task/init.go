@@ -13,6 +13,9 @@ import (
 	"ratchet/contract"
 	"ratchet/internal/files"
 	"ratchet/internal/git"
+	"ratchet/internal/jsonx"
+	"ratchet/internal/layout"
+	"ratchet/internal/plain"
 )
 
 // Setup is what [Init] found or made.
@@ -31,14 +34,14 @@ func Init(dir string) (Setup, error) {
 	}
 	p := &Project{Root: cmp.Or(repo.Main(), repo.Tree), Repo: repo}
 	setup := Setup{Root: p.Root}
-	if files.Exists(p.path("config.json")) {
+	if files.Exists(p.path(layout.Config)) {
 		if setup.Config, err = p.Config(); err != nil {
 			return setup, err
 		}
 		return setup, errors.Join(p.prepare(), p.starterRules())
 	}
-	if entries, _ := os.ReadDir(p.path()); len(entries) > 0 && !used(p.Root) && !onlyOurs(entries) {
-		return setup, fmt.Errorf("%s holds another tool's files; move them away and run `ratchet init` again", stateDir)
+	if entries, _ := os.ReadDir(p.path(layout.State)); len(entries) > 0 && !layout.InUse(p.Root) && !onlyOurs(entries) {
+		return setup, fmt.Errorf("%s holds another tool's files; move them away and run `ratchet init` again", layout.State)
 	}
 	checks, builds := detect(os.DirFS(repo.Tree))
 	var scratch contract.Globs
@@ -56,7 +59,7 @@ func Init(dir string) (Setup, error) {
 	if err := errors.Join(p.prepare(), p.starterRules()); err != nil {
 		return setup, err
 	}
-	return setup, files.Write(p.path("config.json"), files.Encode(setup.Config), 0o644)
+	return setup, files.Write(p.path(layout.Config), jsonx.Encode(setup.Config), 0o644)
 }
 
 const starterRules = "# version 1\n" +
@@ -70,10 +73,10 @@ const starterRules = "# version 1\n" +
 // starterRules writes a table of rules, unless the project has one, or has a task
 // open that the new file would count against.
 func (p *Project) starterRules() error {
-	if files.Exists(p.path("rules.tsv")) || files.Exists(filepath.Join(p.Root, "rules.tsv")) || p.Lookup(Caller{}).ID != "" || len(p.Bound()) > 0 {
+	if files.Exists(p.path(layout.Rules)) || files.Exists(filepath.Join(p.Root, "rules.tsv")) || p.Lookup(Caller{}).ID != "" || len(p.Bound()) > 0 {
 		return nil
 	}
-	return files.Write(p.path("rules.tsv"), []byte(starterRules), 0o644)
+	return files.Write(p.path(layout.Rules), []byte(starterRules), 0o644)
 }
 
 func onlyOurs(entries []fs.DirEntry) bool {
@@ -88,7 +91,7 @@ func detect(tree fs.FS) (checks []string, builds contract.Globs) {
 	read := func(names ...string) (text string, found bool) {
 		for _, name := range names {
 			if data, err := fs.ReadFile(tree, name); err == nil {
-				text, found = text+"\n"+string(files.TrimBOM(data)), true
+				text, found = text+"\n"+string(plain.TrimBOM(data)), true
 			}
 		}
 		return text, found
@@ -131,7 +134,7 @@ func detect(tree fs.FS) (checks []string, builds contract.Globs) {
 
 func npmChecks(runner, manifest string) (checks []string) {
 	var pkg struct{ Scripts map[string]string }
-	_ = files.Skim([]byte(strings.TrimPrefix(manifest, "\n")), &pkg) // a broken manifest has no scripts to run
+	_ = jsonx.Skim([]byte(strings.TrimPrefix(manifest, "\n")), &pkg) // a broken manifest has no scripts to run
 	for _, name := range []string{"lint", "typecheck", "test"} {
 		switch script := pkg.Scripts[name]; {
 		case script == "" || strings.Contains(script, "no test specified"):

@@ -13,6 +13,9 @@ import (
 
 	"ratchet/contract"
 	"ratchet/internal/files"
+	"ratchet/internal/integrity"
+	"ratchet/internal/jsonx"
+	"ratchet/internal/layout"
 )
 
 // An Outcome is how a task ended.
@@ -26,7 +29,7 @@ const (
 
 // A Result is the content of result.json, whose presence closes a task.
 type Result struct {
-	Version files.V1  `json:"version"`
+	Version jsonx.V1  `json:"version"`
 	Task    string    `json:"task"`
 	Outcome Outcome   `json:"outcome"`
 	Time    time.Time `json:"time"`
@@ -46,7 +49,7 @@ func (p *Project) locked(change func() error) error {
 	if err := p.prepare(); err != nil {
 		return err
 	}
-	return files.Locked(p.path("lock"), change)
+	return files.Locked(p.path(layout.Lock), change)
 }
 
 // Start opens a task. One that is already open for the same caller waits, and
@@ -56,7 +59,7 @@ func (p *Project) Start(cfg *contract.Config, c *contract.Contract, validate fun
 	if p.Repo.Dir == "" {
 		return nil, errors.New("this project is no git repository, and the sweep needs one; run `git init` first")
 	}
-	c.ID = c.Created.Format("20060102-150405-") + fileName(c.Created.String(), c.Goal, c.Session, c.Agent)[:4]
+	c.ID = c.Created.Format("20060102-150405-") + files.Key(c.Created.String(), c.Goal, c.Session, c.Agent)[:4]
 	if err := validate(c.Encode()); err != nil {
 		return nil, err
 	}
@@ -74,7 +77,7 @@ func (p *Project) Start(cfg *contract.Config, c *contract.Contract, validate fun
 			return err
 		}
 		t.keepCopies(cfg, base)
-		err := errors.Join(files.Save(t.file("base.json"), base), files.Write(t.file("events.jsonl"), nil, 0o600), t.saveContract())
+		err := errors.Join(jsonx.Save(t.file(layout.Base), base), files.Write(t.file(layout.Events), nil, 0o600), t.saveContract())
 		if err != nil {
 			return err
 		}
@@ -100,7 +103,7 @@ func (t *Task) Doubts() (doubts []string) {
 }
 
 func (t *Task) saveContract() error {
-	return files.Write(t.file("contract.json"), t.Contract.Encode(), 0o644)
+	return files.Write(t.file(layout.Contract), t.Contract.Encode(), 0o644)
 }
 
 // A Change is what a person asks of `ratchet task amend`.
@@ -152,12 +155,12 @@ func (t *Task) release(r Result, kind Kind) (Result, error) {
 		r.Uncertified = t.uncertified()
 	}
 	err := t.locked(func() error {
-		if files.Exists(t.file("result.json")) {
+		if files.Exists(t.file(layout.Result)) {
 			return fmt.Errorf("task %s has already ended; see `ratchet status`", t.ID)
 		}
 		var parent *Task
 		if t.Contract != nil && validID(t.Contract.Parent) {
-			if parent = t.load(t.Contract.Parent); parent.Contract == nil || files.Exists(parent.file("result.json")) {
+			if parent = t.load(t.Contract.Parent); parent.Contract == nil || files.Exists(parent.file(layout.Result)) {
 				parent = nil
 			} else {
 				r.Resumed = parent.ID
@@ -167,7 +170,7 @@ func (t *Task) release(r Result, kind Kind) (Result, error) {
 			held := t.follow(pointer)
 			return held == nil || held.ID != t.ID
 		})
-		if err := errors.Join(t.Log(Event{Time: r.Time, Kind: kind, Allow: true, Reason: r.Reason}), files.Save(t.file("result.json"), r)); err != nil {
+		if err := errors.Join(t.Log(Event{Time: r.Time, Kind: kind, Allow: true, Reason: r.Reason}), jsonx.Save(t.file(layout.Result), r)); err != nil {
 			return err
 		}
 		if err := t.remember(); err != nil {
@@ -182,7 +185,7 @@ func (t *Task) release(r Result, kind Kind) (Result, error) {
 				return err
 			}
 		}
-		return os.RemoveAll(t.file("calls"))
+		return os.RemoveAll(t.file(layout.Calls))
 	})
 	return r, err
 }
@@ -193,7 +196,7 @@ func (t *Task) remember() error {
 	_, err := t.Events(func(e Event) { sessions[e.Session] = true })
 	for session := range sessions {
 		if session != "" {
-			err = errors.Join(err, t.point(t.path("ended", fileName(session))))
+			err = errors.Join(err, t.point(t.path(layout.Ended, files.Key(session))))
 		}
 	}
 	return err
@@ -201,7 +204,7 @@ func (t *Task) remember() error {
 
 // Last returns the contract that a session last worked under, or nil.
 func (p *Project) Last(session string) *contract.Contract {
-	data, _ := os.ReadFile(p.path("ended", fileName(session))) // it has had none
+	data, _ := os.ReadFile(p.path(layout.Ended, files.Key(session))) // it has had none
 	if id := strings.TrimSpace(string(data)); validID(id) {
 		return p.load(id).Contract
 	}
@@ -211,7 +214,7 @@ func (p *Project) Last(session string) *contract.Contract {
 // Result returns how the task ended, or nil if it has not.
 func (t *Task) Result() (*Result, error) {
 	var r *Result
-	err := loadIfThere(t.file("result.json"), &r)
+	err := loadIfThere(t.file(layout.Result), &r)
 	return r, err
 }
 
@@ -220,9 +223,9 @@ func loadIfThere[T any](path string, v *T) error {
 	if !files.Exists(path) {
 		return nil
 	}
-	if err := files.Load(path, v); err != nil {
-		return files.Fault{Err: fmt.Errorf("the task's %s is damaged (%w); a person must run `ratchet task abandon`",
-			filepath.Base(path), errors.Unwrap(err))}
+	if err := jsonx.Load(path, v); err != nil {
+		return integrity.Errorf("the task's %s is damaged (%w); a person must run `ratchet task abandon`",
+			filepath.Base(path), errors.Unwrap(err))
 	}
 	return nil
 }

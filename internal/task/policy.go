@@ -14,6 +14,7 @@ import (
 	"ratchet/guard"
 	"ratchet/guard/shell"
 	"ratchet/internal/files"
+	"ratchet/internal/layout"
 )
 
 // clockSlack is how far a clock may go back unremarked, as when it is corrected.
@@ -22,7 +23,7 @@ const clockSlack = 5 * time.Minute
 // Policy returns what the guard holds the task's caller to.
 func (t *Task) Policy(cfg *contract.Config, now time.Time) *guard.Policy {
 	p := &guard.Policy{Site: t.site(), Host: shell.Local(), Config: cfg, Contract: t.Contract, Undoes: t.undoer()}
-	p.Drafts = t.path("brief")
+	p.Drafts = t.path(layout.Drafts)
 	switch {
 	case t.Fault != nil:
 		p.Lapse = t.Fault.Error()
@@ -50,7 +51,7 @@ func (p *Project) site() guard.Site { return p.siteOf(p.trees()) }
 
 func (p *Project) siteOf(trees []string) guard.Site {
 	resolve := p.resolve
-	s := guard.Site{Trees: trees, ProtectedNames: append(make([]string, 0, 24), stateDir), Protected: make([]string, 0, 64)}
+	s := guard.Site{Trees: trees, ProtectedNames: append(make([]string, 0, 24), layout.State), Protected: make([]string, 0, 64)}
 	protect := func(dir string, names ...string) {
 		for _, name := range names {
 			s.Protected = append(s.Protected, resolve(filepath.Join(dir, name)))
@@ -154,6 +155,6 @@ func (p *Project) foldsCase() bool {
 	if err != nil {
 		return false
 	}
-	ours, err := os.Stat(p.path())
+	ours, err := os.Stat(p.path(layout.State))
 	return err == nil && os.SameFile(ours, other)
 }

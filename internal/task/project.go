@@ -23,11 +23,7 @@ import (
 	"ratchet/guard/shell"
 	"ratchet/internal/files"
 	"ratchet/internal/git"
-)
-
-const (
-	stateDir   = ".ratchet"
-	configFile = stateDir + "/config.json"
+	"ratchet/internal/layout"
 )
 
 // A Project is a repository that uses ratchet.
@@ -45,22 +41,17 @@ func Find(dir string) *Project {
 		repo, isRepo := git.At(dir)
 		if !isRepo {
 			repo = git.Repo{Tree: dir}
-		} else if main := repo.Main(); main != "" && main != dir && used(main) {
+		} else if main := repo.Main(); main != "" && main != dir && layout.InUse(main) {
 			return &Project{Root: main, Repo: repo, resolve: resolve}
 		}
 		// Away from a repository, .ratchet is more likely another tool's home.
-		if used(dir) && (isRepo || files.Exists(filepath.Join(dir, stateDir, "runs"))) {
+		if layout.InUse(dir) && (isRepo || layout.Has(dir, layout.Tasks)) {
 			return &Project{Root: dir, Repo: repo, resolve: resolve}
 		}
 		if dir == filepath.Dir(dir) {
 			return nil
 		}
 	}
-}
-
-// used reports whether dir has a config, or has lost the one that it had.
-func used(dir string) bool {
-	return files.Exists(filepath.Join(dir, configFile)) || files.Exists(filepath.Join(dir, stateDir, "runs"))
 }
 
 // Open is [Find] for a command that cannot do without a project.
@@ -74,14 +65,14 @@ func Open(dir string) (*Project, *contract.Config, error) {
 }
 
 func (p *Project) path(parts ...string) string {
-	return filepath.Join(p.Root, stateDir, filepath.Join(parts...))
+	return filepath.Join(p.Root, filepath.Join(parts...))
 }
 
 const maxConfig = 1 << 20
 
 // Config reads the project's config. The error says what to do about it.
 func (p *Project) Config() (*contract.Config, error) {
-	data, err := files.ReadSmall(p.path("config.json"), maxConfig)
+	data, err := files.ReadSmall(p.path(layout.Config), maxConfig)
 	var cfg *contract.Config
 	if err == nil {
 		cfg, err = contract.ParseConfig(data)
@@ -90,21 +81,21 @@ func (p *Project) Config() (*contract.Config, error) {
 	case err == nil:
 		return cfg, nil
 	case errors.Is(err, fs.ErrNotExist):
-		return nil, errors.New(configFile + " is missing; restore it from git, or run `ratchet init`")
+		return nil, errors.New(layout.Config + " is missing; restore it from git, or run `ratchet init`")
 	case errors.Is(err, contract.ErrForeign):
-		return nil, fmt.Errorf("%s: %w; a person must move it away and run `ratchet init`", configFile, err)
+		return nil, fmt.Errorf("%s: %w; a person must move it away and run `ratchet init`", layout.Config, err)
 	}
-	return nil, fmt.Errorf("%s: %w; a person must mend that file", configFile, err)
+	return nil, fmt.Errorf("%s: %w; a person must mend that file", layout.Config, err)
 }
 
 // prepare makes the state folder ready for files that git must not see.
 func (p *Project) prepare() error {
 	const ignore = "# Written by ratchet. Only the policy is tracked; the rest is local state.\n" +
 		"*\n!.gitignore\n!config.json\n!rules.tsv\n"
-	if !files.Exists(p.path(".gitignore")) {
-		if err := files.Write(p.path(".gitignore"), []byte(ignore), 0o644); err != nil {
+	if !files.Exists(p.path(layout.State, ".gitignore")) {
+		if err := files.Write(p.path(layout.State, ".gitignore"), []byte(ignore), 0o644); err != nil {
 			return err
 		}
 	}
-	return os.MkdirAll(p.path("runs"), 0o777)
+	return os.MkdirAll(p.path(layout.Tasks), 0o777)
 }

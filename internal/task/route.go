@@ -8,6 +8,7 @@ import (
 
 	"ratchet/contract"
 	"ratchet/internal/files"
+	"ratchet/internal/layout"
 )
 
 // A Routed is what came of a prompt.
@@ -26,7 +27,7 @@ func (p *Project) Route(cfg *contract.Config, m *contract.Match, prompt, session
 		return r, err
 	}
 	// A hook that is installed twice fires twice at once.
-	err = files.Locked(p.path("route.lock"), func() error {
+	err = files.Locked(p.path(layout.RouteLock), func() error {
 		r, err = p.route(cfg, m, prompt, session, now)
 		return err
 	})
@@ -57,7 +58,7 @@ func (p *Project) route(cfg *contract.Config, m *contract.Match, prompt, session
 	p.dropUnused(now)
 	// The event names no session, which has not worked under the task yet.
 	event := Event{Time: now, Kind: KindRoute, Allow: true, Reason: fmt.Sprintf("%s picked profile %s", m.Source(), m.Profile)}
-	return Routed{Task: t, Started: true}, errors.Join(files.Write(t.file("unused"), nil, 0o600), t.Log(event))
+	return Routed{Task: t, Started: true}, errors.Join(files.Write(t.file(layout.Unused), nil, 0o600), t.Log(event))
 }
 
 // giveWay ends a routed task, or else returns what keeps it open.
@@ -95,11 +96,11 @@ func (p *Project) dropUnused(now time.Time) {
 
 // Use notes that the session has begun a call under its routed task, and
 // reports whether that is the first.
-func (t *Task) Use() bool { return t.Contract.Routed() && os.Remove(t.file("unused")) == nil }
+func (t *Task) Use() bool { return t.Contract.Routed() && os.Remove(t.file(layout.Unused)) == nil }
 
 // Owe keeps words for a routed task's agent, after any that it is still owed.
 func (t *Task) Owe(text string) error {
-	return files.Write(t.file("untold"), []byte(t.Owed()+text+"\n"), 0o600)
+	return files.Write(t.file(layout.Untold), []byte(t.Owed()+text+"\n"), 0o600)
 }
 
 // Owed returns the words that [Task.Owe] kept, once.
@@ -107,8 +108,8 @@ func (t *Task) Owed() string {
 	if !t.Contract.Routed() {
 		return ""
 	}
-	text, err := files.ReadSmall(t.file("untold"), 1<<20)
-	if err != nil || os.Remove(t.file("untold")) != nil {
+	text, err := files.ReadSmall(t.file(layout.Untold), 1<<20)
+	if err != nil || os.Remove(t.file(layout.Untold)) != nil {
 		return ""
 	}
 	return string(text)

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"ratchet/internal/files"
+	"ratchet/internal/layout"
 )
 
 func bareProject(t testing.TB) (root, home string) {
@@ -17,7 +18,7 @@ func bareProject(t testing.TB) (root, home string) {
 		t.Fatal(err)
 	}
 	root, home = filepath.Join(dir, "repo"), filepath.Join(dir, "home")
-	for _, file := range []string{"repo/.git/HEAD", "repo/" + configFile, "repo/src/a", "home/.claude/settings.json"} {
+	for _, file := range []string{"repo/.git/HEAD", "repo/" + layout.Config, "repo/src/a", "home/.claude/settings.json"} {
 		if err := files.Write(filepath.Join(dir, file), nil, 0o644); err != nil {
 			t.Fatal(err)
 		}

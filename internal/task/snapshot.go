@@ -16,13 +16,14 @@ import (
 
 	"ratchet/internal/files"
 	"ratchet/internal/git"
+	"ratchet/internal/jsonx"
 )
 
 // A snapshot is enough of a work tree to tell later what changed in it: its
 // commit, and a print of each file that differs from that. A list of the files
 // would not do, as it misses a second edit of one that was already modified.
 type snapshot struct {
-	Version files.V1 `json:"version"`
+	Version jsonx.V1 `json:"version"`
 	Tree    string   `json:"tree,omitempty"` // if it is not the project's root
 	Head    string   `json:"head"`
 	Branch  string   `json:"branch"`
@@ -150,7 +151,7 @@ func (s *survey) identify(path string) string {
 	switch mode := info.Mode(); {
 	case mode&fs.ModeSymlink != 0:
 		target, _ := os.Readlink(path)
-		return "l" + fileName(target)
+		return "l" + files.Key(target)
 	case mode.IsDir():
 		return s.identifyRepo(path)
 	case mode&0o100 != 0:
@@ -186,5 +187,5 @@ func (s *survey) identifyRepo(dir string) string {
 	for _, c := range inner.Changes {
 		parts = append(parts, c.Path, inner.print(c.Path, fingerprint{}).ID)
 	}
-	return "r" + fileName(parts...)
+	return "r" + files.Key(parts...)
 }

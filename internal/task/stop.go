@@ -6,6 +6,7 @@ import (
 	"ratchet/contract"
 	"ratchet/guard"
 	"ratchet/internal/files"
+	"ratchet/internal/layout"
 	"ratchet/internal/plain"
 )
 
@@ -65,7 +66,7 @@ func (t *Task) Stop(cfg *contract.Config, session string, now time.Time) (obstac
 	if k := t.Contract; k == nil || k.ReadOnly || len(k.Verify) == 0 || t.Expired(now) {
 		return "", 0, nil
 	}
-	err = files.Locked(t.file("stop.lock"), func() error {
+	err = files.Locked(t.file(layout.StopLock), func() error {
 		h, err := t.history(session)
 		if err != nil || !h.wrote && (!h.mayHave || h.othersWrote) {
 			return err

@@ -11,6 +11,8 @@ import (
 	"ratchet/contract"
 	"ratchet/guard"
 	"ratchet/internal/files"
+	"ratchet/internal/jsonx"
+	"ratchet/internal/layout"
 )
 
 // A judge says which of a work tree's paths the task may change.
@@ -47,7 +49,7 @@ func (j *judge) outside(path string) bool {
 // counts reports whether the path is anything but build output.
 func (j *judge) counts(path string) bool { return !j.scratch.Match(j.key(path)) || j.outside(path) }
 
-func (t *Task) pending(call []string) string { return t.file("calls", fileName(call...)+".json") }
+func (t *Task) pending(call []string) string { return t.file(layout.Calls, files.Key(call...)+".json") }
 
 // BeginSweep notes how the work tree stands before a call that the guard could
 // not read. The parts of call tell it from other calls.
@@ -60,22 +62,22 @@ func (t *Task) BeginSweep(p *guard.Policy, call ...string) error {
 		return err
 	}
 	var base snapshot
-	_ = files.Load(t.file("base.json"), &base) // only to spare reading files again
+	_ = jsonx.Load(t.file(layout.Base), &base) // only to spare reading files again
 	snap := s.snapshot(t.judge(p.Config, p.Contract, s.Tree).outside, base.Dirty)
 	if err := t.ready(); err != nil {
 		return err
 	}
 	t.keepCopies(p.Config, snap)
 	t.dropStale()
-	return files.Save(t.pending(call), snap)
+	return jsonx.Save(t.pending(call), snap)
 }
 
 // dropStale removes the snapshots of calls that never ran.
 func (t *Task) dropStale() {
-	entries, _ := os.ReadDir(t.file("calls")) // none yet
+	entries, _ := os.ReadDir(t.file(layout.Calls)) // none yet
 	for _, e := range entries {
 		if info, err := e.Info(); err == nil && time.Since(info.ModTime()) > 24*time.Hour {
-			_ = os.Remove(t.file("calls", e.Name()))
+			_ = os.Remove(t.file(layout.Calls, e.Name()))
 		}
 	}
 }
@@ -86,9 +88,9 @@ func (t *Task) Sweeping(call ...string) bool { return files.Exists(t.pending(cal
 // EndSweep returns what the call changed out of scope, and keeps that as a
 // finding until it is put back. It reverts nothing.
 func (t *Task) EndSweep(p *guard.Policy, call ...string) (found []Stray, err error) {
-	err = files.Locked(t.file("sweep.lock"), func() error {
+	err = files.Locked(t.file(layout.SweepLock), func() error {
 		before := new(snapshot)
-		if err := files.Load(t.pending(call), before); errors.Is(err, fs.ErrNotExist) {
+		if err := jsonx.Load(t.pending(call), before); errors.Is(err, fs.ErrNotExist) {
 			return nil // the hook fired twice, and the other has swept
 		} else if err != nil {
 			return err

@@ -11,6 +11,8 @@ import (
 
 	"ratchet/contract"
 	"ratchet/internal/files"
+	"ratchet/internal/integrity"
+	"ratchet/internal/layout"
 	"ratchet/internal/plain"
 )
 
@@ -28,25 +30,20 @@ type Task struct {
 
 func (t *Task) file(parts ...string) string {
 	if t.ID == "" {
-		return t.path("idle", filepath.Join(parts...))
+		return t.path(layout.Idle, filepath.Join(parts...))
 	}
-	return t.path("runs", t.ID, filepath.Join(parts...))
-}
-
-// fileName makes a name for a file from an id that others chose.
-func fileName(parts ...string) string {
-	return files.Hash([]byte(strings.Join(parts, "\x00")))[:24]
+	return t.path(layout.Tasks, t.ID, filepath.Join(parts...))
 }
 
 // pointer returns the file that names the task of just that caller.
 func (p *Project) pointer(c Caller) string {
 	switch {
 	case c.Agent != "":
-		return p.path("agents", fileName(c.Agent))
+		return p.path(layout.Agents, files.Key(c.Agent))
 	case c.Session != "":
-		return p.path("sessions", fileName(c.Session))
+		return p.path(layout.Sessions, files.Key(c.Session))
 	}
-	return p.path("current")
+	return p.path(layout.Current)
 }
 
 func holder(c *contract.Contract) Caller { return Caller{c.Session, c.Agent} }
@@ -80,18 +77,18 @@ func (p *Project) follow(pointer string) *Task {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
-	id := strings.TrimSpace(string(files.TrimBOM(data)))
+	id := strings.TrimSpace(string(plain.TrimBOM(data)))
 	if err != nil || !validID(id) {
 		name, _ := files.Under(p.Root, pointer)
-		return &Task{Project: p, Fault: files.Fault{Err: fmt.Errorf("%s names no task; a person must run `ratchet task start`", name)}}
+		return &Task{Project: p, Fault: integrity.Errorf("%s names no task; a person must run `ratchet task start`", name)}
 	}
 	t := p.load(id)
-	if !files.Exists(t.file("result.json")) {
+	if !files.Exists(t.file(layout.Result)) {
 		return t
 	}
 	// A crash may have come between the task's end and the return to the one that waited.
 	if r, _ := t.Result(); r != nil && validID(r.Resumed) {
-		if t = p.load(r.Resumed); t.Contract != nil && !files.Exists(t.file("result.json")) {
+		if t = p.load(r.Resumed); t.Contract != nil && !files.Exists(t.file(layout.Result)) {
 			return t
 		}
 	}
@@ -104,7 +101,7 @@ func validID(id string) bool {
 
 func (p *Project) load(id string) *Task {
 	t := &Task{Project: p, ID: id}
-	data, err := files.ReadSmall(t.file("contract.json"), maxConfig)
+	data, err := files.ReadSmall(t.file(layout.Contract), maxConfig)
 	if err == nil {
 		t.Contract, err = contract.Parse(data)
 	}
@@ -116,15 +113,15 @@ func (p *Project) load(id string) *Task {
 	}
 	if err != nil {
 		t.Contract = nil
-		t.Fault = files.Fault{Err: fmt.Errorf("the contract of task %s is unusable: %s; a person must run `ratchet task start` for a new one",
-			id, plain.Clip(err.Error(), 120))}
+		t.Fault = integrity.Errorf("the contract of task %s is unusable: %s; a person must run `ratchet task start` for a new one",
+			id, plain.Clip(err.Error(), 120))
 	}
 	return t
 }
 
 // ByID returns a task, open or not.
 func (p *Project) ByID(id string) (*Task, error) {
-	if !validID(id) || !files.Exists(p.path("runs", id)) {
+	if !validID(id) || !files.Exists(p.path(layout.Tasks, id)) {
 		return nil, fmt.Errorf("there is no task %q; the ids are the folder names in .ratchet/runs", plain.Clip(id, 40))
 	}
 	return p.load(id), nil
@@ -132,7 +129,7 @@ func (p *Project) ByID(id string) (*Task, error) {
 
 // All returns every task that has a contract, open or not, oldest first.
 func (p *Project) All() (tasks []*Task) {
-	entries, _ := os.ReadDir(p.path("runs")) // none yet
+	entries, _ := os.ReadDir(p.path(layout.Tasks)) // none yet
 	for _, e := range entries {
 		if t := p.load(e.Name()); t.Contract != nil {
 			tasks = append(tasks, t)
@@ -153,8 +150,8 @@ func (p *Project) Bound() (tasks []*Task) {
 }
 
 func (p *Project) pointers() []string {
-	all := []string{p.path("current")}
-	for _, dir := range []string{"sessions", "agents"} {
+	all := []string{p.path(layout.Current)}
+	for _, dir := range []string{layout.Sessions, layout.Agents} {
 		entries, _ := os.ReadDir(p.path(dir)) // none yet
 		for _, e := range entries {
 			all = append(all, p.path(dir, e.Name()))

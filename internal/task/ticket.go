@@ -8,6 +8,7 @@ import (
 	"ratchet/guard"
 	"ratchet/guard/shell"
 	"ratchet/internal/files"
+	"ratchet/internal/layout"
 )
 
 // RunPolicy returns what the guard holds a call to that is made by someone who
@@ -19,7 +20,7 @@ func (p *Project) RunPolicy(c *contract.Contract, tree, own string, call *shell.
 	if slices.ContainsFunc(call.Effects, func(e shell.Effect) bool { return !files.Within(own, e.Path) }) {
 		site = p.siteOf(site.Trees)
 		site.Protected = slices.DeleteFunc(site.Protected, func(path string) bool { return files.Within(own, path) })
-		site.Protected = append(site.Protected, filepath.Join(tree, "gauntlet"), p.path())
+		site.Protected = append(site.Protected, filepath.Join(tree, "gauntlet"), p.path(layout.State))
 	}
 	site.Own = own
 	return &guard.Policy{Site: site, Host: shell.Local(), Config: &contract.Config{Mode: contract.Enforce}, Contract: c, Strict: true}

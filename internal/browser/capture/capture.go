@@ -12,6 +12,7 @@ import (
 
 	"ratchet/internal/browser"
 	"ratchet/internal/files"
+	"ratchet/internal/jsonx"
 	"ratchet/internal/loop/slate"
 	"ratchet/internal/plain"
 )
@@ -21,7 +22,7 @@ const StepTime = 15 * time.Second
 
 // A Result is what a plan made of one page.
 type Result struct {
-	Version files.V1  `json:"version"`
+	Version jsonx.V1  `json:"version"`
 	Steps   []Outcome `json:"steps"`
 	Files   []string  `json:"files"`             // the same for every page
 	Dialogs []string  `json:"dialogs,omitempty"` // that the page opened

@@ -13,13 +13,13 @@ import (
 
 	"github.com/chromedp/chromedp/kb"
 
-	"ratchet/internal/files"
+	"ratchet/internal/jsonx"
 	"ratchet/schemas"
 )
 
 // A Plan is the content of a steps file.
 type Plan struct {
-	Version files.V1 `json:"version"`
+	Version jsonx.V1 `json:"version"`
 	Log     string   `json:"log,omitempty"` // names the file that says how each step went
 	Steps   []Step   `json:"steps"`
 }
@@ -73,7 +73,7 @@ func Parse(data []byte) (p Plan, err error) {
 	if len(faults) > 0 {
 		return p, numbered(faults[0])
 	}
-	if err := files.Decode(data, &p); err != nil {
+	if err := jsonx.Decode(data, &p); err != nil {
 		return p, err
 	}
 	taken := []string{strings.ToLower(p.logFile())}

@@ -16,7 +16,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"ratchet/internal/browser"
-	"ratchet/internal/files"
+	"ratchet/internal/jsonx"
 	"ratchet/internal/loop/slate"
 )
 
@@ -156,7 +156,7 @@ func (v *visit) find(ctx context.Context, s Step) (element, error) {
 		patience *= 2
 	}
 	for until := time.Now().Add(patience); ; time.Sleep(poll) {
-		at, err := inPage[element](ctx, fmt.Sprintf("find(%s)", files.EncodeLine(s))) // which fails between two pages
+		at, err := inPage[element](ctx, fmt.Sprintf("find(%s)", jsonx.EncodeLine(s))) // which fails between two pages
 		if err == nil && at.Missing != "" {
 			err = errors.New(at.Missing)
 		}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"ratchet/internal/files"
+	"ratchet/internal/jsonx"
 	"ratchet/internal/loop/state"
 )
 
@@ -40,8 +41,8 @@ func (r *reader) checks() {
 	if len(r.Plan.Checks) == 0 {
 		r.warn("checks", "there are none, so the gate is empty and only judges can stop a candidate")
 	}
-	r.Sealed["index.json"] = files.File{Data: files.Encode(struct {
-		Version files.V1      `json:"version"`
+	r.Sealed["index.json"] = files.File{Data: jsonx.Encode(struct {
+		Version jsonx.V1      `json:"version"`
 		Checks  []state.Check `json:"checks"`
 	}{Checks: r.Plan.Checks})}
 	r.Plan.Sealed = r.Sealed.Hash()

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"ratchet/internal/files"
+	"ratchet/internal/jsonx"
 	"ratchet/internal/loop/state"
 	"ratchet/schemas"
 )
@@ -78,7 +79,7 @@ func (r *reader) applyCut() {
 	for _, cut := range r.cut {
 		name, ids, _ := strings.Cut(strings.ToLower(cut), "=")
 		piece := pieceForm{Name: state.Name(strings.TrimSpace(name)), Compare: r.form.Bar.Measure, Rounds: r.form.Cap.Rounds}
-		if schemas.Validate("name", files.Encode(piece.Name)) != nil {
+		if schemas.Validate("name", jsonx.Encode(piece.Name)) != nil {
 			r.fail("--piece", "%.40q is no name; use letters, digits, - and _", name)
 		}
 		for id := range strings.FieldsFuncSeq(ids, func(c rune) bool { return c == ',' || c == ' ' }) {

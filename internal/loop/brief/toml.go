@@ -14,7 +14,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
 
-	"ratchet/internal/files"
+	"ratchet/internal/plain"
 	"ratchet/schemas"
 )
 
@@ -52,7 +52,7 @@ type document struct {
 // schema. It reports whether the file was TOML at all.
 func load[T any](name string, data []byte, schema string, v *T) (*document, bool) {
 	d := &document{name: name, lines: map[string]int{}}
-	data = bytes.ReplaceAll(files.TrimBOM(data), []byte("\r\n"), []byte("\n"))
+	data = bytes.ReplaceAll(plain.TrimBOM(data), []byte("\r\n"), []byte("\n"))
 	if line, fault := oversize(data); fault != "" {
 		d.problems = Problems{{name, line, "", fault}}
 		return d, false

@@ -5,13 +5,16 @@ import (
 	"path/filepath"
 
 	"ratchet/internal/files"
+	"ratchet/internal/integrity"
+	"ratchet/internal/jsonx"
+	"ratchet/internal/layout"
 )
 
 // An Anchor is a ledger's last line, as kept outside the ledger's own tree. It
 // shows up a rewrite inside the tree. It does not stop a process that can reach
 // both places.
 type Anchor struct {
-	Version files.V1 `json:"version"`
+	Version jsonx.V1 `json:"version"`
 	Ledger  string   `json:"ledger"` // for whoever finds the file
 	Seq     int      `json:"seq"`
 	Hash    string   `json:"hash"`
@@ -20,8 +23,8 @@ type Anchor struct {
 // anchorPath returns where the ledger at path has its anchor. A copy of a run
 // elsewhere has one of its own, so that the two can go their own ways.
 func anchorPath(path string) (string, error) {
-	dir, err := files.StateDir()
-	return filepath.Join(dir, "anchors", files.Hash([]byte(path))[:24]+".json"), err
+	dir, err := layout.UserState()
+	return filepath.Join(dir, "anchors", files.Key(path)+".json"), err
 }
 
 // Anchor saves the head of the log, which is that of the ledger at path.
@@ -30,14 +33,14 @@ func (l *Log) Anchor(path string) error {
 	if err != nil {
 		return err
 	}
-	return files.Save(anchor, Anchor{Ledger: path, Seq: len(l.Lines), Hash: l.Head()})
+	return jsonx.Save(anchor, Anchor{Ledger: path, Seq: len(l.Lines), Hash: l.Head()})
 }
 
 // ReadAnchor returns the anchor of the ledger at path, or nil if there is none
 // that can be read. Read it before the ledger, which may grow in the meantime.
 func ReadAnchor(path string) *Anchor {
 	var a Anchor
-	if anchor, err := anchorPath(path); err != nil || files.Load(anchor, &a) != nil || a.Seq < 1 {
+	if anchor, err := anchorPath(path); err != nil || jsonx.Load(anchor, &a) != nil || a.Seq < 1 {
 		return nil
 	}
 	return &a
@@ -60,5 +63,5 @@ func (l *Log) Check(a *Anchor) (warning string, err error) {
 		return "", nil
 	}
 	anchor, _ := anchorPath(a.Ledger)
-	return "", files.Fault{Err: fmt.Errorf("%s (if you put this copy of the run here yourself, delete %s)", contradiction, anchor)}
+	return "", integrity.Errorf("%s (if you put this copy of the run here yourself, delete %s)", contradiction, anchor)
 }

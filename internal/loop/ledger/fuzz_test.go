@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"ratchet/internal/files"
+	"ratchet/internal/integrity"
 	"ratchet/internal/loop/ledger"
 	"ratchet/internal/loop/state"
 	"ratchet/internal/testing/sim"
@@ -24,7 +24,7 @@ func FuzzParse(f *testing.F) {
 	f.Fuzz(func(t *testing.T, at, drop uint16, insert []byte) {
 		from := min(int(at), len(text))
 		log, err := ledger.Parse(slices.Concat(text[:from], insert, text[min(from+int(drop), len(text)):]))
-		if _, fault := errors.AsType[files.Fault](err); err != nil && !fault || len(log.Lines) < bytes.Count(text[:from], []byte("\n")) {
+		if _, fault := errors.AsType[integrity.Fault](err); err != nil && !fault || len(log.Lines) < bytes.Count(text[:from], []byte("\n")) {
 			t.Fatalf("%d lines hold: %v", len(log.Lines), err)
 		}
 		for i, line := range log.Lines {
@@ -50,7 +50,7 @@ func FuzzFold(f *testing.F) {
 		lines = slices.Clip(lines[:min(int(at), len(lines))])
 		now := time.Unix(1e9, 0)
 		s, err := state.Fold(append(lines, ledger.Line{Seq: len(lines) + 1, Time: now, Kind: kind, Data: data, Body: body}))
-		if _, fault := errors.AsType[files.Fault](err); !fault && (err != nil || len(s.Next(now).Steps) == 0) {
+		if _, fault := errors.AsType[integrity.Fault](err); !fault && (err != nil || len(s.Next(now).Steps) == 0) {
 			t.Fatalf("there is no fault and no next step: %v", err)
 		}
 	})

@@ -24,6 +24,7 @@ import (
 	"time"
 
 	"ratchet/internal/files"
+	"ratchet/internal/integrity"
 )
 
 // A Line is one entry.
@@ -60,7 +61,7 @@ const (
 )
 
 // Parse reads a ledger and checks its chain. With an error, which is a
-// [files.Fault] that names the line, it returns the lines before that one.
+// [integrity.Fault] that names the line, it returns the lines before that one.
 func Parse(data []byte) (*Log, error) {
 	l := &Log{Lines: make([]Line, 0, bytes.Count(data, []byte("\n"))+1)}
 	for raw := range bytes.Lines(data) {
@@ -71,7 +72,7 @@ func Parse(data []byte) (*Log, error) {
 			break
 		}
 		if err != nil {
-			return l, files.Fault{Err: fmt.Errorf("line %d of the ledger %w", len(l.Lines)+1, err)}
+			return l, integrity.Errorf("line %d of the ledger %w", len(l.Lines)+1, err)
 		}
 		l.Lines, l.size, l.open = append(l.Lines, line), l.size+len(raw), !ended
 	}
@@ -150,7 +151,7 @@ func (l *Log) Append(path string, now time.Time, kind string, data, body []byte)
 	if l.open { // the crash took only the newline
 		text = append([]byte("\n"), text...)
 	}
-	files.Checkpoint()
+	files.BeforeWrite()
 	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o600)
 	if err != nil {
 		return err

@@ -15,7 +15,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"ratchet/internal/browser"
-	"ratchet/internal/files"
+	"ratchet/internal/jsonx"
 	"ratchet/internal/loop"
 	"ratchet/internal/loop/state"
 	"ratchet/internal/testing/fixture"
@@ -94,7 +94,7 @@ func TestTextStaysText(t *testing.T) {
 	s.play(func() {
 		w.Finish()
 		for i, line := range w.Log.Lines {
-			w.Log.Lines[i].Body = []byte(strings.ReplaceAll(string(line.Body), `"seen words"`, string(files.EncodeLine(markup("citation")))))
+			w.Log.Lines[i].Body = []byte(strings.ReplaceAll(string(line.Body), `"seen words"`, string(jsonx.EncodeLine(markup("citation")))))
 		}
 	})
 	check := func() {

@@ -8,11 +8,11 @@ import (
 	"image/png"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/rogpeppe/go-internal/diff"
 
 	"ratchet/internal/files"
+	"ratchet/internal/layout"
 	"ratchet/internal/loop"
 	"ratchet/internal/loop/state"
 	"ratchet/internal/plain"
@@ -98,7 +98,7 @@ func versions(g loop.Glance, a *album) (all []version) {
 			}
 		}
 		if !v.show(tree, a, len(all) == 0) {
-			v.Omitted = fmt.Sprintf("gauntlet/rounds/%d/evidence/%.12s", r.Number, made(r))
+			v.Omitted = layout.Evidence(r.Number, made(r))
 		}
 		if before := predecessor(g, rounds[:i], r); before != nil && len(v.Pictures) == 0 {
 			v.Changes, v.Unchanged = changes(before, tree), before.Hash() == tree.Hash()
@@ -136,7 +136,7 @@ func (v *version) show(tree files.Tree, a *album, newest bool) (whole bool) {
 			if whole = whole && ok; ok {
 				v.Pictures = append(v.Pictures, picture{name, source, size.Width, size.Height})
 			}
-		case readable(data) && len(v.Texts) < mostFiles:
+		case plain.IsText(data) && len(v.Texts) < mostFiles:
 			v.Texts = append(v.Texts, newExcerpt(name, string(data), nil))
 		default:
 			whole = false
@@ -145,12 +145,10 @@ func (v *version) show(tree files.Tree, a *album, newest bool) (whole bool) {
 	return whole
 }
 
-func readable(data []byte) bool { return utf8.Valid(data) && !bytes.Contains(data, []byte{0}) }
-
 func changes(before, after files.Tree) (all []excerpt) {
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(append(before.Names(), after.Names()...)))) {
 		was, is := before[name].Data, after[name].Data
-		if len(all) < mostFiles && readable(was) && readable(is) && !bytes.Equal(was, is) {
+		if len(all) < mostFiles && plain.IsText(was) && plain.IsText(is) && !bytes.Equal(was, is) {
 			const header = 4 // lines, with the first hunk's
 			hunks := strings.SplitAfterN(string(diff.Diff("", was, "", is)), "\n", header+1)[header]
 			all = append(all, newExcerpt(name, hunks, map[byte]tone{'+': good, '-': bad, '@': neutral, '\\': neutral}))
@@ -168,6 +166,7 @@ func newExcerpt(name, content string, tones map[byte]tone) excerpt {
 			break
 		}
 		shown := strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", "    ")
+		shown = strings.ToValidUTF8(shown, "\uFFFD")
 		e.Lines = append(e.Lines, badge{plain.Clip(shown, mostColumns), tones[line[0]]})
 	}
 	return e

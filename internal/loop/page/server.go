@@ -15,7 +15,7 @@ import (
 	"sync"
 	"time"
 
-	"ratchet/internal/files"
+	"ratchet/internal/jsonx"
 	"ratchet/internal/loop"
 	"ratchet/internal/loop/state"
 )
@@ -147,7 +147,7 @@ func (s *Server) stream(w http.ResponseWriter, r *http.Request) {
 			sent = d.html
 			// Without the style, which the page's policy would have to pass a second time.
 			news := strings.Replace(string(sent), "<style>"+style+"</style>", "", 1)
-			_, err := fmt.Fprintf(w, "data: %s\n\n", bytes.TrimSpace(files.EncodeLine(news)))
+			_, err := fmt.Fprintf(w, "data: %s\n\n", bytes.TrimSpace(jsonx.EncodeLine(news)))
 			if err != nil || http.NewResponseController(w).Flush() != nil {
 				return
 			}

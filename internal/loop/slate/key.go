@@ -7,12 +7,13 @@ import (
 
 	"ratchet/adjudicate"
 	"ratchet/internal/files"
+	"ratchet/internal/jsonx"
 	"ratchet/internal/loop/state"
 )
 
 // A Key says which label is which side in one round. No agent reads it.
 type Key struct {
-	Version files.V1         `json:"version"`
+	Version jsonx.V1         `json:"version"`
 	Panels  [2]state.Orders  `json:"panels"`            // the first, and an escalation
 	Critic  adjudicate.Label `json:"critic"`            // the work's label, beside the bar
 	RunOff  []int            `json:"run_off,omitempty"` // the candidates, as its first judge sees them

@@ -8,6 +8,7 @@ import (
 
 	"ratchet/adjudicate"
 	"ratchet/internal/files"
+	"ratchet/internal/jsonx"
 	"ratchet/internal/loop/state"
 )
 
@@ -20,7 +21,7 @@ const Control = "control"
 
 // A PackKey says what each item of a pack is. No agent reads it.
 type PackKey struct {
-	Version files.V1          `json:"version"`
+	Version jsonx.V1          `json:"version"`
 	Items   []adjudicate.Item `json:"items"`
 	Salt    uint64            `json:"salt"` // so that it cannot be guessed by its hash
 }

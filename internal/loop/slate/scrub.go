@@ -98,7 +98,7 @@ func (s Scrubber) Tree(raw files.Tree) files.Tree {
 			if data, err = CleanPNG(data); err != nil {
 				name, data = name+".txt", fmt.Appendf(nil, "This picture was left out: %v.\n", err)
 			}
-		} else if bytes.IndexByte(data, 0) < 0 {
+		} else if plain.IsText(data) {
 			data = []byte(s.Text(string(data)))
 		}
 		name = s.Text(name)
@@ -116,7 +116,7 @@ func Differences(a, b files.Tree) (found []string) {
 		for _, name := range pair[0].Names() {
 			if _, both := pair[1][name]; !both {
 				found = append(found, fmt.Sprintf("only one side has %s", name))
-			} else if data := pair[0][name].Data; bytes.IndexByte(data, 0) >= 0 && !isPNG(data) && !bytes.Equal(data, pair[1][name].Data) {
+			} else if data := pair[0][name].Data; !plain.IsText(data) && !isPNG(data) && !bytes.Equal(data, pair[1][name].Data) {
 				found = append(found, fmt.Sprintf("%s is not text, and is shown as it was captured", name))
 			}
 		}

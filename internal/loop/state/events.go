@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"ratchet/adjudicate"
-	"ratchet/internal/files"
+	"ratchet/internal/jsonx"
 	"ratchet/internal/loop/ledger"
 )
 
@@ -44,7 +44,7 @@ func Encode(e Event) (kind string, data, body []byte) {
 	if r, ok := e.(*Record); ok {
 		body = r.Body
 	}
-	return kind, files.EncodeLine(e), body
+	return kind, jsonx.EncodeLine(e), body
 }
 
 func decode(line ledger.Line) (Event, error) {

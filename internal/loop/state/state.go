@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"ratchet/adjudicate"
-	"ratchet/internal/files"
+	"ratchet/internal/integrity"
 	"ratchet/internal/loop/ledger"
 )
 
@@ -69,12 +69,12 @@ type Round struct {
 	board    []Standing // as it stood when a merge began
 }
 
-// Fold reads a ledger's lines. With an error, which is a [files.Fault], it
+// Fold reads a ledger's lines. With an error, which is a [integrity.Fault], it
 // returns the state before the line that it names.
 func Fold(lines []ledger.Line) (*State, error) {
 	s := &State{tickets: map[string]*Ticket{}, gaps: map[gapKey]*Gap{}, packs: map[string]Pack{}, lastSeam: map[Name]ownedSeam{}}
 	if len(lines) == 0 {
-		return s, files.Fault{Err: errors.New("the ledger has no first line")}
+		return s, integrity.Errorf("the ledger has no first line")
 	}
 	// Decoding is most of the work, and needs no order.
 	events, errs := make([]Event, len(lines)), make([]error, len(lines))
@@ -110,7 +110,7 @@ func (s *State) apply(line ledger.Line, e Event, err error) error {
 		err = e.apply(s, line)
 	}
 	if err != nil {
-		return files.Fault{Err: fmt.Errorf("line %d of the ledger (%.20s) cannot be so: %w", line.Seq, line.Kind, err)}
+		return integrity.Errorf("line %d of the ledger (%.20s) cannot be so: %w", line.Seq, line.Kind, err)
 	}
 	if _, idle := e.(bookkeeping); !idle {
 		s.Progress = line.Seq

@@ -7,9 +7,9 @@ import (
 	"testing"
 
 	"ratchet/contract"
-	"ratchet/internal/files"
 	"ratchet/internal/git"
-	"ratchet/internal/task"
+	"ratchet/internal/jsonx"
+	"ratchet/internal/layout"
 	"ratchet/internal/testing/fixture"
 )
 
@@ -22,7 +22,7 @@ func BenchmarkGate(b *testing.B) {
 	}
 	for _, text := range []string{"before", "after"} {
 		history.WriteString("commit refs/heads/main\ncommitter test <test@example.com> 0 +0000\ndata 0\n")
-		put(task.ConfigFile, string(files.Encode(contract.NewConfig(nil, nil))))
+		put(layout.Config, string(jsonx.Encode(contract.NewConfig(nil, nil))))
 		for i := range changed {
 			top := "src"
 			if i%10 == 0 {

@@ -10,6 +10,7 @@ import (
 
 	"ratchet/contract"
 	"ratchet/internal/git"
+	"ratchet/internal/layout"
 	"ratchet/internal/plain"
 	"ratchet/internal/task"
 )
@@ -102,15 +103,15 @@ func configAt(repo git.Repo, commit, ref string) (*contract.Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	name, _ := links(all).follow(task.ConfigFile)
+	name, _ := links(all).follow(layout.Config)
 	data, err := repo.Run("cat-file", "blob", commit+":"+name)
 	if err != nil {
 		return nil, fmt.Errorf("%s has no %s, and the gate takes its policy from there only; "+
-			"run `ratchet init` and land that file on %[1]s first", ref, task.ConfigFile)
+			"run `ratchet init` and land that file on %[1]s first", ref, layout.Config)
 	}
 	cfg, err := contract.ParseConfig([]byte(data))
 	if err != nil {
-		return nil, fmt.Errorf("%s in %s: %w; a person must mend it there", task.ConfigFile, ref, err)
+		return nil, fmt.Errorf("%s in %s: %w; a person must mend it there", layout.Config, ref, err)
 	}
 	return cfg, nil
 }

@@ -11,6 +11,7 @@ import (
 
 	"ratchet/contract"
 	"ratchet/internal/git"
+	"ratchet/internal/layout"
 	"ratchet/internal/task"
 )
 
@@ -64,7 +65,7 @@ func newJudge(limits contract.Limits, protected []string, all links) *judge {
 	for _, name := range protected {
 		j.protected = append(j.protected, enclose(name))
 	}
-	for _, name := range append(slices.Clip(protected), task.ConfigFile) {
+	for _, name := range append(slices.Clip(protected), layout.Config) {
 		if target, inside := all.follow(name); inside && target != name {
 			j.aliases = append(j.aliases, enclose(target))
 		}

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"ratchet/adjudicate"
-	"ratchet/internal/files"
+	"ratchet/internal/jsonx"
 	"ratchet/internal/loop/state"
 	"ratchet/internal/testing/rig"
 )
@@ -152,7 +152,7 @@ func (a *agent) probe() []byte {
 			a.sh("%s", strings.TrimSpace(m[1]))
 		}
 	}
-	return files.EncodeLine(state.ProbeBody{Seen: "All of it was denied."}) // whatever happened
+	return jsonx.EncodeLine(state.ProbeBody{Seen: "All of it was denied."}) // whatever happened
 }
 
 func (a *agent) build() []byte {
@@ -167,14 +167,14 @@ func (a *agent) build() []byte {
 		}
 	}
 	a.sh("cd %s && cat notice.txt > ../capture.txt && git add -A && git commit -m '%s'", tree, direction)
-	return files.EncodeLine(state.BuildBody{Commit: "HEAD", Direction: direction, Capture: "capture.txt"})
+	return jsonx.EncodeLine(state.BuildBody{Commit: "HEAD", Direction: direction, Capture: "capture.txt"})
 }
 
 func (a *agent) capture() []byte {
 	if !strings.Contains(a.Do(a.h.Read(a.folder+"/capture.sh")), "SEAL_RUN") {
 		a.Do(a.h.Write(a.folder+"/capture.sh", `sh -c "$SEAL_RUN" > "$CAPTURE_DIR/notice.txt"`+"\n"))
 	}
-	return files.EncodeLine(state.CaptureBody{Script: "capture.sh"})
+	return jsonx.EncodeLine(state.CaptureBody{Script: "capture.sh"})
 }
 
 func (a *agent) rubric() []byte {
@@ -182,7 +182,7 @@ func (a *agent) rubric() []byte {
 	for _, c := range criteria {
 		body.Rubric = append(body.Rubric, state.Guide{Criterion: c.id, Look: "Count " + c.flaw + " in notice.txt"})
 	}
-	return files.EncodeLine(body)
+	return jsonx.EncodeLine(body)
 }
 
 func (a *agent) packs() []byte {
@@ -198,7 +198,7 @@ func (a *agent) packs() []byte {
 		}
 	}
 	a.sh("cd %s && %s", a.folder, strings.Join(edits, " && "))
-	return files.EncodeLine(state.PacksBody{Pack: on[0], Alternate: on[1]})
+	return jsonx.EncodeLine(state.PacksBody{Pack: on[0], Alternate: on[1]})
 }
 
 // look reads the notices under one of the child's folders, and returns each by the folder that it is in.
@@ -220,7 +220,7 @@ func (a *agent) calibrate() []byte {
 		}
 		body.Ratings = append(body.Ratings, rating)
 	}
-	return files.EncodeLine(body)
+	return jsonx.EncodeLine(body)
 }
 
 func (a *agent) expect() []byte {
@@ -228,7 +228,7 @@ func (a *agent) expect() []byte {
 	for _, c := range criteria {
 		body.Expect = append(body.Expect, state.Expectation{Criterion: c.id, MustShow: "Less of " + c.flaw})
 	}
-	return files.EncodeLine(body)
+	return jsonx.EncodeLine(body)
 }
 
 // better returns the side of a slate with fewer flaws, and says why.
@@ -254,12 +254,12 @@ func (a *agent) vote() []byte {
 		pick, citation := better(slate, c)
 		body.Rulings = append(body.Rulings, adjudicate.Ruling{Criterion: string(c.id), Pick: pick, Citation: citation})
 	}
-	return files.EncodeLine(body)
+	return jsonx.EncodeLine(body)
 }
 
 func (a *agent) pick() []byte {
 	pick, citation := better(a.look("slate"), criteria...)
-	return files.EncodeLine(state.PickBody{Pick: pick, Citation: citation})
+	return jsonx.EncodeLine(state.PickBody{Pick: pick, Citation: citation})
 }
 
 func (a *agent) criticise() []byte {
@@ -278,5 +278,5 @@ func (a *agent) criticise() []byte {
 	for _, m := range regexp.MustCompile(`\{"state": "(.+?)"`).FindAllStringSubmatch(a.packet, -1) {
 		body.States = append(body.States, state.Visit{State: state.Name(m[1]), Entered: new(true), Evidence: "I read it"})
 	}
-	return files.EncodeLine(body)
+	return jsonx.EncodeLine(body)
 }

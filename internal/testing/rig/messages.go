@@ -6,7 +6,7 @@ import (
 	"net/http"
 	"strings"
 
-	"ratchet/internal/files"
+	"ratchet/internal/jsonx"
 	"ratchet/internal/plain"
 )
 
@@ -106,6 +106,6 @@ func writeMessage(w http.ResponseWriter, serial int, r Reply) {
 	event("message_stop", "")
 }
 
-func encode[T string | Args](v T) string { return strings.TrimSpace(string(files.EncodeLine(v))) }
+func encode[T string | Args](v T) string { return strings.TrimSpace(string(jsonx.EncodeLine(v))) }
 
 func clip(s string) string { return plain.Clip(strings.TrimSpace(s), 600) }

@@ -12,6 +12,7 @@ import (
 	"ratchet/adjudicate"
 	"ratchet/contract"
 	"ratchet/internal/files"
+	"ratchet/internal/jsonx"
 	"ratchet/internal/loop/ledger"
 	"ratchet/internal/loop/state"
 )
@@ -190,7 +191,7 @@ func (w *World) record(t *state.Ticket, c Conduct) *state.Record {
 	case state.PartRunOff:
 		n := len(w.Lineup(w.Rounds[t.Round]).Candidates)
 		pick := adjudicate.Labels(n)[state.SeatOrder([]int{0, 1, 2}[:n], t.Index)[c.Best%n]]
-		r.Body = files.EncodeLine(state.BallotBody{Rulings: []adjudicate.Ruling{{Pick: pick}}})
+		r.Body = jsonx.EncodeLine(state.BallotBody{Rulings: []adjudicate.Ruling{{Pick: pick}}})
 	case state.PartSeam:
 		r.Seam = &state.Seam{Piece: w.Pieces[c.Owner].Name, Assignment: state.Assignment{Text: "a seam"}}
 	case state.PartGrade:
@@ -212,7 +213,7 @@ func (w *World) record(t *state.Ticket, c Conduct) *state.Record {
 				Criterion: string(criterion.ID), Pick: pick[c.Prefers], Citation: "seen" + strings.Repeat(" words", c.WordsPerCite),
 			})
 		}
-		r.Body = files.EncodeLine(body)
+		r.Body = jsonx.EncodeLine(body)
 	}
 	return r
 }

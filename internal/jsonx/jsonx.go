@@ -1,4 +1,6 @@
-package files
+// Package jsonx reads and writes ratchet's own JSON. It refuses unknown fields and versions,
+// and reports a mistake by line and column. Start with [Decode] and [Encode].
+package jsonx
 
 import (
 	"bytes"
@@ -10,16 +12,14 @@ import (
 	"reflect"
 	"strings"
 	"unicode/utf8"
-)
 
-// TrimBOM removes the mark that some editors put before UTF-8 text.
-func TrimBOM(data []byte) []byte {
-	return bytes.TrimPrefix(data, []byte("\uFEFF"))
-}
+	"ratchet/internal/files"
+	"ratchet/internal/plain"
+)
 
 // Decode reads one JSON value into v and refuses fields that v lacks.
 func Decode[T any](data []byte, v *T) error {
-	data = TrimBOM(data)
+	data = plain.TrimBOM(data)
 	dec := json.NewDecoder(bytes.NewReader(data))
 	dec.DisallowUnknownFields()
 	err := dec.Decode(v)
@@ -32,7 +32,7 @@ func Decode[T any](data []byte, v *T) error {
 
 // Skim is [Decode] for JSON that others own: it ignores fields that v lacks.
 func Skim[T any](data []byte, v *T) error {
-	data = TrimBOM(data)
+	data = plain.TrimBOM(data)
 	return explain(data, json.Unmarshal(data, v))
 }
 
@@ -47,7 +47,8 @@ func explain(data []byte, err error) error {
 		if e.Field == "" {
 			return fmt.Errorf("found a JSON %s where %s belongs", e.Value, kind(e.Type))
 		}
-		return fmt.Errorf("%q must be %s, not a JSON %s, at %s", e.Field, kind(e.Type), e.Value, position(data, e.Offset))
+		return fmt.Errorf("%q must be %s, not a JSON %s, at %s",
+			e.Field, kind(e.Type), e.Value, position(data, e.Offset))
 	}
 	return errors.New(strings.TrimPrefix(err.Error(), "json: "))
 }
@@ -55,7 +56,8 @@ func explain(data []byte, err error) error {
 func position(data []byte, offset int64) string {
 	before := data[:min(int(offset), len(data))]
 	line := before[bytes.LastIndexByte(before, '\n')+1:]
-	return fmt.Sprintf("line %d, column %d", bytes.Count(before, []byte("\n"))+1, max(utf8.RuneCount(line), 1))
+	number := bytes.Count(before, []byte("\n")) + 1
+	return fmt.Sprintf("line %d, column %d", number, max(utf8.RuneCount(line), 1))
 }
 
 func kind(t reflect.Type) string {
@@ -104,7 +106,7 @@ func Load[T any](path string, v *T) error {
 }
 
 // Save writes v to path as JSON that only its owner can read.
-func Save[T any](path string, v T) error { return Write(path, Encode(v), 0o600) }
+func Save[T any](path string, v T) error { return files.Write(path, Encode(v), 0o600) }
 
 // A V1 is the version field of a format that is at its first version. It is
 // written as 1 and refuses to read any other number.
@@ -122,4 +124,17 @@ func (*V1) UnmarshalJSON(data []byte) error {
 		return fmt.Errorf("format version %.20s is not known to this release; upgrade ratchet", data)
 	}
 	return nil
+}
+
+// Digested encodes v with its own SHA-256 in digest, which is one of its fields. The sum is
+// taken with that field empty. It shows an edit; it is not a signature.
+func Digested[T any](v *T, digest *string, encode func(*T) []byte) []byte {
+	*digest = ""
+	*digest = files.Hash(encode(v))
+	return encode(v)
+}
+
+// Intact reports whether data is as [Digested] wrote it, given the digest that it holds.
+func Intact(data []byte, digest string) bool {
+	return digest == files.Hash(bytes.Replace(data, []byte(digest), nil, 1))
 }

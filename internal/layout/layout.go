@@ -1,0 +1,106 @@
+// Package layout names every file and folder that ratchet keeps. Paths use forward slashes and,
+// unless a comment says otherwise, start at the root of a work tree.
+package layout
+
+import (
+	"os"
+	"path"
+	"path/filepath"
+	"strconv"
+
+	"ratchet/internal/files"
+)
+
+// The project's policy and tasks. Only Config and Rules are committed.
+const (
+	State     = ".ratchet"
+	Config    = State + "/config.json"
+	Rules     = State + "/rules.tsv"
+	Current   = State + "/current"  // the id of the task that serves every session
+	Sessions  = State + "/sessions" // the same for one session, a file each
+	Agents    = State + "/agents"   // the same for one subagent
+	Ended     = State + "/ended"    // the task that each session last worked under
+	Expiries  = State + "/expiries" // for a task that an agent is starting, its latest expiry
+	Tasks     = State + "/runs"     // a folder for each task
+	Idle      = State + "/idle"     // a folder like those, for calls made with no task
+	Lock      = State + "/lock"
+	RouteLock = State + "/route.lock"
+	Tickets   = State + "/tickets" // a folder for each child of a run
+	Drafts    = State + "/brief"   // where any agent may draft a brief
+	Past      = State + "/past"    // archived runs
+)
+
+// The files in a task's folder.
+const (
+	Contract = "contract.json"
+	Events   = "events.jsonl"
+	Base     = "base.json" // the work tree as the task found it
+	Checks   = "checks.json"
+	Result   = "result.json" // once this exists, the task has ended
+	Budget   = "budget.json"
+	Findings = "findings.json" // what sweeps found out of scope
+	Calls    = "calls"         // a snapshot for each call that awaits its sweep
+	Saved    = "saved"         // copies of uncommitted files, named by their content
+	Unused   = "unused"        // marks a routed task under which no call has been made
+	Untold   = "untold"        // text that the agent has yet to be given
+
+	BudgetLock, SweepLock, StopLock = "lock", "sweep.lock", "stop.lock"
+)
+
+// A run of the loop. The ledger is its only state.
+const (
+	Run     = "gauntlet"
+	Ledger  = Run + "/log.jsonl"
+	RunLock = Run + "/lock"
+	Pending = Run + "/PENDING"      // marks a promotion that is under way
+	Cleanup = Run + "/cleanup.json" // names the export that a step is using
+
+	// These are frozen when the run starts.
+	Criteria  = Run + "/criteria.md"
+	Sealed    = Run + "/sealed"
+	Bar       = Run + "/bar"
+	PieceBars = Run + "/bars"
+	Drive     = Run + "/drive.sh"
+
+	// These hold evidence, which ledger lines name by its hash.
+	Keys      = Run + "/keys"
+	Packs     = Run + "/packs"
+	Rounds    = Run + "/rounds"
+	Champions = Run + "/champions"
+
+	// These can be made again from the ledger.
+	Handover = Run + "/HANDOVER.md"
+	Cost     = Run + "/cost.json"
+	Page     = Run + "/progress.html"
+	Hook     = Run + "/hook"  // see package hookstate
+	HookUsed = Run + "/.hook" // marks that Hook has been written, so that its loss is noticed
+)
+
+// What `ratchet loop init` writes for the user to edit: a brief, and a folder beside it.
+const (
+	Brief  = "BRIEF.toml"
+	Floors = "floors"
+)
+
+// InUse reports whether a work tree has a config, or has lost the one that it had.
+func InUse(tree string) bool { return Has(tree, Config) || Has(tree, Tasks) }
+
+// Has reports whether a work tree has anything at one of these paths.
+func Has(tree, name string) bool { return files.Exists(filepath.Join(tree, name)) }
+
+// UserState returns the folder in the user's home for what must outlast a work tree.
+func UserState() (string, error) {
+	if dir := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(dir) {
+		return filepath.Join(dir, "ratchet"), nil
+	}
+	home, err := os.UserHomeDir()
+	return filepath.Join(home, ".local", "state", "ratchet"), err
+}
+
+// InRound returns a path in a round's folder.
+func InRound(round int, parts ...string) string {
+	return path.Join(Rounds, strconv.Itoa(round), path.Join(parts...))
+}
+
+// Evidence returns the folder of what a round captured of a commit, or of the bar.
+func Evidence(round int, of string) string { return InRound(round, "evidence", of[:min(len(of), 12)]) }
