@@ -1,0 +1,48 @@
+package harness
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/jsonc"
+
+	"ratchet/internal/plain"
+)
+
+// This file reads a harness's own settings.
+
+// Uncomment blanks out the comments in one of the harness's JSON files, if it allows any. Every
+// other byte keeps its place.
+func (f *Facts) Uncomment(data []byte) []byte {
+	if !f.Comments {
+		return data
+	}
+	return jsonc.ToJSON(data)
+}
+
+// TurnedOff returns the key by which a hooks file turns our hook off, or "".
+func (f *Facts) TurnedOff(data []byte) string {
+	for _, s := range f.Off {
+		if s.Key != "" && s.File == "" && s.Holds(string(Lookup(data, strings.Split(s.Key, ".")...))) {
+			return s.Key
+		}
+	}
+	return ""
+}
+
+// Holds reports whether a setting with that value passes the test.
+func (s Setting) Holds(value string) bool {
+	value = strings.ToLower(value)
+	return slices.ContainsFunc(s.Values, func(v string) bool { return strings.Contains(value, v) })
+}
+
+// Lookup returns the JSON value that is reached by those keys, or nil.
+func Lookup(data []byte, keys ...string) []byte {
+	for _, key := range keys {
+		var object map[string]json.RawMessage
+		_ = json.Unmarshal(plain.TrimBOM(data), &object) // anything else has no keys
+		data = object[key]
+	}
+	return data
+}

@@ -1,0 +1,155 @@
+package harness
+
+const (
+	before, after, afterFailure = "PreToolUse", "PostToolUse", "PostToolUseFailure"
+	start, compacted, end       = "SessionStart", "PostCompact", "SessionEnd"
+	childStart, childStop       = "SubagentStart", "SubagentStop"
+	prompt, stop, settingsEdit  = "UserPromptSubmit", "Stop", "ConfigChange"
+
+	probe = `{"hook_event_name":"PreToolUse","session_id":"doctor","cwd":DIR,"tool_use_id":"1",`
+)
+
+// All has a row for each harness. It is laid out by the compiler, and so costs the hook nothing
+// at start-up: keep maps and function calls out of it.
+var All = []Facts{{
+	ID: "claude", Title: "Claude Code", HomeVar: "CLAUDE_CONFIG_DIR", HomeDir: ".claude",
+	User: "settings.json", Shared: ".claude/settings.json", Local: ".claude/settings.local.json",
+	Settings:     []string{".claude/settings.json", ".claude/settings.local.json"},
+	UserSettings: []string{"settings.json"},
+	Notes:        []string{"plans/**", "projects/*/memory/**", "agent-memory/**"},
+	SessionVar:   "CLAUDE_CODE_SESSION_ID", ProjectVar: "CLAUDE_PROJECT_DIR", InsideVar: "CLAUDECODE",
+	EditsExclude: true, InT3: true,
+	Events:      []string{before, after, afterFailure, settingsEdit},
+	LoopEvents:  []string{start, stop, childStop},
+	RouteEvents: []string{prompt},
+	Install: Install{
+		Installer: Hooks, Timeout: 60, OnFailure: true, SharesHooks: true,
+		SpawnRule: "Skill(ratchet-loop)", StatusLine: true,
+		Off: []Setting{{Key: "disableAllHooks", Values: []string{"true"}}},
+		Trust: Trust{
+			File: ".claude.json", BesideHome: true, Optional: true,
+			Table: "projects", Field: "hasTrustDialogAccepted", Yes: "true",
+			Grant: "start `claude` here and accept its trust prompt",
+		},
+		Probes: []string{
+			probe + `"tool_name":"Write","tool_input":{"file_path":"probe.txt"}}`,
+			probe + `"tool_name":"Read","tool_input":{"file_path":"probe.txt"}}`,
+		},
+	},
+}, {
+	ID: "grok", Title: "Grok Build", HomeVar: "GROK_HOME", HomeDir: ".grok",
+	User: "hooks/ratchet.json", Shared: ".grok/hooks/ratchet.json",
+	Local:        ".grok/hooks/ratchet.local.json",
+	Settings:     []string{".grok/hooks", ".grok/config.toml", ".cursor/hooks.json"},
+	UserSettings: []string{"hooks", "config.toml", "trusted_folders.toml"},
+	Notes:        []string{"sessions/*/*/plan.md", "memory/**", "memory-v2/**"},
+	SessionVar:   "GROK_SESSION_ID", AgentVar: "GROK_SESSION_ID",
+	Events:       []string{before, after, afterFailure, childStart},
+	LoopEvents:   []string{start, compacted, stop, childStop, end},
+	RouteEvents:  []string{prompt},
+	DropsContext: true, CostPerPrompt: true, EditsExclude: true, InT3: true,
+	Install: Install{
+		Installer: Hooks, Timeout: 60, OnFailure: true, SharesHooks: true, AlsoLoads: "claude",
+		// It has no untracked file for rules, and no narrower rule for starting a subagent.
+		RulesIn: "claude", SpawnRule: "Task",
+		Off: []Setting{{Key: "disableAllHooks", Values: []string{"true"}}},
+		Trust: Trust{
+			File: "trusted_folders.toml", Table: "folders", Field: "trusted", Yes: "true",
+			Waivers: []Setting{
+				{Var: "GROK_FOLDER_TRUST", Values: []string{"0", "false"}},
+				{File: "config.toml", Key: "folder_trust.enabled", Values: []string{"false"}},
+			},
+			Grant: "start `grok --trust` here once",
+		},
+		Next: "Grok Build runs it only in a trusted folder: start `grok --trust` here once.",
+		Probes: []string{
+			`{"hookEventName":"pre_tool_use","sessionId":"doctor","cwd":DIR,"toolUseId":"1",` +
+				`"toolName":"write","toolInput":{"file_path":"probe.txt"}}`,
+			`{"hookEventName":"pre_tool_use","sessionId":"doctor","cwd":DIR,"toolUseId":"1",` +
+				`"toolName":"read_file","toolInput":{"target_file":"probe.txt"}}`,
+		},
+	},
+}, {
+	ID: "codex", Title: "Codex", HomeVar: "CODEX_HOME", HomeDir: ".codex",
+	User: "hooks.json", Shared: ".codex/hooks.json",
+	// The whole folder is protected, since a linked worktree without it has no hooks.
+	Settings:     []string{".codex", ".codex/hooks.json", ".codex/config.toml"},
+	UserSettings: []string{"hooks.json", "config.toml"},
+	SwitchFile:   "config.toml", Switches: []string{"hooks", "unified_exec_tty"},
+	SessionVar: "CODEX_SESSION_ID", AgentVar: "CODEX_THREAD_ID",
+	Events:     []string{before, after, prompt, stop},
+	FiresTwice: true, InT3: true, // a patch in a shell line comes as the line, then by itself
+	Install: Install{
+		Installer: ApprovedHooks, Timeout: 60, OnFailure: true, Strict: true, FromMainTree: true,
+		Trust: Trust{
+			File: "config.toml", Table: "projects", Field: "trust_level", Yes: "trusted",
+			Grant: "start `codex` here and accept its trust prompt",
+		},
+		Next: "Codex runs it only in a trusted folder, once you approve it: " +
+			"start `codex` here, accept its trust prompt and type /hooks.",
+		NextForUser: "Codex runs it only once you approve it: start `codex` and type /hooks.",
+		Probes: []string{
+			probe + `"tool_name":"apply_patch","tool_input":` +
+				`{"command":"*** Begin Patch\n*** Add File: probe.txt\n+\n*** End Patch"}}`,
+			probe + `"tool_name":"view_image","tool_input":{"path":"probe.txt"}}`,
+		},
+	},
+}, {
+	ID: "opencode", Title: "OpenCode", HomeVar: "OPENCODE_CONFIG_DIR", HomeDir: ".config/opencode",
+	User: "plugins/ratchet.js", Shared: ".opencode/plugins/ratchet.js",
+	Local: ".opencode/plugins/ratchet.local.js",
+	// Other plugins and custom tools run in the same process, and can rewrite a call.
+	Settings: []string{
+		".opencode/plugins", ".opencode/plugin", ".opencode/tools", ".opencode/tool",
+		"opencode.json", "opencode.jsonc",
+	},
+	UserSettings: []string{
+		"plugins", "plugin", "tools", "tool", "opencode.json", "opencode.jsonc", "config.json",
+	},
+	SessionVar: "OPENCODE_SESSION_ID", AgentVar: "OPENCODE_SESSION_ID", InT3: true,
+	Events: []string{before, after},
+	Install: Install{
+		Installer: Plugin, Comments: true,
+		Off: []Setting{
+			{Var: "OPENCODE_PURE", Values: []string{"1", "true"}},
+			{Var: "OPENCODE_DISABLE_PROJECT_CONFIG", Values: []string{"1", "true"}, ProjectOnly: true},
+		},
+		PluginLists: []string{"opencode.json", "opencode.jsonc"},
+		Probes: []string{
+			`{"hook":"tool.execute.before","directory":DIR,"event":{"input":{"tool":"write"},` +
+				`"output":{"args":{"filePath":"probe.txt"}}}}`,
+			`{"hook":"tool.execute.before","directory":DIR,"event":{"input":{"tool":"read"},` +
+				`"output":{"args":{"filePath":"probe.txt"}}}}`,
+			`{"hook":"execute.before","directory":DIR,` +
+				`"event":{"tool":"write","input":{"path":"probe.txt"}}}`,
+			`{"hook":"execute.before","directory":DIR,` +
+				`"event":{"tool":"read","input":{"path":"probe.txt"}}}`,
+		},
+	},
+}, {
+	ID: "pi", Title: "pi", HomeVar: "PI_CODING_AGENT_DIR", HomeDir: ".pi/agent",
+	User: "extensions/ratchet.ts", Shared: ".pi/extensions/ratchet.ts",
+	Local:        ".pi/extensions/ratchet.local.ts",
+	Settings:     []string{".pi/extensions", ".pi/settings.json"},
+	UserSettings: []string{"extensions", "settings.json", "trust.json"},
+	SessionVar:   "PI_SESSION_ID", InT3: true,
+	Events: []string{before, after},
+	Install: Install{
+		Installer: Plugin, RootOnly: true,
+		Trust: Trust{
+			File: "trust.json", Yes: "true", Inherited: true,
+			Waivers: []Setting{
+				{File: "settings.json", Key: "defaultProjectTrust", Values: []string{"always"}},
+			},
+			Grant: "start `pi` here and trust the folder (/trust)",
+		},
+		Next: "pi loads it only when started at the root of a trusted folder: " +
+			"start `pi` here and type /trust.",
+		Probes: []string{
+			`{"ctx":{"cwd":DIR},"event":{"type":"tool_call","toolName":"write",` +
+				`"input":{"path":"probe.txt"}}}`,
+			`{"ctx":{"cwd":DIR},"event":{"type":"tool_call","toolName":"read",` +
+				`"input":{"path":"probe.txt"}}}`,
+		},
+	},
+}}
