@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -143,4 +144,14 @@ func (r Repo) Line(args ...string) (string, error) {
 func (r Repo) Names(args ...string) ([]string, error) {
 	out, err := r.Run(args...)
 	return strings.FieldsFunc(out, func(c rune) bool { return c == 0 }), err
+}
+
+// Trees returns the roots of this work tree, of the linked ones and of one more, in order.
+func (r Repo) Trees(more string) []string {
+	trees := []string{more, r.Tree}
+	if r.Dir != "" {
+		trees = append(trees, r.Linked()...)
+	}
+	slices.Sort(trees)
+	return slices.Compact(trees)
 }

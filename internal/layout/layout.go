@@ -47,10 +47,14 @@ const (
 	BudgetLock, SweepLock, StopLock = "lock", "sweep.lock", "stop.lock"
 )
 
+// Worktree is where, in its ticket's folder, a builder works.
+const Worktree = "tree"
+
 // A run of the loop. The ledger is its only state.
 const (
 	Run     = "gauntlet"
 	Ledger  = Run + "/log.jsonl"
+	Staging = "." + Run + "-" // and an id: the run's folder while it is being made
 	RunLock = Run + "/lock"
 	Pending = Run + "/PENDING"      // marks a promotion that is under way
 	Cleanup = Run + "/cleanup.json" // names the export that a step is using
@@ -104,3 +108,15 @@ func InRound(round int, parts ...string) string {
 
 // Evidence returns the folder of what a round captured of a commit, or of the bar.
 func Evidence(round int, of string) string { return InRound(round, "evidence", of[:min(len(of), 12)]) }
+
+// CaptureScript is the name of a round's capture script, in its folder and in its writer's.
+const CaptureScript = "capture.sh"
+
+// RoundKey returns the file that says which label is which side in a round.
+func RoundKey(round int) string { return Keys + "/round-" + strconv.Itoa(round) + ".json" }
+
+// PackKey returns the file that says what each item of a calibration pack is.
+func PackKey(id string) string { return Keys + "/pack-" + id + ".json" }
+
+// Bundle returns the git bundle of the champion in that folder.
+func Bundle(folder string) string { return Champions + "/" + folder + "/champion.bundle" }

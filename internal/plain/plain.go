@@ -52,12 +52,17 @@ func Clip(s string, n int) string {
 	return s[:head] + gap + s[tail:]
 }
 
-// List joins the first few items and counts the rest.
-func List(items []string, few int) string {
-	if len(items) <= few {
-		return Line(strings.Join(items, ", "))
+// List joins the first few items, each as [fmt.Print] would show it, and counts the rest.
+func List[T any](items []T, few int) string {
+	var shown []string
+	for _, item := range items[:min(len(items), few)] {
+		shown = append(shown, fmt.Sprint(item))
 	}
-	return fmt.Sprintf("%s and %d more", Line(strings.Join(items[:few], ", ")), len(items)-few)
+	list := Line(strings.Join(shown, ", "))
+	if len(items) > few {
+		list += fmt.Sprintf(" and %d more", len(items)-few)
+	}
+	return list
 }
 
 // Count writes a number with a noun whose plural ends in s.
