@@ -22,8 +22,8 @@ const version = 1
 // Limits are the terms that a contract and a profile have in common.
 type Limits struct {
 	Scope     Globs    `json:"scope,omitempty"`      // what may be written
-	Deny      Globs    `json:"deny,omitempty"`       // exceptions to Scope
-	Hide      Globs    `json:"hide,omitempty"`       // what may be neither read nor written
+	Deny      Globs    `json:"deny,omitempty"`       // exceptions to Scope, with all below them
+	Hide      Globs    `json:"hide,omitempty"`       // the same, and they may not be read either
 	Verify    []string `json:"verify,omitempty"`     // shell commands that must pass
 	MaxFiles  int      `json:"max_files,omitempty"`  // distinct files written; 0 is no limit
 	MaxWrites int      `json:"max_writes,omitempty"` // calls that write; 0 is no limit
@@ -79,18 +79,22 @@ func Parse(data []byte) (*Contract, error) {
 func (c *Contract) Widens(outer *Contract) string {
 	over := func(n, limit int) bool { return limit > 0 && (n == 0 || n > limit) }
 	switch {
+	case c == nil || outer == nil:
+		return "there is no contract to compare"
 	case outer.ReadOnly && !c.ReadOnly:
 		return "its role is not read-only"
 	case !c.Scope.Within(outer.Scope):
 		return fmt.Sprintf("its scope %v is not inside %v", c.Scope, outer.Scope)
-	case !c.ReadOnly && !outer.Deny.Within(c.Deny):
+	case !c.ReadOnly && !outer.Deny.Within(c.Deny.Recursive()):
 		return fmt.Sprintf("it lacks --deny for %v", outer.Deny)
-	case !outer.Hide.Within(c.Hide):
+	case !outer.Hide.Within(c.Hide.Recursive()):
 		return fmt.Sprintf("it lacks --hide for %v", outer.Hide)
 	case over(c.MaxFiles, outer.MaxFiles) || over(c.MaxWrites, outer.MaxWrites):
 		return "its budget is larger"
 	case c.Expires.Sub(c.Created) > outer.Expires.Sub(outer.Created):
 		return fmt.Sprintf("its --ttl is over %v", outer.Expires.Sub(outer.Created))
+	case c.Expires.After(outer.Expires):
+		return "it expires later"
 	}
 	return ""
 }

@@ -43,16 +43,30 @@ func (g Globs) Reaches(dir string) bool {
 	})
 }
 
-// Within reports whether outer matches all that g does. Where that is hard to
-// tell, the answer is no.
+// Recursive returns patterns that match what g does, and all that is below it.
+func (g Globs) Recursive() Globs {
+	all := slices.Clip(g)
+	for _, p := range g {
+		if p != "**" && !strings.HasSuffix(p, "/**") {
+			all = append(all, p+"/**")
+		}
+	}
+	return all
+}
+
+// Within reports whether outer matches all that g does. Where that is hard to tell, the answer
+// is no. A plain name may be a folder's, so outer must match all below it too. In braces, as
+// "{a.txt}", it stands for that one path.
 func (g Globs) Within(outer Globs) bool {
+	const special = `*?[{\`
 	for _, p := range g {
 		base := p
-		if strings.ContainsAny(p, `*?[{\`) {
+		if strings.ContainsAny(p, special) {
 			base, _ = doublestar.SplitPattern(p)
 		}
-		file := base == p && path.Ext(p) != "" && outer.Match(p)
-		if !file && !slices.Contains(outer, p) && !outer.Covers(base) {
+		name := strings.TrimSuffix(strings.TrimPrefix(p, "{"), "}")
+		onePath := p == "{"+name+"}" && !strings.ContainsAny(name, special+",}") && outer.Match(name)
+		if !onePath && !slices.Contains(outer, p) && !outer.Covers(base) {
 			return false
 		}
 	}
@@ -62,8 +76,7 @@ func (g Globs) Within(outer Globs) bool {
 // String lists the patterns in brackets.
 func (g Globs) String() string { return "[" + plain.Line(strings.Join(g, ", ")) + "]" }
 
-// names reports whether the pattern, taken letter by letter, is the path or a
-// folder above it.
+// names reports whether the pattern, taken literally, is the path or a folder above it.
 func names(pattern, name string) bool {
 	rest, ok := strings.CutPrefix(name, strings.TrimSuffix(pattern, "/**"))
 	return ok && (rest == "" || rest[0] == '/')
@@ -91,7 +104,7 @@ func reaches(pattern, dir string) bool {
 // maxGlob bounds a pattern's length, and with maxBraces the cost of matching it.
 const maxGlob, maxBraces = 1024, 8
 
-// clean returns the patterns in their one spelling, or says which is wrong.
+// clean returns the patterns in canonical form, or says which is wrong.
 func (g Globs) clean(field string) (Globs, error) {
 	var out Globs
 	for _, typed := range g {
@@ -118,7 +131,7 @@ func globFault(p string) string {
 		return `is empty; give one such as "src/**"`
 	case len(p) > maxGlob || strings.Count(p, "{") > maxBraces:
 		return fmt.Sprintf("is over %d bytes or %d pairs of braces; split it", maxGlob, maxBraces)
-	case p[0] == '/' || strings.HasPrefix(p, "~/") || slices.Contains(strings.Split(p, "/"), ".."):
+	case p[0] == '/' || strings.HasPrefix(p, "~/") || strings.Contains("/"+p+"/", "/../"):
 		return `must be relative to the project's root and stay inside it, like "src/**"`
 	case p[0] == '!':
 		return `cannot be negated; put the exception under deny`
