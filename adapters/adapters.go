@@ -7,13 +7,13 @@ package adapters
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"ratchet/guard"
+	"ratchet/internal/harness"
 	"ratchet/internal/jsonx"
 	"ratchet/internal/plain"
 )
@@ -21,21 +21,41 @@ import (
 // A Harness is a program that runs an agent, or the format that it speaks.
 type Harness string
 
-// The harnesses. Script is ratchet's own format, for anything else.
-const (
-	Script Harness = "script"
-	Claude Harness = "claude"
-	Grok   Harness = "grok"
-	Codex  Harness = "codex"
-)
+// An adapter is the code for one harness. Each registers itself, from its own file.
+type adapter struct {
+	harness Harness
+	// recognises, if set, tells the harness's payloads from all others by their keys.
+	recognises func(*payload) bool
+	decode     func(*Event, *payload) error
+	plugin     bool // its payloads come from ratchet's own plugin, and are never another's
+
+	// These are set where its replies differ from Claude Code's.
+	denial, context func(text string) map[string]string
+	stopsByExit     bool // a turn-back is exit code 2
+	warnsUser       bool // it shows a "systemMessage" to the user
+}
+
+var registered []adapter
+
+func (h Harness) adapter() adapter {
+	if i := slices.IndexFunc(registered, func(a adapter) bool { return a.harness == h }); i >= 0 {
+		return registered[i]
+	}
+	return adapter{}
+}
 
 // Parse returns the harness of that name, in any letter case.
 func Parse(name string) (Harness, error) {
 	h := Harness(strings.ToLower(strings.TrimSpace(name)))
-	if !slices.Contains([]Harness{Script, Claude, Grok, Codex, OpenCode, Pi}, h) {
-		return "", fmt.Errorf("there is no format %q; use claude, grok, codex, opencode, pi or script", plain.Clip(name, 40))
+	if h == Script || h.adapter().decode != nil {
+		return h, nil
 	}
-	return h, nil
+	var known []string
+	for _, f := range harness.All {
+		known = append(known, f.ID)
+	}
+	return "", fmt.Errorf("there is no format %q; use %s or script",
+		plain.Clip(name, 40), strings.Join(known, ", "))
 }
 
 // A Moment is when a hook fires. Its values are the event names that the
@@ -59,7 +79,7 @@ const (
 
 const maxIdentifier = 1024
 
-// An Event is one firing of a hook.
+// An Event is what a harness sends its hook.
 type Event struct {
 	Harness Harness
 	Moment  Moment
@@ -71,121 +91,87 @@ type Event struct {
 	Session string
 	Agent   string // the subagent that makes the call, or that is starting
 	CallID  string
-	File    string // the settings file that was edited
+	// Sent, for a harness that gives a call no id, is when it sent the event. A call that reaches
+	// two installed hooks has the same for both.
+	Sent string
+	File string // the settings file that was edited
 
 	Text      string // of the prompt
 	Child     *Child // that the call starts
-	Steers    bool   // the call gives words to agents in another way: a message, a resumption or a workflow
+	Steers    bool   // the call messages or resumes an agent, or runs a workflow
 	Compacted bool   // the session goes on with a summary in place of its context
-	Leaving   bool   // the stop is the harness's own exit, and no end of a turn
+	Leaving   bool   // the stop is the harness exiting, and not the end of a turn
 }
 
 // An Env is what the hook's process knows besides the payload.
 type Env struct {
-	Dir    string // its working directory
-	Getenv func(string) string
+	Dir    string              // its working directory
+	Getenv func(string) string // nil for an empty environment
 }
 
-// payload has the fields of every harness's payloads.
-type payload struct {
-	Event                             Moment
-	Dir, Session, Agent, Tool, CallID string
-	File, Source, Reason, Prompt      string
-	ParentCallID                      string
-	Input                             input
-
-	GrokEvent, GrokSession, GrokRoot, GrokTool, GrokCallID string
-	GrokChild, GrokChildType                               string
-	GrokInput                                              input
-	GrokTruncated                                          bool
-
-	ScriptEvent, ScriptTool, ScriptCallID string
-	ScriptInput                           input
-}
-
-// read goes by way of a map, since having encoding/json learn a struct of this
-// size would take a twentieth of the hook's time.
-func (p *payload) read(data []byte) error {
-	var fields map[string]json.RawMessage
-	if err := jsonx.Skim(data, &fields); err != nil {
-		return err
-	}
-	p.Input, p.GrokInput, p.ScriptInput = fields["tool_input"], fields["toolInput"], fields["input"]
-	p.GrokTruncated = string(fields["toolInputTruncated"]) == "true"
-	for _, f := range [...]struct {
-		key  string
-		into *string
-	}{
-		{"cwd", &p.Dir}, {"hook_event_name", (*string)(&p.Event)}, {"session_id", &p.Session}, {"agent_id", &p.Agent},
-		{"tool_name", &p.Tool}, {"tool_use_id", &p.CallID}, {"file_path", &p.File}, {"source", &p.Source}, {"reason", &p.Reason},
-		{"hookEventName", &p.GrokEvent}, {"sessionId", &p.GrokSession}, {"workspaceRoot", &p.GrokRoot}, {"toolName", &p.GrokTool},
-		{"toolUseId", &p.GrokCallID}, {"subagentId", &p.GrokChild}, {"subagentType", &p.GrokChildType},
-		{"prompt", &p.Prompt},
-		{"parent_tool_use_id", &p.ParentCallID},
-		{"event", &p.ScriptEvent}, {"tool", &p.ScriptTool}, {"call_id", &p.ScriptCallID},
-	} {
-		if raw, ok := fields[f.key]; ok && json.Unmarshal(raw, f.into) != nil && f.into != &p.Source && f.into != &p.Reason && f.into != &p.Prompt {
-			return fmt.Errorf("%q must be a string", f.key)
-		}
-	}
-	return nil
-}
-
-// Decode reads a payload. It tells the harness from the payload's own keys,
-// since Grok Build runs Claude Code's hooks. Expected, which may be "", parts
-// Codex from Claude Code and is the harness to answer a [Script] payload as.
-// Even with an error, the event has a Harness.
+// Decode reads a payload. It tells the harness from the payload's own keys, since several load
+// Claude Code's hooks. Expected, which may be "", settles it where the keys do not, and is the
+// harness to answer a [Script] payload as. Even with an error, the event has a Harness.
 func Decode(expected Harness, data []byte, env Env) (Event, error) {
-	var p payload
-	ev := Event{Harness: cmp.Or(expected, Script), Moment: Before}
-	if read := plugins[expected]; read != nil {
-		if err := read(&ev, data, env); err != nil {
+	if env.Getenv == nil {
+		env.Getenv = func(string) string { return "" }
+	}
+	ev, p := Event{Harness: cmp.Or(expected, Script), Moment: Before}, &payload{data: data, Env: env}
+	if a := expected.adapter(); a.plugin {
+		if err := a.decode(&ev, p); err != nil {
 			return ev, fmt.Errorf("the payload is unreadable: %w; run `ratchet doctor`", err)
 		}
 		return ev.vetted()
 	}
-	if err := p.read(data); err != nil {
+	err := jsonx.Skim(data, &p.fields)
+	if err == nil {
+		a := p.sender(expected)
+		ev.Harness, ev.Call.Dir = a.harness, cmp.Or(p.text("cwd"), env.Dir)
+		if err = a.decode(&ev, p); err == nil {
+			err = p.err
+		}
+		if a.harness == Script || expected == Script {
+			ev.Harness = cmp.Or(expected, Script)
+		}
+	}
+	if err != nil {
 		return ev, fmt.Errorf("the payload is unreadable: %w; send one JSON object", err)
 	}
-	ev.Call.Dir = cmp.Or(p.Dir, env.Dir)
-	switch {
-	case p.GrokEvent+p.GrokTool+p.Tool == "" && p.Event == "":
-		err := p.script(&ev, env)
-		if ev.Harness = cmp.Or(expected, Script); err != nil {
-			return ev, err
-		}
-	case p.GrokEvent != "" || p.GrokTool != "" || expected == Grok:
-		p.grok(&ev, env)
-	case expected == Codex:
-		p.codex(&ev, env)
-	default:
-		p.shared(&ev, Claude, claudeTools)
-		ev.Home = env.Getenv("CLAUDE_PROJECT_DIR")
-	}
-	ev.Text = cmp.Or(ev.Text, p.Prompt)
-	ev.Compacted = ev.Moment == Compacted || ev.Moment == Start && p.Source == "compact"
-	ev.Leaving = ev.Moment == Stop && p.Reason != "" && p.Reason != "end_turn"
-	if expected == Script {
-		ev.Harness = Script
-	}
+	reason := p.lenient("reason")
+	ev.Text = p.lenient("prompt")
+	ev.Compacted = ev.Moment == Compacted || ev.Moment == Start && p.lenient("source") == "compact"
+	ev.Leaving = ev.Leaving || ev.Moment == Stop && reason != "" && reason != "end_turn"
 	return ev.vetted()
 }
 
-// plugins reads the payloads that ratchet's own plugins send. They always name their harness.
-var plugins = map[Harness]func(*Event, []byte, Env) error{OpenCode: (*Event).openCode, Pi: (*Event).pi}
+// sender returns the adapter for a payload.
+func (p *payload) sender(expected Harness) adapter {
+	named := expected.adapter()
+	if named.recognises != nil && named.recognises(p) {
+		return named
+	}
+	for _, a := range registered {
+		if a.recognises != nil && a.recognises(p) {
+			return a
+		}
+	}
+	switch {
+	case p.text("hook_event_name")+p.text("tool_name") == "":
+		return adapter{harness: Script, decode: (*Event).script}
+	case named.decode == nil:
+		return Claude.adapter()
+	}
+	return named
+}
 
 func (ev *Event) vetted() (Event, error) {
 	if ev.Moment == Before && ev.Call.Tool == "" {
-		return *ev, errors.New(`the payload names no tool; send {"tool":"write","input":{"path":"..."}} or a harness's own payload`)
+		return *ev, errors.New(`the payload names no tool; ` +
+			`send {"tool":"write","input":{"path":"..."}} or a harness's own payload`)
 	}
 	if len(ev.Session)+len(ev.Agent)+len(ev.CallID)+len(ev.Call.Tool) > maxIdentifier {
-		return Event{Harness: ev.Harness, Moment: ev.Moment}, errors.New("the payload's ids and tool name are over 1 KiB; send shorter ones")
+		return Event{Harness: ev.Harness, Moment: ev.Moment},
+			errors.New("the payload's ids and tool name are over 1 KiB; send shorter ones")
 	}
 	return *ev, nil
-}
-
-func (p *payload) shared(ev *Event, h Harness, tools []tool) {
-	ev.Harness, ev.Moment = h, cmp.Or(p.Event, Before)
-	ev.Session, ev.Agent, ev.CallID, ev.File = p.Session, p.Agent, p.CallID, p.File
-	ev.fill(tools, p.Tool, p.Input)
 }

@@ -8,20 +8,18 @@ type Child struct {
 	Moved               bool // it is to work in a tree or folder of the harness's choosing
 }
 
-// delegation notes whether the call starts another agent, or gives one words.
+// delegation notes whether the call starts another agent, or messages one.
 func (ev *Event) delegation(in input) {
 	switch ev.Call.Tool {
 	case "SendMessage", "Workflow", "workflow":
 		ev.Steers = true
 	case "Agent", "Task", "task", "spawn_subagent":
-		var fields map[string]json.RawMessage
-		_ = json.Unmarshal(in, &fields) // what cannot be read is empty, and matches no ticket
-		text := func(key string) (s string) {
-			_ = json.Unmarshal(fields[key], &s)
-			return s
-		}
+		var args payload
+		_ = json.Unmarshal(in, &args.fields) // what cannot be read is empty, and matches no ticket
+		text := args.lenient
 		isolation := text("isolation")
-		ev.Child = &Child{text("prompt"), text("model"), text("subagent_type"), isolation != "" && isolation != "none" || text("cwd") != ""}
+		moved := isolation != "" && isolation != "none" || text("cwd") != ""
+		ev.Child = &Child{text("prompt"), text("model"), text("subagent_type"), moved}
 		ev.Steers = text("resume_from")+text("resume")+text("task_id") != ""
 	}
 }

@@ -1,6 +1,26 @@
 package adapters
 
-import "ratchet/guard"
+import (
+	"ratchet/guard"
+	"ratchet/internal/harness"
+)
+
+// Claude is Claude Code.
+const Claude Harness = "claude"
+
+func init() {
+	registered = append(registered, adapter{harness: Claude, decode: (*Event).claude, warnsUser: true})
+}
+
+func (ev *Event) claude(p *payload) error {
+	ev.standard(p, claudeTools)
+	if ev.Home = p.Getenv(harness.Get(Claude).ProjectVar); ev.Call.Tool == "Monitor" {
+		if _, given, err := field(p.fields["tool_input"], "command"); !given && err == nil {
+			ev.Call.Action, ev.Flaw = guard.Inert, nil // it watches a socket
+		}
+	}
+	return nil
+}
 
 var claudeTools = []tool{
 	{"Write Edit MultiEdit", guard.WriteFile, "file_path"},
@@ -10,8 +30,9 @@ var claudeTools = []tool{
 	{"Grep", guard.Search, "path"},
 	{"Bash Monitor", guard.Shell, "command"},
 	{"apply_patch", guard.Patch, "command patch"}, // from Codex, whose payloads look the same
-	{"Skill", guard.Indirect, ""},                 // a skill's inline commands run with no hook of their own
-	{"Agent Task Workflow EnterWorktree ExitWorktree ToolSearch ScheduleWakeup ListAgents ReportFindings SendMessage " +
-		"CronCreate CronDelete CronList TaskStop TaskCreate TaskGet TaskList TaskUpdate TaskOutput TodoWrite " +
-		"WebFetch WebSearch AskUserQuestion EnterPlanMode ExitPlanMode StructuredOutput", guard.Inert, ""},
+	{"Skill", guard.Indirect, ""},                 // its inline commands reach no hook
+	{"Agent Task Workflow EnterWorktree ExitWorktree ToolSearch ScheduleWakeup ListAgents " +
+		"ReportFindings SendMessage CronCreate CronDelete CronList TaskStop TaskCreate TaskGet " +
+		"TaskList TaskUpdate TaskOutput TodoWrite WebFetch WebSearch AskUserQuestion " +
+		"EnterPlanMode ExitPlanMode StructuredOutput", guard.Inert, ""},
 }

@@ -12,20 +12,14 @@ import (
 	"ratchet/internal/jsonx"
 )
 
-// OpenCode is both of its lines, 1.x and 2.x. One plugin serves them.
+// OpenCode is both OpenCode 1 and OpenCode 2. One plugin serves them.
 const OpenCode Harness = "opencode"
 
-var openCodeSetup = Setup{
-	Harness: OpenCode, Title: "OpenCode",
-	Moments: []Moment{Before, After},
-	HomeVar: "OPENCODE_CONFIG_DIR", HomeDir: ".config/opencode",
-	User: "plugins/ratchet.js", Local: ".opencode/plugins/ratchet.local.js", Shared: ".opencode/plugins/ratchet.js",
-	// Other plugins and custom tools run in the same process, and can rewrite a call.
-	Settings:     []string{".opencode/plugins", ".opencode/plugin", ".opencode/tools", ".opencode/tool", "opencode.json", "opencode.jsonc"},
-	UserSettings: []string{"plugins", "plugin", "tools", "tool", "opencode.json", "opencode.jsonc", "config.json"},
+func init() {
+	registered = append(registered, adapter{harness: OpenCode, decode: (*Event).openCode, plugin: true})
 }
 
-// Each line ignores the other's key for a path, and passes it on all the same.
+// Each version ignores the other's key for a path, but still passes it to the hook.
 var (
 	openCode1Tools = []tool{
 		{"write edit", guard.WriteFile, "filePath"},
@@ -34,7 +28,7 @@ var (
 		{"glob", guard.ReadFile, "path"},
 		{"grep", guard.Search, "path"},
 		{"bash", guard.Shell, "command"},
-		{"execute", guard.Indirect, ""}, // what its inner calls are told goes to the code, not the model
+		{"execute", guard.Indirect, ""}, // a denial of an inner call may never reach the model
 		{"task skill todowrite question webfetch websearch invalid", guard.Inert, ""},
 	}
 	openCode2Tools = []tool{
@@ -49,18 +43,10 @@ var (
 	}
 )
 
-// openCodeMoments goes by the names of the plugin's hooks, which differ between the lines.
-var openCodeMoments = map[string]struct {
-	when Moment
-	line int
-}{
-	"tool.execute.before": {Before, 1}, "tool.execute.after": {After, 1}, "chat.message": {Prompt, 1},
-	"execute.before": {Before, 2}, "execute.after": {After, 2}, "prompt": {Prompt, 2}, "experimental.idle": {Stop, 2},
-}
-
 // openCode reads what the plugin sends: a hook's name and its event, the folder
-// that the plugin serves, and the session at the top of the caller's line of parents.
-func (ev *Event) openCode(data []byte, env Env) error {
+// that the plugin serves, and the caller's top-level session.
+func (ev *Event) openCode(sent *payload) error {
+	data, env := sent.data, sent.Env
 	var p struct {
 		Hook, Directory, Root string
 		Event                 input
@@ -68,13 +54,17 @@ func (ev *Event) openCode(data []byte, env Env) error {
 	if err := jsonx.Skim(data, &p); err != nil {
 		return err
 	}
-	hook, known := openCodeMoments[p.Hook]
-	if !known {
-		return fmt.Errorf("OpenCode's plugin has no hook %.40q; run `ratchet install` to renew the plugin", p.Hook)
+	// The two versions have different names for their hooks.
+	one := map[string]Moment{"tool.execute.before": Before, "tool.execute.after": After, "chat.message": Prompt}
+	two := map[string]Moment{
+		"execute.before": Before, "execute.after": After, "prompt": Prompt, "experimental.idle": Stop,
 	}
-	ev.Moment, ev.Home, ev.Call.Dir = hook.when, p.Directory, p.Directory
+	if cmp.Or(one[p.Hook], two[p.Hook]) == "" {
+		return fmt.Errorf("OpenCode's plugin has no hook %.40q; run `ratchet install` to renew it", p.Hook)
+	}
+	ev.Moment, ev.Home, ev.Call.Dir = cmp.Or(one[p.Hook], two[p.Hook]), p.Directory, p.Directory
 	read := (*Event).openCode2
-	if hook.line == 1 {
+	if one[p.Hook] != "" {
 		read = (*Event).openCode1
 		env.Getenv = func(string) string { return "" } // with no home, "~" stays a name
 	}
@@ -86,9 +76,18 @@ func (ev *Event) openCode(data []byte, env Env) error {
 		ev.Session, ev.Agent = p.Root, ev.Session
 		ev.Moment = cmp.Or(map[Moment]Moment{Prompt: ChildStart, Stop: ChildStop}[ev.Moment], ev.Moment)
 	}
-	if ev.Flaw == nil {
-		ev.Flaw = ev.openCodePaths(in, env)
+	switch call := &ev.Call; {
+	case ev.Flaw != nil:
+	case namesPath(call.Action):
+		call.Input, ev.Flaw = openCodePath(call.Input, call.Dir, env)
+	case call.Action == guard.Patch:
+		call.Input, ev.Flaw = openCodePatch(call.Input, call.Dir, env)
 	}
+	ev.workdir(in, "workdir", func(asked string) (string, error) {
+		dir, err := openCodePath(asked, ev.Call.Dir, env)
+		dir, _ = ev.realDir(dir)
+		return dir, err
+	})
 	return nil
 }
 
@@ -144,29 +143,10 @@ func (ev *Event) openCode2(data input) (input, error) {
 	case "execute":
 		ev.CallID += "/outer" // its inner calls have its id, and would end its sweep
 	case "opencode_session_move":
-		ev.Flaw = errors.New("moving the session could leave the guard behind. Stay in this folder, or ask the user to start a session in the other")
+		ev.Flaw = errors.New("moving the session could leave the guard behind. " +
+			"Stay in this folder, or ask the user to start a session in the other")
 	}
 	return e.Input, nil
-}
-
-// openCodePaths makes the call name the files and the folder that OpenCode will use.
-func (ev *Event) openCodePaths(in input, env Env) (err error) {
-	switch call := &ev.Call; {
-	case namesPath(call.Action):
-		call.Input, err = openCodePath(call.Input, call.Dir, env)
-	case call.Action == guard.Patch:
-		call.Input, err = openCodePatch(call.Input, call.Dir, env)
-	case call.Action == guard.Shell:
-		dir, _, err := field(in, "workdir")
-		if err != nil {
-			return fmt.Errorf("the %s call's %w", call.Tool, err)
-		}
-		if dir, err = openCodePath(dir, call.Dir, env); err == nil && dir != "" {
-			call.Dir = shellDir(call.Tool, call.Dir, dir)
-		}
-		return err
-	}
-	return err
 }
 
 // openCodePath expands "~". It refuses ".." after a link, which names one file
@@ -179,8 +159,9 @@ func openCodePath(path, dir string, env Env) (string, error) {
 	walked := ""
 	for name := range strings.SplitAfterSeq(filepath.ToSlash(against(dir, path)), "/") {
 		if name == ".." || name == "../" {
-			if info, err := os.Lstat(filepath.Clean(walked)); err == nil && info.Mode()&os.ModeSymlink != 0 {
-				return "", errors.New(`the path has ".." after a link, so it may mean either of two files; name the file without ".."`)
+			if _, err := os.Readlink(filepath.Clean(walked)); err == nil {
+				return "", errors.New(`the path has ".." after a link, so it may mean either of two files; ` +
+					`name the file without ".."`)
 			}
 		}
 		walked += name

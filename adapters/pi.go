@@ -13,25 +13,18 @@ import (
 // Pi is the pi coding agent.
 const Pi Harness = "pi"
 
-var piSetup = Setup{
-	Harness: Pi, Title: "pi",
-	Moments: []Moment{Before, After},
-	HomeVar: "PI_CODING_AGENT_DIR", HomeDir: ".pi/agent",
-	User: "extensions/ratchet.ts", Local: ".pi/extensions/ratchet.local.ts", Shared: ".pi/extensions/ratchet.ts",
-	Settings:     []string{".pi/extensions", ".pi/settings.json"},
-	UserSettings: []string{"extensions", "settings.json", "trust.json"},
-}
+func init() { registered = append(registered, adapter{harness: Pi, decode: (*Event).pi, plugin: true}) }
 
 var piTools = []tool{
 	{"write edit", guard.WriteFile, "path"},
 	{"read ls find", guard.ReadFile, "path"},
 	{"grep", guard.Search, "path"},
 	{"bash", guard.Shell, "command"},
-	{"codemode", guard.Indirect, ""}, // what its inner calls are told goes to the code, not the model
+	{"codemode", guard.Indirect, ""}, // a denial of an inner call may never reach the model
 }
 
 // pi reads what the extension sends: an event, and two things from its context.
-func (ev *Event) pi(data []byte, env Env) error {
+func (ev *Event) pi(sent *payload) error {
 	var p struct {
 		Event struct {
 			Type, ToolName, ToolCallID   string
@@ -40,7 +33,7 @@ func (ev *Event) pi(data []byte, env Env) error {
 		}
 		Ctx struct{ Cwd, SessionID string }
 	}
-	if err := jsonx.Skim(data, &p); err != nil {
+	if err := jsonx.Skim(sent.data, &p); err != nil {
 		return err
 	}
 	e := p.Event
@@ -52,8 +45,9 @@ func (ev *Event) pi(data []byte, env Env) error {
 		if e.Type == "tool_result" {
 			ev.Moment = After
 		}
-		if ev.fill(piTools, e.ToolName, e.Input); ev.Flaw == nil && namesPath(ev.Call.Action) && ev.Call.Input != "" {
-			ev.Call.Input, ev.Flaw = piPath(ev.Call.Input, ev.Call.Dir, env)
+		ev.fill(piTools, e.ToolName, e.Input)
+		if ev.Flaw == nil && namesPath(ev.Call.Action) && ev.Call.Input != "" {
+			ev.Call.Input, ev.Flaw = piPath(ev.Call.Input, ev.Call.Dir, sent.Env)
 		}
 	case e.Type == "before_agent_start" && e.MessageType != "custom": // which is another extension's
 		ev.Moment, ev.Text = Prompt, e.Prompt
@@ -76,9 +70,10 @@ func piPath(path, dir string, env Env) (string, error) {
 	}, path)
 	path = expandHome(strings.TrimPrefix(path, "@"), env)
 	if strings.HasPrefix(path, "file://") {
-		// Node reads a backslash and outer spaces in a URL otherwise than Go does.
+		// Node reads a backslash and outer spaces in a URL differently from Go.
 		u, err := url.Parse(path)
-		if err != nil || u.Host != "" && u.Host != "localhost" || u.Path == "" || strings.Contains(path, `\`) || strings.HasSuffix(path, " ") {
+		if err != nil || u.Host != "" && u.Host != "localhost" || u.Path == "" ||
+			strings.Contains(path, `\`) || strings.HasSuffix(path, " ") {
 			return "", errors.New("the guard cannot tell which file that URL names; give a plain path")
 		}
 		path = u.Path

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"ratchet/guard"
+	"ratchet/internal/harness"
 	"ratchet/internal/jsonx"
 )
 
@@ -28,53 +29,60 @@ type hookSpecific struct {
 	Context  string `json:"additionalContext,omitempty"`
 }
 
-// Reply words a decision for a harness. After a call, a decision that does not
-// allow is what the sweep found.
+// Reply words a decision for a harness. After a call, a denial is what the sweep found.
 //
-// To allow is to say nothing, since a harness takes an explicit "allow" as
-// leave to skip the user's own permission prompt.
+// To allow is to say nothing, since a harness takes an explicit "allow" as permission to skip its
+// own prompt to the user.
 func Reply(h Harness, when Moment, d guard.Decision) Response {
 	var r Response
 	if !d.Allow {
 		r.Stderr, r.Code = d.Reason+"\n", denied
 	}
-	reply := hookReply{Specific: hookSpecific{Event: when}}
-	switch {
+	switch a := h.adapter(); {
 	case h == Script:
-		return Response{Stdout: string(jsonx.EncodeLine(d)), Code: r.Code}
+		return Response{Stdout: line(d), Code: r.Code}
 	case slices.Contains([]Moment{Prompt, Start, Compacted, Stop, ChildStop, End}, when):
 		return Response{} // a failure here must not hold a session up
 	case d.Reason == "" || when == SettingsEdit:
-		return r
 	case d.Allow:
-		reply.Specific.Context = "ratchet would deny this, but is in warn mode: " + d.Reason
-		if h == Claude {
-			reply.Message = reply.Specific.Context
-		}
-	case when == Before:
-		reply.Specific.Decision, reply.Specific.Reason = "deny", d.Reason
+		return tell(h, when, "ratchet would deny this, but is in warn mode: "+d.Reason, a.warnsUser)
+	case when != Before:
+		return Tell(h, when, d.Reason)
+	case a.denial != nil:
+		r.Stdout = line(a.denial(d.Reason))
 	default:
-		r, reply.Specific.Context = Response{}, d.Reason
+		r.Stdout = line(hookReply{Specific: hookSpecific{Event: when, Decision: "deny", Reason: d.Reason}})
 	}
-	r.Stdout = string(jsonx.EncodeLine(reply))
 	return r
 }
 
 // Tell adds text to what the model is sent, at the start of a session or after a call.
-func Tell(h Harness, when Moment, text string) Response {
+func Tell(h Harness, when Moment, text string) Response { return tell(h, when, text, false) }
+
+func tell(h Harness, when Moment, text string, userToo bool) Response {
 	if h == Script {
 		return Reply(h, when, guard.Decision{Allow: true, Rule: guard.Role, Reason: text})
 	}
-	return Response{Stdout: string(jsonx.EncodeLine(hookReply{Specific: hookSpecific{Event: when, Context: text}}))}
+	if context := h.adapter().context; context != nil {
+		return Response{Stdout: line(context(text))}
+	}
+	when = Moment(harness.Get(h).NameOf(string(when)))
+	reply := hookReply{Specific: hookSpecific{Event: when, Context: text}}
+	if userToo {
+		reply.Message = text
+	}
+	return Response{Stdout: line(reply)}
 }
 
 // TurnBack keeps an agent from ending its turn, and tells it why.
 func TurnBack(h Harness, reason string) Response {
-	if h == Script {
+	switch {
+	case h == Script:
 		return Reply(h, Stop, guard.Decision{Rule: guard.Role, Reason: reason})
-	}
-	if h == Codex {
+	case h.adapter().stopsByExit:
 		return Response{Stderr: reason + "\n", Code: denied}
 	}
-	return Response{Stdout: string(jsonx.EncodeLine(map[string]string{"decision": "block", "reason": reason}))}
+	return Response{Stdout: line(map[string]string{"decision": "block", "reason": reason})}
 }
+
+func line[T any](v T) string { return string(jsonx.EncodeLine(v)) }

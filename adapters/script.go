@@ -7,6 +7,9 @@ import (
 	"ratchet/guard"
 )
 
+// Script is ratchet's own format, for any other program.
+const Script Harness = "script"
+
 var scriptTools = []tool{
 	{"write edit", guard.WriteFile, "path"},
 	{"read", guard.Search, "path"},
@@ -14,18 +17,19 @@ var scriptTools = []tool{
 	{"patch", guard.Patch, "patch"},
 }
 
-func (p *payload) script(ev *Event, env Env) error {
-	ev.Harness, ev.Session, ev.Agent, ev.CallID = Script, p.Session, p.Agent, p.ScriptCallID
-	ev.Call.Dir = against(env.Dir, ev.Call.Dir)
-	switch strings.ToLower(p.ScriptEvent) {
+func (ev *Event) script(p *payload) error {
+	ev.Session, ev.Agent, ev.CallID = p.text("session_id"), p.text("agent_id"), p.text("call_id")
+	ev.Call.Dir = against(p.Dir, ev.Call.Dir)
+	switch event := p.text("event"); strings.ToLower(event) {
 	case "", "before":
 	case "after":
 		ev.Moment = After
 	default:
-		return fmt.Errorf(`the payload's "event" is %.40q; send "before" or "after"`, p.ScriptEvent)
+		return fmt.Errorf(`its "event" is %.40q, and must be "before" or "after"`, event)
 	}
-	if ev.fill(scriptTools, strings.ToLower(p.ScriptTool), p.ScriptInput); namesPath(ev.Call.Action) {
-		ev.Call.Input = expandHome(ev.Call.Input, env)
+	ev.fill(scriptTools, strings.ToLower(p.text("tool")), p.fields["input"])
+	if namesPath(ev.Call.Action) {
+		ev.Call.Input = expandHome(ev.Call.Input, p.Env)
 	}
 	return nil
 }

@@ -4,12 +4,13 @@ import (
 	"cmp"
 	"encoding/json"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 
+	"ratchet/internal/command"
+	"ratchet/internal/harness"
 	"ratchet/internal/jsonx"
 	"ratchet/internal/plain"
 )
@@ -19,7 +20,7 @@ type Setup struct {
 	Harness Harness
 	Title   string
 	Moments []Moment // the events that the guard needs
-	Loop    []Moment // those that only a run needs; an installation without them still guards
+	Loop    []Moment // those that only a run needs; the guard works without them
 	Route   []Moment // those that only routing needs
 
 	HomeVar, HomeDir string // its folder: that variable, or else that name in the user's home
@@ -33,66 +34,65 @@ type Setup struct {
 
 // Setups returns the harnesses that ratchet can be installed into.
 // The lists in them are shared, and must not be changed.
-func Setups() []Setup { return slices.Clone(setups) }
-
-var setups = []Setup{{
-	Harness: Claude, Title: "Claude Code",
-	Moments: []Moment{Before, After, AfterFailure, SettingsEdit},
-	Loop:    []Moment{Start, Stop, ChildStop},
-	Route:   []Moment{Prompt},
-	HomeVar: "CLAUDE_CONFIG_DIR", HomeDir: ".claude",
-	User: "settings.json", Local: ".claude/settings.local.json", Shared: ".claude/settings.json",
-	Settings:     []string{".claude/settings.json", ".claude/settings.local.json"},
-	UserSettings: []string{"settings.json"},
-	Notes:        []string{"plans/**", "projects/*/memory/**", "agent-memory/**"},
-}, {
-	Harness: Grok, Title: "Grok Build",
-	Moments: []Moment{Before, After, AfterFailure, ChildStart},
-	Loop:    []Moment{Start, Compacted, Stop, ChildStop, End},
-	Route:   []Moment{Prompt},
-	HomeVar: "GROK_HOME", HomeDir: ".grok",
-	User: "hooks/ratchet.json", Local: ".grok/hooks/ratchet.local.json", Shared: ".grok/hooks/ratchet.json",
-	Settings:     []string{".grok/hooks", ".grok/config.toml", ".cursor/hooks.json"},
-	UserSettings: []string{"hooks", "config.toml", "trusted_folders.toml"},
-	Notes:        []string{"sessions/*/*/plan.md", "memory/**", "memory-v2/**"},
-}, codexSetup, openCodeSetup, piSetup}
+func Setups() (all []Setup) {
+	moments := func(events []string) (moments []Moment) {
+		for _, event := range events {
+			moments = append(moments, Moment(event))
+		}
+		return moments
+	}
+	for _, h := range harness.All {
+		if h.Installer != harness.None {
+			all = append(all, Setup{
+				Harness(h.ID), h.Title, moments(h.Events), moments(h.LoopEvents), moments(h.RouteEvents),
+				h.HomeVar, h.HomeDir, h.User, h.Local, h.Shared, h.Settings, h.UserSettings, h.Notes,
+			})
+		}
+	}
+	return all
+}
 
 // Home returns the harness's own folder, or "" if the user has no home.
 func (s Setup) Home(getenv func(string) string) string {
-	if dir := getenv(s.HomeVar); dir != "" {
-		return dir
+	if getenv == nil {
+		return ""
 	}
-	if name, ok := strings.CutPrefix(s.HomeDir, ".config/"); ok && getenv("XDG_CONFIG_HOME") != "" {
-		return filepath.Join(getenv("XDG_CONFIG_HOME"), name)
-	}
-	if home := cmp.Or(getenv("HOME"), getenv("USERPROFILE")); home != "" {
-		return filepath.Join(home, s.HomeDir)
-	}
-	return ""
+	facts := *harness.Get(s.Harness)
+	facts.HomeVar, facts.HomeDir = s.HomeVar, s.HomeDir
+	return facts.Home(getenv)
 }
 
 // HookProgram is the name of the program that hooks run.
-const HookProgram = "ratchet-hook"
+const HookProgram = command.HookProgram
 
-// failClosed ends the command that runs before a call, so that a missing
-// program denies. Any other hook would trap a session by failing so.
-const failClosed = " || exit 2"
-
-// Command returns the line that runs program, a path or [HookProgram], at a moment.
+// Command returns the line that runs program, a path or [HookProgram], in Claude Code or Grok
+// Build. Before a call it ends so that a missing program denies. At any other moment, such a
+// failure would trap the session.
 //
-// It is the same for every harness, because Grok Build also loads Claude Code's
-// settings and fires once only for commands that match to the letter. It always
-// has a space, or Grok would not look on PATH; and never has "$NAME", even in
-// quotes, or Grok would not run it.
-func Command(program string, when Moment) string {
+// Grok Build also loads Claude Code's settings, and runs a command once only if the two match to
+// the letter. The line always has a space, or Grok would not look on PATH. It never has "$NAME",
+// even in quotes, since harnesses expand that themselves.
+func Command(program string, when Moment) string { return Claude.Command(program, when) }
+
+// Command is [Command] for any harness. The others are named in theirs, and print a message if
+// the program is missing: some take exit code 2 for a denial only if it comes with one.
+func (h Harness) Command(program string, when Moment) string {
 	word := strings.ReplaceAll(plain.Word(program), "$", "$''")
-	if when == Before {
-		return word + failClosed
+	facts := harness.Get(h)
+	named := facts.Timeout > 0 && !facts.SharesHooks
+	switch {
+	case named && when == Before:
+		return word + " " + string(h) + " || { test $? = 2 || " +
+			"echo 'ratchet-hook failed. Ask the user to run ratchet doctor.' >&2; exit 2; }"
+	case named:
+		return word + " " + string(h)
+	case when == Before:
+		return word + " || exit 2"
 	}
 	return word + " auto"
 }
 
-// Program is the reverse of [Command]. It returns "" for another's command.
+// Program is the reverse of [Command]. It returns "" for another program's command.
 func Program(command string, when Moment) string { return Claude.program(command, when) }
 
 func (h Harness) program(command string, when Moment) string {
@@ -122,30 +122,42 @@ type Hooks struct {
 // ReadHooks reads a settings file of Claude Code or Grok Build.
 func ReadHooks(data []byte) (Hooks, error) { return Claude.ReadHooks(data) }
 
-// ReadHooks is [ReadHooks] for the commands of one harness.
+// A handler is one entry in a hooks file, or a group of them.
+type handler struct {
+	Matcher string
+	Hooks   []handler
+
+	Type, Command, Bash, If string
+	Async                   bool
+	Timeout, TimeoutSec     float64
+}
+
+// ReadHooks is [ReadHooks] for any harness that has hook commands.
 func (h Harness) ReadHooks(data []byte) (Hooks, error) {
-	var settings struct {
-		Disabled bool                       `json:"disableAllHooks"`
-		Hooks    map[Moment]json.RawMessage `json:"hooks"`
+	facts := harness.Get(h)
+	if facts.Timeout == 0 {
+		facts = harness.Get(Claude)
 	}
+	data = facts.Uncomment(data)
+	var settings struct{ Hooks map[string]json.RawMessage }
 	if err := jsonx.Skim(data, &settings); err != nil {
 		return Hooks{}, err
 	}
-	found := Hooks{Programs: map[Moment]string{}, Disabled: settings.Disabled}
-	for when, raw := range settings.Hooks {
-		var groups []struct {
-			Matcher string
-			Hooks   []struct {
-				Type, Command, If string
-				Async             bool
-				Timeout           float64
-			}
-		}
-		_ = json.Unmarshal(raw, &groups) // an entry of another shape is not ours, and the rest are still read
+	found := Hooks{Programs: map[Moment]string{}, Disabled: facts.TurnedOff(data) != ""}
+	shortest := float64(facts.Timeout) / 12 // five seconds, in the harness's unit
+	for name, raw := range settings.Hooks {
+		when := Moment(facts.EventOf(name))
+		var groups []handler
+		_ = json.Unmarshal(raw, &groups) // an entry of another shape is not ours; the rest are read
 		for _, g := range groups {
+			if facts.Flat {
+				g.Hooks = append(g.Hooks, g)
+			}
 			for _, k := range g.Hooks {
-				whole := (g.Matcher == "" || g.Matcher == "*") && k.Type == "command" && k.If == "" && !k.Async && (k.Timeout == 0 || k.Timeout >= 5)
-				if program := h.program(k.Command, when); program != "" && whole {
+				timeout := cmp.Or(k.Timeout, k.TimeoutSec, shortest)
+				forAll := (g.Matcher == "" || g.Matcher == "*") && k.If == ""
+				blocks := k.Type == "command" && !k.Async && timeout >= shortest
+				if program := h.program(cmp.Or(k.Bash, k.Command), when); program != "" && forAll && blocks {
 					found.Programs[when] = program
 				}
 			}

@@ -20,14 +20,13 @@ type tool struct {
 	keys   string // the input's keys that may hold the path, command or patch
 }
 
-// input is a tool's arguments, left unparsed until it is known which matter.
-type input = json.RawMessage
-
 // fill describes the call by the harness's table of tools.
 func (ev *Event) fill(tools []tool, name string, in input) {
 	ev.Call.Tool, ev.Call.Action = name, guard.Unknown
 	ev.delegation(in)
-	i := slices.IndexFunc(tools, func(t tool) bool { return slices.Contains(strings.Fields(t.names), name) })
+	i := slices.IndexFunc(tools, func(t tool) bool {
+		return strings.Contains(t.names, name) && slices.Contains(strings.Fields(t.names), name)
+	})
 	if i < 0 {
 		return
 	}
@@ -39,11 +38,9 @@ func (ev *Event) fill(tools []tool, name string, in input) {
 	switch {
 	case err != nil:
 		ev.Flaw = fmt.Errorf("the %s call's %w", name, err)
-	case !given && t.action == guard.Shell && name == "Monitor": // it watches a socket
-		ev.Call.Action = guard.Inert
 	case !given && (t.action == guard.Shell || t.action == guard.Patch):
 		ev.Flaw = fmt.Errorf("the %s call has no %s; give one", name, strings.Fields(t.keys)[0])
-	case text == "" && (t.action == guard.Search || t.action == guard.ReadFile) && ev.Harness != Script:
+	case text == "" && ev.Harness != Script && (t.action == guard.Search || t.action == guard.ReadFile):
 		text = "."
 	}
 	ev.Call.Input = text
@@ -83,10 +80,37 @@ func expandHome(path string, env Env) string {
 	return path
 }
 
-// against makes a path absolute, and leaves its ".." for the guard to follow.
+// against makes a path absolute. It leaves any ".." for the guard to resolve.
 func against(dir, path string) string {
 	if filepath.IsAbs(path) {
 		return path
 	}
 	return dir + "/" + path
+}
+
+// workdir moves a shell call to the folder that its input names under one of the keys, if any.
+// Locate says where the harness takes that name to be.
+func (ev *Event) workdir(in input, keys string, locate func(asked string) (string, error)) {
+	if ev.Call.Action != guard.Shell || ev.Flaw != nil {
+		return
+	}
+	if asked, _, err := field(in, keys); err != nil {
+		ev.Flaw = fmt.Errorf("the %s call's %w", ev.Call.Tool, err)
+	} else if asked != "" {
+		ev.Call.Dir, ev.Flaw = locate(asked)
+	}
+}
+
+// realDir returns where a process is started that is given a folder: symlinks resolve before "..".
+func (ev *Event) realDir(asked string) (string, error) {
+	dir := against(ev.Call.Dir, asked)
+	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+		return resolved, nil
+	}
+	return filepath.Clean(dir), nil
+}
+
+// cleanDir is realDir for a harness that takes ".." away with the name before it, as cd does.
+func (ev *Event) cleanDir(asked string) (string, error) {
+	return filepath.Clean(against(ev.Call.Dir, asked)), nil
 }
