@@ -14,12 +14,12 @@ type Spent struct {
 	Calls  []string `json:"calls,omitempty"` // the latest that were counted, so that none counts twice
 }
 
-// recentCalls is far more calls than can come between two firings of one hook.
+// recentCalls is how many ids are kept. A call that reaches the hook twice does so far sooner.
 const recentCalls = 256
 
 // Charges reports whether a decision counts against a budget.
 func (p *Policy) Charges(d Decision) bool {
-	return d.Rule == InScope && len(d.Paths) > 0 && p.Contract.MaxFiles+p.Contract.MaxWrites > 0
+	return d.Rule == InScope && len(d.Paths) > 0 && hasBudget(p.Contract)
 }
 
 // Charge counts an allowed call against the contract's budgets. It returns the
@@ -27,15 +27,20 @@ func (p *Policy) Charges(d Decision) bool {
 // has an id is counted once, however often it is charged.
 func (p *Policy) Charge(d Decision, id string, spent *Spent) Decision {
 	c := p.Contract
-	if !p.Charges(d) || id != "" && slices.Contains(spent.Calls, id) {
+	switch {
+	case !p.Charges(d):
+		return d
+	case spent == nil:
+		return Deny(Budget, "the task has a budget, and no record of what it has spent was given.")
+	case id != "" && slices.Contains(spent.Calls, id):
 		return d
 	}
 	all := slices.Concat(spent.Files, p.Globs(d.Paths))
 	slices.Sort(all)
 	all = slices.Compact(all)
 	over := func(limit int, noun, flag string) Decision {
-		reason := fmt.Sprintf("this call would pass the task's budget of %s. Finish with what is written, "+
-			"or ask the user to run `ratchet task amend %s`.", plain.Count(limit, noun), flag)
+		reason := fmt.Sprintf("this call would pass the task's budget of %s. Finish with what is "+
+			"written, or ask the user to run `ratchet task amend %s`.", plain.Count(limit, noun), flag)
 		denial := p.soften(Deny(Budget, reason, d.Paths[:min(len(d.Paths), maxPaths)]...))
 		denial.Sweep = denial.Allow && d.Sweep
 		return denial

@@ -1,15 +1,14 @@
 // Package guard decides whether a tool call keeps to a contract.
 //
-// [Read] works out what a [Call] will do, and [Policy.Decide] rules on that.
-// Neither changes anything: the caller loads the policy, logs the [Decision],
-// and runs a sweep if the decision asks for one.
+// [Read] works out what a [Call] will do, and [Policy.Decide] rules on that, by a policy from
+// [NewPolicy]. None of them changes anything. The caller logs the [Decision] and, if that asks
+// for a sweep, looks after the call at which files changed.
 package guard
 
 import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"ratchet/guard/shell"
@@ -40,8 +39,8 @@ type Call struct {
 	Action Action
 	Input  string
 	Dir    string // absolute; where relative paths start
-	// Adrift is set for a shell that keeps its folder from call to call, and so
-	// may not be in Dir. What it writes is swept.
+	// Adrift is set for a shell that keeps its folder from call to call, and so may not be in
+	// Dir. A call that writes is then swept.
 	Adrift bool
 }
 
@@ -52,14 +51,15 @@ const maxPath = 4096
 // cannot be told, and that the call must be denied.
 func Read(h shell.Host, c Call) (*shell.Reading, error) {
 	if !filepath.IsAbs(c.Dir) {
-		return nil, fmt.Errorf("the call's folder %q is not absolute; send the full path as cwd", plain.Clip(c.Dir, 60))
+		return nil, fmt.Errorf("the call's folder %q is not absolute; send the full path as cwd",
+			plain.Clip(c.Dir, 60))
 	}
 	e := shell.Effect{Op: shell.Look, Path: c.Input, By: c.Tool}
 	switch c.Action {
 	case Shell:
 		r, err := shell.Read(h, c.Dir, c.Input)
 		if err == nil && c.Adrift {
-			r.Unsure = r.Unsure || slices.ContainsFunc(r.Effects, func(e shell.Effect) bool { return e.Op != shell.Look })
+			r.Unsure = r.Unsure || r.Writes()
 		}
 		return r, err
 	case Patch:
@@ -85,7 +85,7 @@ func Read(h shell.Host, c Call) (*shell.Reading, error) {
 	return shell.ReadPath(h, c.Dir, e)
 }
 
-// A Rule names the ground for a decision.
+// A Rule names the reason for a decision.
 type Rule string
 
 // The rules that allow.
@@ -105,7 +105,7 @@ const (
 	ForPeople  Rule = "for-people"
 	GitHooks   Rule = "git-hooks"
 	Secret     Rule = "secret" // a run's checks, keys or ledger
-	Role       Rule = "role"   // the caller's part in a run
+	Role       Rule = "role"   // the caller's role in a run forbids it
 )
 
 // The rules that deny, or in warn mode only warn.

@@ -11,12 +11,12 @@ import (
 	"ratchet/guard/shell"
 )
 
-// This file has the writes outside a task's scope that cost nobody anything.
-// That git ignores a file is not enough: so it does with .env, or a local database.
+// This file recognises litter: logs, caches and build products, which a task may write outside its
+// scope. Being git-ignored is not enough, since .env and local databases are ignored too.
 
 var (
-	litterFolders = strings.Fields("tmp temp .tmp log logs .cache coverage htmlcov .nyc_output .turbo .tox " +
-		"__pycache__ .pytest_cache")
+	litterFolders = strings.Fields("tmp temp .tmp log logs .cache coverage htmlcov .nyc_output " +
+		".turbo .tox __pycache__ .pytest_cache")
 	litterEndings = strings.Fields(".log .out .tmp .prof .pprof .pyc .o .tsbuildinfo .DS_Store")
 	compilers     = strings.Fields("go cc c++ gcc g++ clang clang++ rustc")
 )
@@ -24,10 +24,10 @@ var (
 // maxQuestions bounds how often one decision asks git what it ignores.
 const maxQuestions = 64
 
-// harmless reports whether an effect needs no scope. What it rests on may change
-// before the call runs, so the call is to be swept.
+// harmless reports whether an effect needs no scope. The answer depends on the disk, which may
+// change before the call runs, so the call must be swept.
 func (j *ruling) harmless(e shell.Effect, key string) bool {
-	if key == "" || j.Strict || e.Reach != shell.Itself && (j.deny.Reaches(key) || j.hide.Reaches(key)) {
+	if key == "" || j.Strict || e.Reach != shell.Itself && j.rules.Excludes(key) {
 		return false
 	}
 	if e.Listed {
@@ -40,20 +40,23 @@ func (j *ruling) harmless(e shell.Effect, key string) bool {
 		return true
 	}
 	tree := j.innermost(j.Trees, e.Path)
-	shown, _ := j.Locate(e.Path)
-	isFolder := err == nil && info.IsDir() || absent && (e.Op == shell.Folder || e.Reach != shell.Itself)
+	shown := j.show(e.Path)
+	makesFolder := absent && (e.Op == shell.Folder || e.Reach != shell.Itself)
+	isFolder := makesFolder || err == nil && info.IsDir()
 	names := strings.Split(shown, "/")
 	for i, name := range names {
-		if (isFolder || i < len(names)-1) && slices.Contains(litterFolders, name) && j.ignores(tree, path.Join(names[:i+1]...)+"/") {
-			// Inside another ignored folder, such as one of data, a name says nothing.
+		if (isFolder || i < len(names)-1) && slices.Contains(litterFolders, name) &&
+			j.ignores(tree, path.Join(names[:i+1]...)+"/") {
+			// Inside another ignored folder, such as one of data, the name proves nothing.
 			return i == 0 || !j.ignores(tree, path.Join(names[:i]...)+"/")
 		}
 	}
 	if isFolder || strings.Contains(shown, "*") {
 		return false
 	}
-	litter := slices.Contains(litterEndings, path.Ext(shown)) || absent && slices.Contains(compilers, e.By) || err == nil && j.compiled(e.Path, info)
-	return litter && j.ignores(tree, shown) && (len(names) == 1 || !j.ignores(tree, path.Dir(shown)+"/") || absent || err == nil && j.compiled(e.Path, info))
+	built := absent && slices.Contains(compilers, e.By) || err == nil && j.compiled(e.Path, info)
+	return (built || slices.Contains(litterEndings, path.Ext(shown))) && j.ignores(tree, shown) &&
+		(built || absent || len(names) == 1 || !j.ignores(tree, path.Dir(shown)+"/"))
 }
 
 // compiled reports whether a file is a program in ELF or Mach-O format.
@@ -62,14 +65,16 @@ func (j *ruling) compiled(file string, info fs.FileInfo) bool {
 		return false
 	}
 	data, _ := j.Host.ReadFile(file) // an unreadable file is not known to be one
-	return bytes.HasPrefix(data, []byte("\x7fELF")) || bytes.HasPrefix(data, []byte("\xcf\xfa\xed\xfe"))
+	return bytes.HasPrefix(data, []byte("\x7fELF")) ||
+		bytes.HasPrefix(data, []byte("\xcf\xfa\xed\xfe"))
 }
 
 // ignores reports whether git ignores a name, and tracks nothing at or below it.
 func (j *ruling) ignores(tree, name string) bool {
 	key := tree + "/" + name
 	if _, asked := j.ignored[key]; !asked && len(j.ignored) < maxQuestions {
-		_, err := j.Host.List(tree, "git", "-c", "core.fsmonitor=false", "check-ignore", "-q", "--", "./"+name)
+		_, err := j.Host.List(tree, "git", "-c", "core.fsmonitor=false",
+			"check-ignore", "-q", "--", "./"+name)
 		j.ignored[key] = err == nil
 	}
 	return j.ignored[key]

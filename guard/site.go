@@ -2,31 +2,35 @@ package guard
 
 import (
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"ratchet/contract"
 	"ratchet/guard/shell"
+	"ratchet/internal/access"
 	"ratchet/internal/files"
 )
 
-// A Site is the lie of the land around a project. Its paths are absolute and real.
+// A Site lists a project's work trees and protected paths. Its paths are absolute, with
+// symlinks resolved. [NewPolicy] fills it in.
 type Site struct {
 	Trees []string // the project's work trees; each has the contract's scope
+
 	// Protected holds files and folders that no contract lets an agent write.
 	Protected []string
-	// ProtectedNames holds more of them, by how their paths end, wherever in a
-	// work tree they are.
+	// ProtectedNames holds more, which count in any folder of a work tree. Ratchet's own state,
+	// git's hooks and the harnesses' hook settings are protected without being listed.
 	ProtectedNames []string
-	// Own, if set, is a folder that is the caller's although it lies in a protected one.
+	// Own, if set, is a folder that the caller may use although it lies in a protected one.
 	Own string
-	// Drafts, if set, is another such folder, in which any caller may draft a brief.
+	// Confined keeps the caller from reading or writing anything outside Own.
+	Confined bool
+	// Drafts, if set, is a folder like Own, in which any caller may draft a brief.
 	Drafts string
-	// Secret holds files and folders that the caller may not read. Under a contract
-	// that hides anything, it may not search through their parents either.
+	// Secret holds files and folders that the caller may not read. Under a contract that hides
+	// anything, it may not search through their parents either.
 	Secret []string
-	// Free holds folders outside the project that any agent may write in, and
-	// Kept ones that it may not. Where they nest, the innermost counts.
+	// Free holds folders outside the project that any agent may write in, and Kept ones that it
+	// may not. Where they nest, the innermost counts.
 	Free, Kept []string
 	FreeGlobs  contract.Globs // more free paths, with forward slashes
 	FoldsCase  bool           // the disk takes "a" and "A" for the same name
@@ -44,11 +48,7 @@ func (s *Site) Globs(g contract.Globs) contract.Globs {
 	if !s.FoldsCase {
 		return g
 	}
-	folded := make(contract.Globs, len(g))
-	for i, p := range g {
-		folded[i] = s.fold(p)
-	}
-	return folded
+	return access.Lower(g)
 }
 
 func (s *Site) within(dir, path string) bool { return files.Within(s.fold(dir), s.fold(path)) }
@@ -81,29 +81,27 @@ func (s *Site) IsProtected(path string) bool {
 	if s.within(s.Own, path) || s.within(s.Drafts, path) {
 		return false
 	}
-	if s.innermost(s.Protected, path) != "" {
-		return true
-	}
 	_, key := s.Locate(path)
-	return key != "" && slices.ContainsFunc(s.ProtectedNames, func(name string) bool {
-		return strings.Contains("/"+key+"/", "/"+s.fold(name)+"/")
-	})
+	return s.innermost(s.Protected, path) != "" ||
+		access.IsProtected(key, s.ProtectedNames, s.FoldsCase)
 }
 
-// endangers returns the protected path that an effect touches, if any, itself
-// or by way of a folder above it.
+// endangers returns the protected path that an effect would change, directly or through a folder
+// above it, or "".
 func (s *Site) endangers(h shell.Host, e shell.Effect) string {
 	if s.IsProtected(e.Path) {
 		return e.Path
 	}
-	if e.Op == shell.Folder || e.Reach == shell.Anything && (e.Op == shell.Revert || s.innermost(s.Trees, e.Path) == "") {
-		return "" // git has listed what it would revert, and an archive knows nothing of the project
+	// A revert lists each file by itself. Files unpacked above the project are taken to miss it.
+	outside := s.innermost(s.Trees, e.Path) == ""
+	if e.Op == shell.Folder || e.Reach == shell.Anything && (e.Op == shell.Revert || outside) {
+		return ""
 	}
 	for _, p := range s.Protected {
 		if !s.within(e.Path, p) {
 			continue
 		}
-		// A link or file in a parent's place decides what is there later.
+		// If it does not exist yet, a link put in its parent's place could still supply it.
 		if _, err := h.Lstat(p); err == nil || e.Op == shell.Write && e.Reach != shell.Existing {
 			return p
 		}
@@ -116,11 +114,12 @@ func (s *Site) free(e shell.Effect) bool {
 		return true
 	}
 	dir := s.innermost(s.Free, e.Path)
-	return len(dir) >= len(s.innermost(s.Kept, e.Path)) && dir != "" && (e.Path != dir || e.Op != shell.Remove)
+	removesIt := e.Path == dir && e.Op == shell.Remove
+	return dir != "" && len(dir) >= len(s.innermost(s.Kept, e.Path)) && !removesIt
 }
 
-// below calls visit for each file below dir, until it returns false.
-func below(h shell.Host, dir string, enter func(dir string) bool, visit func(path string) bool) bool {
+// below calls visit for each file below dir, until it returns false. Enter picks the folders.
+func below(h shell.Host, dir string, enter, visit func(path string) bool) bool {
 	entries, _ := h.ReadDir(dir) // what we cannot list, the call cannot either
 	for _, e := range entries {
 		path := filepath.Join(dir, e.Name())

@@ -153,45 +153,6 @@ func (c *call) opaque() {
 	}
 }
 
-func (c *call) ratchet() {
-	args := make([]string, len(c.args))
-	for i, arg := range c.args {
-		args[i] = show(arg)
-	}
-	if strings.Contains(strings.Join(c.args, ""), anything) {
-		args = append(args, "?")
-	}
-	c.Ratchet = append(c.Ratchet, args)
-	if slices.ContainsFunc(c.args, func(arg string) bool { return listed("check land spawn", arg) }) {
-		c.doubt() // it runs other commands
-	}
-	if len(c.args) > 0 && c.args[0] == "capture" {
-		c.capture()
-	}
-}
-
-// capture reads `ratchet capture`, which reads its steps and the folder that it
-// serves, and writes below another.
-func (c *call) capture() {
-	out, _ := c.s.get(c.disk, "CAPTURE_DIR")
-	dir := out.Str
-	line := (&program{style: wholeWord, values: "--url -url --work -work --out -out --timeout -timeout"}).parse(c.args[1:])
-	for _, o := range line.options {
-		switch strings.TrimLeft(o.name, "-") {
-		case "out":
-			dir = cmp.Or(o.value, out.Str)
-		case "work":
-			c.look(o.value, Existing)
-		}
-	}
-	for _, steps := range line.operands {
-		c.look(steps, Itself)
-	}
-	if dir != "" {
-		c.fill(dir)
-	}
-}
-
 // folderIn returns the folder that a variable names, which is unknown if it is empty.
 func (c *call) folderIn(name string) string {
 	v, _ := c.s.get(c.disk, name)

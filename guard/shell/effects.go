@@ -95,7 +95,9 @@ func (c *call) look(name string, reach Reach) {
 	if name == "" || name == "-" || device(name) {
 		return
 	}
-	c.note(Effect{Op: Look, Path: c.path(name, true), Reach: reach})
+	tracked := reach == Existing && strings.HasPrefix(c.name, "git ") &&
+		!c.has("--no-i[ndex] --unt[racked] --no-exc[lude-standard]")
+	c.note(Effect{Op: Look, Path: c.path(name, true), Reach: reach, Tracked: tracked})
 }
 
 // content returns what a file holds, without recording a read.

@@ -57,6 +57,8 @@ type Effect struct {
 	By    string `json:"by"`             // the program, or the redirection
 	// Listed is set on a folder's Revert if each file at stake has an effect of its own.
 	Listed bool `json:"-"`
+	// Tracked is set on a read by git that can show only the files that it tracks.
+	Tracked bool `json:"-"`
 }
 
 // A Reading is all that can be told about a command beforehand.
@@ -81,6 +83,11 @@ type Reading struct {
 	// Git holds each call of git, and Unread each call of an opaque program.
 	Git    []GitCall    `json:"-"`
 	Unread []OpaqueCall `json:"-"`
+}
+
+// Writes reports whether any of the effects changes the disk.
+func (r *Reading) Writes() bool {
+	return slices.ContainsFunc(r.Effects, func(e Effect) bool { return e.Op != Look })
 }
 
 // An OpaqueCall is one call of a program that the reader cannot see into.
@@ -192,8 +199,7 @@ func read(h Host, dir string, walk func(*reader, state)) (_ *Reading, err error)
 	r := &reader{programs: programs, gitCommands: gitCommands, seen: map[Effect]bool{}}
 	r.disk = newDisk(h, r.guess)
 	walk(r, state{dir: filepath.Clean(dir), name: "bash"})
-	writes := slices.ContainsFunc(r.Effects, func(e Effect) bool { return e.Op != Look })
-	r.Unsure = r.Unsure || r.guessed && writes
+	r.Unsure = r.Unsure || r.guessed && r.Writes()
 	return &r.Reading, nil
 }
 

@@ -1,0 +1,47 @@
+package shell
+
+import (
+	"strings"
+
+	"ratchet/internal/command"
+)
+
+// ratchet reads a call of ratchet itself, by the command's row in package command.
+func (c *call) ratchet() {
+	args := make([]string, len(c.args))
+	for i, arg := range c.args {
+		args[i] = show(arg)
+	}
+	mayHoldFlags := strings.Contains(strings.Join(c.args, ""), anything)
+	if mayHoldFlags {
+		args = append(args, "?")
+	}
+	c.Ratchet = append(c.Ratchet, args)
+
+	parsed := command.Parse(c.args)
+	if parsed.Is(command.RunsOthers) || mayHoldFlags && (parsed.Files != nil || parsed.Refine != nil) {
+		c.doubt()
+	}
+	if parsed.Files == nil {
+		return
+	}
+	getenv := func(name string) string {
+		v, _ := c.s.get(c.disk, name)
+		return v.Str
+	}
+	for _, f := range parsed.Files(parsed, getenv) {
+		switch {
+		case f.Path == "":
+		case f.Use == command.Reads:
+			c.look(f.Path, Itself)
+		case f.Use == command.Searches:
+			c.look(f.Path, Existing)
+		case f.Use == command.Writes:
+			c.write(f.Path, nil)
+		case f.Use == command.WritesTOML:
+			c.write(f.Path+"/"+someName+".toml", nil)
+		default:
+			c.fill(f.Path)
+		}
+	}
+}
