@@ -37,11 +37,7 @@ func Validate(name string, data []byte) error {
 	if len(faults) == 0 {
 		return err
 	}
-	all := make([]string, len(faults))
-	for i, f := range faults {
-		all[i] = f.String()
-	}
-	return fmt.Errorf("the %s is not valid: %s", strings.TrimPrefix(name, "record-"), plain.List(all, 5))
+	return fmt.Errorf("the %s is not valid: %s", strings.TrimPrefix(name, "record-"), plain.List(faults, 5))
 }
 
 // Faults is [Validate] with each fault apart. An error means that the data is

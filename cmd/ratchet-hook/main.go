@@ -4,7 +4,7 @@
 //
 // Usage:
 //
-//	ratchet-hook [auto|claude|grok|codex|opencode|pi|script]
+//	ratchet-hook [auto|HARNESS|script]
 //
 //go:debug updatemaxprocs=0
 package main
@@ -22,7 +22,8 @@ func main() {
 	if len(os.Args) > 1 && os.Args[1] != "auto" {
 		var err error
 		if harness, err = adapters.Parse(os.Args[1]); err != nil {
-			_, _ = os.Stderr.WriteString("ratchet-hook: " + err.Error() + "; `ratchet install` sets this program up\n")
+			_, _ = os.Stderr.WriteString("ratchet-hook: " + err.Error() +
+				"; `ratchet install` sets this program up\n")
 			os.Exit(2)
 		}
 	}
@@ -30,8 +31,8 @@ func main() {
 }
 
 // reserveStack makes the stack grow once, while it is nearly empty. Left to
-// itself it doubles several times deep inside the parsers, where each copy is
-// dear: about a twentieth of the whole run.
+// itself it doubles several times deep inside the parsers, and copying it there
+// takes about a twentieth of the whole run.
 //
 //go:noinline
 func reserveStack(n int) byte {

@@ -1,57 +1,40 @@
 package main
 
 import (
-	"errors"
-	"os"
 	"slices"
 
 	"github.com/urfave/cli/v2"
 
 	"ratchet/internal/audit"
+	"ratchet/internal/command"
 	"ratchet/internal/plain"
 )
 
-func auditCommand() *cli.Command {
-	return &cli.Command{
-		Name: "audit", Usage: "check that each rule in rules.tsv has the enforcer and the proof that it claims", Category: guarding,
-		ArgsUsage: "[FILE]", Flags: []cli.Flag{jsonFlag()}, Action: runAudit,
-	}
-}
-
 func runAudit(c *cli.Context) error {
 	if c.NArg() > 1 {
-		return usageError(c, errors.New("give one table"), false)
+		return usage(c, "give one table")
 	}
-	dir, err := os.Getwd()
-	if err != nil {
-		return err
-	}
-	tables, err := audit.Run(dir, c.Args().First(), spellings("", c.App.Commands))
+	tables, err := audit.Run(here, c.Args().First(), spellings())
 	if err != nil {
 		return err
 	}
 	ok := !slices.ContainsFunc(tables, func(t audit.Table) bool { return t.Failed > 0 })
-	err = report(c, struct {
+	return showThenExit(c, struct {
 		OK     bool          `json:"ok"`
 		Tables []audit.Table `json:"tables"`
 	}{ok, tables}, func() {
 		for _, t := range tables {
 			printTable(t)
 		}
-	})
-	if err == nil && !ok {
-		return exit(exitFailed)
-	}
-	return err
+	}, !ok, exitFailed)
 }
 
 // spellings lists each command by itself, and with each of its flags.
-func spellings(parent string, commands []*cli.Command) (all []string) {
-	for _, command := range commands {
-		name := parent + command.Name
-		all = append(append(all, name), spellings(name+" ", command.Subcommands)...)
-		for _, flag := range command.Flags {
-			all = append(all, name+" --"+flag.Names()[0])
+func spellings() (all []string) {
+	for _, spec := range command.All {
+		all = append(all, spec.Name)
+		for _, flag := range spec.Flags {
+			all = append(all, spec.Name+" --"+flag.Name)
 		}
 	}
 	return all

@@ -15,9 +15,11 @@ import (
 	"time"
 
 	"ratchet/internal/files"
+	"ratchet/internal/layout"
 	"ratchet/internal/loop"
+	"ratchet/internal/loop/hookstate"
+	"ratchet/internal/loop/roles"
 	"ratchet/internal/loop/state"
-	"ratchet/internal/roster"
 	"ratchet/internal/testing/fixture"
 	"ratchet/internal/testing/sim"
 )
@@ -64,16 +66,16 @@ func BenchmarkHookInRun(b *testing.B) {
 	if err != nil {
 		b.Fatal(err)
 	}
-	run.Cap.Rounds = 0
-	w := sim.New(run.Plan)
+	run.State.Cap.Rounds = 0
+	w := sim.New(run.State.Plan)
 	w.Until(func() bool { return w.Progress > 10_000 && len(w.Open()) == 1 && len(w.Open()[0].Tickets) == 0 })
 	s.write("gauntlet/log.jsonl", w.Text)
 	// The simulated run has no champion on disk, so no command can take a step in it.
-	ticket, hook := w.Next(time.Time{}).Steps[0].Ticket, roster.Dir(s.path(""))
+	ticket, hook := w.Next(time.Time{}).Steps[0].Ticket, hookstate.Dir(s.path(""))
 	err = errors.Join(
-		hook.Publish(roster.Roster{Running: true, Sealed: []string{"brief/halves.sh"}, Tickets: []roster.Ticket{{ID: ticket, Role: roster.Builder}}}),
-		hook.SetOwner(roster.Note{Session: "s"}), hook.Bind(roster.Note{Session: "s", Agent: "b"}, roster.Ticket{ID: ticket}),
-		fixture.Write(filepath.Join(hook.Folder(ticket), "tree")))
+		hook.Publish(roles.Roster{Running: true, Sealed: []string{"brief/halves.sh"}, Tickets: []roles.Ticket{{ID: ticket, Role: roles.Builder}}}),
+		hook.SetOwner(hookstate.Note{Session: "s"}), hook.Bind(hookstate.Note{Session: "s", Agent: "b"}, roles.Ticket{ID: ticket}),
+		fixture.Write(filepath.Join(s.path(layout.Tickets), ticket, "tree")))
 	if err != nil {
 		b.Fatal(err)
 	}
@@ -178,8 +180,8 @@ func BenchmarkNext(b *testing.B) {
 			if err != nil {
 				b.Fatal(err)
 			}
-			run.Cap.Rounds = rounds + 1
-			w := sim.New(run.Plan)
+			run.State.Cap.Rounds = rounds + 1
+			w := sim.New(run.State.Plan)
 			w.Behave = func(_ *state.Ticket, c *sim.Conduct) { c.WordsPerCite, c.Dollars = 30, 1 }
 			w.Until(func() bool { return len(w.Rounds) > rounds })
 			s.write("gauntlet/log.jsonl", w.Text)

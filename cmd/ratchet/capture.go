@@ -17,48 +17,26 @@ import (
 	"ratchet/seal"
 )
 
-func captureCommand() *cli.Command {
-	return &cli.Command{
-		Name: "capture", Usage: "take screenshots and text of a served page, as slates do", ArgsUsage: "[STEPS.json | -]",
-		Category: running,
-		Description: `With no steps, it opens the page, takes a screenshot and reads the text. Steps look like this:
-
-{"version": 1, "steps": [{"do": "open", "path": "/"}, {"do": "type", "text": "Name", "value": "Ada"},
-  {"do": "click", "css": "#save"}, {"do": "key", "key": "Enter"}, {"do": "wait", "text": "Saved"},
-  {"do": "screenshot", "name": "saved"}, {"do": "read", "name": "saved"}]}`,
-		Flags: []cli.Flag{
-			&cli.StringFlag{Name: "url", Usage: "the page's `URL` (default: $SEAL_URL)"},
-			&cli.StringFlag{Name: "work", Usage: "build and serve this `FOLDER` by its run.json; of a git work tree, its HEAD"},
-			&cli.StringFlag{Name: "out", Usage: "write the files into `DIR` (default: $CAPTURE_DIR)"},
-			&cli.DurationFlag{Name: "timeout", Usage: "the `TIME` that each step may take", Value: capture.StepTime},
-			jsonFlag(),
-		},
-		Action: runCapture,
-	}
-}
-
 func runCapture(c *cli.Context) error {
-	address, out := cmp.Or(c.String("url"), os.Getenv("SEAL_URL")), cmp.Or(c.String("out"), os.Getenv("CAPTURE_DIR"))
+	address := cmp.Or(c.String("url"), os.Getenv("SEAL_URL"))
+	out := cmp.Or(c.String("out"), os.Getenv("CAPTURE_DIR"))
 	switch {
 	case c.NArg() > 1:
-		return usageError(c, errors.New("give one file of steps, after the flags"), false)
+		return usage(c, "give one file of steps, after the flags")
 	case c.IsSet("url") && c.IsSet("work"), address == "" && c.String("work") == "":
-		return usageError(c, errors.New("name the page with one of --url and --work"), false)
+		return usage(c, "name the page with one of --url and --work")
 	case out == "":
-		return usageError(c, errors.New("there is nowhere to write; name a folder with --out"), false)
-	case c.Duration("timeout") <= 0:
-		return usageError(c, errors.New("--timeout must be above zero"), false)
+		return usage(c, "there is nowhere to write; name a folder with --out")
 	}
 	plan, err := readSteps(c.Args().First())
 	if err != nil {
-		return usageError(c, err, false)
+		return usage(c, "cannot use the steps: %v", err)
 	}
 	if _, err := browser.Find(); err != nil {
 		complain("nothing was captured: " + err.Error())
 		return exit(exitUnrunnable)
 	}
-	ctx, stop := interruptible(c)
-	defer stop()
+	ctx := interruptible(c)
 	if folder := c.String("work"); folder != "" {
 		work, err := serveWork(ctx, folder)
 		if err != nil {
@@ -79,7 +57,7 @@ func runCapture(c *cli.Context) error {
 	if err := result.Save(out); err != nil {
 		return fmt.Errorf("cannot write into %s: %w; name another folder with --out", out, err)
 	}
-	return report(c, result, func() {
+	return show(c, result, func() {
 		for _, line := range result.Lines() {
 			say("%s", line)
 		}
@@ -98,13 +76,10 @@ func readSteps(path string) (plan capture.Plan, err error) {
 	default:
 		data, err = files.ReadSmall(path, most)
 	}
-	if err == nil {
-		plan, err = capture.Parse(data)
-	}
 	if err != nil {
-		return plan, fmt.Errorf("cannot use the steps: %w", err)
+		return plan, err
 	}
-	return plan, nil
+	return capture.Parse(data)
 }
 
 // serveWork serves a folder, or says why it cannot be served.
@@ -119,6 +94,7 @@ func serveWork(ctx context.Context, folder string) (*seal.Artifact, error) {
 	if work.Broken == "" && work.URL != "" {
 		return work, nil
 	}
-	complain(fmt.Sprintf("cannot serve %s: %s; mend it, and try again", folder, cmp.Or(work.Broken, `its run.json has no "serve"`)))
+	why := cmp.Or(work.Broken, `its run.json has no "serve"`)
+	complain("cannot serve " + folder + ": " + why + "; fix it, and try again")
 	return nil, errors.Join(work.Close(), exit(exitFailed))
 }

@@ -1,15 +1,14 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 )
 
-// A shellScript is one shell's completion script, in two parts. Both know a
-// command by its path, such as "ratchet task start".
+// A shellScript is one shell's completion script: a frame, and a case arm for each command. Both
+// name a command by its path, such as "ratchet task start".
 //
 // The scripts hold every name and never call ratchet, so that pressing Tab
 // cannot run a command.
@@ -79,18 +78,14 @@ complete -c ratchet -n '__ratchet_offers >/dev/null' -f -a '(__ratchet_offers)'
 `},
 }
 
-func completionCommand() *cli.Command {
-	return &cli.Command{
-		Name: "completion", Usage: "print the completion script for bash, zsh or fish", ArgsUsage: "SHELL", Category: setUp,
-		Action: func(c *cli.Context) error {
-			script, known := shellScripts[c.Args().First()]
-			if !known || c.NArg() != 1 {
-				return usageError(c, errors.New("name one shell: bash, zsh or fish"), false)
-			}
-			_, err := fmt.Printf(script.frame, script.arms(c.App.Name, c.App.VisibleCommands(), c.App.VisibleFlags()))
-			return err
-		},
+func completion(c *cli.Context) error {
+	script, known := shellScripts[c.Args().First()]
+	if !known || c.NArg() != 1 {
+		return usage(c, "name one shell: bash, zsh or fish")
 	}
+	arms := script.arms(c.App.Name, c.App.VisibleCommands(), c.App.VisibleFlags())
+	_, err := fmt.Printf(script.frame, arms)
+	return err
 }
 
 // arms returns the arm of the command at path, and those of all below it.
@@ -107,5 +102,6 @@ func (s shellScript) arms(path string, commands []*cli.Command, flags []cli.Flag
 			options = append(options, "--"+flag.Names()[0])
 		}
 	}
-	return fmt.Sprintf(s.arm, path, strings.Join(names, " "), strings.Join(options, " ")) + below.String()
+	return fmt.Sprintf(s.arm, path, strings.Join(names, " "), strings.Join(options, " ")) +
+		below.String()
 }

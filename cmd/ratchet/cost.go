@@ -15,32 +15,21 @@ import (
 
 	"ratchet/internal/install"
 	"ratchet/internal/loop"
+	"ratchet/internal/loop/report"
 	"ratchet/internal/plain"
 	"ratchet/internal/proc"
 )
 
-func costCommand() *cli.Command {
-	return &cli.Command{
-		Name: "cost", Usage: "show spend against the cap, after counting a headless result in FILE, or - for standard input",
-		Category: running, ArgsUsage: "[FILE]",
-		Flags: []cli.Flag{
-			&cli.StringFlag{Name: "run", Usage: "run this headless harness `COMMAND`, and count its result"},
-			switchFlag("status-line", "count Claude Code's status line, read from standard input"),
-			&cli.StringFlag{Name: "then", Usage: "with --status-line, show the output of this `COMMAND`, given the same input"},
-			jsonFlag(),
-		},
-		Action: func(c *cli.Context) error {
-			switch line, run := c.Bool("status-line"), c.IsSet("run"); {
-			case c.NArg() > 1 || c.NArg() > 0 && (line || run) || line && run:
-				return usageError(c, errors.New("give only one of a file, --run and --status-line"), false)
-			case line:
-				return statusLine(c)
-			case c.IsSet("then"):
-				return usageError(c, errors.New("--then needs --status-line"), false)
-			}
-			return withRun(cost)(c)
-		},
+func runCost(c *cli.Context) error {
+	switch line, run := c.Bool("status-line"), c.IsSet("run"); {
+	case c.NArg() > 1 || c.NArg() > 0 && (line || run) || line && run:
+		return usage(c, "give only one of a file, --run and --status-line")
+	case line:
+		return statusLine(c)
+	case c.IsSet("then"):
+		return usage(c, "--then needs --status-line")
 	}
+	return withRun(cost)(c)
 }
 
 func cost(c *cli.Context, r *loop.Run) (err error) {
@@ -49,9 +38,9 @@ func cost(c *cli.Context, r *loop.Run) (err error) {
 	} else if c.NArg() > 0 {
 		err = chargeFile(r, c.Args().First())
 	}
-	bill := r.Bill()
+	bill := report.Cost(r.State)
 	if err = outcome(c, err, bill, func() { printBill(bill) }); err == nil && r.Fault != nil {
-		complain("that is as far as the ledger holds, after an integrity fault: " + r.Fault.Error())
+		complain("that counts only up to an integrity fault: " + r.Fault.Error())
 		return exit(exitIntegrity)
 	}
 	return err
@@ -66,7 +55,7 @@ func chargeFile(r *loop.Run, name string) (err error) {
 		output, err = os.ReadFile(name)
 	}
 	if err != nil {
-		return fmt.Errorf("%w; name a file that has the harness's output, or - for standard input", err)
+		return fmt.Errorf("%w; name a file of the harness's output, or - for standard input", err)
 	}
 	if err = r.Charge(output); errors.Is(err, loop.ErrNoResult) {
 		return fmt.Errorf("%s: %w", name, err)
@@ -78,15 +67,15 @@ func chargeHarness(c *cli.Context, r *loop.Run) error {
 	if strings.TrimSpace(c.String("run")) == "" {
 		return errors.New("the harness's command is empty; give it in single quotes")
 	}
-	ctx, stop := interruptible(c)
+	ctx, stop := context.WithCancel(interruptible(c))
 	defer stop()
 	go whenOrphaned(ctx, os.Getppid(), stop)
-	output, code, err := r.Orchestrate(ctx, c.String("run"))
+	output, code, err := loop.Orchestrate(ctx, c.String("run"), os.Stderr)
 	if err != nil {
 		return err
 	}
 	if code != 0 && ctx.Err() == nil {
-		complain(fmt.Sprintf("warning: the harness ended with exit code %d", code))
+		warn(fmt.Sprintf("the harness ended with exit code %d", code))
 	}
 	if err = r.Charge(output); errors.Is(err, loop.ErrNoResult) {
 		return fmt.Errorf("the cost of the harness's output is unknown: %w", err)
@@ -102,7 +91,7 @@ func whenOrphaned(ctx context.Context, parent int, stop func()) {
 	stop()
 }
 
-func printBill(b loop.Bill) {
+func printBill(b report.Bill) {
 	say("Spend: %s; %s.", b.Spend, b.Cap)
 	subagents := map[string]int{}
 	for _, session := range b.Covered {
@@ -132,14 +121,15 @@ func printBill(b loop.Bill) {
 	}
 }
 
-// statusLine lets nothing about a run get in the way of the user's own line.
+// statusLine counts the session's cost. No trouble with a run may break the user's own line.
 func statusLine(c *cli.Context) error {
 	payload, _ := io.ReadAll(os.Stdin) // what was read is still passed on
 	then := cmp.Or(c.String("then"), install.UserStatusLine())
 	if then == "" {
 		if r := loop.StatusLine(payload); r != nil {
-			spend := r.Spend()
-			say("ratchet: round %d, $%.2f%s; %s", r.Next().Round, spend.Dollars, map[bool]string{true: " or more"}[spend.Incomplete()], r.Cap)
+			spend := r.State.Spend()
+			more := map[bool]string{true: " or more"}[spend.Incomplete()]
+			say("ratchet: round %d, $%.2f%s; %s", r.Next().Round, spend.Dollars, more, r.State.Cap)
 		}
 		return nil
 	}

@@ -2,42 +2,26 @@ package main
 
 import (
 	"cmp"
-	"errors"
-	"os"
 	"time"
 
 	"github.com/urfave/cli/v2"
 
+	"ratchet/contract"
 	"ratchet/internal/plain"
 	"ratchet/internal/task"
 )
 
-func checkCommand() *cli.Command {
-	return &cli.Command{
-		Name: "check", Usage: "run the task's checks, and record how they ended", Category: tasks, Action: check,
-		Flags: callerFlags(&cli.DurationFlag{Name: "timeout", Usage: "give each check this `TIME`", DefaultText: "the config's"}),
-	}
-}
-
-func check(c *cli.Context) error {
-	t, cfg, err := open(c)
+func check(c *cli.Context, t *task.Task, cfg *contract.Config) error {
+	cfg.CheckTimeout = cmp.Or(contract.Duration(c.Duration("timeout")), cfg.CheckTimeout)
+	record, err := t.Check(interruptible(c), cfg, progress(c))
 	if err != nil {
 		return err
 	}
-	if c.IsSet("timeout") && c.Duration("timeout") <= 0 {
-		return errors.New("--timeout must be above zero; give a length of time such as 10m")
+	if len(record.Touched) > 0 {
+		defer complain(plain.List(record.Touched, 3) + " changed while the checks ran, so they are " +
+			"already stale; have git ignore whatever they generate, and run them again")
 	}
-	progress := os.Stdout
-	if c.Bool("json") {
-		progress = os.Stderr
-	}
-	ctx, stop := interruptible(c)
-	defer stop()
-	record, err := t.Check(ctx, cfg, cmp.Or(c.Duration("timeout"), time.Duration(cfg.CheckTimeout)), progress)
-	if err != nil {
-		return err
-	}
-	err = report(c, record, func() {
+	return showThenExit(c, record, func() {
 		passed := 0
 		for _, r := range record.Results {
 			if r.Exit == 0 {
@@ -45,34 +29,15 @@ func check(c *cli.Context) error {
 			}
 		}
 		say("%d of %s passed.", passed, plain.Count(len(record.Results), "check"))
-	})
-	if len(record.Touched) > 0 {
-		complain(plain.List(record.Touched, 3) + " changed while the checks ran, so they are already stale; " +
-			"have git ignore whatever they generate, and run them again")
-	}
-	if err == nil && !record.Passed {
-		return exit(exitFailed)
-	}
-	return err
+	}, !record.Passed, exitFailed)
 }
 
-func doneCommand() *cli.Command {
-	return &cli.Command{
-		Name: "done", Usage: "end the task, if its checks hold and nothing changed out of scope", Category: tasks,
-		Flags: callerFlags(), Action: done,
-	}
-}
-
-func done(c *cli.Context) error {
-	t, cfg, err := open(c)
-	if err != nil {
-		return err
-	}
+func done(c *cli.Context, t *task.Task, cfg *contract.Config) error {
 	review, result, err := t.Finish(cfg, time.Now())
 	if err != nil {
 		return err
 	}
-	err = report(c, struct {
+	err = showThenExit(c, struct {
 		Done bool `json:"done"`
 		*task.Review
 		Result *task.Result `json:"result,omitempty"`
@@ -85,14 +50,12 @@ func done(c *cli.Context) error {
 		if !result.Certified {
 			verdict = "it had no checks, so the work is not certified"
 		}
-		say("Task %s is done: %s changed, none out of scope, and %s.", t.ID, plain.Count(len(result.Changed), "file"), verdict)
+		say("Task %s is done: %s changed, none out of scope, and %s.",
+			t.ID, plain.Count(len(result.Changed), "file"), verdict)
 		printResumed(*result)
-	})
+	}, result == nil, exitRefused)
 	for _, obstacle := range review.Obstacles {
 		complain("not done: " + obstacle)
-	}
-	if err == nil && result == nil {
-		return exit(exitRefused)
 	}
 	return err
 }

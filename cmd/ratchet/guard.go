@@ -1,8 +1,6 @@
 package main
 
 import (
-	"errors"
-	"os"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -13,63 +11,41 @@ import (
 	"ratchet/internal/task"
 )
 
-const guarding = "The guard"
-
-func guardCommand() *cli.Command {
-	return &cli.Command{
-		Name: "guard", Usage: "decide on one tool call, read as JSON from standard input", Category: guarding,
-		Flags: []cli.Flag{
-			&cli.StringFlag{Name: "format", Usage: "answer as `HARNESS` expects: claude, grok or codex", DefaultText: "as the payload shows"},
-			&cli.BoolFlag{Name: "json", Hidden: true}, // it always prints JSON
-		},
-		Subcommands: []*cli.Command{explainCommand()},
-		Action: func(c *cli.Context) (err error) {
-			var format adapters.Harness
-			if c.IsSet("format") {
-				if format, err = adapters.Parse(c.String("format")); err != nil {
-					return err
-				}
-			}
-			hook.Run(format)
-			return nil
-		},
+func runGuard(c *cli.Context) (err error) {
+	var format adapters.Harness
+	if c.IsSet("format") {
+		if format, err = adapters.Parse(c.String("format")); err != nil {
+			return err
+		}
 	}
-}
-
-func explainCommand() *cli.Command {
-	return &cli.Command{
-		Name: "explain", Usage: "show how a shell command is read, and which rule decides; logs nothing", Category: guarding,
-		ArgsUsage: "'COMMAND'", Flags: callerFlags(), Action: explain,
-	}
+	hook.Run(format)
+	return nil
 }
 
 func explain(c *cli.Context) error {
 	if c.NArg() != 1 {
-		return usageError(c, errors.New("give the command as one quoted argument"), false)
+		return usage(c, "give the command as one quoted argument")
 	}
-	dir, err := os.Getwd()
+	project := task.Find(here)
+	if project != nil {
+		if _, err := project.Config(); err != nil {
+			complain(err.Error())
+		}
+	}
+	x, err := hook.Explain(callerOf(c, project), here, c.Args().First())
 	if err != nil {
 		return err
 	}
-	t, cfg, err := open(c)
-	if err != nil && task.Find(dir) != nil {
-		return err
-	}
-	x, err := hook.Explain(t, cfg, dir, c.Args().First())
-	if err != nil {
-		return err
-	}
-	if err := report(c, x, func() { printExplanation(x) }); err != nil || x.Decision.Allow {
-		return err
-	}
-	return exit(exitRefused)
+	return showThenExit(c, x, func() { printExplanation(x) }, !x.Decision.Allow, exitRefused)
 }
 
 func printExplanation(x hook.Explanation) {
+	extent := map[shell.Reach]string{
+		shell.Existing: " and all in it", shell.Anything: " and anything below it",
+	}
 	for _, e := range x.Reading.Effects {
 		name, _ := x.Site.Locate(e.Path)
-		extent := map[shell.Reach]string{shell.Existing: " and all in it", shell.Anything: " and anything below it"}[e.Reach]
-		say("%-7s %s%s  (%s)", e.Op, name, extent, e.By)
+		say("%-7s %s%s  (%s)", e.Op, name, extent[e.Reach], e.By)
 	}
 	for _, e := range x.Reading.Unresolved {
 		say("%-7s %s, which cannot be worked out  (%s)", e.Op, e.Path, e.By)

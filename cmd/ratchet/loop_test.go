@@ -19,7 +19,7 @@ import (
 	"ratchet/internal/demo"
 	"ratchet/internal/files"
 	"ratchet/internal/jsonx"
-	"ratchet/internal/loop"
+	"ratchet/internal/loop/report"
 	"ratchet/internal/loop/slate"
 	"ratchet/internal/loop/state"
 	"ratchet/internal/testing/fixture"
@@ -90,7 +90,7 @@ func (s sandbox) write(name string, data []byte) {
 	}
 }
 
-func (s sandbox) report() (r loop.Report) {
+func (s sandbox) report() (r report.Report) {
 	if err := json.Unmarshal([]byte(s.must("ratchet report --json")), &r); err != nil {
 		s.Fatal(err)
 	}

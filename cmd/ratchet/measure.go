@@ -1,8 +1,8 @@
 package main
 
 import (
-	"errors"
 	"fmt"
+	"math"
 	"os"
 	"strconv"
 	"text/tabwriter"
@@ -11,31 +11,26 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"ratchet/internal/loop"
+	"ratchet/internal/loop/report"
 	"ratchet/internal/plain"
 )
 
-func measureCommand() *cli.Command {
-	return &cli.Command{
-		Name: "measure", Usage: "compare what runs took; changes nothing", Category: running, ArgsUsage: "DIR...", Flags: []cli.Flag{jsonFlag()},
-		Action: func(c *cli.Context) error {
-			if c.NArg() == 0 {
-				return usageError(c, errors.New("name the folder of each run"), false)
-			}
-			runs, err := loop.Measure(c.Args().Slice())
-			if err != nil {
-				return err
-			}
-			for _, warning := range runs.Warnings {
-				complain("warning: " + warning)
-			}
-			return report(c, runs, func() { printMeasurements(runs.Runs) })
-		},
+func measure(c *cli.Context) error {
+	if c.NArg() == 0 {
+		return usage(c, "name the folder of each run")
 	}
+	runs, err := loop.Measure(c.Args().Slice())
+	if err != nil {
+		return err
+	}
+	warn(runs.Warnings...)
+	return show(c, runs, func() { printMeasurements(runs.Runs) })
 }
 
-func printMeasurements(runs []loop.Measurement) {
+func printMeasurements(runs []report.Measurement) {
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	_, _ = fmt.Fprintln(table, "run\ttier\tstatus\trounds\tcost\twall time\tagent calls\thuman decisions\tcheck regressions")
+	_, _ = fmt.Fprintln(table,
+		"run\ttier\tstatus\trounds\tcost\twall time\tagent calls\thuman decisions\tcheck regressions")
 	for _, m := range runs {
 		cost, regressions := "unknown", "no checks"
 		if m.Dollars != nil {
@@ -46,8 +41,9 @@ func printMeasurements(runs []loop.Measurement) {
 		if m.Regressions != nil {
 			regressions = strconv.Itoa(*m.Regressions)
 		}
-		_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%d\t%s\t%v\t%d\t%d\t%s\n", plain.Line(m.Dir), m.Tier, m.Status, m.Rounds, cost,
-			time.Duration(m.Seconds*float64(time.Second)).Round(time.Second), m.Calls, m.Decisions, regressions)
+		_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%d\t%s\t%v\t%d\t%d\t%s\n",
+			plain.Line(m.Dir), m.Tier, m.Status, m.Rounds, cost,
+			time.Duration(math.Round(m.Seconds))*time.Second, m.Calls, m.Decisions, regressions)
 	}
 	_ = table.Flush()
 	say("These say what each run took, and not how good its result is.")

@@ -10,12 +10,8 @@ import (
 	"ratchet/internal/plain"
 )
 
-func jsonFlag() cli.Flag {
-	return &cli.BoolFlag{Name: "json", Usage: "print JSON", DisableDefaultText: true}
-}
-
-// report prints v as JSON if that was asked for, and else calls text.
-func report[T any](c *cli.Context, v T, text func()) error {
+// show prints v as JSON if that was asked for, and else calls text.
+func show[T any](c *cli.Context, v T, text func()) error {
 	if !c.Bool("json") {
 		text()
 		return nil
@@ -36,3 +32,25 @@ func field(name string, values ...string) {
 }
 
 func complain(message string) { fmt.Fprintln(os.Stderr, "ratchet: "+plain.Line(message)) }
+
+// showThenExit is show, followed by that exit code if failed is set.
+func showThenExit[T any](c *cli.Context, v T, text func(), failed bool, code int) error {
+	if err := show(c, v, text); err != nil || !failed {
+		return err
+	}
+	return exit(code)
+}
+
+// progress returns where to write while a command works, which must not mix with its JSON.
+func progress(c *cli.Context) *os.File {
+	if c.Bool("json") {
+		return os.Stderr
+	}
+	return os.Stdout
+}
+
+func warn(warnings ...string) {
+	for _, warning := range warnings {
+		complain("warning: " + warning)
+	}
+}

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -13,16 +12,10 @@ import (
 	"ratchet/contract"
 	"ratchet/internal/files"
 	"ratchet/internal/hook"
+	"ratchet/internal/layout"
 	"ratchet/internal/plain"
+	"ratchet/internal/task"
 )
-
-func routeCommand() *cli.Command {
-	return &cli.Command{
-		Name: "route", Usage: "show what task a prompt would get, and start nothing", Category: tasks,
-		ArgsUsage: "['PROMPT']", Description: "With no PROMPT, it reads one from standard input.",
-		Flags: []cli.Flag{jsonFlag()}, Action: route,
-	}
-}
 
 type routeReport struct {
 	Enabled  bool             `json:"enabled"`
@@ -33,11 +26,7 @@ type routeReport struct {
 	Limits   *contract.Limits `json:"limits,omitempty"`
 }
 
-func route(c *cli.Context) error {
-	_, cfg, err := open(c)
-	if err != nil {
-		return err
-	}
+func route(c *cli.Context, _ *task.Task, cfg *contract.Config) error {
 	routing, err := cfg.Routing()
 	if err != nil {
 		return err
@@ -51,7 +40,7 @@ func route(c *cli.Context) error {
 		prompt = string(plain.TrimBOM(data))
 	}
 	if c.NArg() > 1 || strings.TrimSpace(prompt) == "" {
-		return usageError(c, errors.New("give the prompt as one quoted argument, or on standard input"), false)
+		return usage(c, "give the prompt as one quoted argument, or on standard input")
 	}
 	r := routeReport{Enabled: routing.Enabled, Ignored: hook.Automatic(prompt)}
 	if !r.Ignored {
@@ -64,7 +53,7 @@ func route(c *cli.Context) error {
 		}
 		r.Role, r.ReadOnly, r.Limits = k.Role, k.ReadOnly, &k.Limits
 	}
-	return report(c, r, func() { r.print(k) })
+	return show(c, r, func() { r.print(k) })
 }
 
 func (r routeReport) print(k *contract.Contract) {
@@ -81,6 +70,6 @@ func (r routeReport) print(k *contract.Contract) {
 		printContract(k)
 	}
 	if !r.Enabled {
-		say(`Routing is off. To turn it on, set "enabled": true under "route" in .ratchet/config.json.`)
+		say(`Routing is off. To turn it on, set "enabled": true under "route" in %s.`, layout.Config)
 	}
 }

@@ -16,10 +16,6 @@ import (
 	"ratchet/internal/task"
 )
 
-func statusCommand() *cli.Command {
-	return &cli.Command{Name: "status", Usage: "show how the open task stands", Category: tasks, Flags: callerFlags(), Action: status}
-}
-
 type statusReport struct {
 	Mode   contract.Mode      `json:"mode"`
 	Task   *contract.Contract `json:"task"` // null if none is open
@@ -33,11 +29,7 @@ type statusReport struct {
 	Bound []*contract.Contract `json:"bound,omitempty"` // open for other sessions or agents
 }
 
-func status(c *cli.Context) error {
-	t, cfg, err := open(c)
-	if err != nil {
-		return err
-	}
+func status(c *cli.Context, t *task.Task, cfg *contract.Config) error {
 	if t.Fault != nil {
 		return t.Fault
 	}
@@ -52,7 +44,7 @@ func status(c *cli.Context) error {
 			return err
 		}
 	}
-	return report(c, r, r.print)
+	return show(c, r, r.print)
 }
 
 func (r *statusReport) fill(t *task.Task, cfg *contract.Config) (err error) {
@@ -86,7 +78,8 @@ func (r *statusReport) print() {
 	} else {
 		say("Task %s is open.", r.Task.ID)
 		printContract(r.Task)
-		field("calls", fmt.Sprintf("%d allowed, %d denied, %d warned", r.Calls.Allowed, r.Calls.Denied, r.Calls.Warned))
+		field("calls", fmt.Sprintf("%d allowed, %d denied, %d warned",
+			r.Calls.Allowed, r.Calls.Denied, r.Calls.Warned))
 		if r.Spent != nil {
 			field("spent", plain.Count(len(r.Spent.Files), "file")+", "+plain.Count(r.Spent.Writes, "write"))
 		}
@@ -95,7 +88,8 @@ func (r *statusReport) print() {
 		if r.Review.Uncertified != "" {
 			field("stopped", "uncertified: "+r.Review.Uncertified)
 		}
-		if field("not done", r.Review.Obstacles...); len(r.Review.Obstacles) == 0 {
+		field("not done", r.Review.Obstacles...)
+		if len(r.Review.Obstacles) == 0 {
 			field("ready", "`"+r.Task.Command("done")+"` would pass")
 		}
 	}
@@ -107,19 +101,8 @@ func (r *statusReport) print() {
 	}
 }
 
-func logCommand() *cli.Command {
-	return &cli.Command{
-		Name: "log", Usage: "list the events of the open task, or else of the last one", Category: tasks, Action: showLog,
-		Flags: callerFlags(
-			&cli.StringFlag{Name: "task", Usage: "list the task with this `ID`, or \"none\" for calls made between tasks"},
-			&cli.BoolFlag{Name: "denied", Usage: "list only denials, warnings and findings", DisableDefaultText: true}),
-	}
-}
-
-func showLog(c *cli.Context) error {
-	t, _, err := open(c)
+func showLog(c *cli.Context, t *task.Task, _ *contract.Config) (err error) {
 	switch {
-	case err != nil:
 	case c.String("task") == "none":
 		t = &task.Task{Project: t.Project}
 	case c.IsSet("task"):
@@ -171,7 +154,8 @@ func printEvent(e task.Event) {
 		say("%s", strings.TrimSpace(head+e.Reason))
 		return
 	}
-	if say("%s%s %s", head, e.Tool, plain.Clip(cmp.Or(e.Input, plain.List(e.Paths, 3)), 100)); e.Reason != "" {
+	say("%s%s %s", head, e.Tool, plain.Clip(cmp.Or(e.Input, plain.List(e.Paths, 3)), 100))
+	if e.Reason != "" {
 		say("%*s%s", len(head), "", e.Reason)
 	}
 }

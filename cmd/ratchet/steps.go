@@ -12,68 +12,41 @@ import (
 	"ratchet/internal/files"
 	"ratchet/internal/jsonx"
 	"ratchet/internal/loop"
+	"ratchet/internal/loop/report"
 	"ratchet/internal/loop/state"
 	"ratchet/internal/plain"
 )
 
-const stepping = "The steps of a loop, as `next` gives them"
-
-func step(name, usage string, action func(*cli.Context, *loop.Run) error) *cli.Command {
-	return &cli.Command{Name: name, Usage: usage, Category: stepping, Flags: []cli.Flag{jsonFlag()}, Action: withRun(action)}
-}
-
-func stepCommands() []*cli.Command {
-	return []*cli.Command{
-		step("next", "list every step that is ready, with its exact command; changes nothing", next),
-		step("next-round", "open the next round, unless that would cross the cap", nextRound),
-		step("seal-run", "run the sealed checks on the round's candidates", sealRun),
-		step("slate", "capture each side's evidence, and draw the labels", makeSlate),
-		step("merge", "merge the gauntlet's pieces; a conflict becomes a builder's ticket", merge),
-		step("promote", "close the round, and move the champion if the challenger won", promote),
-		{
-			Name: "adjudicate", Usage: "work out the verdict of a panel, read as JSON from standard input", Category: stepping,
-			Flags: []cli.Flag{switchFlag("round", "take the open round's panel from the ledger, and log the verdict"), jsonFlag()},
-			Action: func(c *cli.Context) error {
-				if c.Bool("round") {
-					return withRun(adjudicateRound)(c)
-				}
-				return adjudicatePanel()
-			},
-		},
-	}
-}
-
 func next(c *cli.Context, r *loop.Run) error {
 	answer := r.Next()
-	err := report(c, answer, func() { fmt.Print(nextText(r)) })
-	switch {
-	case err == nil && answer.Status == state.Faulted:
-		return exit(exitIntegrity)
-	case err == nil && answer.Status == state.Unguarded:
-		return exit(exitFailed)
-	}
-	return err
+	code := map[state.Status]int{state.Faulted: exitIntegrity, state.Unguarded: exitFailed}[answer.Status]
+	return showThenExit(c, answer, func() { fmt.Print(nextText(r)) }, code != 0, code)
 }
 
 // nextText is comments and commands, so that a script can run the lines as they are.
 func nextText(r *loop.Run) string {
 	var text strings.Builder
-	line := func(format string, args ...any) { text.WriteString(plain.Line(fmt.Sprintf(format, args...)) + "\n") }
+	line := func(format string, args ...any) {
+		text.WriteString(plain.Line(fmt.Sprintf(format, args...)) + "\n")
+	}
 	answer := r.Next()
 	line("# Round %d; the run is %s.", answer.Round, answer.Status)
 	for _, s := range answer.Steps {
 		line("# %s", s.Why)
-		subagent := s.Do == state.DoSpawn && r.Model(s.Model).Command == "" && os.Getenv("RATCHET_AGENT") == ""
+		subagent := s.Do == state.DoSpawn && r.State.Model(s.Model).Command == "" &&
+			os.Getenv("RATCHET_AGENT") == ""
 		switch {
 		case answer.Status == state.Unguarded:
 			continue
-		case subagent && r.Hooked:
-			line("#   as a subagent of type %s, with model %s and exactly this prompt: %s", s.Type, s.Model, s.Text)
+		case subagent && r.State.Hooked:
+			line("#   as a subagent of type %s, with model %s and exactly this prompt: %s",
+				s.Type, s.Model, s.Text)
 			line("#   and then run `ratchet wait %s`", s.Ticket)
 			continue
 		case subagent:
 			line("#   as a subagent, with exactly this text: %s", s.Text)
-			line("#   and then run `ratchet wait %s`. Or, with an agent command in RATCHET_AGENT:", s.Ticket)
+			line("#   and then run `ratchet wait %s`. Or, with an agent command in RATCHET_AGENT:",
+				s.Ticket)
 		}
 		line("%s", s.Command)
 	}
@@ -87,31 +60,32 @@ func nextRound(c *cli.Context, r *loop.Run) error {
 	}
 	return outcome(c, err, round.Opening, func() {
 		aim := map[state.Purpose]string{
-			state.Begin: "to make what the run needs to begin", state.Assemble: "to smooth the pieces into a whole",
-			state.Attempt: "for a first build of " + string(round.Piece), state.Gather: "to merge the pieces",
+			state.Begin:    "to make what the run needs to begin",
+			state.Assemble: "to smooth the pieces into a whole",
+			state.Attempt:  "for a first build of " + string(round.Piece),
+			state.Gather:   "to merge the pieces",
 		}[round.Purpose]
 		if round.Gap != nil {
-			aim = fmt.Sprintf("for %s, on gap %s: %s", round.Piece, round.Gap.ID, plain.Clip(round.Aim.Text, 200))
+			aim = fmt.Sprintf("for %s, on gap %s: %s",
+				round.Piece, round.Gap.ID, plain.Clip(round.Aim.Text, 200))
 		}
 		say("Round %d is open, %s", round.Number, aim)
 	})
 }
 
 func sealRun(c *cli.Context, r *loop.Run) error {
-	ctx, stop := interruptible(c)
-	defer stop()
-	round, err := r.SealRun(ctx)
+	round, err := r.SealRun(interruptible(c))
 	if round == nil {
 		return err
 	}
 	err = outcome(c, err, round.Checks, func() {
 		for _, checked := range round.Checks {
 			for _, result := range checked.Results {
-				say("  %.12s, check %s", checked.Commit, loop.Describe(result))
+				say("  %.12s, check %s", checked.Commit, report.Describe(result))
 			}
 		}
-		if len(r.Checks) == 0 {
-			say("  the gate is empty: the brief has no sealed checks")
+		if len(r.State.Checks) == 0 {
+			say("  " + report.NoChecks)
 		}
 	})
 	if err == nil && round.Blocked() && round.Purpose != state.Begin {
@@ -121,9 +95,7 @@ func sealRun(c *cli.Context, r *loop.Run) error {
 }
 
 func makeSlate(c *cli.Context, r *loop.Run) error {
-	ctx, stop := interruptible(c)
-	defer stop()
-	round, err := r.Slate(ctx)
+	round, err := r.Slate(interruptible(c))
 	if round == nil {
 		return err
 	}
@@ -134,7 +106,8 @@ func makeSlate(c *cli.Context, r *loop.Run) error {
 			say("  the slate is uneven: %s", difference)
 		}
 		if len(made.Unsteady) > 0 {
-			say("  two captures of %.10s differ in %s, so a difference there may be noise", made.Again.Of, plain.List(made.Unsteady, 10))
+			say("  two captures of %.10s differ in %s, so a difference there may be noise",
+				made.Again.Of, plain.List(made.Unsteady, 10))
 		}
 	})
 }
@@ -147,7 +120,8 @@ func adjudicateRound(c *cli.Context, r *loop.Run) error {
 	result := round.Final()
 	if s := round.Selection; result == nil {
 		return outcome(c, err, s, func() {
-			say("  run-off: %s goes on%s; criteria won: %v", s.Ticket, map[bool]string{true: ", by default"}[s.ByDefault], s.Won)
+			how := map[bool]string{true: ", by default"}[s.ByDefault]
+			say("  run-off: %s goes on%s; criteria won: %v", s.Ticket, how, s.Won)
 		})
 	}
 	return outcome(c, err, result, func() {
@@ -167,13 +141,17 @@ func merge(c *cli.Context, r *loop.Run) error {
 			if join.Commit != "" {
 				say("  merged %s", join.Piece)
 			} else {
-				say("  %s conflicts in %s, for a builder to settle", join.Piece, plain.List(join.Conflicts, 3))
+				say("  %s conflicts in %s, for a builder to resolve",
+					join.Piece, plain.List(join.Conflicts, 3))
 			}
 		}
 	})
 }
 
-func adjudicatePanel() error {
+func runAdjudicate(c *cli.Context) error {
+	if c.Bool("round") {
+		return withRun(adjudicateRound)(c)
+	}
 	var panel adjudicate.Panel
 	data, err := files.ReadAll(os.Stdin, 8<<20)
 	if err == nil {
@@ -181,9 +159,11 @@ func adjudicatePanel() error {
 	}
 	result := adjudicate.Duel(panel)
 	if err != nil {
-		result = adjudicate.Result{Verdict: adjudicate.Invalid, Reason: err.Error(), Judges: []adjudicate.Vote{}}
+		result = adjudicate.Duel(adjudicate.Panel{}) // which is invalid
+		result.Reason = err.Error()
 	}
-	if _, err := os.Stdout.Write(jsonx.Encode(result)); err != nil || result.Verdict != adjudicate.Invalid {
+	_, err = os.Stdout.Write(jsonx.Encode(result))
+	if err != nil || result.Verdict != adjudicate.Invalid {
 		return err
 	}
 	return errors.New("the panel is invalid: " + result.Reason)
@@ -196,7 +176,7 @@ func promote(c *cli.Context, r *loop.Run) error {
 	}
 	return outcome(c, err, round.Closing, func() {
 		fate := "there is no champion"
-		if champion := r.Champion(); round.Closing.Champion != nil {
+		if champion := r.State.Champion(); round.Closing.Champion != nil {
 			fate = "the champion is now " + champion.Commit[:12]
 		} else if champion != nil {
 			fate = "the champion stays " + champion.Commit[:12]

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"time"
@@ -12,38 +11,15 @@ import (
 	"ratchet/internal/loop/state"
 )
 
-func ticketCommands() []*cli.Command {
-	command := func(name, usage string, open func(func(*cli.Context, *loop.Run) error) cli.ActionFunc,
-		action func(*cli.Context, *loop.Run, string) error, flags ...cli.Flag,
-	) *cli.Command {
-		return &cli.Command{
-			Name: name, Usage: usage, Category: stepping, ArgsUsage: "TICKET", Flags: append(flags, jsonFlag()),
-			Action: open(func(c *cli.Context, r *loop.Run) error {
-				if c.NArg() != 1 {
-					return usageError(c, errors.New("give one ticket, as `ratchet next` names it"), false)
-				}
-				return action(c, r, c.Args().First())
-			}),
-		}
-	}
-	return []*cli.Command{
-		command("packet", "print a child's instructions, and take up its ticket", anyCaller, packet),
-		command("record", "log a child's result, read as JSON from standard input", anyCaller, record),
-		command("spawn", "run a child by its model's command, under its deadline", withRun, spawn,
-			&cli.StringFlag{Name: "command", Usage: "the `COMMAND` for a model that has none", EnvVars: []string{"RATCHET_AGENT"}}),
-		command("wait", "wait for a child that the harness started", withRun, wait,
-			&cli.DurationFlag{Name: "timeout", Usage: "return after this `TIME` at most", Value: loop.MaxWait},
-			switchFlag("ended", "the child has ended: if its ticket is open, it is dead")),
-	}
-}
-
-func packet(c *cli.Context, r *loop.Run, id string) error {
+func packet(c *cli.Context, r *loop.Run) error {
+	id := c.Args().First()
 	text, err := r.Packet(id)
-	return outcome(c, err, map[string]string{"ticket": id, "packet": text}, func() { fmt.Print(text) })
+	result := map[string]string{"ticket": id, "packet": text}
+	return outcome(c, err, result, func() { fmt.Print(text) })
 }
 
-func record(c *cli.Context, r *loop.Run, id string) error {
-	receipt, err := r.Record(id, os.Stdin)
+func record(c *cli.Context, r *loop.Run) error {
+	receipt, err := r.Record(c.Args().First(), os.Stdin)
 	return outcome(c, err, receipt, func() {
 		if receipt.Packet == "" {
 			say("Recorded. Your ticket takes no more; end your turn.")
@@ -53,17 +29,13 @@ func record(c *cli.Context, r *loop.Run, id string) error {
 	})
 }
 
-func spawn(c *cli.Context, r *loop.Run, id string) error {
-	ctx, stop := interruptible(c)
-	defer stop()
-	t, err := r.Spawn(ctx, id, c.String("command"))
+func spawn(c *cli.Context, r *loop.Run) error {
+	t, err := r.Spawn(interruptible(c), c.Args().First(), c.String("command"))
 	return reportChild(c, t, err)
 }
 
-func wait(c *cli.Context, r *loop.Run, id string) error {
-	ctx, stop := interruptible(c)
-	defer stop()
-	t, err := r.Wait(ctx, id, c.Duration("timeout"), c.Bool("ended"))
+func wait(c *cli.Context, r *loop.Run) error {
+	t, err := r.Wait(interruptible(c), c.Args().First(), c.Duration("timeout"), c.Bool("ended"))
 	return reportChild(c, t, err)
 }
 
@@ -83,9 +55,8 @@ func reportChild(c *cli.Context, t *state.Ticket, err error) error {
 	case t.Candidate() != nil:
 		detail = ": " + t.Candidate().Direction
 	}
-	err = outcome(c, err, map[string]string{"ticket": t.ID, "status": status, "cause": t.Cause}, func() {
-		say("  %s on %s: %s%s", t.ID, t.Model, status, detail)
-	})
+	result := map[string]string{"ticket": t.ID, "status": status, "cause": t.Cause}
+	err = outcome(c, err, result, func() { say("  %s on %s: %s%s", t.ID, t.Model, status, detail) })
 	if err == nil && t.Fate == state.Dead {
 		return exit(exitFailed)
 	}

@@ -1,47 +1,98 @@
 package hook
 
 import (
-	"fmt"
 	"strings"
 
+	"ratchet/adapters"
 	"ratchet/guard"
+	"ratchet/internal/loop/hookstate"
 	"ratchet/internal/plain"
 	"ratchet/internal/task"
 )
 
-// after sweeps, if the call was one that asked for it. A denial here stops
-// nothing: it tells the agent what was found.
-func (f *firing) after(t *task.Task) guard.Decision {
+// This file answers the end of a tool call.
+
+// afterTask sweeps, and gives the agent any text that it could not be given at its prompt.
+func (e *event) afterTask(project *task.Project) (guard.Decision, adapters.Response) {
+	if project == nil {
+		return unguarded, adapters.Response{}
+	}
+	t, text := project.Lookup(e.holder()), ""
+	// A routed task that began during this command came from the command, and not from the user.
+	if e.Agent == "" && e.Call.Action == guard.Shell && t.Use() {
+		const why = "it was started during one of the agent's commands, and not by the user's prompt"
+		if _, err := t.Abandon(why, e.now); err == nil {
+			text = "ratchet has ended task " + t.ID + ": " + why + ". Ask the user how to go on."
+			t = project.Lookup(e.holder())
+		}
+	}
+	d := e.sweep(t)
+	if d.Allow && e.Agent == "" && text == "" {
+		text = t.Dequeue()
+	}
+	if !d.Allow || text == "" {
+		return d, adapters.Response{}
+	}
+	return d, adapters.Tell(e.Harness, e.Moment, text)
+}
+
+// sweep ends the call's sweep, if it has one. A denial here stops nothing: it tells the agent
+// what was found.
+func (e *event) sweep(t *task.Task) guard.Decision {
 	clean := guard.Decision{Allow: true, Rule: guard.Swept}
-	if !t.Sweeping(f.identity()...) {
+	if !t.Sweeping(e.identity()...) {
 		return clean
 	}
-	f.deadline.Reset(timeToSweep)
+	e.deadline.Reset(timeToSweep)
 	cfg, err := t.Config()
 	if err != nil {
 		return guard.Deny(guard.Unreadable, err.Error())
 	}
-	policy := t.Policy(cfg, f.now)
-	strays, err := t.EndSweep(policy, f.identity()...)
+	policy := t.Policy(cfg, e.now)
+	strays, err := t.EndSweep(policy, e.identity()...)
 	switch {
 	case err != nil:
-		return guard.Deny(guard.Unreadable, fmt.Sprintf("the sweep could not run (%v). `ratchet status` shows what has changed.", err))
+		return guard.Deny(guard.Unreadable,
+			"the sweep could not run ("+err.Error()+"). `ratchet status` shows what has changed.")
 	case len(strays) == 0:
 		return clean
 	}
 	d := guard.Deny(guard.OutOfScope, strayReason(policy, strays), task.StrayPaths(strays)...)
-	_ = t.Log(f.event(task.KindSweep, d)) // the finding itself is saved
+	_ = t.Log(e.logLine(task.KindSweep, d)) // the finding itself is saved
 	return d
 }
 
 func strayReason(p *guard.Policy, strays []task.Stray) string {
-	names := plain.Clip(plain.List(task.StrayPaths(strays), 3), 70)
+	reason := "that call changed " + plain.Clip(plain.List(task.StrayPaths(strays), 3), 70)
 	if p.Contract == nil {
-		return "that call changed " + names + ", and no task is open. Nothing was reverted. Tell the user, and start no more work without a task."
+		return reason + ", and no task is open. Nothing was reverted. " +
+			"Tell the user, and start no more work without a task."
 	}
-	reason := fmt.Sprintf("that call changed %s, outside scope %s. `ratchet done` will refuse until ", names, plain.Clip(p.Contract.Scope.String(), 40))
-	if undo := strays[0].Undo; len(strays) == 1 && undo != "" && len(reason+undo) < 200 && !strings.Contains(undo, "`") {
+	reason += ", outside scope " + plain.Clip(p.Contract.Scope.String(), 40) +
+		". `ratchet done` will refuse until "
+	undo := strays[0].Undo
+	if len(strays) == 1 && undo != "" && len(reason+undo) < 200 && !strings.Contains(undo, "`") {
 		return reason + "it is put back (from the root: `" + undo + "`) or the user amends the task."
 	}
 	return reason + "that is put back (`ratchet status` shows how) or the user amends the task."
+}
+
+// afterInRun withdraws the attestations that a call did not use, and gives a hooked run to the
+// session that has just started it.
+func (e *event) afterInRun(run hookstate.Dir) {
+	line := e.Call.Input
+	if e.Call.Action != guard.Shell || !strings.Contains(line, "record") && !strings.Contains(line, "init") {
+		return
+	}
+	call, err := e.read()
+	c, unknown := run.Identify(e.who())
+	if err != nil || unknown != nil {
+		return
+	}
+	for i := range call.Count("record") {
+		run.Attestation(c.Ticket.ID, e.nth(i)...).Take()
+	}
+	if call.Count("loop init") > 0 && c.Hooked && c.Fresh && c.Owner == "" && !e.isChild() {
+		_ = run.SetOwner(e.who()) // if this fails, its first step tries again and says why
+	}
 }

@@ -1,13 +1,15 @@
-// Package hook does what each hook event calls for. It is the whole of
-// ratchet-hook and of `ratchet guard`, and runs on every tool call, so it and
-// all that it imports must start quickly. Start with [Run].
+// Package hook does what each hook event calls for. It is the whole of ratchet-hook and of
+// `ratchet guard`, and runs on every tool call, so it and all that it imports must start quickly.
+//
+// Start with [Run]. A tool call is first decided on, in decide.go, and then recorded, in
+// record.go. [Explain] only decides.
 package hook
 
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"os"
+	"strings"
 	"sync"
 	"time"
 
@@ -15,7 +17,7 @@ import (
 	"ratchet/guard"
 	"ratchet/internal/files"
 	"ratchet/internal/git"
-	"ratchet/internal/plain"
+	"ratchet/internal/loop/hookstate"
 	"ratchet/internal/task"
 )
 
@@ -28,8 +30,8 @@ const (
 	timeToSweep  = 50 * time.Second
 )
 
-// A firing is the handling of one event.
-type firing struct {
+// An event is one event that is being handled.
+type event struct {
 	adapters.Event
 	payload  []byte
 	dir      string // the process's own
@@ -41,120 +43,124 @@ type firing struct {
 // harness to answer if the payload does not show which sent it; it may be "".
 func Run(expected adapters.Harness) {
 	var mu sync.Mutex
-	harness, moment := cmp.Or(expected, adapters.Script), adapters.Before
-	exit := func(d guard.Decision) {
+	sender, moment := cmp.Or(expected, adapters.Script), adapters.Before
+	deny := func(format string, args ...any) {
 		mu.Lock() // and never unlocked: the first answer is the only one
-		send(adapters.Reply(harness, moment, d))
+		d := guard.Deny(guard.Unreadable, fmt.Sprintf(format, args...))
+		send(adapters.Reply(sender, moment, d))
 	}
 	defer func() {
-		exit(guard.Deny(guard.Unreadable, fmt.Sprintf("the guard failed (%v). Try the call in a simpler form, and report this as a bug.", recover())))
+		deny("the guard failed (%v). Try a simpler form of the call, and report this as a bug.", recover())
 	}()
-	f := firing{now: time.Now()}
-	f.dir, _ = os.Getwd() // if it is gone, only a payload with no cwd is affected, and that is denied
-	f.deadline = time.AfterFunc(timeToDecide, func() {
-		exit(guard.Deny(guard.Unreadable, "the guard ran out of time (3 s to read a call, 50 s for git). Try a simpler call, or one on fewer files."))
+	e := event{now: time.Now()}
+	e.dir, _ = os.Getwd() // if it is gone, a payload with no cwd is denied
+	e.deadline = time.AfterFunc(timeToDecide, func() {
+		deny("the guard ran out of time (3 s to read a call, 50 s for git). " +
+			"Try a simpler call, or one on fewer files.")
 	})
 	data, err := files.ReadAll(os.Stdin, maxPayload)
 	if err != nil {
-		exit(guard.Deny(guard.Unreadable, fmt.Sprintf("the payload is unreadable: %v; send the content in smaller parts", err)))
+		deny("the payload is unreadable: %v; send the content in smaller parts", err)
 	}
-	f.payload = data
-	f.Event, err = adapters.Decode(expected, data, adapters.Env{Dir: f.dir, Getenv: os.Getenv})
+	e.payload = data
+	e.Event, err = adapters.Decode(expected, data, adapters.Env{Dir: e.dir, Getenv: os.Getenv})
 	mu.Lock()
-	harness, moment = f.Harness, f.Moment
+	sender, moment = e.Harness, e.Moment
 	if err != nil && isPrompt(data) {
-		harness, moment = cmp.Or(expected, adapters.Claude), adapters.Prompt
+		sender, moment = cmp.Or(expected, adapters.Claude), adapters.Prompt
 	}
 	mu.Unlock()
 	if err != nil {
-		exit(guard.Deny(guard.Unreadable, err.Error()))
+		deny("%v", err)
 	}
-	reply := f.answer()
+	reply := e.answer()
 	mu.Lock()
 	send(reply)
 }
 
 func send(reply adapters.Response) {
-	for w, text := range map[*os.File]string{os.Stdout: reply.Stdout, os.Stderr: reply.Stderr} {
-		if text != "" {
-			_, _ = io.WriteString(w, text) // the exit code says it too
-		}
+	// If these fail, the exit code still gives the answer.
+	if reply.Stdout != "" {
+		_, _ = os.Stdout.WriteString(reply.Stdout)
+	}
+	if reply.Stderr != "" {
+		_, _ = os.Stderr.WriteString(reply.Stderr)
 	}
 	os.Exit(reply.Code)
 }
 
-var unguarded = guard.Decision{Allow: true, Rule: guard.Unguarded}
-
-func (f *firing) answer() adapters.Response {
+func (e *event) answer() adapters.Response {
 	var said adapters.Response
 	d := unguarded
-	switch f.Moment {
+	switch e.Moment {
 	case adapters.Before:
-		d = f.before()
+		d = e.record(e.decide())
 	case adapters.After, adapters.AfterFailure:
-		project := f.project()
-		d, said = f.afterTask(project)
-		if run := f.run(project); run != "" {
-			if f.afterInRun(run); d.Allow && said == (adapters.Response{}) {
-				said = f.lateHandover(run)
+		project := e.project()
+		d, said = e.afterTask(project)
+		if run := e.run(project); run != "" {
+			if e.afterInRun(run); d.Allow && said == (adapters.Response{}) {
+				said = e.lateHandover(run)
 			}
 		}
 	case adapters.SettingsEdit:
-		d = f.settingsEdit()
+		d = e.settingsEdit()
 	case adapters.Start, adapters.Compacted:
-		said = f.started()
+		said = e.started()
 	case adapters.Stop:
-		if said = f.stop(); said == (adapters.Response{}) {
-			said = f.taskStop()
+		if said = e.stop(); said == (adapters.Response{}) {
+			said = e.taskStop()
 		}
 	case adapters.Prompt:
-		said = f.prompted()
+		said = e.prompted()
 	case adapters.ChildStart:
-		f.childStarted()
+		e.childStarted()
 	case adapters.ChildStop, adapters.End:
-		said = f.childStop()
+		said = e.childStop()
 	}
-	return cmp.Or(said, adapters.Reply(f.Harness, f.Moment, d))
+	return cmp.Or(said, adapters.Reply(e.Harness, e.Moment, d))
 }
 
 // project finds the project of the session, which stays the same wherever the
 // agent goes: by where it was started, else by where the call is made.
-func (f *firing) project() *task.Project {
-	here := task.Find(f.Call.Dir)
-	if f.Home != "" && (here == nil || !sameDir(f.Home, here.Repo.Tree)) {
-		if home := task.Find(f.Home); home != nil && (here == nil || here.Root != home.Root) {
+func (e *event) project() *task.Project {
+	here := task.Find(e.Call.Dir)
+	if e.Home != "" && (here == nil || strings.TrimSuffix(e.Home, "/") != here.Repo.Tree) {
+		if home := task.Find(e.Home); home != nil && (here == nil || here.Root != home.Root) {
 			return home
 		}
 	}
-	if here != nil || f.dir == f.Call.Dir {
+	if here != nil || e.dir == e.Call.Dir {
 		return here
 	}
-	if _, elsewhere := git.Locate(f.Call.Dir); elsewhere {
+	if _, elsewhere := git.Locate(e.Call.Dir); elsewhere {
 		return nil // another repository, which does not use ratchet
 	}
-	return task.Find(f.dir)
+	return task.Find(e.dir)
 }
 
-func sameDir(a, b string) bool { return a == b || a == b+"/" }
+// run returns the run that the event belongs to, or "".
+func (e *event) run(project *task.Project) hookstate.Dir {
+	if project == nil {
+		return ""
+	}
+	return hookstate.Find(e.Call.Dir, project.Repo.Tree, project.Root)
+}
 
-func (f *firing) caller() task.Caller { return task.Caller{Session: f.Session, Agent: f.Agent} }
+func (e *event) who() hookstate.Note {
+	ticket := os.Getenv(hookstate.TicketVar)
+	return hookstate.Note{Harness: string(e.Harness), Session: e.Session, Agent: e.Agent, Ticket: ticket}
+}
+
+// isChild reports whether the event is from a subagent, or from a run's spawned child.
+func (e *event) isChild() bool { return e.Agent != "" || e.who().Ticket != "" }
+
+func (e *event) holder() task.Caller { return task.Caller{Session: e.Session, Agent: e.Agent} }
 
 // identity tells the call from others, and is the same before and after it.
-func (f *firing) identity() []string {
-	if f.CallID != "" {
-		return []string{f.Session, f.Agent, f.CallID}
+func (e *event) identity() []string {
+	if e.CallID != "" {
+		return []string{e.Session, e.Agent, e.CallID}
 	}
-	return []string{f.Session, f.Agent, f.Call.Tool, f.Call.Input}
-}
-
-func (f *firing) event(kind task.Kind, d guard.Decision) task.Event {
-	const maxInput, maxPaths = 500, 20
-	e := task.Event{
-		Time: f.now, Kind: kind, Harness: f.Harness, Session: f.Session, Agent: f.Agent, Call: f.CallID, Tool: f.Call.Tool,
-		Allow: d.Allow, Rule: d.Rule, Reason: d.Reason, Paths: d.Paths[:min(len(d.Paths), maxPaths)],
-	}
-	if f.Call.Action != guard.Patch {
-		e.Input = plain.Clip(f.Call.Input, maxInput)
-	}
-	return e
+	return []string{e.Session, e.Agent, e.Call.Tool, e.Call.Input}
 }

@@ -7,50 +7,55 @@ import (
 	"strings"
 
 	"ratchet/adapters"
+	"ratchet/internal/command"
 	"ratchet/internal/files"
+	"ratchet/internal/harness"
+	"ratchet/internal/layout"
+	"ratchet/internal/loop/hookstate"
+	"ratchet/internal/loop/roles"
 	"ratchet/internal/plain"
-	"ratchet/internal/roster"
 )
 
 // This file answers the events that begin and end a session or a child. None of
 // them may hold a session up: on any trouble the hook says nothing.
 
-// post returns the caller's post, if there is a run and that can be told.
-func (f *firing) post() (roster.Post, bool) {
-	run := f.run(f.project())
+// inRun returns the caller's place in the run, if there is one and that can be told.
+func (e *event) inRun() (roles.Caller, hookstate.Dir, bool) {
+	run := e.run(e.project())
 	if run == "" {
-		return roster.Post{}, false
+		return roles.Caller{}, "", false
 	}
-	p, err := run.Post(f.who())
-	return p, err == nil
+	c, err := run.Identify(e.who())
+	return c, run, err == nil
 }
 
 // started gives the handover to a session that has started, resumed or been
-// compacted. Grok Build drops what is said then, so there it waits for a tool call.
-func (f *firing) started() adapters.Response {
-	p, ok := f.post()
-	if !ok || !p.Unfinished() || p.Caller.Agent+p.Caller.Ticket != "" {
+// compacted. If the harness drops what is said then, it waits for the next tool call.
+func (e *event) started() adapters.Response {
+	c, run, ok := e.inRun()
+	if !ok || !c.Unfinished() || e.isChild() {
 		return adapters.Response{}
 	}
-	if p.Owner == f.Session && !f.Compacted {
-		_ = p.Dir.Restarted().Set()
+	if c.Owner == e.Session && !e.Compacted {
+		_ = run.Restarted().Set()
 	}
-	if f.Harness == adapters.Grok {
-		_ = p.Dir.Unbriefed(f.Session, f.Compacted).Set()
+	if harness.Get(e.Harness).DropsContext {
+		_ = run.NeedsHandover(e.Session, e.Compacted).Set()
 		return adapters.Response{}
 	}
-	return adapters.Tell(f.Harness, f.Moment, f.handover(p.Dir, f.Compacted))
+	return adapters.Tell(e.Harness, e.Moment, e.handover(run, e.Compacted))
 }
 
-// lateHandover gives the handover to a session that is still owed it.
-func (f *firing) lateHandover(run roster.Dir) adapters.Response {
-	if f.Harness != adapters.Grok || f.Agent != "" {
+// lateHandover gives the handover to a session that could not be given it at its start.
+func (e *event) lateHandover(run hookstate.Dir) adapters.Response {
+	if !harness.Get(e.Harness).DropsContext || e.Agent != "" {
 		return adapters.Response{}
 	}
 	for _, compacted := range []bool{true, false} {
-		if run.Unbriefed(f.Session, compacted).Take() {
+		if run.NeedsHandover(e.Session, compacted).Take() {
 			// If that first call was `loop resume`, there is no need of another.
-			return adapters.Tell(f.Harness, f.Moment, f.handover(run, compacted || strings.Contains(f.Call.Input, "loop resume")))
+			live := compacted || strings.Contains(e.Call.Input, "loop resume")
+			return adapters.Tell(e.Harness, e.Moment, e.handover(run, live))
 		}
 	}
 	return adapters.Response{}
@@ -58,34 +63,35 @@ func (f *firing) lateHandover(run roster.Dir) adapters.Response {
 
 // handover words the handover for this session. Live says that any children it
 // has started are still at work.
-func (f *firing) handover(run roster.Dir, live bool) string {
+func (e *event) handover(run hookstate.Dir, live bool) string {
 	const maxHandover = 8000 // Claude Code sets longer context aside in a file
-	lead := "This project has an unfinished run of ratchet's loop. Leave it be unless the user wants this session to drive it; " +
-		"if so, run `ratchet loop resume`, then `ratchet next`, and do what that says."
-	if owner, _ := run.Owner(); owner.Session == f.Session && live {
+	const resume = "run `ratchet loop resume`, then `ratchet next`, and do what that says."
+	lead := "This project has an unfinished run of ratchet's loop. " +
+		"Leave it alone unless the user wants this session to drive it; if so, " + resume
+	if owner, _ := run.Owner(); owner.Session == e.Session && live {
 		lead = "You drive this run of ratchet's loop. Run `ratchet next`, and do what it says."
-	} else if owner.Session == f.Session {
-		lead = "You were driving this run of ratchet's loop. To go on, run `ratchet loop resume`, then `ratchet next`, and do what that says."
+	} else if owner.Session == e.Session {
+		lead = "You were driving this run of ratchet's loop. To go on, " + resume
 	}
-	data, _ := files.ReadSmall(filepath.Join(string(run), "gauntlet", "HANDOVER.md"), 16<<20) // the lead is enough to go on with
+	data, _ := files.ReadSmall(filepath.Join(string(run), layout.Handover), 16<<20) // lead will do
 	return lead + "\n\n" + strings.ToValidUTF8(string(data[:min(len(data), maxHandover)]), "")
 }
 
-// stop turns the owner back with the answer of `next`. That takes the whole
-// ledger, and so the larger program.
-func (f *firing) stop() adapters.Response {
-	run := f.run(f.project())
-	if run == "" || f.Leaving || f.Agent != "" || os.Getenv("RATCHET_TICKET") != "" {
+// stop turns the orchestrator back with the answer of `next`. That needs the whole ledger, so it
+// starts the larger program.
+func (e *event) stop() adapters.Response {
+	run := e.run(e.project())
+	if run == "" || e.Leaving || e.isChild() {
 		return adapters.Response{}
 	}
 	self, err := os.Executable()
-	if owner, _ := run.Owner(); err != nil || owner.Session == "" || owner.Session != f.Session {
+	if owner, _ := run.Owner(); err != nil || owner.Session == "" || owner.Session != e.Session {
 		return adapters.Response{}
 	}
-	f.deadline.Reset(timeToSweep)
-	program := filepath.Join(filepath.Dir(self), "ratchet"+filepath.Ext(self))
+	e.deadline.Reset(timeToSweep)
+	program := command.Beside(self, command.Program)
 	if !files.Exists(program) {
-		program = "ratchet"
+		program = command.Program
 	}
 	cmd := exec.Command(program, "loop", "turn-back")
 	cmd.Dir = string(run)
@@ -93,34 +99,35 @@ func (f *firing) stop() adapters.Response {
 	if err != nil || len(reason) == 0 {
 		return adapters.Response{}
 	}
-	return adapters.TurnBack(f.Harness, string(reason))
+	return adapters.TurnBack(e.Harness, string(reason))
 }
 
 // childStarted links a child that has a session of its own to its parent's.
-func (f *firing) childStarted() {
-	project := f.project()
+func (e *event) childStarted() {
+	project := e.project()
 	if project == nil {
 		return
 	}
-	_ = project.Adopt(f.Session, f.Agent) // if this fails, the child falls back to the current task or to none
-	if run := f.run(project); run != "" && f.Agent != "" {
-		if owner, _ := run.Owner(); owner.Session != "" && owner.Session == f.Session {
-			_ = run.Adopt(f.who())
+	_ = project.Adopt(e.Session, e.Agent) // on failure, the child gets the current task or none
+	if run := e.run(project); run != "" && e.Agent != "" {
+		if owner, _ := run.Owner(); owner.Session != "" && owner.Session == e.Session {
+			_ = run.Adopt(e.who())
 		}
 	}
 }
 
-// childStop turns a child with an open ticket back, once. If it ends all the
-// same, or Grok Build cancels it, `wait` need not sit out its deadline.
-func (f *firing) childStop() adapters.Response {
-	p, ok := f.post()
-	if !ok || !p.Holds() || p.Caller.Ticket != "" {
+// childStop turns a child with an open ticket back, once. If it still ends, or is cancelled, it
+// is marked so that `wait` can return before the deadline.
+func (e *event) childStop() adapters.Response {
+	c, run, ok := e.inRun()
+	if !ok || !c.Holds() || c.Spawned {
 		return adapters.Response{}
 	}
-	if once := p.Dir.TurnedBack(p.Ticket.ID); f.Moment != adapters.End && !once.IsSet() && once.Set() == nil {
-		return adapters.TurnBack(f.Harness, "Your ticket is still open, and work that is not recorded is lost. Run `ratchet packet "+
-			plain.Line(p.Ticket.ID)+"`, and finish with its `ratchet record`.")
+	once := run.TurnedBack(c.Ticket.ID)
+	if e.Moment != adapters.End && !once.IsSet() && once.Set() == nil {
+		return adapters.TurnBack(e.Harness, "Your ticket is still open, and unrecorded work is lost. "+
+			"Run `ratchet packet "+plain.Line(c.Ticket.ID)+"`, and finish with its `ratchet record`.")
 	}
-	_ = p.Dir.Ended(p.Ticket.ID).Set()
+	_ = run.Ended(c.Ticket.ID).Set()
 	return adapters.Response{}
 }

@@ -15,8 +15,9 @@ import (
 
 // This file makes a plan's edits.
 
-func (p *Plan) settled() *Plan {
-	for _, s := range p.Steps {
+// settle works out each step's action.
+func (p *Plan) settle() {
+	for _, s := range p.steps {
 		switch {
 		case s.gone == !s.existed && (s.gone || bytes.Equal(s.data, s.was)):
 			s.Action = Keep
@@ -28,18 +29,25 @@ func (p *Plan) settled() *Plan {
 			s.Action = Create
 		}
 	}
-	return p
+}
+
+// Steps returns every file that the plan concerns.
+func (p *Plan) Steps() []*Step {
+	if p.home == nil {
+		return append([]*Step{}, p.steps...)
+	}
+	return slices.Concat(p.steps, p.home.steps)
 }
 
 // Changes reports whether the plan changes any file.
 func (p *Plan) Changes() bool {
-	return slices.ContainsFunc(p.Steps, func(s *Step) bool { return s.Action != Keep })
+	return slices.ContainsFunc(p.Steps(), func(s *Step) bool { return s.Action != Keep })
 }
 
 // Apply makes the edits.
 func (p *Plan) Apply() error {
 	m, targets := &p.manifest, []string{p.place.manifest}
-	for _, s := range p.Steps {
+	for _, s := range p.steps {
 		if s.Action == Create {
 			targets = append(targets, p.place.abs(s.File))
 		}
@@ -57,7 +65,7 @@ func (p *Plan) Apply() error {
 			return err
 		}
 	}
-	for _, s := range p.Steps {
+	for _, s := range p.steps {
 		if err := s.apply(p.place.abs(s.File)); err != nil {
 			return err
 		}
@@ -71,7 +79,9 @@ func (p *Plan) Apply() error {
 	for _, dir := range m.Folders {
 		_ = os.Remove(p.place.abs(dir)) // one that holds anything stays
 	}
-	p.excuse()
+	if p.excuse(); p.home != nil {
+		return p.home.Apply()
+	}
 	return nil
 }
 
@@ -85,28 +95,30 @@ func (p *Plan) excuse() {
 		return
 	}
 	var edited []string
-	for _, s := range p.Steps {
+	for _, s := range p.steps {
 		if s.Action != Keep && !filepath.IsAbs(s.File) {
 			edited = append(edited, s.File)
+		}
+		if s.Action != Keep && s.do != nil { // a task watches git's hooks as one folder
+			edited = append(edited, ".git/hooks")
 		}
 	}
 	for _, t := range project.All() {
 		if result, err := t.Result(); err == nil && result == nil && len(edited) > 0 {
-			_ = t.Excuse(p.place.repo.Tree, edited...) // a task whose records are damaged cannot be finished anyway
+			_ = t.Excuse(p.place.repo.Tree, edited...) // this fails only for a damaged task
 		}
 	}
 }
 
 func (s *Step) apply(path string) error {
-	if s.do != nil {
-		return s.do()
-	}
-	switch s.Action {
-	case Keep:
+	switch {
+	case s.Action == Keep:
 		return nil
-	case Delete:
+	case s.do != nil:
+		return s.do()
+	case s.Action == Delete:
 		return os.Remove(path)
-	case Create:
+	case s.Action == Create:
 		return files.Write(path, s.data, 0o644)
 	}
 	// The file may be a link into the user's dotfiles, and may be private.

@@ -1,20 +1,21 @@
 package install
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 
 	"ratchet/adapters"
+	"ratchet/internal/command"
 	"ratchet/internal/files"
-	"ratchet/internal/plain"
+	"ratchet/internal/harness"
+	"ratchet/internal/layout"
 	"ratchet/internal/task"
-	"ratchet/kit"
 )
 
 // A Level says how much a finding matters.
@@ -43,10 +44,19 @@ type Report struct {
 
 type doctor struct {
 	Report
-	root    string // of the work tree, or ""
+	place          // the project, if there is one
+	root    string // of its work tree, or ""
 	subject string
 	routes  bool             // the project has routing on
-	named   []adapters.Setup // on the command line
+	named   []*harness.Facts // on the command line
+}
+
+func newDoctor(dir string) *doctor {
+	d := &doctor{Report: Report{OK: true}, subject: "project"}
+	if project, err := inProject(dir); err == nil {
+		d.place, d.root = project, project.repo.Tree
+	}
+	return d
 }
 
 func (d *doctor) add(level Level, detail, fix string) {
@@ -54,43 +64,37 @@ func (d *doctor) add(level Level, detail, fix string) {
 	d.Findings = append(d.Findings, Finding{d.subject, level, detail, fix})
 }
 
-// Doctor checks the project that dir is in, and the hooks of the harnesses, or
-// of those that have any if none is named. It changes nothing.
-func Doctor(dir string, named []adapters.Setup) Report {
-	d := &doctor{Report: Report{OK: true}, subject: "project", named: named}
-	if place, err := InProject(dir); err == nil {
-		d.root = place.repo.Tree
-	}
+// Doctor checks the project that dir is in, and the hooks of the named targets, or of all that
+// have any. It changes nothing.
+func Doctor(dir string, named []*harness.Facts) Report {
+	d := newDoctor(dir)
 	d.project(dir)
-	setups, checked, found := named, 0, Detect()
-	if len(named) == 0 {
-		setups = Targets()
+	targets, installed, detected := named, 0, Detect()
+	if d.named = named; named == nil {
+		targets = Targets()
 	}
-	for _, setup := range setups {
-		d.subject = string(setup.Harness)
-		detected := slices.ContainsFunc(found, func(s adapters.Setup) bool { return s.Harness == setup.Harness })
-		switch fix := "run `ratchet install --harness " + d.subject + "`"; {
-		case installerOf(setup.Harness).check(d, setup):
-			checked++
-		case len(named) > 0:
+	for _, h := range targets {
+		d.subject = h.ID
+		switch fix := "run `ratchet install --harness " + h.ID + "`"; {
+		case installerOf(h).check(d, h):
+			installed++
+		case named != nil:
 			d.add(Fail, "the hook is not installed", fix)
-		case detected:
-			d.add(Warn, setup.Title+" is on this machine, and the hook is not installed for it", fix)
+		case slices.Contains(detected, h):
+			d.add(Warn, h.Title+" is on this machine, and the hook is not installed for it", fix)
 		}
 	}
-	if checked == 0 && len(named) == 0 {
-		d.subject = "project"
+	if d.subject = "project"; installed == 0 && named == nil {
 		d.add(Fail, "the hook is not installed for any harness", "run `ratchet install`")
 	}
 	return d.Report
 }
 
-func (d *doctor) checkHooksAndKit(setup adapters.Setup) bool {
-	own := d.hooks(setup)
-	if len(own) > 0 {
-		d.harness(setup, own)
-	}
-	return len(own) > 0
+// CanHookRun reports whether the harness of that name can hold a run's agents to their roles, and
+// has the hook: for the user, or in the project that dir is in.
+func CanHookRun(dir, id string) bool {
+	h := harness.Get(id)
+	return h.LoopEvents != nil && newDoctor(dir).hookSources(h) != nil
 }
 
 func (d *doctor) project(dir string) {
@@ -100,147 +104,91 @@ func (d *doctor) project(dir string) {
 		return
 	}
 	d.add(OK, fmt.Sprintf("the config is valid, in %s mode", cfg.Mode), "")
-	d.routeSection(cfg)
-	if _, err := p.Repo.Status(); err != nil {
-		d.add(Fail, "the sweep cannot run: "+err.Error(), "mend the repository, or install git 2.38 or later")
+	if routing, err := cfg.Routing(); err != nil {
+		d.add(Fail, "no prompt gets a task, because of "+err.Error(), "fix that section")
+	} else {
+		d.routes = routing.Enabled
 	}
-	if f, err := os.CreateTemp(filepath.Join(p.Root, ".ratchet"), ".tmp-"); err != nil {
-		d.add(Fail, "the guard cannot keep its records: "+err.Error(), "make .ratchet writable")
+	if _, err := p.Repo.Status(); err != nil {
+		d.add(Fail, "the sweep cannot run: "+err.Error(), "repair the repository, or install git 2.38 or later")
+	}
+	if f, err := os.CreateTemp(filepath.Join(p.Root, layout.State), files.TempPrefix); err != nil {
+		d.add(Fail, "the guard cannot keep its records: "+err.Error(), "make "+layout.State+" writable")
 	} else {
 		_ = errors.Join(f.Close(), os.Remove(f.Name()))
 	}
 }
 
-// A source is a settings file that has our hooks.
+// A source is a file that a harness may load our hook from.
 type source struct {
 	adapters.Hooks
-	file   string
-	ofUser bool
+	path, file string // in full, and as it is shown
+	data       []byte
+	ofUser     bool
+	program    string
 }
 
-// hooks returns the harness's own files that have our hook, and reports those
-// that are broken or turn hooks off.
-func (d *doctor) hooks(setup adapters.Setup) []source {
-	sources, problems := d.read(setup)
-	for _, problem := range problems {
-		d.add(Fail, problem, "mend that file")
+// sources returns those of a harness's files that exist, the user's own first.
+func (d *doctor) sources(h *harness.Facts) (all []source) {
+	paths, root := []string{filepath.Join(h.Home(os.Getenv), h.User)}, d.root
+	if h.FromMainTree {
+		root = cmp.Or(d.repo.Main(), root)
 	}
-	return sources
+	for _, name := range []string{h.Shared, h.Local} {
+		if root != "" && name != "" {
+			paths = append(paths, filepath.Join(root, name))
+		}
+	}
+	for i, path := range paths {
+		data, err := files.ReadSmall(path, maxSettings)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			d.add(Fail, d.rel(path)+" is unreadable: "+err.Error(), "fix that file")
+		} else if len(data) > 0 {
+			all = append(all, source{path: path, file: d.rel(path), data: data, ofUser: i == 0})
+		}
+	}
+	return all
 }
 
-// settings returns the files that a harness may have been installed into, the user's first.
-func (d *doctor) settings(setup adapters.Setup) []string {
-	paths := []string{filepath.Join(setup.Home(os.Getenv), setup.User)}
-	if d.root != "" {
-		paths = append(paths, filepath.Join(d.root, setup.Shared), filepath.Join(d.root, setup.Local))
+// reinstall returns the command that writes the source again.
+func (d *doctor) reinstall(s source) string {
+	flag := ""
+	if s.ofUser {
+		flag = " --user"
+	} else if s.program == command.HookProgram {
+		flag = " --shared"
 	}
-	return paths
+	return "run `ratchet install --harness " + d.subject + flag + "`"
 }
 
-func (d *doctor) read(setup adapters.Setup) (sources []source, problems []string) {
-	for i, path := range d.settings(setup) {
-		data, err := os.ReadFile(path)
-		if errors.Is(err, fs.ErrNotExist) || err == nil && len(data) == 0 {
-			continue
-		}
-		s := source{file: path, ofUser: i == 0}
-		if rel, ok := files.Under(d.root, path); ok {
-			s.file = rel
-		}
-		if err == nil {
-			s.Hooks, err = adapters.ReadHooks(data)
-		}
-		switch {
-		case err != nil:
-			problems = append(problems, fmt.Sprintf("%s is skipped, hooks and all: %v", s.file, err))
-		case s.Disabled:
-			problems = append(problems, s.file+" sets disableAllHooks")
-		}
-		if len(s.Programs) > 0 {
-			sources = append(sources, s)
-		}
-	}
-	return sources, problems
-}
-
-func (d *doctor) harness(setup adapters.Setup, own []source) {
-	fix := ""
-	for _, s := range own {
-		reinstall := "`ratchet install --harness " + d.subject
-		switch program := s.Programs[adapters.Before]; {
-		case s.ofUser:
-			reinstall += " --user"
-		case program == adapters.HookProgram:
-			reinstall += " --shared"
-		}
-		d.source(setup, s, reinstall+"`")
-		fix = "run " + reinstall + "`"
-	}
-	d.kit(setup, own, fix)
-	d.routeHooks(setup, own, fix)
-	loaded := own
-	if setup.Harness == adapters.Grok {
-		also, _ := d.read(claudeSetup()) // Grok runs Claude Code's hooks too
-		loaded = slices.Concat(also, own)
-	}
-	for _, s := range loaded[1:] {
-		if s.Programs[adapters.Before] != loaded[0].Programs[adapters.Before] {
-			d.add(Warn, fmt.Sprintf("%s and %s name different programs, so the hook fires twice", loaded[0].file, s.file),
-				"uninstall one, or install both the same way")
-		}
-	}
-	if d.root != "" {
-		d.trust(setup, slices.ContainsFunc(loaded, func(s source) bool { return s.ofUser }))
-	}
-}
-
-func (d *doctor) source(setup adapters.Setup, s source, reinstall string) {
-	for _, when := range setup.Moments {
-		if s.Programs[when] == "" {
-			d.add(Fail, fmt.Sprintf("%s has no %s hook for all tools", s.file, when), "run "+reinstall)
-			return
-		}
-	}
-	program := s.Programs[adapters.Before]
-	if _, err := exec.LookPath(program); err != nil {
-		d.add(Fail, fmt.Sprintf("%s runs %s, which is missing or not executable, so every tool call is denied", s.file, program),
-			getHook+", then "+reinstall+" here")
-	} else if err := probe(setup.Harness, setup.Harness.Command(program, adapters.Before)); err != nil {
-		d.add(Fail, fmt.Sprintf("the hook in %s does not work: %v", s.file, err), getHook+", then "+reinstall+" here")
+// try checks that a source's program exists, and answers the harness's payloads when run by line.
+func (d *doctor) try(h *harness.Facts, s source, line string) {
+	fix := getHook + ", then " + d.reinstall(s) + " here"
+	if _, err := exec.LookPath(s.program); err != nil {
+		d.add(Fail, s.file+" runs "+s.program+
+			", which is missing or not executable, so every tool call is denied", fix)
+	} else if err := probe(h, line); err != nil {
+		d.add(Fail, "the hook in "+s.file+" does not work: "+err.Error(), fix)
 	} else {
-		d.add(OK, fmt.Sprintf("the hook in %s denied a write and passed a read, sent as %s sends them", s.file, setup.Title), "")
+		d.add(OK, "the hook in "+s.file+" denied a write and passed a read, sent as "+
+			h.Title+" sends them", "")
 	}
 }
 
-// kit checks what only a run needs. The guard works without it, so nothing here fails.
-func (d *doctor) kit(setup adapters.Setup, own []source, fix string) {
-	var lacks []string
-	for _, when := range setup.Loop {
-		if !slices.ContainsFunc(own, func(s source) bool { return s.Programs[when] != "" }) {
-			lacks = append(lacks, "the "+string(when)+" hook")
+// loading checks what decides whether the harness loads its sources at all. UserHook says that
+// the user's own is known to run.
+func (d *doctor) loading(h *harness.Facts, sources []source, userHook bool) {
+	for _, s := range h.Off {
+		if s.Var != "" && s.Holds(os.Getenv(s.Var)) && !(s.ProjectOnly && userHook) {
+			d.add(Fail, s.Var+" is set, so "+h.Title+" skips the hook", "unset it")
 		}
 	}
-	content, _ := kit.ForHarness(string(setup.Harness)) // it is embedded
-	for _, name := range slices.Sorted(maps.Keys(content)) {
-		if !files.Exists(filepath.Join(setup.Home(os.Getenv), name)) && !files.Exists(filepath.Join(d.root, setup.HomeDir, name)) {
-			lacks = append(lacks, name)
-		}
+	inProject := slices.ContainsFunc(sources, func(s source) bool { return !s.ofUser })
+	if d.root != "" && h.Trust.File != "" {
+		d.trust(h, inProject, userHook)
 	}
-	unmet := rules(setup.Harness)
-	for _, path := range d.settings(rulesSetup(setup.Harness)) {
-		data, _ := os.ReadFile(path) // a missing file has no rules
-		if doc, err := parse(data); err == nil {
-			unmet = slices.DeleteFunc(unmet, func(rule string) bool { return doc.findRule(rule) >= 0 })
-		}
-	}
-	if len(unmet) > 0 {
-		lacks = append(lacks, plain.Count(len(unmet), "permission rule"))
-	}
-	if len(lacks) > 0 {
-		d.add(Warn, "the loop's kit is missing "+plain.List(lacks, 4), fix)
-	} else if _, err := exec.LookPath("ratchet"); err != nil {
-		d.add(Warn, "ratchet is not on PATH, where a run's agents look for it", "add its folder to PATH before you start "+setup.Title)
-	} else {
-		d.add(OK, "the loop's kit is installed", "")
+	if h.RootOnly && !userHook {
+		d.add(Warn, h.Title+" loads a project's hook only when it is started at the root, "+
+			"and says nothing elsewhere", "run `ratchet install --harness "+h.ID+" --user`")
 	}
 }

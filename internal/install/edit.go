@@ -12,7 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 
-	"ratchet/adapters"
+	"ratchet/internal/harness"
 	"ratchet/internal/jsonx"
 	"ratchet/internal/plain"
 )
@@ -20,39 +20,26 @@ import (
 // This file edits other people's files in place: every byte that is not ours
 // stays as it is, and what we add follows their line ends and indentation.
 
-// hookTimeout, in seconds, is longer than the hook allows itself.
-const hookTimeout = 60
-
-type group struct {
-	Hooks []handler `json:"hooks"`
-}
-
-type handler struct {
-	Type    string `json:"type"`
-	Command string `json:"command"`
-	Timeout int    `json:"timeout"`
-	// Claude Code then denies on a time-out too. Grok Build ignores it.
-	OnFailure string `json:"onFailure,omitempty"`
-}
-
-// A document is a settings file, less any byte order mark.
+// A document is a harness's JSON settings file.
 type document struct {
-	mark, text      string
+	harness         *harness.Facts
+	bom, text       string
 	newline, indent string
-	harness         adapters.Harness // whose commands its hooks run
 }
 
-func parse(data []byte) (*document, error) {
+const blank = " \t\r\n"
+
+func parse(h *harness.Facts, data []byte) (*document, error) {
 	text := string(plain.TrimBOM(data))
-	d := &document{mark: string(data[:len(data)-len(text)]), text: text, newline: "\n"}
+	d := &document{harness: h, bom: string(data[:len(data)-len(text)]), text: text, newline: "\n"}
 	if strings.TrimSpace(text) == "" {
 		d.text = "{}\n"
 	}
 	var object map[string]json.RawMessage
-	if err := jsonx.Skim([]byte(d.text), &object); err != nil {
+	if err := jsonx.Skim([]byte(d.json()), &object); err != nil {
 		return nil, err
 	}
-	if hooks := gjson.Get(d.text, "hooks"); object == nil || hooks.Exists() && !hooks.IsObject() {
+	if hooks := d.get("hooks"); object == nil || hooks.Exists() && !hooks.IsObject() {
 		return nil, fmt.Errorf(`the file and its "hooks" must be JSON objects`)
 	}
 	if strings.Contains(text, "\r\n") {
@@ -67,13 +54,29 @@ func parse(data []byte) (*document, error) {
 	return d, nil
 }
 
-func (d *document) bytes() []byte { return []byte(d.mark + d.text) }
+func (d *document) bytes() []byte { return []byte(d.bom + d.text) }
+
+// json returns the text with any comments blanked out.
+func (d *document) json() string { return string(d.harness.Uncomment([]byte(d.text))) }
+
+func (d *document) get(path string) gjson.Result { return gjson.Get(d.json(), path) }
+
+// ensure adds an empty object or list at a path, unless it has one.
+func (d *document) ensure(parent, key, empty string) error {
+	path := strings.TrimPrefix(parent+"."+key, ".")
+	if v := d.get(path); !v.Exists() {
+		d.add(parent, key, []byte(empty))
+	} else if v.Raw[0] != empty[0] {
+		return fmt.Errorf("%q must be a %s", path, map[string]string{"{}": "JSON object", "[]": "list"}[empty])
+	}
+	return nil
+}
 
 // add puts a value last in the object or list at path, which is "" for the top.
 func (d *document) add(path, key string, value []byte) {
-	end, depth := len(strings.TrimRight(d.text, " \t\r\n"))-1, 0
+	end, depth := len(strings.TrimRight(d.json(), blank))-1, 0
 	if path != "" {
-		container := gjson.Get(d.text, path)
+		container := d.get(path)
 		end, depth = container.Index+len(container.Raw)-1, strings.Count(path, ".")+1
 	}
 	outer := strings.Repeat(d.indent, depth)
@@ -82,120 +85,45 @@ func (d *document) add(path, key string, value []byte) {
 		item.WriteString(strconv.Quote(key) + ": ")
 	}
 	_ = json.Indent(&item, bytes.TrimSpace(value), outer+d.indent, d.indent) // the value is our own
-	head := strings.TrimRight(d.text[:end], " \t\r\n")
-	if strings.HasSuffix(head, "{") || strings.HasSuffix(head, "[") {
-		d.text = head + strings.ReplaceAll(item.String()+"\n"+outer, "\n", d.newline) + d.text[end:]
-	} else {
-		d.text = head + "," + strings.ReplaceAll(item.String(), "\n", d.newline) + d.text[len(head):]
+	at, text := len(strings.TrimRight(d.json()[:end], blank)), item.String()
+	switch {
+	case !strings.ContainsRune("{[", rune(d.text[at-1])):
+		text, end = ","+text, at
+	case strings.Trim(d.text[at:end], blank) != "": // it is empty but for a comment
+		end = at
+	default:
+		text += "\n" + outer
 	}
+	d.text = d.text[:at] + strings.ReplaceAll(text, "\n", d.newline) + d.text[end:]
 }
 
+// delete removes the value at a path. It keeps the comments in and around that.
 func (d *document) delete(path string) {
-	if text, err := sjson.Delete(d.text, path); err == nil {
-		d.text = text
+	before := d.json()
+	after, err := sjson.Delete(before, path)
+	if err != nil {
+		return
 	}
-}
-
-// addHooks runs program at those of the moments where it does not run yet.
-func (d *document) addHooks(moments []adapters.Moment, program string) error {
-	present, _ := d.harness.ReadHooks([]byte(d.text)) // it has been parsed
-	for _, when := range moments {
-		if present.Programs[when] == program {
-			continue
+	from := 0
+	for from < len(after) && before[from] == after[from] {
+		from++
+	}
+	kept, to := "", from+len(before)-len(after)
+	for i := from; i < to; i++ {
+		if d.text[i] != before[i] { // a comment starts here
+			n := len(before[i:to]) - len(strings.TrimLeft(before[i:to], blank))
+			kept, i = kept+" "+strings.TrimRight(d.text[i:i+n], blank)+d.newline, i+n
 		}
-		if err := d.addHook(when, program); err != nil {
-			return err
-		}
 	}
-	return nil
-}
-
-func (d *document) addHook(when adapters.Moment, program string) error {
-	h := handler{Type: "command", Command: d.harness.Command(program, when), Timeout: hookTimeout}
-	if when == adapters.Before {
-		h.OnFailure = "block"
-	}
-	path := "hooks." + string(when)
-	if !gjson.Get(d.text, "hooks").Exists() {
-		d.add("", "hooks", []byte("{}"))
-	}
-	if list := gjson.Get(d.text, path); !list.Exists() {
-		d.add("hooks", string(when), []byte("[]"))
-	} else if !list.IsArray() {
-		return fmt.Errorf("%q must be a list", path)
-	}
-	d.add(path, "", jsonx.EncodeLine(group{Hooks: []handler{h}}))
-	return nil
-}
-
-// removeHooks takes out the handlers that run program, and whatever that leaves
-// empty that the original did not have.
-func (d *document) removeHooks(moments []adapters.Moment, program string, original []byte) {
-	for _, when := range moments {
-		path := "hooks." + string(when)
-		for i, g := range slices.Backward(gjson.Get(d.text, path).Array()) {
-			handlers := g.Get("hooks").Array()
-			left := len(handlers)
-			for j, h := range slices.Backward(handlers) {
-				if h.Get("command").String() != d.harness.Command(program, when) {
-					continue
-				}
-				if left--; left == 0 {
-					d.delete(fmt.Sprintf("%s.%d", path, i))
-				} else {
-					d.delete(fmt.Sprintf("%s.%d.hooks.%d", path, i, j))
-				}
-			}
-		}
-		d.prune(path, original)
-	}
-	d.prune("hooks", original)
+	d.text = d.text[:from] + kept + d.text[to:]
 }
 
 // prune deletes an empty list or object that the original did not have.
 func (d *document) prune(path string, original []byte) {
-	v := gjson.Get(d.text, path)
-	if (v.IsArray() && len(v.Array()) == 0 || v.IsObject() && len(v.Map()) == 0) && !gjson.GetBytes(plain.TrimBOM(original), path).Exists() {
+	v := d.get(path)
+	empty := v.IsArray() && len(v.Array()) == 0 || v.IsObject() && len(v.Map()) == 0
+	if empty && !gjson.GetBytes(d.harness.Uncomment(plain.TrimBOM(original)), path).Exists() {
 		d.delete(path)
-	}
-}
-
-const allowPath = "permissions.allow"
-
-func (d *document) findRule(rule string) int {
-	return slices.IndexFunc(gjson.Get(d.text, allowPath).Array(), func(r gjson.Result) bool { return r.Str == rule })
-}
-
-// addRules allows those of the rules that are not allowed yet, and returns them.
-func (d *document) addRules(rules []string) (added []string, err error) {
-	if table := gjson.Get(d.text, "permissions"); !table.Exists() {
-		d.add("", "permissions", []byte("{}"))
-	} else if !table.IsObject() {
-		return nil, fmt.Errorf("%q must be a JSON object", "permissions")
-	}
-	if list := gjson.Get(d.text, allowPath); !list.Exists() {
-		d.add("permissions", "allow", []byte("[]"))
-	} else if !list.IsArray() {
-		return nil, fmt.Errorf("%q must be a list", allowPath)
-	}
-	for _, rule := range rules {
-		if d.findRule(rule) < 0 {
-			d.add(allowPath, "", jsonx.EncodeLine(rule))
-			added = append(added, rule)
-		}
-	}
-	return added, nil
-}
-
-func (d *document) removeRules(rules []string, original []byte) {
-	for _, rule := range slices.Backward(rules) {
-		if i := d.findRule(rule); i >= 0 {
-			d.delete(fmt.Sprintf("%s.%d", allowPath, i))
-		}
-	}
-	if len(rules) > 0 {
-		d.prune(allowPath, original)
-		d.prune("permissions", original)
 	}
 }
 

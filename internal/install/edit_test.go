@@ -10,7 +10,9 @@ import (
 	"testing"
 
 	"ratchet/adapters"
+	"ratchet/internal/command"
 	"ratchet/internal/files"
+	"ratchet/internal/harness"
 	"ratchet/internal/plain"
 )
 
@@ -43,7 +45,7 @@ var settingsFiles = map[string]string{
 
 type project struct {
 	*testing.T
-	Place
+	Request
 	file string
 }
 
@@ -52,9 +54,7 @@ func newProject(t *testing.T, content string) project {
 	p := project{T: t, file: filepath.Join(dir, ".claude", "settings.json")}
 	p.check(os.Mkdir(filepath.Join(dir, ".git"), 0o700))
 	p.check(files.Write(p.file, []byte(content), 0o600))
-	var err error
-	p.Place, err = InProject(dir)
-	p.check(err)
+	p.Request = Request{Dir: dir, Targets: []*harness.Facts{claude}, Shared: true}
 	return p
 }
 
@@ -74,7 +74,7 @@ func (p project) apply(plan *Plan, err error) string {
 	return string(data)
 }
 
-var claude = adapters.Setups()[:1]
+var claude = harness.Get(adapters.Claude)
 
 func subsequence(small, big string) bool {
 	for i := range len(big) {
@@ -89,18 +89,18 @@ func TestInstallKeepsEveryByte(t *testing.T) {
 	for name, original := range settingsFiles {
 		t.Run(name, func(t *testing.T) {
 			p := newProject(t, original)
-			installed := p.apply(p.Install(claude, adapters.HookProgram, true))
+			installed := p.apply(p.Install())
 			hooks, err := adapters.ReadHooks([]byte(installed))
-			if err != nil || len(hooks.Programs) != len(claude[0].Moments)+len(claude[0].Loop)+len(claude[0].Route) || name != "status line" && !subsequence(original, installed) {
+			if err != nil || len(hooks.Programs) != len(claude.Hooked()) || name != "status line" && !subsequence(original, installed) {
 				t.Fatalf("%v in:\n%s", err, installed)
 			}
 			if name == "crlf" && strings.Count(installed, "\n") != strings.Count(installed, "\r\n") || name == "tabs" && strings.Contains(installed, "  ") {
 				t.Errorf("the file's style was not followed:\n%s", installed)
 			}
-			if again := p.apply(p.Install(claude, adapters.HookProgram, true)); again != installed {
+			if again := p.apply(p.Install()); again != installed {
 				t.Errorf("installing twice gave:\n%s", again)
 			}
-			if after := p.apply(p.Uninstall(claude)); after != original {
+			if after := p.apply(p.Uninstall()); after != original {
 				t.Errorf("uninstalling gave:\n%s", after)
 			}
 			if info, _ := os.Stat(p.file); info.Mode().Perm() != 0o600 {
@@ -115,8 +115,8 @@ func TestUninstallKeepsLaterEdits(t *testing.T) {
 	for _, name := range []string{"plain", "crlf", "bom", "one line", "empty hooks", "permissions", "status line"} {
 		t.Run(name, func(t *testing.T) {
 			p := newProject(t, settingsFiles[name])
-			p.check(os.WriteFile(p.file, edit(p.apply(p.Install(claude, adapters.HookProgram, true))), 0o600))
-			after, want := []byte(p.apply(p.Uninstall(claude))), edit(settingsFiles[name])
+			p.check(os.WriteFile(p.file, edit(p.apply(p.Install())), 0o600))
+			after, want := []byte(p.apply(p.Uninstall())), edit(settingsFiles[name])
 			var a, b map[string]any
 			p.check(json.Unmarshal(plain.TrimBOM(after), &a))
 			p.check(json.Unmarshal(plain.TrimBOM(want), &b))
@@ -132,8 +132,8 @@ func TestInstallThroughLink(t *testing.T) {
 	dotfile := filepath.Join(t.TempDir(), "settings.json")
 	p.check(os.Rename(p.file, dotfile))
 	p.check(os.Symlink(dotfile, p.file))
-	p.apply(p.Install(claude, adapters.HookProgram, true))
-	if data, _ := os.ReadFile(dotfile); !bytes.Contains(data, []byte(adapters.HookProgram)) {
+	p.apply(p.Install())
+	if data, _ := os.ReadFile(dotfile); !bytes.Contains(data, []byte(command.HookProgram)) {
 		t.Error("the link was replaced, not written through")
 	}
 }
@@ -149,7 +149,7 @@ func TestInstallRefusesOddSettings(t *testing.T) {
 		"{\n// note\n}":                      "line 2, column 1",
 	} {
 		p := newProject(t, content)
-		if _, err := p.Install(claude, adapters.HookProgram, true); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := p.Install(); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", content, err, want)
 		}
 	}

@@ -8,17 +8,14 @@ import (
 	"path/filepath"
 	"slices"
 
-	"ratchet/adapters"
+	"ratchet/internal/command"
 	"ratchet/internal/files"
 	"ratchet/internal/git"
-	"ratchet/internal/plain"
+	"ratchet/internal/harness"
 )
 
-// Git is what --harness calls the commit gate. It has no entry in the manifest:
-// a hook is shared by worktrees and even clones, so it describes itself.
-const Git adapters.Harness = "git"
-
-var gitSetup = adapters.Setup{Harness: Git, Title: "git"}
+// This file installs the commit gate. It has no entry in the manifest: git's hooks are shared by
+// worktrees and even clones, so the hook's own text says what was installed.
 
 // keptSuffix ends the name of the hook that was there before ours.
 const keptSuffix = ".before-ratchet"
@@ -37,13 +34,15 @@ func findGitHook(repo git.Repo) (h gitHook, err error) {
 		return h, err
 	}
 	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
-		return h, fmt.Errorf("git looks for hooks in %s, which is no folder; run `git config --unset core.hooksPath`", dir)
+		return h, fmt.Errorf("git looks for hooks in %s, which is not a folder; "+
+			"run `git config --unset core.hooksPath`", dir)
 	}
 	// Husky writes its "_" folder afresh at each npm install, and runs the hooks above it.
 	if h.husky = filepath.Base(dir) == "_" && files.Exists(filepath.Join(dir, "h")); h.husky {
 		dir = filepath.Dir(dir)
 	}
-	h.path, h.inTree = filepath.Join(dir, "pre-commit"), files.Within(repo.Tree, dir) && !files.Within(repo.Common, dir)
+	h.path = filepath.Join(dir, "pre-commit")
+	h.inTree = files.Within(repo.Tree, dir) && !files.Within(repo.Common, dir)
 	if h.data, err = os.ReadFile(h.path); errors.Is(err, fs.ErrNotExist) {
 		err = nil
 	}
@@ -55,12 +54,12 @@ func (h gitHook) runs() bool {
 	return err == nil && (h.husky || info.Mode()&0o100 != 0 || filepath.Separator != '/')
 }
 
-func (p *Plan) addGitHook(_ adapters.Setup, hookProgram string, shared bool) error {
+func (p *Plan) addGitHook(*harness.Facts) error {
 	if p.place.repo.Tree == "" {
 		return errors.New("git's hooks belong to a repository; run this in one, without --user")
 	}
 	h, err := findGitHook(p.place.repo)
-	if err != nil || slices.ContainsFunc(p.Steps, func(s *Step) bool { return s.File == p.place.rel(h.path) }) {
+	if err != nil {
 		return err
 	}
 	kept := h.path + keptSuffix
@@ -77,20 +76,14 @@ func (p *Plan) addGitHook(_ adapters.Setup, hookProgram string, shared bool) err
 			script.folders++
 		}
 	case files.Exists(kept):
-		return fmt.Errorf("%s has replaced ratchet's hook, and %s holds an earlier one; delete or rename the one that you do not need",
-			p.place.rel(h.path), p.place.rel(kept))
+		return fmt.Errorf("%s has replaced ratchet's hook, and %s holds an earlier one; "+
+			"delete or rename the one that you do not need", p.place.rel(h.path), p.place.rel(kept))
 	default:
 		script.chain = h.chain(h.path, h.data)
 		p.gitStep(kept, nil, []byte("moved"), func() error { return os.Rename(h.path, kept) })
 	}
-	if script.program = "ratchet"; !shared && !h.inTree {
-		program := filepath.Join(filepath.Dir(hookProgram), "ratchet"+filepath.Ext(hookProgram))
-		if !files.Exists(program) {
-			if program, err = os.Executable(); err != nil {
-				return err
-			}
-		}
-		script.program = plain.Word(filepath.ToSlash(program))
+	if script.program = command.Program; !h.inTree {
+		script.program = ratchetBeside(p.program)
 	}
 	data := script.bytes()
 	if ours && !h.runs() {
@@ -100,19 +93,19 @@ func (p *Plan) addGitHook(_ adapters.Setup, hookProgram string, shared bool) err
 	return nil
 }
 
-func (p *Plan) removeGitHook(setups []adapters.Setup) error {
-	if p.place.repo.Tree == "" || !slices.ContainsFunc(setups, func(s adapters.Setup) bool { return s.Harness == Git }) {
+func (p *Plan) removeGitHook() error {
+	if p.place.repo.Tree == "" || !slices.Contains(p.Targets, gitGate) {
 		return nil
 	}
 	h, err := findGitHook(p.place.repo)
-	if err != nil && len(setups) == 1 { // else it must not keep the others from being removed
+	if err != nil && len(p.Targets) == 1 { // else it must not keep the others from being removed
 		return err
 	}
 	kept := h.path + keptSuffix
 	script, ours := parseGateScript(h.data)
 	switch {
 	case !ours && runsGate(h.data):
-		p.gitStep(h.path, h.data, h.data, nil).Note = "it is not as ratchet wrote it; take the gate out by hand"
+		p.gitStep(h.path, h.data, h.data, nil).Note = notOurs + "; take the gate out by hand"
 	case !ours:
 	case files.Exists(kept):
 		p.gitStep(h.path, h.data, []byte("restored"), func() error { return os.Rename(kept, h.path) })
@@ -129,42 +122,33 @@ func (p *Plan) removeGitHook(setups []adapters.Setup) error {
 	return nil
 }
 
-// gitStep adds a step that do carries out, since a hook may be a link or a
-// program and is moved whole. Was and data only decide the step's action, and
-// are nil for no file.
+// gitStep adds a step that do carries out, since a hook may be a link or a binary and is moved
+// whole. Was and data only decide the step's action; nil stands for no file.
 func (p *Plan) gitStep(path string, was, data []byte, do func() error) *Step {
 	s := &Step{File: p.place.rel(path), was: was, data: data, existed: was != nil, gone: data == nil}
-	s.do = func() error {
-		if s.Action == Keep {
-			return nil
-		}
-		err := do()
-		// An open task watches that folder as a whole.
-		(&Plan{place: p.place, Steps: []*Step{{File: ".git/hooks", Action: Update}}}).excuse()
-		return err
-	}
-	p.Steps = append(p.Steps, s)
+	s.do = do
+	p.steps = append(p.steps, s)
 	return s
 }
 
-func (d *doctor) checkGitHook(adapters.Setup) bool {
-	repo, ok := git.At(d.root)
-	if !ok || d.root == "" {
+func (d *doctor) checkGitHook(*harness.Facts) bool {
+	if d.root == "" {
 		return false
 	}
-	h, err := findGitHook(repo)
+	h, err := findGitHook(d.repo)
 	if err != nil || !runsGate(h.data) {
 		return false
 	}
 	const fix = "run `ratchet install --harness git`"
-	name := Place{repo: repo}.rel(h.path)
+	name := d.rel(h.path)
 	switch script, ours := parseGateScript(h.data); {
 	case !h.runs():
 		d.add(Fail, name+" is not executable, so git skips it", fix)
 	case !ours:
 		d.add(Warn, name+" names the gate, but is not as ratchet wrote it, so it was not tried", "")
-	case !script.works(repo.Tree):
-		d.add(Fail, fmt.Sprintf("%s runs %s, which is missing or has no gate, so every commit is refused", name, script.program), getHook+", then "+fix)
+	case !script.works(d.root):
+		d.add(Fail, fmt.Sprintf("%s runs %s, which is missing or has no gate, so every commit is refused",
+			name, script.program), getHook+", then "+fix)
 	default:
 		d.add(OK, name+" runs the gate before each commit", "")
 	}

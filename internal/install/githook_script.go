@@ -39,7 +39,8 @@ func (s gateScript) bytes() []byte {
 // parseGateScript reports false for a hook that is another's, or was edited.
 func parseGateScript(data []byte) (gateScript, bool) {
 	pattern := fmt.Sprintf(regexp.QuoteMeta(gateTemplate), `(\d)`, `('(?s:.*)'|\S+)`, `(\[ ! -[xf] .*)`)
-	m := regexp.MustCompile("^" + pattern + "$").FindStringSubmatch(strings.ReplaceAll(string(data), "\r\n", "\n"))
+	text := strings.ReplaceAll(string(data), "\r\n", "\n")
+	m := regexp.MustCompile("^" + pattern + "$").FindStringSubmatch(text)
 	if m == nil {
 		return gateScript{}, false
 	}
@@ -51,17 +52,19 @@ func runsGate(data []byte) bool {
 }
 
 // chain returns the line that will run the hook at path once it is moved aside.
-// A shell script that goes by its own name, as those of hook managers do, is
-// read into its shell under the name that it had.
+// A shell script that uses its own name, as those of hook managers do, is sourced with $0 set to
+// the name that it had.
 func (h gitHook) chain(path string, data []byte) string {
 	const kept = `"$0` + keptSuffix + `"`
 	const sourced = ` -c '. ` + kept + `' "$0" "$@"`
 	if h.husky {
 		return `[ ! -f ` + kept + ` ] || sh -e` + sourced
 	}
-	shell := regexp.MustCompile(`^#! *((?:/[\w/]*/env +|/[\w/]*/)(?:ba|da)?sh(?: +-[eux]+)?) *\n`).FindSubmatch(data)
+	const shebang = `^#! *((?:/[\w/]*/env +|/[\w/]*/)(?:ba|da)?sh(?: +-[eux]+)?) *\n`
+	shell := regexp.MustCompile(shebang).FindSubmatch(data)
 	_, notLink := os.Readlink(path)
-	if shell != nil && notLink != nil && regexp.MustCompile(`\$\{?0`).Match(data) && !bytes.Contains(data, []byte("BASH_SOURCE")) {
+	if shell != nil && notLink != nil && regexp.MustCompile(`\$\{?0`).Match(data) &&
+		!bytes.Contains(data, []byte("BASH_SOURCE")) {
 		return `[ ! -x ` + kept + ` ] || ` + string(shell[1]) + sourced
 	}
 	return `[ ! -x ` + kept + ` ] || ` + kept + ` "$@"`

@@ -1,8 +1,8 @@
-// Package install puts ratchet's hook and the loop's kit into a harness's
-// settings, takes them out again, and checks that they work.
+// Package install puts ratchet's hook and the loop's kit into a harness's settings, takes them out
+// again, and checks that they work. It goes by the facts in package harness.
 //
-// Start with [Place]: its Install and Uninstall return a [Plan], and nothing is
-// written until that is applied. [Doctor] is in doctor.go.
+// [Request.Install] and [Request.Uninstall] return a [Plan], and nothing is written until that is
+// applied. [Doctor] checks an installation.
 package install
 
 import (
@@ -11,36 +11,43 @@ import (
 	"io/fs"
 	"path/filepath"
 	"slices"
+	"strings"
 
-	"ratchet/adapters"
+	"ratchet/internal/command"
 	"ratchet/internal/files"
 	"ratchet/internal/git"
+	"ratchet/internal/harness"
 	"ratchet/internal/jsonx"
 	"ratchet/internal/layout"
+	"ratchet/internal/plain"
+	"ratchet/kit"
 )
 
-// A Place is a project, or the user's home: where hooks are installed.
-type Place struct {
+// A Request says what to install or remove, and where.
+type Request struct {
+	Dir     string // in the project
+	Targets []*harness.Facts
+	User    bool // in the user's home, and not in the project
+	Shared  bool // in the files that a team commits, and not in ones that git ignores
+}
+
+// A place is a project, or the user's home.
+type place struct {
 	repo     git.Repo // none for the user's home
 	manifest string
 }
 
-// InProject returns the place of the work tree that dir is in.
-func InProject(dir string) (Place, error) {
+func inProject(dir string) (place, error) {
 	repo, err := git.Require(dir, "; run this in a project, or add --user")
-	if err != nil {
-		return Place{}, err
-	}
-	return Place{repo: repo, manifest: filepath.Join(repo.Dir, "ratchet", "install.json")}, nil
+	return place{repo, filepath.Join(repo.Dir, "ratchet", "install.json")}, err
 }
 
-// ForUser returns the place that serves all of the user's projects.
-func ForUser() (Place, error) {
+func forUser() (place, error) {
 	state, err := layout.UserState()
 	if err != nil {
-		return Place{}, fmt.Errorf("%w; set it, or install with --project", err)
+		return place{}, fmt.Errorf("%w; set it, or install with --project", err)
 	}
-	return Place{manifest: filepath.Join(state, "install.json")}, nil
+	return place{manifest: filepath.Join(state, "install.json")}, nil
 }
 
 // A manifest lists what was installed in one place, so that only that is removed.
@@ -49,21 +56,21 @@ type manifest struct {
 	Entries []entry  `json:"entries"`
 	Folders []string `json:"folders,omitempty"` // made for the entries and the manifest
 	// ForT3 lists the harnesses that were installed only as T3 Code's providers.
-	ForT3 []adapters.Harness `json:"for_t3,omitempty"`
+	ForT3 []string `json:"for_t3,omitempty"`
 }
 
 // An entry is our part of one file. Paths in a project are relative to its root.
 type entry struct {
-	Harness adapters.Harness `json:"harness"`
-	File    string           `json:"file"`
-	Program string           `json:"program,omitempty"`           // of its hooks
-	Line    string           `json:"line,omitempty"`              // or, in git's exclude file, its line
-	Whole   bool             `json:"whole,omitempty"`             // or the file is all ours
-	Allows  bool             `json:"allows,omitempty"`            // the file holds the harness's permission rules
-	Rules   []string         `json:"rules,omitempty"`             // those of them that it did not have
-	Status  string           `json:"status_line,omitempty"`       // the command that we set
-	Theirs  string           `json:"their_status_line,omitempty"` // the one that was there, as JSON
-	Created bool             `json:"created,omitempty"`
+	Harness string   `json:"harness"`
+	File    string   `json:"file"`
+	Program string   `json:"program,omitempty"`           // that its hooks run
+	Line    string   `json:"line,omitempty"`              // or, in git's exclude file, its line
+	Whole   bool     `json:"whole,omitempty"`             // or the file is all ours
+	Allows  bool     `json:"allows,omitempty"`            // it holds the permission rules
+	Rules   []string `json:"rules,omitempty"`             // those of them that we added
+	Status  string   `json:"status_line,omitempty"`       // the command that we set
+	Theirs  string   `json:"their_status_line,omitempty"` // the one that it replaced, as JSON
+	Created bool     `json:"created,omitempty"`
 	// Before and After are the whole file. While it is still After, uninstalling
 	// gives back Before to the byte.
 	Before []byte `json:"before,omitempty"`
@@ -95,28 +102,51 @@ type Step struct {
 
 // A Plan is a set of edits that have been worked out and not yet made.
 type Plan struct {
-	Steps []*Step `json:"steps"`
+	Request
+	Note string // says what it means for T3 Code, if that is not plain from the steps
 
-	place    Place
+	steps    []*Step
+	program  string           // that the hooks run
+	named    []*harness.Facts // the targets of the whole command
+	place    place
 	manifest manifest
+	home     *Plan // what T3 Code needs in the user's home, beside a project's plan
 }
 
-func (p Place) plan() (*Plan, error) {
-	plan := &Plan{Steps: []*Step{}, place: p}
-	if err := jsonx.Load(p.manifest, &plan.manifest); err != nil && !errors.Is(err, fs.ErrNotExist) {
+// plan has edit fill in a plan for the request. For T3 Code, it may make a second one.
+func (r Request) plan(edit func(*Plan) error) (p *Plan, err error) {
+	p = &Plan{Request: r}
+	if r.User {
+		p.place, err = forUser()
+	} else {
+		p.place, err = inProject(r.Dir)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := jsonx.Load(p.place.manifest, &p.manifest); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%w; delete it, and take ratchet's hooks out of the settings by hand", err)
 	}
-	return plan, nil
+	if slices.Contains(r.Targets, t3) && !r.User && !r.Shared {
+		if p.home, err = (Request{Targets: []*harness.Facts{t3}, User: true}).plan(edit); err != nil {
+			return nil, err
+		}
+	}
+	if err := edit(p); err != nil {
+		return nil, err
+	}
+	p.settle()
+	return p, nil
 }
 
-func (p Place) abs(path string) string {
+func (p place) abs(path string) string {
 	if filepath.IsAbs(path) {
 		return path
 	}
 	return filepath.Join(p.repo.Tree, path)
 }
 
-func (p Place) rel(path string) string {
+func (p place) rel(path string) string {
 	if rel, ok := files.Under(p.repo.Tree, path); ok {
 		return rel
 	}
@@ -127,31 +157,56 @@ const maxSettings = 8 << 20
 
 // step returns the plan's step for a file, which it reads the first time.
 func (p *Plan) step(file string) (*Step, error) {
-	if i := slices.IndexFunc(p.Steps, func(s *Step) bool { return s.File == file }); i >= 0 {
-		return p.Steps[i], nil
+	if i := slices.IndexFunc(p.steps, func(s *Step) bool { return s.File == file }); i >= 0 {
+		return p.steps[i], nil
 	}
 	data, err := files.ReadSmall(p.place.abs(file), maxSettings)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%s: %w", file, err)
 	}
 	s := &Step{File: file, was: data, data: data, existed: err == nil, gone: err != nil}
-	p.Steps = append(p.Steps, s)
+	p.steps = append(p.steps, s)
 	return s, nil
 }
 
-// Install plans hooks that run program, and the loop's kit. Shared ones go in
-// the files that a team commits; others go in files that git is told to ignore.
-func (p Place) Install(setups []adapters.Setup, program string, shared bool) (*Plan, error) {
-	plan, err := p.plan()
-	if err != nil {
-		return nil, err
-	}
-	for _, setup := range plan.claim(setups, false) {
-		if err := installerOf(setup.Harness).plan(plan, setup, program, shared); err != nil {
+// Install plans the hooks and the loop's kit.
+func (r Request) Install() (plan *Plan, err error) {
+	program := command.HookProgram
+	if !r.Shared {
+		if program, err = hookPath(); err != nil {
 			return nil, err
 		}
 	}
-	return plan.settled(), nil
+	return r.plan(func(p *Plan) error {
+		p.program, p.named = program, r.Targets
+		p.forgetT3(p.Targets)
+		for _, h := range p.Targets {
+			if err := installerOf(h).plan(p, h); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// Next returns what the user must do, once an installation is applied, before the hooks run.
+func (p *Plan) Next() string {
+	if Names(p.Targets) == gitGate.ID {
+		return "Git now checks each commit against the task. `ratchet doctor` checks that it works."
+	}
+	next := []string{"Start a new session to load the hook. `ratchet doctor` checks that it works."}
+	loop := ""
+	for _, h := range p.Targets {
+		if p.User {
+			next = append(next, h.NextForUser)
+		} else {
+			next = append(next, h.Next)
+		}
+		if h.LoopEvents != nil {
+			loop = "To start a run, type /" + kit.Skill + " and what to build."
+		}
+	}
+	return plain.Squeeze(strings.Join(append(next, p.t3Next(), loop), " "))
 }
 
 func (p *Plan) record(s *Step, e entry, data []byte) {

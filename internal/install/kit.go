@@ -1,13 +1,15 @@
 package install
 
 import (
-	"bytes"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
-	"ratchet/adapters"
+	"ratchet/internal/command"
+	"ratchet/internal/harness"
+	"ratchet/internal/layout"
 	"ratchet/internal/plain"
 	"ratchet/kit"
 )
@@ -15,61 +17,52 @@ import (
 // This file installs what the loop needs besides the hook: the skill, the roles
 // and the permission rules.
 
-// unasked are the commands that an agent may run with no prompt. None of them is
-// for people, or the start of one that is: Grok Build matches by letters, not words.
-var unasked = []string{
-	"next", "next-round", "seal-run", "slate", "adjudicate", "merge", "promote", "spawn", "wait", "land", "report", "verify",
-	"packet", "record", "note", "capture", "floors", "loop init", "loop resume", "loop repair",
+// rules returns a harness's permission rules, in Claude Code's form.
+func rules(h *harness.Facts) (all []string) {
+	for _, spec := range command.All {
+		if spec.Is(command.Unprompted) {
+			all = append(all, "Bash(ratchet "+spec.Name+":*)")
+		}
+	}
+	return append(all, "Edit(**/"+layout.Tickets+"/**)", "Edit(**/"+layout.Drafts+"/**)", h.SpawnRule)
 }
 
-// rules returns a harness's permission rules, in the form that both read.
-func rules(h adapters.Harness) (all []string) {
-	for _, command := range unasked {
-		all = append(all, "Bash(ratchet "+command+":*)")
+// rulesOwner returns the harness whose files hold h's permission rules.
+func rulesOwner(h *harness.Facts) *harness.Facts {
+	if h.RulesIn == "" {
+		return h
 	}
-	all = append(all, "Edit(**/.ratchet/tickets/**)", "Edit(**/.ratchet/brief/**)")
-	if h == adapters.Claude {
-		return append(all, "Skill("+kit.Skill+")")
-	}
-	return append(all, "Task") // Grok Build asks before each subagent, and takes no narrower rule
+	owner := *harness.Get(h.RulesIn)
+	owner.HomeVar = "" // h looks in the usual place only
+	return &owner
 }
 
-func claudeSetup() adapters.Setup { return adapters.Setups()[0] }
+const notOurs = "it is not as ratchet wrote it"
 
-// rulesSetup returns the setup whose files hold a harness's rules. Grok Build has
-// no untracked file of its own for them. It reads Claude Code's, at their usual place.
-func rulesSetup(h adapters.Harness) adapters.Setup {
-	setup := claudeSetup()
-	if h != adapters.Claude {
-		setup.HomeVar = ""
-	}
-	return setup
-}
-
-// addKit plans the skill and the roles. A file that is not as we left it stays.
-func (p *Plan) addKit(setup adapters.Setup, shared bool) error {
-	content, err := kit.ForHarness(string(setup.Harness))
+// addKit plans the skill and the roles. A file that the user has edited is left alone.
+func (p *Plan) addKit(h *harness.Facts) error {
+	content, err := kit.ForHarness(h.ID)
 	if err != nil {
 		return err
 	}
 	for _, name := range slices.Sorted(maps.Keys(content)) {
-		file := setup.HomeDir + "/" + name
+		file := h.HomeDir + "/" + name
 		if p.place.repo.Tree == "" {
-			file = filepath.Join(setup.Home(os.Getenv), name)
+			file = filepath.Join(h.Home(os.Getenv), name)
 		}
 		s, err := p.step(file)
 		if err != nil {
 			return err
 		}
 		fresh := s.gone
-		if err := p.addWhole(setup.Harness, s, content[name]); err != nil {
+		if err := p.addWhole(h.ID, s, content[name]); err != nil {
 			return err
 		}
 		switch {
-		case shared:
+		case p.Shared:
 			err = p.remove(func(e entry) bool { return e.Line == "/"+file })
 		case fresh && p.place.repo.Tree != "":
-			err = p.exclude(setup.Harness, file)
+			err = p.exclude(h.ID, file)
 		}
 		if err != nil {
 			return err
@@ -78,23 +71,23 @@ func (p *Plan) addKit(setup adapters.Setup, shared bool) error {
 	return nil
 }
 
-func (p *Plan) addWhole(h adapters.Harness, s *Step, data []byte) error {
+func (p *Plan) addWhole(id string, s *Step, data []byte) error {
 	if !s.gone && sameText(s.data, data) {
 		return nil
 	}
 	ours := func(e entry) bool { return e.File == s.File && (s.gone || sameText(s.data, e.After)) }
 	if !s.gone && !slices.ContainsFunc(p.manifest.Entries, ours) {
-		s.Note = "it is not as ratchet wrote it; to get ratchet's, delete it and install again"
+		s.Note = notOurs + "; to get ratchet's, delete it and install again"
 		return nil
 	}
 	p.manifest.Entries = slices.DeleteFunc(p.manifest.Entries, ours)
 	s.data, s.gone = nil, true
-	p.record(s, entry{Harness: h, Whole: true}, data)
+	p.record(s, entry{Harness: id, Whole: true}, data)
 	return nil
 }
 
-// sameText overlooks what git or an editor may do to a file that nobody changed.
+// sameText ignores the line ends and byte order mark, which git or an editor may change.
 func sameText(a, b []byte) bool {
-	bare := func(data []byte) []byte { return bytes.ReplaceAll(plain.TrimBOM(data), []byte("\r\n"), []byte("\n")) }
-	return bytes.Equal(bare(a), bare(b))
+	bare := func(data []byte) string { return strings.ReplaceAll(string(plain.TrimBOM(data)), "\r\n", "\n") }
+	return bare(a) == bare(b)
 }

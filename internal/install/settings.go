@@ -2,39 +2,101 @@ package install
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 
 	"ratchet/adapters"
+	"ratchet/internal/command"
+	"ratchet/internal/files"
+	"ratchet/internal/harness"
 )
 
-// This file plans ratchet's part of a harness's settings file.
+// This file plans ratchet's part of a harness's JSON settings.
 
-func (p *Plan) addHooksAndKit(setup adapters.Setup, program string, shared bool) error {
-	wanted := []entry{{Harness: setup.Harness, File: p.place.settings(setup, shared), Program: program}}
-	if file := p.place.settings(rulesSetup(setup.Harness), shared); file == wanted[0].File {
-		wanted[0].Allows = true
-	} else {
-		wanted = append(wanted, entry{Harness: setup.Harness, File: file, Allows: true})
+// file returns the file to install a harness's hook into.
+func (p *Plan) file(h *harness.Facts) string {
+	switch {
+	case p.User:
+		return filepath.Join(h.Home(os.Getenv), h.User)
+	case p.Shared:
+		return h.Shared
 	}
-	for _, e := range wanted {
-		if err := p.addSettings(e); err != nil {
-			return fmt.Errorf("%w; mend it and run this again", err)
-		}
-	}
-	return p.addKit(setup, shared)
+	return cmp.Or(h.Local, h.Shared)
 }
 
-func (p Place) settings(setup adapters.Setup, shared bool) string {
+func (p *Plan) addHooks(h *harness.Facts) error {
+	want := entry{Harness: h.ID, File: p.file(h), Program: p.program}
 	switch {
-	case p.repo.Tree == "":
-		return filepath.Join(setup.Home(os.Getenv), setup.User)
-	case shared:
-		return setup.Shared
+	case h.Local == "" && !p.User:
+		return p.addToOnlyFile(h, want)
+	case h.LoopEvents == nil:
+		return p.addSettings(want)
 	}
-	return setup.Local
+	rulesFile := p.file(rulesOwner(h))
+	want.Allows = rulesFile == want.File
+	err := p.addSettings(want)
+	if err == nil && !want.Allows {
+		err = p.addSettings(entry{Harness: h.ID, File: rulesFile, Allows: true})
+	}
+	if err != nil {
+		return err
+	}
+	return p.addKit(h)
+}
+
+// addToOnlyFile is for a harness that has one hooks file in a project. Installing with --shared
+// and without it replace each other.
+func (p *Plan) addToOnlyFile(h *harness.Facts, want entry) error {
+	if p.Shared {
+		if err := p.addSettings(want); err != nil {
+			return err
+		}
+		return p.remove(func(e entry) bool { return e.Line == "/"+want.File })
+	}
+	repo := p.place.repo
+	if main := repo.Main(); h.FromMainTree && main != "" && main != repo.Tree {
+		return p.addFolder(h, main)
+	}
+	switch tracked, err := repo.Names("ls-files", "-z", "--", want.File); {
+	case err != nil:
+		return err
+	case len(tracked) > 0 && programIn(h, p.place.abs(want.File)) == command.HookProgram:
+		return nil
+	case len(tracked) > 0:
+		return fmt.Errorf("git tracks %s, so a path on this machine does not belong in it; "+
+			"add --shared or --user", want.File)
+	}
+	if err := p.addSettings(want); err != nil {
+		return err
+	}
+	return p.exclude(h.ID, want.File)
+}
+
+// addFolder gives a linked worktree the folder without which it gets no hooks from the main one.
+func (p *Plan) addFolder(h *harness.Facts, main string) error {
+	if programIn(h, filepath.Join(main, h.Shared)) == "" {
+		return fmt.Errorf("in a linked worktree %s runs the main checkout's hooks; "+
+			"run this in %s and then here, or add --user", h.Title, main)
+	}
+	if files.Exists(p.place.abs(h.HomeDir)) {
+		return nil
+	}
+	s, err := p.step(h.HomeDir + "/.gitignore")
+	if err != nil {
+		return err
+	}
+	return p.addWhole(h.ID, s, []byte("# Written by ratchet. "+h.Title+
+		" runs no project hook in a worktree without this folder.\n/.gitignore\n"))
+}
+
+// programIn returns the program that a hooks file runs before a call, if that is ours.
+func programIn(h *harness.Facts, path string) string {
+	data, _ := os.ReadFile(path)
+	hooks, _ := adapters.Harness(h.ID).ReadHooks(data) // a missing or broken file has none
+	return hooks.Programs[adapters.Before]
 }
 
 // addSettings brings a harness's part of a settings file up to date.
@@ -49,8 +111,9 @@ func (p *Plan) addSettings(want entry) error {
 	if err != nil {
 		return err
 	}
-	// Rules that the other harness brought are listed too, so that they outlast it.
-	borrowed := slices.ContainsFunc(p.manifest.Entries, inFile) && !slices.ContainsFunc(p.manifest.Entries, same)
+	// Rules that another harness added are listed for this one too, so that they outlast the other.
+	entries := p.manifest.Entries
+	borrowed := slices.ContainsFunc(entries, inFile) && !slices.ContainsFunc(entries, same)
 	if borrowed || !bytes.Equal(data, s.data) {
 		if err := p.remove(same); err != nil {
 			return err
@@ -60,55 +123,58 @@ func (p *Plan) addSettings(want entry) error {
 		}
 		p.record(s, want, data)
 	}
-	if slices.ContainsFunc(adapters.Setups(), func(s adapters.Setup) bool { return s.Local == want.File }) {
+	if slices.ContainsFunc(harness.All, func(h harness.Facts) bool { return h.Local == want.File }) {
 		return p.exclude(want.Harness, want.File)
 	}
 	return nil
 }
 
 // edit returns a settings file with what it lacks of want, and the entry for that.
-func (p Place) edit(want entry, data []byte) (_ entry, _ []byte, err error) {
+func (p place) edit(want entry, data []byte) (entry, []byte, error) {
 	e := entry{Harness: want.Harness, File: want.File, Program: want.Program, Allows: want.Allows}
-	doc, err := parse(data)
+	h := harness.Get(e.Harness)
+	doc, err := parse(h, data)
+	if err == nil && h.Strict {
+		err = doc.checkStrict()
+	}
 	if err == nil && e.Program != "" {
-		doc.harness = e.Harness
-		err = doc.addHooks(e.moments(), e.Program)
+		err = doc.addHooks(e.Program)
 	}
 	if err == nil && e.Allows {
-		e.Rules, err = doc.addRules(rules(e.Harness))
+		e.Rules, err = doc.addRules(rules(h))
 	}
-	if claude := claudeSetup(); err == nil && e.Harness == claude.Harness {
-		hidden := ""
-		if e.File == claude.Local {
-			hidden = theirStatusLine(p.abs(claude.Shared))
+	if err == nil && h.StatusLine {
+		outranked := ""
+		if e.File == h.Local {
+			outranked = theirStatusLine(p.abs(h.Shared))
 		}
-		err = doc.addStatusLine(&e, hidden)
+		err = doc.addStatusLine(&e, outranked)
 	}
 	if err != nil {
-		return e, nil, fmt.Errorf("%s: %w", e.File, err)
+		return e, nil, unusable(e.File, err)
 	}
 	return e, doc.bytes(), nil
 }
 
-func (e entry) moments() []adapters.Moment {
-	setup, _ := Setup(string(e.Harness)) // an unknown one has none
-	return slices.Concat(setup.Moments, setup.Loop, setup.Route)
+func unusable(file string, err error) error {
+	return fmt.Errorf("%s: %w; fix it and run this again", file, err)
 }
 
 // exclude tells git to ignore a file.
-func (p *Plan) exclude(h adapters.Harness, file string) error {
+func (p *Plan) exclude(id string, file string) error {
 	s, err := p.step(p.place.rel(filepath.Join(p.place.repo.Common, "info", "exclude")))
 	if err != nil {
 		return err
 	}
 	line := "/" + file
-	listed := func(e entry) bool { return e.Line == line }
-	own := func(e entry) bool { return listed(e) && e.Harness == h }
+	entries := p.manifest.Entries
+	ours := func(e entry) bool { return e.Line == line }
+	own := func(e entry) bool { return ours(e) && e.Harness == id }
 	switch {
 	case len(removeLine(s.data, line)) == len(s.data):
-		p.record(s, entry{Harness: h, Line: line}, addLine(s.data, line))
-	case slices.ContainsFunc(p.manifest.Entries, listed) && !slices.ContainsFunc(p.manifest.Entries, own):
-		p.record(s, entry{Harness: h, Line: line}, s.data) // so that it outlasts the other harness
+		p.record(s, entry{Harness: id, Line: line}, addLine(s.data, line))
+	case slices.ContainsFunc(entries, ours) && !slices.ContainsFunc(entries, own):
+		p.record(s, entry{Harness: id, Line: line}, s.data) // so that it outlasts the other harness
 	}
 	return nil
 }

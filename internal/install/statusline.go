@@ -9,8 +9,8 @@ import (
 	"github.com/tidwall/sjson"
 	"mvdan.cc/sh/v3/shell"
 
-	"ratchet/adapters"
 	"ratchet/internal/files"
+	"ratchet/internal/harness"
 	"ratchet/internal/jsonx"
 	"ratchet/internal/plain"
 )
@@ -32,12 +32,12 @@ const InStatusLine = "RATCHET_IN_STATUS_LINE"
 // settings, or "". Ours runs it when it is given no other, so a project's
 // settings need not name it, and a later change to it is followed.
 func UserStatusLine() string {
-	claude := claudeSetup()
-	home := claude.Home(os.Getenv)
-	if home == "" || os.Getenv(InStatusLine) != "" {
-		return ""
+	for _, h := range harnesses(func(h *harness.Facts) bool { return h.StatusLine }) {
+		if home := h.Home(os.Getenv); home != "" && os.Getenv(InStatusLine) == "" {
+			return theirStatusLine(filepath.Join(home, h.User))
+		}
 	}
-	return theirStatusLine(filepath.Join(home, claude.User))
+	return ""
 }
 
 // theirStatusLine returns the status line of a settings file, less our part of it.
@@ -48,7 +48,8 @@ func theirStatusLine(path string) string {
 	if !ours {
 		return command
 	}
-	if words, err := shell.Fields(rest, os.Getenv); err == nil && len(words) == 2 && strings.HasPrefix(rest, statusThen) {
+	words, err := shell.Fields(rest, os.Getenv)
+	if err == nil && len(words) == 2 && strings.HasPrefix(rest, statusThen) {
 		return words[1]
 	}
 	if strings.Contains(rest, "--then") { // as the user wrote it
@@ -57,30 +58,19 @@ func theirStatusLine(path string) string {
 	return ""
 }
 
-// statusCommand returns our status line, for the ratchet that goes with a hook.
-func statusCommand(hook string) string {
-	if hook == adapters.HookProgram {
-		return "ratchet" + statusWords
-	}
-	program := filepath.Join(filepath.Dir(hook), "ratchet"+filepath.Ext(hook))
-	if self, err := os.Executable(); err == nil && !files.Exists(program) {
-		program = self
-	}
-	return plain.Word(program) + statusWords
-}
-
-// addStatusLine puts ours before the file's own line, or else before hidden, the
-// line of a file that this one outranks. It notes in e what it did.
-func (d *document) addStatusLine(e *entry, hidden string) (err error) {
-	line, own := gjson.Get(d.text, "statusLine"), gjson.Get(d.text, statusPath)
+// addStatusLine puts ours before the file's own line, or else before outranked, the
+// line of a file with lower priority. It notes in e what it did.
+func (d *document) addStatusLine(e *entry, outranked string) (err error) {
+	line, own := d.get("statusLine"), d.get(statusPath)
 	if line.Exists() && own.Type != gjson.String || strings.Contains(own.Str, statusWords) {
 		return nil // it is ours already, or of a kind that cannot be chained
 	}
 	if own.Exists() {
-		hidden = own.Str
+		outranked = own.Str
 	}
-	if e.Status, e.Theirs = statusCommand(e.Program), own.Raw; strings.TrimSpace(hidden) != "" {
-		e.Status += statusThen + plain.Word(hidden)
+	e.Status, e.Theirs = ratchetBeside(e.Program)+statusWords, own.Raw
+	if strings.TrimSpace(outranked) != "" {
+		e.Status += statusThen + plain.Word(outranked)
 	}
 	command := strings.TrimSpace(string(jsonx.EncodeLine(e.Status)))
 	if line.Exists() {
@@ -91,10 +81,10 @@ func (d *document) addStatusLine(e *entry, hidden string) (err error) {
 	return err
 }
 
-// removeStatusLine gives back the line that e took the place of, unless the user has changed it since.
+// removeStatusLine restores the line that e replaced, unless the user has changed it since.
 func (d *document) removeStatusLine(e entry) (err error) {
 	switch {
-	case e.Status == "" || gjson.Get(d.text, statusPath).Str != e.Status:
+	case e.Status == "" || d.get(statusPath).Str != e.Status:
 	case e.Theirs == "":
 		d.delete("statusLine")
 	default:

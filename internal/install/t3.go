@@ -1,115 +1,100 @@
 package install
 
 import (
-	"errors"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"ratchet/adapters"
-	"ratchet/internal/git"
+	"ratchet/internal/command"
+	"ratchet/internal/harness"
 	"ratchet/internal/jsonx"
 )
 
-// T3 is T3 Code. It has no hooks of its own: it starts other harnesses, its
-// providers, and often in a new worktree, where no untracked file follows.
-const T3 adapters.Harness = "t3"
+// T3 Code has no hooks of its own. It starts other harnesses, its providers, and often in a new
+// worktree, which has none of a project's untracked files. So the hook must be in the user's home,
+// or in files that are committed.
 
-var t3Setup = adapters.Setup{Harness: T3, Title: "T3 Code"}
+const removeT3 = "`ratchet uninstall --harness t3` removes that."
 
-func providers() []adapters.Setup {
-	return slices.DeleteFunc(Targets(), func(s adapters.Setup) bool {
-		return !slices.Contains([]adapters.Harness{"claude", "codex", "grok", "opencode", "pi"}, s.Harness)
-	})
-}
-
-// presentProviders returns those on this machine, or all if it shows none.
-func presentProviders() []adapters.Setup {
-	found := Detect()
-	present := slices.DeleteFunc(providers(), func(s adapters.Setup) bool { return !among(found, s.Harness) })
-	if len(present) == 0 {
-		return providers()
+// providers returns those that are on this machine or among the named, or all if there is none.
+func providers(named []*harness.Facts) []*harness.Facts {
+	known := append(Detect(), named...)
+	if found := harnesses(func(h *harness.Facts) bool { return h.InT3 && slices.Contains(known, h) }); found != nil {
+		return found
 	}
-	return present
+	return harnesses(func(h *harness.Facts) bool { return h.InT3 })
 }
 
-func among(setups []adapters.Setup, h adapters.Harness) bool {
-	return slices.ContainsFunc(setups, func(s adapters.Setup) bool { return s.Harness == h })
-}
-
-func (p *Plan) addT3(_ adapters.Setup, program string, shared bool) error {
-	wanted := presentProviders()
-	if shared {
-		wanted = providers() // whichever the team uses
-	} else if p.place.repo.Tree != "" {
-		return errors.New("a project's untracked files do not reach T3 Code's worktrees; install t3 with --user or --shared")
+func (p *Plan) addT3(*harness.Facts) error {
+	if p.home != nil {
+		p.Note = "T3 Code works in new worktrees, which lack this project's untracked files. So its " +
+			"providers (" + Names(providers(p.named)) + ") get the hook in your home too, where it " +
+			"acts only in projects that use ratchet. " + removeT3
+		return nil
 	}
-	for _, setup := range wanted {
-		its := func(e entry) bool { return e.Harness == setup.Harness }
+	if p.Shared {
+		p.named = Targets() // whichever the team uses
+	}
+	for _, h := range providers(p.named) {
+		its := func(e entry) bool { return e.Harness == h.ID }
 		had := slices.ContainsFunc(p.manifest.Entries, its)
-		if err := installerOf(setup.Harness).plan(p, setup, program, shared); err != nil {
+		if err := installerOf(h).plan(p, h); err != nil {
 			return err
 		}
 		if !had && slices.ContainsFunc(p.manifest.Entries, its) {
-			p.manifest.ForT3 = append(p.manifest.ForT3, setup.Harness)
+			p.manifest.ForT3 = append(p.manifest.ForT3, h.ID)
 		}
 	}
 	return nil
 }
 
-// claim notes that the user has asked for these harnesses by name, to install or to
-// remove. It returns them, and with T3 Code those that were installed only for its sake.
-func (p *Plan) claim(setups []adapters.Setup, removing bool) []adapters.Setup {
-	if removing && among(setups, T3) {
-		brought := slices.DeleteFunc(providers(), func(s adapters.Setup) bool { return !slices.Contains(p.manifest.ForT3, s.Harness) })
-		setups = slices.Concat(setups, brought)
+// forgetT3 notes that these harnesses are no longer installed only for T3 Code's sake.
+func (p *Plan) forgetT3(targets []*harness.Facts) {
+	p.manifest.ForT3 = slices.DeleteFunc(p.manifest.ForT3, func(id string) bool {
+		return slices.Contains(targets, harness.Get(id))
+	})
+}
+
+func (p *Plan) t3Next() string {
+	if !slices.Contains(p.Targets, t3) {
+		return ""
 	}
-	p.manifest.ForT3 = slices.DeleteFunc(p.manifest.ForT3, func(h adapters.Harness) bool { return among(setups, h) })
-	return setups
+	return "T3 Code asks for no provider's trust or approval: " +
+		"`ratchet doctor --harness t3` lists what to grant in a terminal."
 }
 
 // checkT3 checks that each provider's hook will be there in a new worktree.
-func (d *doctor) checkT3(adapters.Setup) bool {
-	if !among(d.named, T3) && !d.installedT3() {
+func (d *doctor) checkT3(*harness.Facts) bool {
+	const fix = "run `ratchet install --harness t3`"
+	var project manifest
+	_ = jsonx.Load(d.manifest, &project) // a missing one lists nothing
+	if !slices.Contains(d.named, t3) && len(project.ForT3)+len(userManifest().ForT3) == 0 {
 		return false
 	}
-	repo, _ := git.At(d.root)
-	for _, setup := range presentProviders() {
-		own, _ := os.ReadFile(filepath.Join(setup.Home(os.Getenv), setup.User)) // a missing file has no hook
+	for _, h := range providers(nil) {
+		own, _ := os.ReadFile(filepath.Join(h.Home(os.Getenv), h.User)) // a missing file has no hook
 		committed := ""
 		if d.root != "" {
-			committed, _ = repo.Run("cat-file", "blob", "HEAD:"+setup.Shared) // likewise
+			committed, _ = d.repo.Run("cat-file", "blob", "HEAD:"+h.Shared) // likewise
 		}
 		switch {
-		case strings.Contains(string(own), adapters.HookProgram):
-			d.add(OK, setup.Title+" has the hook in every worktree, from your own settings", "")
-		case strings.Contains(committed, adapters.HookProgram):
-			d.add(OK, setup.Title+" has the hook in worktrees made from this commit", "")
+		case strings.Contains(string(own), command.HookProgram):
+			d.add(OK, h.Title+" has the hook in every worktree, from your own settings", "")
+		case strings.Contains(committed, command.HookProgram):
+			d.add(OK, h.Title+" has the hook in worktrees made from this commit", "")
 		default:
-			d.add(Fail, setup.Title+" has no hook in a new worktree", "run `ratchet install --harness t3`, or add --shared and commit the files")
+			d.add(Fail, h.Title+" has no hook in a new worktree", fix+", or add --shared and commit the files")
 			continue
 		}
-		if len(d.named) > 0 && !among(d.named, setup.Harness) { // otherwise it has a turn of its own
-			d.subject = string(setup.Harness)
-			if !installerOf(setup.Harness).check(d, setup) {
-				d.add(Fail, "the hook is not installed", "run `ratchet install --harness t3`")
+		if d.named != nil && !slices.Contains(d.named, h) { // otherwise it is checked in its own turn
+			if d.subject = h.ID; !installerOf(h).check(d, h) {
+				d.add(Fail, "the hook is not installed", fix)
 			}
-			d.subject = string(T3)
+			d.subject = t3.ID
 		}
 	}
-	d.add(Warn, "ratchet has not been run under T3 Code itself, only under its providers", "ask a thread to write outside a task's scope, and see it refused")
+	d.add(Warn, "ratchet has not been run under T3 Code itself, only under its providers",
+		"ask a thread to write outside a task's scope, and see it refused")
 	return true
-}
-
-func (d *doctor) installedT3() bool {
-	user, _ := ForUser() // a place that cannot be found has no manifest
-	places := []Place{user}
-	if project, err := InProject(d.root); d.root != "" && err == nil {
-		places = append(places, project)
-	}
-	return slices.ContainsFunc(places, func(p Place) bool {
-		var m manifest
-		return jsonx.Load(p.manifest, &m) == nil && len(m.ForT3) > 0
-	})
 }

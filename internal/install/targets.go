@@ -1,37 +1,74 @@
 package install
 
 import (
-	"slices"
+	"fmt"
+	"strings"
 
-	"ratchet/adapters"
+	"ratchet/internal/harness"
+	"ratchet/internal/plain"
 )
 
-// An installer is how one thing that --harness can name is installed and checked.
+// What --harness can name besides harnesses. T3 Code starts other harnesses, and git gets the
+// commit gate.
+var (
+	t3      = &harness.Facts{ID: "t3", Title: "T3 Code", Install: harness.Install{Installer: harness.T3}}
+	gitGate = &harness.Facts{ID: "git", Title: "git", Install: harness.Install{Installer: harness.GitHook}}
+)
+
+// An installer is how one kind of target is installed and checked.
 type installer struct {
-	// plan adds its files. Program is the hook's path, or its bare name if shared.
-	plan func(p *Plan, setup adapters.Setup, program string, shared bool) error
-	// check adds the doctor's findings, and reports whether it is installed at all.
-	check func(d *doctor, setup adapters.Setup) (installed bool)
+	plan func(*Plan, *harness.Facts) error
+	// check adds the doctor's findings, and reports whether the target is installed at all.
+	check func(*doctor, *harness.Facts) bool
 }
 
-func installerOf(h adapters.Harness) installer {
-	switch h {
-	case Git:
+func installerOf(h *harness.Facts) installer {
+	switch h.Installer {
+	case harness.GitHook:
 		return installer{(*Plan).addGitHook, (*doctor).checkGitHook}
-	case adapters.Claude, adapters.Grok:
-		return installer{(*Plan).addHooksAndKit, (*doctor).checkHooksAndKit}
-	case adapters.OpenCode, adapters.Pi:
-		return installer{(*Plan).addPlugin, (*doctor).checkPlugin}
-	case adapters.Codex:
-		return installer{(*Plan).addCodex, (*doctor).checkCodex}
-	case T3:
+	case harness.T3:
 		return installer{(*Plan).addT3, (*doctor).checkT3}
+	case harness.Plugin:
+		return installer{(*Plan).addPlugin, (*doctor).checkPlugin}
 	}
-	panic("there is no installer for " + h)
+	return installer{(*Plan).addHooks, (*doctor).checkHooks}
 }
 
-// Targets returns all that --harness can name: the harnesses, and what is
-// installed like one.
-func Targets() []adapters.Setup {
-	return slices.Concat(adapters.Setups(), []adapters.Setup{t3Setup, gitSetup})
+// harnesses returns those that can be installed into and pass the test.
+func harnesses(test func(*harness.Facts) bool) (all []*harness.Facts) {
+	for i := range harness.All {
+		if h := &harness.All[i]; h.Installer != harness.None && test(h) {
+			all = append(all, h)
+		}
+	}
+	return all
+}
+
+// Targets returns all that --harness can name.
+func Targets() []*harness.Facts {
+	return append(harnesses(func(*harness.Facts) bool { return true }), t3, gitGate)
+}
+
+// Names returns the targets' names, with commas between.
+func Names(targets []*harness.Facts) string {
+	names := make([]string, len(targets))
+	for i, h := range targets {
+		names[i] = h.ID
+	}
+	return strings.Join(names, ",")
+}
+
+// Target returns the target of that name, in any letter case.
+func Target(name string) (*harness.Facts, error) {
+	for _, h := range Targets() {
+		if strings.EqualFold(strings.TrimSpace(name), h.ID) {
+			return h, nil
+		}
+	}
+	if h := harness.Get(strings.ToLower(name)); h.AlsoLoads != "" {
+		return nil, fmt.Errorf("%s runs the hooks of %s; use --harness %s",
+			h.Title, harness.Get(h.AlsoLoads).Title, h.AlsoLoads)
+	}
+	return nil, fmt.Errorf("there is no installer for %q; use one of %s",
+		plain.Clip(name, 40), Names(Targets()))
 }

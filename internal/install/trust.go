@@ -2,72 +2,88 @@ package install
 
 import (
 	"cmp"
+	"encoding/json"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/pelletier/go-toml/v2"
+	"github.com/tidwall/gjson"
 
-	"ratchet/adapters"
-	"ratchet/internal/git"
-	"ratchet/internal/jsonx"
+	"ratchet/internal/harness"
 	"ratchet/internal/plain"
 )
 
-// This file reads whether Claude Code and Grok Build trust a folder.
+// This file reads whether a harness trusts the project's folder. Only the user can grant that.
 
-// trust reads the harness's record of trusted folders. Granting it is the user's to do.
-// Grok's trust in a folder above the repository, or inside it, does not count.
-func (d *doctor) trust(setup adapters.Setup, userHook bool) {
-	home := setup.Home(os.Getenv)
-	trusted := map[string]bool{}
-	switch setup.Harness {
-	case adapters.Grok:
-		var store struct {
-			Folders map[string]struct{ Trusted bool }
-		}
-		data, _ := os.ReadFile(filepath.Join(home, "trusted_folders.toml"))
-		_ = toml.Unmarshal(plain.TrimBOM(data), &store) // Grok trusts nothing by a missing or broken file
-		for dir, entry := range store.Folders {
-			trusted[filepath.Clean(dir)] = entry.Trusted
-		}
-	default:
-		var store struct {
-			Projects map[string]struct{ HasTrustDialogAccepted bool }
-		}
-		data, _ := os.ReadFile(filepath.Join(cmp.Or(os.Getenv(setup.HomeVar), filepath.Dir(home)), ".claude.json"))
-		_ = jsonx.Skim(data, &store) // likewise
-		for dir, entry := range store.Projects {
-			trusted[filepath.Clean(dir)] = entry.HasTrustDialogAccepted
-		}
-	}
-	repo, _ := git.At(d.root)
-	switch {
-	case trusted[d.root] || trusted[repo.Main()]:
+// trust reports on the folder's trust, as far as it matters to the hooks that are installed.
+func (d *doctor) trust(h *harness.Facts, projectHook, userHook bool) {
+	skips := "the folder is not trusted, so " + h.Title + " skips the project's hook and says nothing"
+	switch trusted, listed := d.trusted(h); {
+	case trusted:
 		d.add(OK, "the folder is trusted", "")
-	case setup.Harness == adapters.Grok && !grokAsksTrust(home):
-		d.add(OK, "folder trust is turned off, so Grok Build runs the hook in any folder", "")
-	case setup.Harness != adapters.Grok:
-		d.add(Warn, "the folder is not trusted yet; `claude -p` runs the hook all the same", "start `claude` here and accept its trust prompt")
-	case !userHook:
-		d.add(Fail, "the folder is not trusted, so Grok Build skips the hook and says nothing",
-			"start `grok --trust` here once, or run `ratchet install --harness grok --user`")
+	case trustWaived(h, listed):
+		d.add(OK, "folder trust is turned off, so "+h.Title+" runs the hook in any folder", "")
+	case h.Trust.Optional:
+		d.add(Warn, "the folder is not trusted yet; a headless session runs the hook all the same",
+			h.Trust.Grant)
+	case projectHook && userHook:
+		d.add(Warn, skips+"; your own hook still runs", h.Trust.Grant)
+	case projectHook:
+		d.add(Fail, skips, h.Trust.Grant+", or run `ratchet install --harness "+h.ID+" --user`")
 	}
 }
 
-// grokAsksTrust reports whether folder trust is on. The variable outranks the config.
-func grokAsksTrust(home string) bool {
-	switch strings.ToLower(os.Getenv("GROK_FOLDER_TRUST")) {
-	case "0", "false":
-		return false
-	case "":
-	default:
-		return true
+// trusted reports whether the harness's record trusts the folder, and whether it has an entry
+// that applies to it at all.
+func (d *doctor) trusted(h *harness.Facts) (trusted, listed bool) {
+	t, file := h.Trust, filepath.Join(h.Home(os.Getenv), h.Trust.File)
+	if t.BesideHome && os.Getenv(h.HomeVar) == "" {
+		file = filepath.Join(filepath.Dir(h.Home(os.Getenv)), t.File)
 	}
-	var config struct {
-		Trust struct{ Enabled *bool } `toml:"folder_trust"`
+	entries := map[string]bool{}
+	for dir, entry := range readConfig(h, file).Get(cmp.Or(t.Table, "@this")).ForEach {
+		switch value := entry.Get(cmp.Or(t.Field, "@this")); {
+		case dir.Type != gjson.String: // the table is a list of folders
+			entries[filepath.Clean(entry.Str)] = true
+		case t.YesForParent != "" && value.Str == t.YesForParent:
+			entries[filepath.Dir(filepath.Clean(dir.Str))] = true
+		case value.Type != gjson.Null:
+			entries[filepath.Clean(dir.Str)] = value.String() == t.Yes
+		}
 	}
-	data, _ := os.ReadFile(filepath.Join(home, "config.toml"))
-	err := toml.Unmarshal(plain.TrimBOM(data), &config)
-	return err != nil || config.Trust.Enabled == nil || *config.Trust.Enabled
+	for dir := d.root; ; dir = filepath.Dir(dir) {
+		if trusted, listed = entries[dir]; listed || !t.Inherited || dir == filepath.Dir(dir) {
+			return trusted || !t.Inherited && entries[d.repo.Main()], listed && t.Inherited
+		}
+	}
+}
+
+// trustWaived reports whether the harness is set to ask for no trust. A setting in a file is only
+// a default, and gives way to an entry for the folder.
+func trustWaived(h *harness.Facts, listed bool) bool {
+	for _, s := range h.Trust.Waivers {
+		value := os.Getenv(s.Var)
+		if s.File != "" && !listed {
+			value = readConfig(h, filepath.Join(h.Home(os.Getenv), s.File)).Get(s.Key).Raw
+		}
+		if value != "" {
+			return s.Holds(value)
+		}
+	}
+	return false
+}
+
+// readConfig reads one of a harness's JSON or TOML files. A missing or broken one sets nothing.
+func readConfig(h *harness.Facts, path string) gjson.Result {
+	data, _ := os.ReadFile(path)
+	data = plain.TrimBOM(data)
+	if filepath.Ext(path) == ".toml" {
+		var tree map[string]any
+		_ = toml.Unmarshal(data, &tree)
+		data, _ = json.Marshal(tree)
+	}
+	if data = h.Uncomment(data); !gjson.ValidBytes(data) {
+		return gjson.Result{}
+	}
+	return gjson.ParseBytes(data)
 }

@@ -2,32 +2,34 @@ package install
 
 import (
 	"bytes"
-	"fmt"
 	"slices"
 	"strings"
 
-	"ratchet/adapters"
+	"ratchet/internal/harness"
 )
 
 // This file takes out what the manifest lists.
 
-// Uninstall plans the removal of what the manifest lists for those harnesses.
-func (p Place) Uninstall(setups []adapters.Setup) (*Plan, error) {
-	plan, err := p.plan()
-	if err != nil {
-		return nil, err
-	}
-	setups = plan.claim(setups, true)
-	err = plan.remove(func(e entry) bool {
-		return slices.ContainsFunc(setups, func(s adapters.Setup) bool { return s.Harness == e.Harness })
+// Uninstall plans the removal of what the manifest lists for the targets, or for all if none is
+// named.
+func (r Request) Uninstall() (*Plan, error) {
+	return r.plan(func(p *Plan) error {
+		if p.Targets == nil {
+			p.Targets = Targets()
+			if !p.User && userManifest().ForT3 != nil {
+				p.Note = "T3 Code's providers keep the hook in your home, for other projects. " + removeT3
+			}
+		}
+		chosen := p.Targets
+		if slices.Contains(chosen, t3) {
+			chosen = append(harnesses(func(h *harness.Facts) bool { return slices.Contains(p.manifest.ForT3, h.ID) }), chosen...)
+		}
+		p.forgetT3(chosen)
+		if err := p.remove(func(e entry) bool { return slices.Contains(chosen, harness.Get(e.Harness)) }); err != nil {
+			return err
+		}
+		return p.removeGitHook()
 	})
-	if err == nil {
-		err = plan.removeGitHook(setups)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%w; mend it and run this again", err)
-	}
-	return plan.settled(), nil
 }
 
 // remove undoes the chosen entries. Later ones in the same files were made on
@@ -68,19 +70,18 @@ func (p *Plan) undo(e entry) error {
 	case e.Line != "":
 		s.data = removeLine(s.data, e.Line)
 	default:
-		doc, err := parse(s.data)
+		doc, err := parse(harness.Get(e.Harness), s.data)
 		if err == nil {
 			err = doc.removeStatusLine(e)
 		}
 		if err != nil {
-			return fmt.Errorf("%s: %w", e.File, err)
+			return unusable(e.File, err)
 		}
 		doc.removeRules(e.Rules, e.Before)
 		if e.Program != "" {
-			doc.harness = e.Harness
-			doc.removeHooks(e.moments(), e.Program, e.Before)
+			doc.removeHooks(e.Program, e.Before)
 		}
-		if s.data, s.gone = doc.bytes(), e.Created && strings.Trim(doc.text, "{} \t\r\n") == ""; s.gone {
+		if s.data, s.gone = doc.bytes(), e.Created && strings.Trim(doc.text, "{}"+blank) == ""; s.gone {
 			s.data = nil
 		}
 	}

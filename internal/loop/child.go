@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,6 +14,9 @@ import (
 	"time"
 
 	"ratchet/internal/files"
+	"ratchet/internal/harness"
+	"ratchet/internal/layout"
+	"ratchet/internal/loop/hookstate"
 	"ratchet/internal/loop/state"
 	"ratchet/internal/proc"
 )
@@ -22,45 +26,51 @@ import (
 func (r *Run) Spawn(ctx context.Context, id, command string) (*state.Ticket, error) {
 	secret := rand.Text()
 	err := r.change(func() error {
-		if t := r.Ticket(id); t != nil && t.Fate == state.Live {
-			return fmt.Errorf("ticket %s already has a child; run `ratchet wait %s`, or `ratchet loop resume` if that child is gone", id, id)
+		if t := r.State.Ticket(id); t != nil && t.Fate == state.Live {
+			return fmt.Errorf("ticket %s already has a child; run `ratchet wait %[1]s`, "+
+				"or `ratchet loop resume` if that child is gone", id)
 		} else if t != nil {
 			return ErrDone
 		}
-		if offer := r.Offer(id, r.now()); offer != nil {
-			if command = cmp.Or(r.Model(offer.Model).Command, command); command == "" {
-				return fmt.Errorf("model %s has no command in the brief; give one with --command, or have the harness start a subagent with: %s",
-					offer.Model, state.SpawnText(id))
+		if offer := r.State.Offer(id, r.now()); offer != nil {
+			if command = cmp.Or(r.State.Model(offer.Model).Command, command); command == "" {
+				return fmt.Errorf("model %s has no command in the brief; give one with --command, "+
+					"or have the harness start a subagent with: %s", offer.Model, state.SpawnText(id))
 			}
 		}
 		if _, err := r.launch(id, secret); err != nil {
 			return err
 		}
-		return r.makeFolder(id)
+		return r.dir.makeTicket(id)
 	})
 	if err != nil {
-		return r.Ticket(id), err
+		return r.State.Ticket(id), err
 	}
 	var stdout, stderr proc.Tail
-	code, err := r.runChild(ctx, r.Ticket(id), command, secret, &stdout, &stderr)
+	code, err := newWork(r, r.State.Ticket(id)).run(ctx, command, secret, &stdout, &stderr)
 	if err != nil {
 		return nil, err
 	}
 	err = r.change(func() error {
-		t := r.Ticket(id)
-		err := files.Write(r.roundPath(t.Round, "logs", id+".log"), slices.Concat(stdout.Bytes(), stderr.Bytes()), 0o600)
+		t := r.State.Ticket(id)
+		err := files.Write(r.dir.path(layout.InRound(t.Round, "logs", id+".log")),
+			slices.Concat(stdout.Bytes(), stderr.Bytes()), 0o600)
 		if spent := childCost(id, stdout.Bytes()); spent != nil {
-			err = errors.Join(err, r.append(spent), r.writeCost())
+			if err := r.append(spent); err != nil {
+				return err
+			}
+			err = errors.Join(err, writeCost(r))
 		}
 		if ctx.Err() != nil {
 			return errors.New("interrupted; `ratchet loop resume` issues the ticket again")
 		}
-		return errors.Join(err, r.bury(t, fmt.Sprintf("it ended, with exit code %d, before its last record", code)))
+		return errors.Join(err, logDeath(r, t, fmt.Sprintf("it ended, with exit code %d, before its last record", code)))
 	})
-	return r.Ticket(id), err
+	return r.State.Ticket(id), err
 }
 
-func (r *Run) runChild(ctx context.Context, t *state.Ticket, command, secret string, stdout, stderr *proc.Tail) (int, error) {
+func (w *work) run(ctx context.Context, command, secret string, stdout, stderr io.Writer) (int, error) {
+	r, t := w.Run, w.ticket
 	self, err := os.Executable()
 	if err != nil {
 		return 0, err
@@ -68,10 +78,11 @@ func (r *Run) runChild(ctx context.Context, t *state.Ticket, command, secret str
 	ctx, stop := context.WithTimeout(ctx, t.Deadline.Sub(r.now())+10*time.Millisecond)
 	defer stop()
 	text := state.SpawnText(t.ID)
-	cmd := proc.Shell(ctx, r.folder(t.ID), command)
+	cmd := proc.Shell(ctx, w.folder(), command)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(text+"\n"), stdout, stderr
-	cmd.Env = append(proc.Environ("RATCHET_", "CLAUDECODE=", "CLAUDE_CODE_SESSION_ID=", "GROK_SESSION_ID=", "OLDPWD="),
-		"RATCHET_TICKET="+t.ID, "RATCHET_SECRET="+secret, "RATCHET_MODEL="+t.Model, "RATCHET_PROMPT="+text, "PWD="+cmd.Dir,
+	cmd.Env = append(proc.Environ(append(harness.ShellVars(), "RATCHET_", "OLDPWD=")...),
+		hookstate.TicketVar+"="+t.ID, secretVar+"="+secret, "RATCHET_MODEL="+t.Model,
+		"RATCHET_PROMPT="+text, "PWD="+cmd.Dir,
 		"PATH="+os.Getenv("PATH")+string(os.PathListSeparator)+filepath.Dir(self))
 	wait, err := proc.Start(cmd)
 	if err != nil {
@@ -79,7 +90,8 @@ func (r *Run) runChild(ctx context.Context, t *state.Ticket, command, secret str
 	}
 	watcher := *r
 	go func() { // a child whose ticket is withdrawn must not go on spending
-		if watcher.watch(ctx, t.ID, time.Second, func(t *state.Ticket) bool { return t.Fate == state.Void || t.Fate == state.Dead }) {
+		over := func(t *state.Ticket) bool { return t.Fate == state.Void || t.Fate == state.Dead }
+		if watch(ctx, &watcher, t.ID, time.Second, over) {
 			stop()
 		}
 	}()
@@ -88,24 +100,25 @@ func (r *Run) runChild(ctx context.Context, t *state.Ticket, command, secret str
 
 // watch reads the ledger whenever it grows, until the ticket is as wanted or the
 // context ends. It reports which.
-func (r *Run) watch(ctx context.Context, id string, every time.Duration, wanted func(*state.Ticket) bool) bool {
-	for size := int64(0); ; {
+func watch(ctx context.Context, r *Run, id string, every time.Duration,
+	wanted func(*state.Ticket) bool) bool {
+	for seen := ""; ; {
 		select {
 		case <-ctx.Done():
 			return false
 		case <-time.After(every):
 		}
-		if info, err := os.Stat(r.path(ledgerFile)); err == nil && info.Size() != size && r.load() == nil {
-			size = info.Size()
+		if stamp := r.dir.stamp(); stamp != seen && r.load() == nil {
+			seen = stamp
 		}
-		if t := r.Ticket(id); t != nil && wanted(t) {
+		if t := r.State.Ticket(id); t != nil && wanted(t) {
 			return true
 		}
 	}
 }
 
-// bury logs the death of a child whose ticket is still open.
-func (r *Run) bury(t *state.Ticket, cause string) error {
+// logDeath logs the death of a child, if its ticket is still open.
+func logDeath(r *Run, t *state.Ticket, cause string) error {
 	if t.Late(r.now()) {
 		cause = "it passed its deadline"
 	}
@@ -115,40 +128,45 @@ func (r *Run) bury(t *state.Ticket, cause string) error {
 	return r.append(&state.Death{Ticket: t.ID, Cause: cause})
 }
 
-// MaxWait is the longest that one wait lasts, so that no harness times it out.
-const MaxWait = 10 * time.Minute
+// maxWait is the longest that one wait lasts, so that no harness times it out.
+const maxWait = 10 * time.Minute
 
 // Wait waits for one child: until it finishes, its deadline comes, or limit has
 // passed. Ended says that the harness has seen the child end.
-func (r *Run) Wait(ctx context.Context, id string, limit time.Duration, ended bool) (*state.Ticket, error) {
+func (r *Run) Wait(ctx context.Context, id string, limit time.Duration,
+	ended bool) (*state.Ticket, error) {
 	err := r.change(func() (err error) {
-		if t := r.Ticket(id); t == nil {
-			_, err = r.launch(id, "") // the harness has started it, and it has yet to ask for its packet
+		if t := r.State.Ticket(id); t == nil {
+			_, err = r.launch(id, "") // it has been started, but has not asked for its packet
 		} else if t.Fate != state.Live {
 			err = ErrDone
 		}
 		return err
 	})
 	if err != nil {
-		return r.Ticket(id), err
+		return r.State.Ticket(id), err
 	}
-	began, gone := r.now(), r.hook().Ended(id)
-	if r.Hooked {
-		limit = min(limit, MaxWait-20*time.Second) // ten minutes is also the most that Claude Code gives a command
+	began, gone := r.now(), r.dir.hook().Ended(id)
+	if r.State.Hooked { // a harness may end a command after ten minutes
+		limit = min(limit, maxWait-20*time.Second)
 	}
 	if !ended && !gone.IsSet() {
-		limited, cancel := context.WithTimeout(ctx, min(limit, MaxWait, r.Ticket(id).Deadline.Sub(began)+10*time.Millisecond))
+		left := r.State.Ticket(id).Deadline.Sub(began) + 10*time.Millisecond
+		limited, cancel := context.WithTimeout(ctx, min(limit, maxWait, left))
 		defer cancel()
-		r.watch(limited, id, 100*time.Millisecond, func(t *state.Ticket) bool { return t.Fate != state.Live || gone.IsSet() })
+		watch(limited, r, id, 100*time.Millisecond, func(t *state.Ticket) bool {
+			return t.Fate != state.Live || gone.IsSet()
+		})
 	}
 	err = r.change(func() error {
-		if err := r.append(&state.Wait{Ticket: id, Seconds: int(r.now().Sub(began).Seconds())}); err != nil {
+		waited := int(r.now().Sub(began).Seconds())
+		if err := r.append(&state.Wait{Ticket: id, Seconds: waited}); err != nil {
 			return err
 		}
-		if t := r.Ticket(id); ended || gone.IsSet() || t.Late(r.now()) {
-			return r.bury(t, "it ended before its last record")
+		if t := r.State.Ticket(id); ended || gone.IsSet() || t.Late(r.now()) {
+			return logDeath(r, t, "it ended before its last record")
 		}
 		return nil
 	})
-	return r.Ticket(id), err
+	return r.State.Ticket(id), err
 }

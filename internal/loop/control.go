@@ -11,25 +11,26 @@ import (
 	"ratchet/internal/loop/state"
 )
 
-// Note logs an opinion or an admission for the report.
+// Note logs an objection or an admission for the report.
 func (r *Run) Note(n state.Note) error {
 	n.Text, n.Ticket = strings.TrimSpace(n.Text), r.Caller.Ticket
 	return r.change(func() error {
 		var checks []state.Name
-		for _, c := range r.Checks {
+		for _, c := range r.State.Checks {
 			checks = append(checks, c.Name)
 		}
-		for _, f := range r.Floors {
+		for _, f := range r.State.Floors {
 			checks = append(checks, f.Check().Name)
 		}
-		switch unknown := state.CheckKnown(state.IDs(r.CriteriaOf("")), string(n.Criterion)); {
+		unknown := state.CheckKnown(state.IDs(r.State.CriteriaOf("")), string(n.Criterion))
+		switch {
 		case n.Text == "" || len(n.Text) > 4096:
 			return errors.New("a note needs a text, of up to 4 KiB")
 		case n.Criterion != "" && unknown != nil:
 			return unknown
 		case (n.Check != "" || n.Read) && !slices.Contains(checks, n.Check):
 			return fmt.Errorf("check %.40q is unknown; give --check one of %v", n.Check, checks)
-		case slices.Contains(r.Notes, n):
+		case slices.Contains(r.State.Notes, n):
 			return ErrDone
 		}
 		return r.append(&n)
@@ -39,27 +40,28 @@ func (r *Run) Note(n state.Note) error {
 // Extend raises the cap to a new total. A zero field leaves that limit as it is.
 func (r *Run) Extend(to state.Cap) error {
 	return r.change(func() error {
-		next := state.Cap{Rounds: cmp.Or(to.Rounds, r.Cap.Rounds), Dollars: cmp.Or(to.Dollars, r.Cap.Dollars)}
+		was, opened := r.State.Cap, len(r.State.Rounds)
+		next := state.Cap{Rounds: cmp.Or(to.Rounds, was.Rounds), Dollars: cmp.Or(to.Dollars, was.Dollars)}
 		switch {
-		case to == state.Cap{} || to.Rounds < 0 || to.Dollars < 0 || math.IsNaN(to.Dollars) || math.IsInf(to.Dollars, 0):
+		case to == state.Cap{} || to.Rounds < 0 || !(to.Dollars >= 0) || math.IsInf(to.Dollars, 0):
 			return errors.New("give the new cap with --rounds or --dollars, above zero")
-		case next.Rounds < max(r.Cap.Rounds, len(r.Rounds)) && next.Rounds > 0 || next.Dollars < r.Cap.Dollars:
-			return fmt.Errorf("that is below the cap or the rounds so far (%s; %d opened); give the new total, or use `ratchet loop pause` to stop",
-				r.Cap, len(r.Rounds))
-		case next == r.Cap:
+		case next.Rounds < max(was.Rounds, opened) && next.Rounds > 0 || next.Dollars < was.Dollars:
+			return fmt.Errorf("that is below the cap or the rounds so far (%s; %d opened); "+
+				"give the new total, or use `ratchet loop pause` to stop", was, opened)
+		case next == was:
 			return ErrDone
 		}
-		return cmp.Or(r.append(&state.Extension{Cap: next}), r.writeViews())
+		return appendAndShow(r, &state.Extension{Cap: next})
 	})
 }
 
 // Pause keeps the next round from opening. One that is under way is finished.
 func (r *Run) Pause() error {
 	return r.change(func() error {
-		if r.Paused {
+		if r.State.Paused {
 			return ErrDone
 		}
-		return cmp.Or(r.append(&state.Pause{}), r.writeViews())
+		return appendAndShow(r, &state.Pause{})
 	})
 }
 
@@ -68,18 +70,19 @@ func (r *Run) Pause() error {
 func (r *Run) Resume() (reissued int, err error) {
 	err = r.change(func() error {
 		resume := new(state.Resume)
-		for _, t := range r.Live() {
+		for _, t := range r.State.Live() {
 			resume.Void = append(resume.Void, t.ID)
 		}
-		if err := cmp.Or(r.release(), r.restoreChampion()); err != nil {
+		if err := inTurn(hookLink{r}.release, champions{r}.restoreAll); err != nil {
 			return err
 		}
-		if reissued = len(resume.Void); reissued > 0 || r.Paused || r.Next().Status == state.Unguarded {
+		reissued = len(resume.Void)
+		if reissued > 0 || r.State.Paused || r.Next().Status == state.Unguarded {
 			if err := r.append(resume); err != nil {
 				return err
 			}
 		}
-		return errors.Join(r.dropProbes(), r.writeViews())
+		return errors.Join(dropProbes(r), r.writeViews())
 	})
 	return reissued, err
 }
@@ -89,21 +92,24 @@ func (r *Run) Resume() (reissued int, err error) {
 func (r *Run) Assemble() error {
 	return r.change(func() error {
 		switch {
-		case len(r.Pieces) < 2 || r.Tier == state.Gauntlet:
-			return errors.New("this run has no pieces to assemble, or merges them by itself; use `ratchet loop pause` and `ratchet land` to stop it")
-		case r.Cap != state.Cap{}:
-			return fmt.Errorf("%s, and the last round that it allows is the assembly; go on with `ratchet next`", r.Cap)
-		case r.Assembling:
+		case len(r.State.Pieces) < 2 || r.State.Rules().Pieces:
+			return errors.New("this run has no pieces to assemble, or merges them by itself; " +
+				"use `ratchet loop pause` and `ratchet land` to stop it")
+		case r.State.Cap != state.Cap{}:
+			return fmt.Errorf("%s, and the last round that it allows is the assembly; "+
+				"go on with `ratchet next`", r.State.Cap)
+		case r.State.Assembling:
 			return ErrDone
 		}
-		return cmp.Or(r.append(&state.Assembly{}), r.writeViews())
+		return appendAndShow(r, &state.Assembly{})
 	})
 }
 
 // MatchGap logs that a gap is an earlier one in other words.
 func (r *Run) MatchGap(e state.SameGap) error {
 	return r.change(func() error {
-		if slices.ContainsFunc(r.Gaps, func(g *state.Gap) bool { return g.ID == e.Gap && g.SameAs == e.As }) {
+		matched := func(g *state.Gap) bool { return g.ID == e.Gap && g.SameAs == e.As }
+		if slices.ContainsFunc(r.State.Gaps, matched) {
 			return ErrDone
 		}
 		if err := e.Check(r.State); err != nil {
@@ -111,4 +117,12 @@ func (r *Run) MatchGap(e state.SameGap) error {
 		}
 		return r.append(&e)
 	})
+}
+
+// appendAndShow appends an event and, if that worked, brings the views up to date.
+func appendAndShow(r *Run, e state.Event) error {
+	if err := r.append(e); err != nil {
+		return err
+	}
+	return r.writeViews()
 }

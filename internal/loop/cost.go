@@ -14,13 +14,14 @@ import (
 	"time"
 
 	"ratchet/internal/files"
+	"ratchet/internal/harness"
 	"ratchet/internal/jsonx"
 	"ratchet/internal/loop/state"
 	"ratchet/internal/plain"
 	"ratchet/internal/proc"
 )
 
-// This file reads what harnesses say of cost, and makes gauntlet/cost.json.
+// This file reads what harnesses say of cost, and logs it.
 
 // A result is the last thing that `claude -p` or `grok -p` prints, in any of
 // their JSON formats.
@@ -28,7 +29,7 @@ type result struct {
 	Type    string   `json:"type"`
 	Dollars *float64 `json:"total_cost_usd"`
 
-	// Claude Code's format, which Grok Build can copy but for the denials.
+	// These are Claude Code's format. Grok Build can copy it, but leaves out the denials.
 	Session string          `json:"session_id"`
 	UUID    string          `json:"uuid"`
 	Denials json.RawMessage `json:"permission_denials"`
@@ -46,7 +47,8 @@ func results(output []byte) (all []result) {
 		var raw json.RawMessage
 		var values []json.RawMessage
 		dec := json.NewDecoder(bytes.NewReader(rest))
-		if (rest[0] == '{' || rest[0] == '[') && dec.Decode(&raw) == nil && json.Unmarshal(raw, &values) != nil {
+		if (rest[0] == '{' || rest[0] == '[') && dec.Decode(&raw) == nil &&
+			json.Unmarshal(raw, &values) != nil {
 			values = append(values, raw)
 		}
 		for _, value := range values {
@@ -61,15 +63,16 @@ func results(output []byte) (all []result) {
 	return all
 }
 
-// reading says what a result means. Claude Code gives a session's total, and
-// Grok Build one prompt's cost. Harness is the result's, or "" if that is not known.
-func (r result) reading(harness state.Name) state.Reading {
+// reading says what a result means: a session's total, or one prompt's cost. From names the
+// harness that printed it, or is "" if that is not known.
+func (r result) reading(from state.Name) state.Reading {
 	e := state.Reading{Session: cmp.Or(r.GrokSession, r.Session), Dollars: r.Dollars}
-	copied := r.GrokSession == "" && (harness == "grok" || harness == "" && r.UUID != "" && r.Denials == nil)
+	copied := r.GrokSession == "" &&
+		(harness.Get(from).CostPerPrompt || from == "" && r.UUID != "" && r.Denials == nil)
 	if r.GrokSession != "" || copied {
 		e.Prompt = cmp.Or(r.Request, r.UUID, files.Hash(r.raw))
 	}
-	if copied && r.Dollars != nil && *r.Dollars == 0 { // which is how that format says unknown
+	if copied && r.Dollars != nil && *r.Dollars == 0 { // in the copied format, 0 means unknown
 		e.Dollars = nil
 	}
 	return e
@@ -86,7 +89,8 @@ func childCost(ticket string, output []byte) *state.Cost {
 }
 
 // ErrNoResult is returned for output that has no result of a harness in it.
-var ErrNoResult = errors.New("it has no headless result of Claude Code or Grok Build; run the harness with `--output-format json`")
+var ErrNoResult = errors.New("it has no headless result of Claude Code or Grok Build; " +
+	"run the harness with `--output-format json`")
 
 // Charge counts the results in a headless harness's output. It returns [ErrDone]
 // if they hold nothing new, and counts none if one is not sound.
@@ -98,20 +102,21 @@ func (r *Run) Charge(output []byte) error {
 	return r.change(func() error {
 		readings := make([]state.Reading, len(found))
 		for i, one := range found {
-			driver, _ := r.Drove(one.Session)
+			driver, _ := r.State.Drove(one.Session)
 			readings[i] = one.reading(driver.Harness)
 			if err := readings[i].Check(); err != nil {
-				return fmt.Errorf("a result cannot be counted: %w; give the harness's output as it was printed", err)
+				return fmt.Errorf("a result cannot be counted: %w; "+
+					"give the harness's output as it was printed", err)
 			}
 		}
-		return r.count(readings...)
+		return count(r, readings...)
 	})
 }
 
-func (r *Run) count(readings ...state.Reading) error {
+func count(r *Run, readings ...state.Reading) error {
 	before := len(r.log.Lines)
 	for _, e := range readings {
-		if !r.News(e) {
+		if !r.State.News(e) {
 			continue
 		}
 		if err := r.append(&e); err != nil {
@@ -125,16 +130,17 @@ func (r *Run) count(readings ...state.Reading) error {
 }
 
 // Orchestrate runs a headless harness, with $RATCHET_PROMPT on its standard
-// input, and returns the end of what it printed. All of that goes to Progress
+// input, and returns the end of what it printed. All of that goes to log
 // too. When the context ends, the harness has a moment to finish before it is killed.
-func (r *Run) Orchestrate(ctx context.Context, command string) (output []byte, code int, err error) {
+func Orchestrate(ctx context.Context, command string, log io.Writer) ([]byte, int, error) {
 	const grace = 2 * time.Second
 	alive, kill := context.WithCancel(context.WithoutCancel(ctx))
 	defer kill()
 	var tail proc.Tail
 	cmd := proc.Shell(alive, "", command)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(os.Getenv("RATCHET_PROMPT")+"\n"), io.MultiWriter(&tail, r.Progress), r.Progress
-	cmd.Env = proc.Environ("CLAUDECODE=", "CLAUDE_CODE_SESSION_ID=", "GROK_SESSION_ID=")
+	cmd.Stdin = strings.NewReader(os.Getenv("RATCHET_PROMPT") + "\n")
+	cmd.Stdout, cmd.Stderr = io.MultiWriter(&tail, log), log
+	cmd.Env = proc.Environ(harness.ShellVars()...)
 	wait, err := proc.Start(cmd)
 	if err != nil {
 		return nil, 0, err
@@ -143,13 +149,13 @@ func (r *Run) Orchestrate(ctx context.Context, command string) (output []byte, c
 		_ = proc.Terminate(cmd.Process) // or else the kill ends it
 		time.AfterFunc(grace, kill)
 	})()
-	code = wait()
+	code := wait()
 	return tail.Bytes(), code, nil
 }
 
 // StatusLine counts the cost in what Claude Code sends its status line, and
 // returns the run that the session is driving, or nil. It never waits or fails:
-// the next total makes good one that is missed.
+// a total that is missed is made up for by the next.
 //
 // A session that has left the run, or whose run has stopped, is an ordinary one
 // again, and is read only until its last ticket is accounted for.
@@ -177,12 +183,13 @@ func StatusLine(payload []byte) *Run {
 		if err != nil || r.Fault != nil {
 			continue
 		}
-		if _, drove := r.Drove(e.Session); !drove {
+		if _, drove := r.State.Drove(e.Session); !drove {
 			continue
 		}
-		driving := r.Driver().ID == e.Session && r.Next().Status == state.Running
-		if (driving || r.Owes(e.Session)) && e.Dollars != nil && e.Check() == nil && r.News(e) {
-			_ = r.changeNow(func() error { return r.count(e) })
+		driving := r.State.Driver().ID == e.Session && r.Next().Status == state.Running
+		counts := driving || r.State.Owes(e.Session)
+		if counts && e.Dollars != nil && e.Check() == nil && r.State.News(e) {
+			_ = r.changeBy(files.TryLocked, func() error { return count(r, e) })
 		}
 		if driving && r.Fault == nil {
 			return r
@@ -190,28 +197,3 @@ func StatusLine(payload []byte) *Run {
 	}
 	return nil
 }
-
-// A Bill is what a run has cost, as gauntlet/cost.json has it.
-type Bill struct {
-	Version jsonx.V1 `json:"version"`
-	state.Spend
-	Cap state.Cap `json:"cap"`
-	// Children has each ticket's own cost: null if it is unknown, or Covered.
-	Children      map[string]*float64 `json:"sessions"`
-	Orchestrators []state.Account     `json:"orchestrators"`
-	// Covered gives, for a subagent's ticket, the session whose cost includes it.
-	Covered map[string]string `json:"covered"`
-}
-
-// Bill returns what the run has cost.
-func (r *Run) Bill() Bill {
-	b := Bill{Spend: r.Spend(), Cap: r.Cap, Children: map[string]*float64{}, Orchestrators: r.Accounts(), Covered: map[string]string{}}
-	for _, t := range r.Launched() {
-		if b.Children[t.ID] = t.Dollars; t.Covered() {
-			b.Covered[t.ID] = t.Session
-		}
-	}
-	return b
-}
-
-func (r *Run) writeCost() error { return jsonx.Save(r.path("cost.json"), r.Bill()) }

@@ -3,6 +3,7 @@ package loop
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -10,7 +11,9 @@ import (
 	"time"
 
 	"ratchet/internal/files"
+	"ratchet/internal/git"
 	"ratchet/internal/jsonx"
+	"ratchet/internal/layout"
 	"ratchet/internal/loop/state"
 	"ratchet/seal"
 )
@@ -21,8 +24,6 @@ const (
 	startTime   = time.Minute
 	captureTime = 10 * time.Minute
 )
-
-const cleanupFile = "cleanup.json"
 
 // An export is the one artifact that a step has running. It is noted before it
 // is made, so that the next step can remove it after a crash.
@@ -35,18 +36,21 @@ type export struct {
 }
 
 // withArtifact runs use on a clean export of a commit, or of the bar.
-func (r *Run) withArtifact(ctx context.Context, round *state.Round, of string, log io.Writer, use func(*seal.Artifact) error) error {
-	options := seal.Options{BuildTime: buildTime, StartTime: startTime, Log: log, Made: func(a *seal.Artifact) error {
-		if err := jsonx.Save(r.path(cleanupFile), export{Folder: a.Folder(), Run: r.path(), URL: a.URL, PID: a.PID}); err != nil {
+func (r inRound) withArtifact(ctx context.Context, of string, log io.Writer,
+	use func(*seal.Artifact) error) error {
+	options := seal.Options{BuildTime: buildTime, StartTime: startTime, Log: log}
+	options.Made = func(a *seal.Artifact) error {
+		e := export{Folder: a.Folder(), Run: r.dir.path(layout.Run), URL: a.URL, PID: a.PID}
+		if err := jsonx.Save(r.dir.path(layout.Cleanup), e); err != nil {
 			return err
 		}
-		return r.writeHandover()
-	}}
+		return writeHandover(r.Run)
+	}
 	var a *seal.Artifact
 	var err error
 	if of == state.TheBar {
-		path, _ := r.bar(round)
-		a, err = seal.StartFolder(ctx, path, options)
+		name, _ := barOf(r.State, r.round.Piece)
+		a, err = seal.StartFolder(ctx, r.dir.path(name), options)
 	} else {
 		a, err = seal.Start(ctx, r.Repo.Tree, of, options)
 	}
@@ -56,25 +60,39 @@ func (r *Run) withArtifact(ctx context.Context, round *state.Round, of string, l
 	if ctx.Err() != nil {
 		err = errors.New("the step was interrupted, and is still due; run it again")
 	}
-	return errors.Join(err, r.dropExports())
+	return errors.Join(err, dropExport(r.Run))
 }
 
-func (r *Run) export() (e export, ok bool) {
-	err := jsonx.Load(r.path(cleanupFile), &e)
+func (d dir) export() (e export, ok bool) {
+	err := jsonx.Load(d.path(layout.Cleanup), &e)
 	// In a copy of a run, the note is of the original's export, which may be in use.
-	copied := e.Run != "" && e.Run != r.path() && files.Exists(filepath.Join(e.Run, cleanupFile))
+	copied := e.Run != "" && e.Run != d.path(layout.Run) && layout.Has(filepath.Dir(e.Run), layout.Cleanup)
 	return e, err == nil && !copied && strings.HasPrefix(filepath.Base(e.Folder), seal.TempPrefix)
 }
 
-// dropExports needs to stop no server: that ends with the process that started it.
-func (r *Run) dropExports() error {
-	if !files.Exists(r.path(cleanupFile)) {
+// dropExport removes the noted export. Its server has ended with the process that started it.
+func dropExport(r *Run) error {
+	if !files.Exists(r.dir.path(layout.Cleanup)) {
 		return nil
 	}
-	if e, ok := r.export(); ok {
+	if e, ok := r.dir.export(); ok {
 		if err := files.RemoveAll(e.Folder); err != nil {
 			return err
 		}
 	}
-	return errors.Join(os.Remove(r.path(cleanupFile)), r.writeHandover())
+	return errors.Join(os.Remove(r.dir.path(layout.Cleanup)), writeHandover(r))
+}
+
+func recipeOf(repo git.Repo, commit string) (seal.Recipe, error) {
+	data, err := repo.Run("cat-file", "blob", commit+":"+seal.RunFile)
+	if err != nil {
+		return seal.Recipe{}, fmt.Errorf("it has no %s in its root", seal.RunFile)
+	}
+	return seal.ParseRecipe([]byte(data))
+}
+
+// served reports whether a commit is a server. One with no run.json is not.
+func served(repo git.Repo, commit string) bool {
+	recipe, _ := recipeOf(repo, commit)
+	return recipe.Serve != ""
 }

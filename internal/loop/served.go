@@ -2,15 +2,12 @@ package loop
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 
 	"ratchet/internal/browser"
 	"ratchet/internal/git"
-	"ratchet/internal/loop/state"
-	"ratchet/internal/plain"
 	"ratchet/seal"
 )
 
@@ -59,14 +56,4 @@ func plainCapture() string {
 		served = `curl -s --noproxy '*' "$SEAL_URL"`
 	}
 	return `if [ -n "${SEAL_URL-}" ]; then ` + served + `; else sh -c "$SEAL_RUN"; fi`
-}
-
-// unsteady returns the limit that a round's slate puts on its verdict, if two
-// captures of one version differed.
-func unsteady(round *state.Round) []string {
-	made := round.Slate
-	if made == nil || made.Again == nil || len(made.Unsteady) == 0 {
-		return nil
-	}
-	return []string{fmt.Sprintf("in round %d, two captures of %.10s differed in %s, so a difference there may be noise", round.Number, made.Again.Of, plain.List(made.Unsteady, 10))}
 }

@@ -12,15 +12,13 @@ import (
 	"slices"
 	"strings"
 
-	"ratchet/adjudicate"
 	"ratchet/internal/files"
 	"ratchet/internal/jsonx"
+	"ratchet/internal/layout"
 	"ratchet/internal/loop/slate"
 	"ratchet/internal/loop/state"
 	"ratchet/seal"
 )
-
-const captureScript = "capture.sh"
 
 func newRandom() *rand.Rand {
 	var seed [32]byte
@@ -28,39 +26,51 @@ func newRandom() *rand.Rand {
 	return rand.New(rand.NewChaCha8(seed))
 }
 
-// Slate runs the round's capture script on each side and on the bar, and draws
-// the labels.
+// Slate runs the round's capture script on each side and on the bar, and assigns the labels.
 func (r *Run) Slate(ctx context.Context) (*state.Round, error) {
-	done := func(round *state.Round) bool { return round.Slate != nil }
-	return r.step(state.DoSlate, done, func(round *state.Round) error { return r.makeSlate(ctx, round) })
+	return r.step(state.DoSlate, func(r inRound) error { return r.makeSlate(ctx) },
+		func(round *state.Round) bool { return round.Slate != nil })
 }
 
-func (r *Run) makeSlate(ctx context.Context, round *state.Round) error {
-	script, err := r.script(round)
-	if err != nil {
-		return err
-	}
-	var sides []string
-	if r.Champion() != nil && r.Tier != state.Gauntlet {
-		sides = append(sides, round.Base)
-	}
-	candidates := r.Lineup(round).Candidates
-	for _, candidate := range candidates {
-		if commit := candidate.Candidate().Commit; !slices.Contains(sides, commit) {
+// sides returns the commits to capture: the champion first, if the round is against one.
+func (r inRound) sides() (sides []string) {
+	add := func(commit string) {
+		if !slices.Contains(sides, commit) && commit != state.TheBar {
 			sides = append(sides, commit)
 		}
 	}
-	if control := r.Control(round); round.Purpose == state.Begin && control != state.TheBar && !slices.Contains(sides, control) {
-		sides = append(sides, control)
+	if r.State.Champion() != nil && !r.State.Rules().Pieces {
+		add(r.round.Base)
 	}
-	key := jsonx.Encode(slate.NewKey(newRandom(), len(candidates)))
-	made := &state.Slate{Round: round.Number, Key: files.Hash(key)}
+	for _, t := range r.State.Lineup(r.round).Candidates {
+		add(t.Candidate().Commit)
+	}
+	if r.round.Purpose == state.Begin {
+		add(r.State.Control(r.round))
+	}
+	return sides
+}
+
+// secondCapture names the folder of a second capture of the first side.
+const secondCapture = "again"
+
+func (r inRound) makeSlate(ctx context.Context) error {
+	script, err := r.script()
+	if err != nil {
+		return err
+	}
+	keep := func(of, name string) (files.Tree, error) {
+		evidence, err := r.capture(ctx, of, script)
+		if err != nil {
+			return nil, err
+		}
+		return evidence, evidence.Keep(r.dir.path(layout.Evidence(r.round.Number, name)))
+	}
+	key := jsonx.Encode(slate.NewKey(newRandom(), len(r.State.Lineup(r.round).Candidates)))
+	made, sides := &state.Slate{Round: r.round.Number, Key: files.Hash(key)}, r.sides()
 	var first files.Tree
 	for _, of := range append(sides, state.TheBar) {
-		evidence, err := r.capture(ctx, round, of, script)
-		if err == nil {
-			err = evidence.Keep(r.evidencePath(round, of))
-		}
+		evidence, err := keep(of, of)
 		if err != nil {
 			return err
 		}
@@ -71,41 +81,39 @@ func (r *Run) makeSlate(ctx context.Context, round *state.Round) error {
 			made.Differences = append(made.Differences, slate.Differences(first, evidence)...)
 		}
 	}
-	if len(sides) > 0 && r.served(sides[0]) {
-		again, err := r.capture(ctx, round, sides[0], script)
-		if err == nil {
-			err = again.Keep(r.againPath(round))
-		}
+	if len(sides) > 0 && served(r.Repo, sides[0]) {
+		again, err := keep(sides[0], secondCapture)
 		if err != nil {
 			return err
 		}
-		made.Again, made.Unsteady = &state.Evidence{Of: sides[0], Hash: again.Hash()}, slate.Changed(first, again)
+		made.Again = &state.Evidence{Of: sides[0], Hash: again.Hash()}
+		made.Unsteady = slate.Changed(first, again)
 	}
-	if err := files.Write(r.keyPath(round), key, 0o600); err != nil {
+	if err := files.Write(r.dir.path(layout.RoundKey(r.round.Number)), key, 0o600); err != nil {
 		return err
 	}
 	return r.append(made)
 }
 
 // script returns the round's capture script, or nil if it has none.
-func (r *Run) script(round *state.Round) ([]byte, error) {
-	if r.Tier == state.Gauntlet { // which has no preparer
-		return []byte(cmp.Or(r.Piece(round.Piece).Capture, plainCapture()) + "\n"), nil
+func (r inRound) script() ([]byte, error) {
+	if !r.State.Rules().Judged { // then no preparer writes one
+		return []byte(cmp.Or(r.State.Piece(r.round.Piece).Capture, plainCapture()) + "\n"), nil
 	}
-	for _, t := range round.Tickets {
+	for _, t := range r.round.Tickets {
 		if record := t.Record(state.PartCapture); record != nil {
-			return r.keptFile(r.roundPath(round.Number, captureScript), record.Script)
+			return r.dir.file(layout.InRound(r.round.Number, layout.CaptureScript), record.Script)
 		}
 	}
 	return nil, nil
 }
 
-// capture returns one side's evidence. A side on which the script fails has that
-// for its evidence. A bar that does not run is its own.
-func (r *Run) capture(ctx context.Context, round *state.Round, of string, script []byte) (files.Tree, error) {
-	scrubber := r.scrubber(round)
+// capture returns one side's evidence. If the script fails, the failure is the evidence. A bar
+// that cannot be run is its own evidence.
+func (r inRound) capture(ctx context.Context, of string, script []byte) (files.Tree, error) {
+	scrubber := r.scrubber()
 	if of == state.TheBar {
-		bar, err := r.kept(r.bar(round))
+		bar, err := r.dir.tree(barOf(r.State, r.round.Piece))
 		var source strings.Builder
 		for _, file := range bar {
 			source.Write(file.Data)
@@ -118,7 +126,7 @@ func (r *Run) capture(ctx context.Context, round *state.Round, of string, script
 		scrubber.Source, _ = r.Repo.Run("grep", "-ohIE", ".{0,11}[0-9]{2}:[0-9]{2}.{0,2}", of)
 	}
 	var raw files.Tree
-	err := r.withArtifact(ctx, round, of, io.Discard, func(a *seal.Artifact) error {
+	err := r.withArtifact(ctx, of, io.Discard, func(a *seal.Artifact) error {
 		out := filepath.Join(a.Folder(), "capture")
 		if err := os.Mkdir(out, 0o700); err != nil {
 			return err
@@ -148,9 +156,10 @@ func (r *Run) capture(ctx context.Context, round *state.Round, of string, script
 	return scrubber.Tree(raw), err
 }
 
-func (r *Run) scrubber(round *state.Round) slate.Scrubber {
-	s := slate.Scrubber{Places: map[string]string{r.Repo.Tree: "."}, Commits: []string{r.Start}, From: r.Began, To: r.now()}
-	for _, earlier := range r.Rounds[:round.Number+1] {
+func (r inRound) scrubber() slate.Scrubber {
+	s := slate.Scrubber{From: r.State.Began, To: r.now()}
+	s.Places, s.Commits = map[string]string{r.Repo.Tree: "."}, []string{r.State.Start}
+	for _, earlier := range r.State.Rounds[:r.round.Number+1] {
 		for _, t := range earlier.Tickets {
 			if c := t.Candidate(); c != nil {
 				s.Commits, s.Words = append(s.Commits, c.Commit), append(s.Words, c.Direction)
@@ -158,72 +167,4 @@ func (r *Run) scrubber(round *state.Round) slate.Scrubber {
 		}
 	}
 	return s
-}
-
-func (r *Run) evidencePath(round *state.Round, of string) string {
-	return r.roundPath(round.Number, "evidence", of[:min(len(of), 12)])
-}
-
-// againPath returns the folder of a round's second capture of its first side.
-func (r *Run) againPath(round *state.Round) string { return r.evidencePath(round, "again") }
-
-func (r *Run) evidence(round *state.Round, of string) (files.Tree, error) {
-	for _, e := range round.Slate.Evidence {
-		if e.Of == of {
-			return r.kept(r.evidencePath(round, of), e.Hash)
-		}
-	}
-	return nil, fmt.Errorf("round %d has no evidence of %.12s", round.Number, of)
-}
-
-func (r *Run) keyPath(round *state.Round) string {
-	return r.path("keys", fmt.Sprintf("round-%d.json", round.Number))
-}
-
-func (r *Run) key(round *state.Round) (slate.Key, error) {
-	return keptJSON[slate.Key](r, r.keyPath(round), round.Slate.Key)
-}
-
-func (r *Run) packKeyPath(id string) string { return r.path("keys", "pack-"+id+".json") }
-
-func (r *Run) packKey(pack state.Pack) (slate.PackKey, error) {
-	return keptJSON[slate.PackKey](r, r.packKeyPath(pack.ID), pack.Key)
-}
-
-// control returns the evidence that calibration packs are made from. It is never
-// that of a live candidate, and stays the same for the whole run.
-func (r *Run) control(round *state.Round) (files.Tree, error) {
-	if r.Packs == nil {
-		return r.evidence(round, r.Control(round))
-	}
-	pack, err := r.kept(r.path("packs", r.Packs.Packs[0].ID), r.Packs.Packs[0].Hash)
-	return slate.Folder(pack, slate.Control), err
-}
-
-// criticsPair returns the work and the bar, as the round's critic sees them.
-func (r *Run) criticsPair(round *state.Round) (pair files.Tree, blind bool, err error) {
-	key, keyErr := r.key(round)
-	ours, oursErr := r.evidence(round, r.Lineup(round).Subject)
-	bar, barErr := r.evidence(round, state.TheBar)
-	ours, bar, blind = slate.Match(ours, bar)
-	return slate.Pair(ours, bar, key.Critic), blind, cmp.Or(keyErr, oursErr, barErr)
-}
-
-// bar returns the folder and hash of a round's bar: its piece's own, or the run's.
-func (r *Run) bar(round *state.Round) (path, hash string) {
-	if piece := r.Piece(round.Piece); piece.BarHash != "" {
-		return r.path("bars", string(piece.Name)), piece.BarHash
-	}
-	return r.path("bar"), r.Bar.Hash
-}
-
-// runOffSlate lays the candidates out for one seat of a run-off.
-func (r *Run) runOffSlate(round *state.Round, seat int) (files.Tree, error) {
-	key, err := r.key(round)
-	candidates, folders := r.Lineup(round).Candidates, map[string]files.Tree{}
-	for i, n := range state.SeatOrder(key.RunOff, seat) {
-		evidence, evidenceErr := r.evidence(round, candidates[n].Candidate().Commit)
-		folders[string(adjudicate.Labels(len(candidates))[i])], err = evidence, cmp.Or(err, evidenceErr)
-	}
-	return slate.Nest(folders), err
 }

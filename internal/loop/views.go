@@ -2,214 +2,129 @@ package loop
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
+	"path"
+	"path/filepath"
 	"slices"
-	"strings"
+	"time"
 
 	"ratchet/internal/files"
+	"ratchet/internal/jsonx"
+	"ratchet/internal/layout"
+	"ratchet/internal/loop/ledger"
+	"ratchet/internal/loop/page"
+	"ratchet/internal/loop/report"
 	"ratchet/internal/loop/state"
-	"ratchet/internal/plain"
-	"ratchet/kit"
 )
 
-// This file words a run for people. Each view is made afresh from the ledger.
+// This file writes the views of a run, which can all be made again from its ledger.
 
-// A page is Markdown under way. What goes into a line cannot leave it.
-type page struct{ strings.Builder }
-
-func (p *page) line(format string, args ...any) {
-	p.WriteString(plain.Line(fmt.Sprintf(format, args...)) + "\n")
-}
-
-// list writes a section, unless it has no items.
-func list[T any](p *page, title string, items []T, word func(T) string) {
-	if len(items) > 0 {
-		p.WriteString("\n## " + title + "\n\n")
-	}
-	for _, item := range items {
-		p.line("- %s", word(item))
-	}
-}
-
-func gist(text string) string { return plain.Clip(plain.Squeeze(text), 200) }
-
-// Describe words one check's result.
-func Describe(r state.Result) string {
-	weight := "advisory"
-	if r.Binding {
-		weight = "binding"
-	}
-	if r.Outcome == state.Unrunnable {
-		weight += "; a hole, which failed nobody"
-	}
-	return fmt.Sprintf("%s: %s (%s): %s", r.Check, r.Outcome, weight, r.Line)
-}
-
-// String words the report in Markdown.
-func (p *Report) String() string {
-	var out page
-	status := string(p.Status)
-	if p.Board != nil && p.Status == state.Capped {
-		status = "every piece has stopped"
-	}
-	out.line("# Run %s: %s", p.Run, status)
-	out.WriteString("\n" + plain.Quote(p.Goal) + "\n\n")
-	if p.Fault != "" {
-		out.line("**Integrity fault:** %s.", p.Fault)
-	}
-	if c := p.Champion; c == nil && p.Fault != "" {
-		out.line("No line before the fault names a champion. `git for-each-ref refs/ratchet` lists the work that is kept.")
-	} else if c == nil {
-		out.line("There is no champion.")
-	} else {
-		out.line("The champion is %.12s, from round %d. It %s, and %s.", c.Commit, c.Round,
-			map[bool]string{true: "won its duel", false: "is not duel-proven"}[c.DuelProven],
-			map[bool]string{true: "has been landed", false: "has not been landed"}[c.Landed])
-		if failing := c.Failing(); len(failing) > 0 {
-			out.line("**It fails a binding check:** %s.", plain.List(failing, 4))
-		}
-	}
-	out.line("Spend: %s; %s.", p.Spend, p.Cap)
-	if p.Board == nil {
-		out.line("Calibration: %d of %s passed.", p.Calibration.Passed, plain.Count(p.Calibration.Taken, "judge"))
-	}
-	if w := p.Whole; w != nil && w.Assembled {
-		out.line("It was assembled, and won a duel on all the criteria; the evidence is in %s.", w.Evidence)
-	} else if w != nil {
-		out.line("Only pieces were verified. The last verified whole is %.12s, from round %d, at %s.", w.Commit, w.Round, w.Ref)
-	}
-	list(&out, "The board", p.Board, standing)
-	list(&out, "Rounds", p.Rounds, Row.String)
-	if p.Champion != nil {
-		list(&out, "Sealed checks on the champion", p.Champion.Checks, Describe)
-	}
-	list(&out, "Set aside, and not solved", p.SetAside, func(a Aside) string { return string(a.ID) + ": " + gist(a.Text) })
-	list(&out, "Dead children", p.Dead, func(l Loss) string { return fmt.Sprintf("round %d, %s: %s", l.Round, l.Ticket, l.Cause) })
-	list(&out, "Stalls", p.Stalls, func(s state.Stall) string {
-		return fmt.Sprintf("round %d: the session stopped with `%s` still to run", s.Round, s.Due)
-	})
-	list(&out, "Notes", p.Notes, noteText)
-	if p.Board == nil {
-		list(&out, "Coverage", []string{
-			fmt.Sprintf("%d entered: %s", len(p.Coverage.Entered), plain.List(p.Coverage.Entered, 4)),
-			fmt.Sprintf("%d never entered: %s", len(p.Coverage.NeverEntered), plain.List(p.Coverage.NeverEntered, 4)),
-		}, func(s string) string { return strings.TrimSuffix(s, ": ") })
-	}
-	limits := append(slices.Clip(p.Limits), unrun(p.Floors)...)
-	list(&out, "Limits", limits, gist)
-	list(&out, "Guarantees", p.Guarantees, Guarantee.String)
-	return out.String()
-}
-
-func standing(b state.Standing) string {
-	text := fmt.Sprintf("%s is under way", b.Piece)
-	if b.Stop == state.Reached {
-		text = fmt.Sprintf("%s reached the bar (%s)", b.Piece, b.Why)
-	} else if b.Stop != "" {
-		text = fmt.Sprintf("%s did not reach the bar (%s): %s", b.Piece, b.Stop, strings.TrimSuffix(gist(b.Why), "."))
-	}
-	text += fmt.Sprintf(". %s left under its own ceiling", plain.Count(max(b.Left, 0), "round"))
-	for i, verdict := range b.History {
-		text += map[bool]string{true: "; so far: ", false: ", "}[i == 0] + string(verdict)
-	}
-	if len(b.Options) > 0 {
-		text += ". Your options: " + b.Options[0] + " (the default); " + strings.Join(b.Options[1:], "; ")
-	}
-	return text + "."
-}
-
-func (row Row) String() string {
-	text := strings.TrimSuffix(fmt.Sprintf("%d %s: **%s**, %s", row.Round, row.Piece, row.Verdict, row.Reason), ", ")
-	text = strings.Replace(text, " :", ":", 1)
-	if row.RunOff != nil && row.RunOff.ByDefault {
-		text += "; the run-off went by default"
-	}
-	if row.Purpose == state.Gather && row.Grade != nil {
-		text += fmt.Sprintf("; a critic of the whole found: %s, and the gap: %s", row.Grade.Verdict, gist(row.Grade.Gap.Text))
-	}
-	if len(row.Duels) > 1 {
-		text += ", after an escalation"
-	}
-	for _, attempt := range row.Candidates {
-		for _, check := range attempt.Checks {
-			if hole := "; " + string(check.Check) + " could not run"; check.Outcome == state.Unrunnable && !strings.Contains(text, hole) {
-				text += hole
+// Glance returns the run as it stands, for packages report and page.
+func (r *Run) Glance() report.Glance {
+	return report.Glance{
+		State: r.State, Answer: r.Next(), Fault: r.Fault, Last: r.log.Now(time.Time{}), Now: r.now(),
+		Served: func(commit string) bool { return served(r.Repo, commit) },
+		Capture: func(round *state.Round, commit string) (tree files.Tree) {
+			if round.Closing != nil && round.Slate != nil {
+				tree, _ = r.dir.evidence(round, commit) // `verify` reports what is wrong with it
 			}
-		}
+			return tree
+		},
 	}
-	if row.Pick != nil && !row.Pick.Blind {
-		text += "; the critic's pick was not blind"
-	}
-	if row.Gap != "" {
-		text += fmt.Sprintf(". Gap %s: %s", row.GapID, plain.Clip(gist(row.Gap), 80))
-	}
-	return text
 }
 
-func noteText(n state.Note) string {
-	about := ""
-	switch {
-	case n.Read:
-		about = fmt.Sprintf("the body of check %s was read: ", n.Check)
-	case n.Check != "":
-		about = fmt.Sprintf("on check %s: ", n.Check)
-	case n.Criterion != "":
-		about = fmt.Sprintf("on criterion %s: ", n.Criterion)
+// Follow returns a source for the live page, which reads the run again for each glance. A run
+// that can no longer be read is shown as it last was, with that as its fault.
+func Follow(r *Run) page.Source {
+	d := r.dir
+	return page.Source{Stamp: d.stamp, Glance: func() report.Glance {
+		fresh, err := Open(string(d))
+		if err == nil {
+			r = fresh
+		}
+		g := r.Glance()
+		if err != nil {
+			g.Fault, g.Answer.Status = err, state.Faulted
+		}
+		return g
+	}}
+}
+
+// stamp returns a text that changes whenever the ledger does.
+func (d dir) stamp() string {
+	info, err := os.Stat(d.path(layout.Ledger))
+	if err != nil {
+		return ""
 	}
-	return about + plain.Squeeze(n.Text)
+	return fmt.Sprint(info.Size(), info.ModTime())
+}
+
+// Redraw writes the progress page. The run matters more than its page, so a failure, even a
+// panic, is only a warning.
+func (r *Run) Redraw() {
+	var err error
+	defer func() {
+		if cause := cmp.Or(recover(), any(err)); cause != nil {
+			r.warn("%s could not be written: %v", layout.Page, cause)
+		}
+	}()
+	html, err := page.File(r.Glance())
+	if err == nil {
+		err = files.Write(r.dir.path(layout.Page), html, 0o600)
+	}
+}
+
+// needsRedraw reports whether new lines call for a new page, though they change no other view. It
+// is false for a child's lines.
+func needsRedraw(r *Run, lines []ledger.Line) bool {
+	return slices.ContainsFunc(lines, func(line ledger.Line) bool {
+		return line.Kind == "open" || line.Kind == "stall" ||
+			len(r.State.Rounds) == 0 && r.Next().Status == state.Unguarded
+	})
 }
 
 func (r *Run) writeViews() error {
 	r.Redraw()
-	return cmp.Or(r.writeHandover(), r.writeCost())
+	return errors.Join(writeHandover(r), writeCost(r))
 }
 
-func (r *Run) writeHandover() error {
-	var out page
-	out.line("# Handover of run %s", r.ID)
-	out.WriteString("\nA session that takes over runs `ratchet loop resume`, and then `ratchet next`. Where this file and the ledger differ, the ledger wins.\n\n")
-	if c := r.Champion(); c != nil {
-		out.line("- Champion: %s, from round %d.", c.Commit, c.Round)
-	}
-	opening := r.Opening()
-	for _, round := range r.Open() {
-		out.line("- Round %d is open.", round.Number)
-		opening = &round.Opening
-	}
-	if len(r.Open()) == 0 {
-		out.line("- Round %d is next, and the run is %s; %s.", len(r.Rounds), r.Next().Status, r.Cap)
-	}
-	if r.Criteria != nil {
-		out.line("- Criteria: %.12s. Rubric: version %d.", r.Criteria.Hash, len(r.Rubrics))
-	}
-	out.line("- Coverage: %d of %d states entered.", len(r.Coverage.Visits), len(r.Coverage.All()))
-	list(&out, "The board", r.board(), standing)
-	if opening != nil && opening.Aim != nil {
-		out.WriteString("\n## The open gap\n\n" + plain.Quote(opening.Aim.Text) + "\n")
-		var tried []kit.Note
-		for _, earlier := range r.Attempts(opening.Piece, *opening.Aim) {
-			tried = append(tried, directions(earlier)...)
-		}
-		list(&out, "Attempts on it", tried, func(n kit.Note) string { return n.Head + ": " + n.Text })
-	}
-	list(&out, "Set aside, and not solved", slices.DeleteFunc(slices.Clone(r.Gaps), func(g *state.Gap) bool { return !g.Aside }),
-		func(g *state.Gap) string { return string(g.ID) + ": " + gist(g.Text) })
-	list(&out, "To clean up", r.leftovers(), gist)
-	return files.Write(r.path("HANDOVER.md"), []byte(out.String()), 0o644)
-}
+func writeCost(r *Run) error { return jsonx.Save(r.dir.path(layout.Cost), report.Cost(r.State)) }
 
-func (r *Run) leftovers() (all []string) {
-	folders, _ := os.ReadDir(r.ticketsDir()) // none yet
+func writeHandover(r *Run) error {
+	var left []string
+	folders, _ := os.ReadDir(r.dir.path(layout.Tickets)) // there may be none yet
 	for _, folder := range folders {
 		if folder.IsDir() {
-			all = append(all, "the folder .ratchet/tickets/"+folder.Name()+", with any worktree in it")
+			left = append(left, "the folder "+layout.Tickets+"/"+folder.Name()+", with any worktree in it")
 		}
 	}
-	if e, ok := r.export(); ok {
-		if all = append(all, "the export "+e.Folder); e.URL != "" {
-			all = append(all, fmt.Sprintf("the server at %s, pid %d", e.URL, e.PID))
+	if e, ok := r.dir.export(); ok {
+		if left = append(left, "the export "+e.Folder); e.URL != "" {
+			left = append(left, fmt.Sprintf("the server at %s, pid %d", e.URL, e.PID))
 		}
 	}
-	return all
+	return files.Write(r.dir.path(layout.Handover), []byte(report.Handover(r.Glance(), left)), 0o644)
+}
+
+// Measure compares runs by their ledgers. A folder may be a repository, or its run's folder alone.
+func Measure(folders []string) (*report.Comparison, error) {
+	c := &report.Comparison{Warnings: []string{}}
+	for _, folder := range folders {
+		data, err := os.ReadFile(filepath.Join(folder, layout.Ledger))
+		if err != nil {
+			data, err = os.ReadFile(filepath.Join(folder, path.Base(layout.Ledger)))
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s: it has no %s; name a repository that has a run", folder, layout.Ledger)
+		}
+		log, broken := ledger.Parse(data)
+		s, err := state.Fold(log.Lines)
+		if err = cmp.Or(broken, err); err != nil {
+			return nil, fmt.Errorf("%s: %w", folder, err)
+		}
+		c.Add(folder, s, log.Now(time.Time{}))
+	}
+	return c, nil
 }

@@ -13,10 +13,10 @@ import (
 	"ratchet/internal/jsonx"
 	"ratchet/internal/layout"
 	"ratchet/internal/plain"
+	"ratchet/internal/task/snapshot"
 )
 
-// accept takes the files at or below the paths, as they are now, into the base
-// and out of the findings. It is for changes that the user made.
+// accept excuses the out-of-scope changes at or below the paths, which the user says are theirs.
 func (t *Task) accept(cfg *contract.Config, paths []string) error {
 	if len(paths) == 0 {
 		return nil
@@ -34,7 +34,8 @@ func (t *Task) accept(cfg *contract.Config, paths []string) error {
 			}
 		}
 		if !found {
-			return fmt.Errorf("%s has not changed out of scope; `ratchet status` lists what has", plain.Line(path))
+			return fmt.Errorf("%s has not changed out of scope; `ratchet status` lists what has",
+				plain.Line(path))
 		}
 	}
 	for tree, paths := range chosen {
@@ -43,23 +44,23 @@ func (t *Task) accept(cfg *contract.Config, paths []string) error {
 	return err
 }
 
-// Excuse takes files, as they are now, into the task's base and out of its
-// findings. Their paths are relative to the work tree.
+// Excuse has files, as they are now, no longer count against the task. Their paths are relative
+// to the work tree.
 func (t *Task) Excuse(tree string, paths ...string) error {
 	base, err := t.base()
 	if err != nil {
 		return err
 	}
-	name := t.nameOf(tree)
-	s, err := t.resurvey(&snapshot{Tree: name}, false)
+	name := snapshot.Name(t.Root, tree)
+	s, err := t.resurvey(name, false)
 	if s == nil {
 		return err
 	}
 	dirty := base.Dirty
 	if name != base.Tree {
-		other := otherTree{Older: base.Others[name].Older, Accepted: prints{}}
+		other := snapshot.OtherTree{Older: base.Others[name].Older, Accepted: snapshot.Prints{}}
 		maps.Copy(other.Accepted, base.Others[name].Accepted)
-		all := map[string]otherTree{}
+		all := map[string]snapshot.OtherTree{}
 		maps.Copy(all, base.Others)
 		all[name], base.Others, dirty = other, all, other.Accepted
 	}
@@ -68,13 +69,13 @@ func (t *Task) Excuse(tree string, paths ...string) error {
 		if err != nil {
 			return err
 		}
-		guarded := s.guarded()
+		guarded := s.Guarded()
 		for _, path := range paths {
 			if _, ok := base.Guarded[path]; ok {
 				base.Guarded[path] = guarded[path]
 			}
-			if _, ok := guarded[path]; !ok || gitMayList(path) {
-				dirty[path] = s.print(path, fingerprint{})
+			if _, ok := guarded[path]; !ok || snapshot.GitMayList(path) {
+				dirty[path] = s.Print(path, snapshot.Print{})
 			}
 			for _, f := range all {
 				delete(f.Paths, path)

@@ -5,16 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"time"
 
 	"ratchet/contract"
-	"ratchet/internal/files"
-	"ratchet/internal/git"
 	"ratchet/internal/jsonx"
 	"ratchet/internal/layout"
 	"ratchet/internal/plain"
 	"ratchet/internal/proc"
+	"ratchet/internal/task/snapshot"
 )
 
 // Checks is the content of checks.json: the latest run of the verify commands.
@@ -51,22 +49,23 @@ func (c Check) Verdict() string {
 
 // Check runs every verify command in the work tree's root and records the
 // results. Their output, and a line before and after each, goes to progress.
-func (t *Task) Check(ctx context.Context, cfg *contract.Config, timeout time.Duration, progress io.Writer) (*Checks, error) {
+func (t *Task) Check(ctx context.Context, cfg *contract.Config, progress io.Writer) (*Checks, error) {
 	if err := t.Need(); err != nil {
 		return nil, err
 	}
 	commands := t.Contract.Verify
 	if len(commands) == 0 {
-		return nil, errors.New("the task has no checks, so nothing was verified; a person can add one with `ratchet task amend --verify CMD`")
+		return nil, errors.New("the task has no checks, so nothing was verified; " +
+			"a person can add one with `ratchet task amend --verify CMD`")
 	}
-	s, err := t.survey(t.Repo, true)
+	s, err := snapshot.Look(t.Repo, t.Root, true)
 	if err != nil {
 		return nil, err
 	}
-	j := t.judge(cfg, t.Contract, s.Tree)
-	before := s.snapshot(j.counts, nil)
+	b := t.bounds(cfg, t.Contract, s.Tree)
+	before := s.Snapshot(b.counts, nil)
 	record := &Checks{Time: time.Now().UTC(), Results: []Check{}}
-	if record.Tree, err = s.hash(j); err != nil {
+	if record.Tree, err = s.Hash(b.counts); err != nil {
 		return nil, err
 	}
 	// If this run is killed, an earlier pass must not stand in for it.
@@ -75,27 +74,30 @@ func (t *Task) Check(ctx context.Context, cfg *contract.Config, timeout time.Dur
 	}
 	for i, command := range commands {
 		_, _ = fmt.Fprintf(progress, "[%d/%d] %s\n", i+1, len(commands), plain.Line(command))
-		result, err := runCheck(ctx, s.Tree, command, timeout, progress)
+		result, err := RunCheck(ctx, cfg, s.Tree, command, progress)
 		if err != nil {
 			return nil, err
 		}
-		_, _ = fmt.Fprintf(progress, "[%d/%d] %s after %.1fs\n", i+1, len(commands), result.Verdict(), result.Seconds)
+		_, _ = fmt.Fprintf(progress, "[%d/%d] %s after %.1fs\n",
+			i+1, len(commands), result.Verdict(), result.Seconds)
 		record.Results = append(record.Results, result)
 	}
-	record.Passed = !slices.ContainsFunc(record.Results, func(c Check) bool { return c.Exit != 0 })
-	if s, err = t.survey(t.Repo, true); err != nil {
+	record.Passed = record.failure() == ""
+	if s, err = snapshot.Look(t.Repo, t.Root, true); err != nil {
 		return nil, err
 	}
 	before.Guarded = nil
-	if record.Touched, err = s.since(before, j.counts); err != nil {
+	if record.Touched, err = s.Since(before, b.counts); err != nil {
 		return nil, err
 	}
 	event := Event{Time: time.Now(), Kind: KindCheck, Allow: record.Passed, Reason: record.failure()}
 	return record, errors.Join(jsonx.Save(t.file(layout.Checks), record), t.Log(event))
 }
 
-func runCheck(ctx context.Context, dir, command string, timeout time.Duration, out io.Writer) (Check, error) {
-	limited, cancel := context.WithTimeout(ctx, timeout)
+// RunCheck runs one verify command in dir, and records nothing.
+func RunCheck(ctx context.Context, cfg *contract.Config, dir, command string,
+	out io.Writer) (Check, error) {
+	limited, cancel := context.WithTimeout(ctx, time.Duration(cfg.CheckTimeout))
 	defer cancel()
 	cmd := proc.Shell(limited, dir, command)
 	cmd.Stdout, cmd.Stderr = out, out
@@ -117,26 +119,4 @@ func (c *Checks) failure() string {
 		}
 	}
 	return ""
-}
-
-// hash identifies the content of the work tree, but for ignored files and
-// untracked build output. Staging or committing does not change it.
-func (s *survey) hash(j *judge) (string, error) {
-	var parts []string
-	var staged []git.Change
-	for _, c := range s.Changes {
-		switch {
-		case c.Untracked && !j.counts(c.Path):
-		case c.Inside:
-			parts = append(parts, c.Path, s.print(c.Path, fingerprint{}).ID)
-		default:
-			staged = append(staged, c)
-		}
-	}
-	err := s.Staged(staged, func(repo git.Repo) error {
-		listing, err := repo.Run("ls-files", "--stage", "-z")
-		parts = append(parts, listing)
-		return err
-	})
-	return files.Key(parts...), err
 }

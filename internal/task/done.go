@@ -16,41 +16,43 @@ import (
 	"ratchet/internal/integrity"
 	"ratchet/internal/layout"
 	"ratchet/internal/plain"
+	"ratchet/internal/task/snapshot"
 )
 
 // baseline takes the snapshot that the task's whole change is measured from.
-func (t *Task) baseline(cfg *contract.Config) (*snapshot, error) {
-	s, err := t.survey(t.Repo, true)
+func (t *Task) baseline(cfg *contract.Config) (*snapshot.Snapshot, error) {
+	s, err := snapshot.Look(t.Repo, t.Root, true)
 	if err != nil {
 		return nil, err
 	}
-	j := t.judge(cfg, t.Contract, s.Tree)
-	base := s.snapshot(j.counts, nil)
+	b := t.bounds(cfg, t.Contract, s.Tree)
+	base := s.Snapshot(b.counts, nil)
 	// Over hours, the user's own settings change for reasons of their own.
-	maps.DeleteFunc(base.Guarded, func(path string, _ fingerprint) bool { return filepath.IsAbs(path) })
-	base.Others = map[string]otherTree{}
-	for _, tree := range t.trees() {
+	maps.DeleteFunc(base.Guarded, func(p string, _ snapshot.Print) bool { return filepath.IsAbs(p) })
+	base.Others = map[string]snapshot.OtherTree{}
+	for _, tree := range t.Repo.Trees(t.Root) {
 		if tree != s.Tree {
-			base.Others[t.nameOf(tree)] = otherTree{Older: true}
+			base.Others[snapshot.Name(t.Root, tree)] = snapshot.OtherTree{Older: true}
 		}
 	}
-	tips, err := s.Run("for-each-ref", "--format=%(objectname)", "refs/heads", "refs/tags", "refs/stash")
+	tips, err := s.Run("for-each-ref", "--format=%(objectname)",
+		"refs/heads", "refs/tags", "refs/stash")
 	base.Tips = append(strings.Fields(tips), cmp.Or(s.Head, "0"))
 	return base, err
 }
 
-func (t *Task) base() (*snapshot, error) {
-	var base *snapshot
+func (t *Task) base() (*snapshot.Snapshot, error) {
+	var base *snapshot.Snapshot
 	if err := loadIfThere(t.file(layout.Base), &base); err != nil {
 		return nil, err
 	}
 	if base == nil {
-		return nil, integrity.Errorf("the task's base.json is missing; a person must run `ratchet task abandon`")
+		return nil, integrity.Errorf("the task's %s is missing; "+mustAbandon, layout.Base)
 	}
 	return base, nil
 }
 
-// A CheckState says what the recorded checks are worth now.
+// A CheckState says whether the recorded checks passed, and are still current.
 type CheckState string
 
 // The states of the checks.
@@ -62,7 +64,7 @@ const (
 	ChecksPassed  CheckState = "passed"
 )
 
-// A Review is how a task stands against its contract.
+// A Review compares a task's work with its contract.
 type Review struct {
 	Checks  CheckState `json:"checks"`
 	Changed []string   `json:"changed"`      // in scope, since the task began
@@ -72,9 +74,12 @@ type Review struct {
 	// Uncertified says how the stop hook gave up, if it did and the checks do not pass now.
 	Uncertified string `json:"uncertified,omitempty"`
 
-	tree     string
-	head     string
-	findings []finding
+	tree string
+	head string
+}
+
+func (r *Review) add(format string, args ...any) {
+	r.Obstacles = append(r.Obstacles, fmt.Sprintf(format, args...))
 }
 
 // Review looks at the whole change since the task began, whether or not any
@@ -84,7 +89,7 @@ func (t *Task) Review(cfg *contract.Config, now time.Time) (*Review, error) {
 		return nil, err
 	}
 	r := &Review{Changed: []string{}, Strays: []Stray{}, Obstacles: []string{}}
-	s, err := t.survey(t.Repo, true)
+	s, err := snapshot.Look(t.Repo, t.Root, true)
 	if err != nil {
 		return nil, err
 	}
@@ -92,17 +97,19 @@ func (t *Task) Review(cfg *contract.Config, now time.Time) (*Review, error) {
 		return nil, err
 	}
 	if len(r.Strays) > 0 {
-		r.Obstacles = append(r.Obstacles, fmt.Sprintf("%s changed outside scope %v; put that back, or have a person run "+
-			"`ratchet task amend` with --scope GLOB, or with --accept PATH if the change is theirs", plain.List(StrayPaths(r.Strays), 5), t.Contract.Scope))
+		r.add("%s changed outside scope %v; put that back, or have a person run `ratchet task amend` "+
+			"with --scope GLOB, or with --accept PATH if the change is theirs",
+			plain.List(StrayPaths(r.Strays), 5), t.Contract.Scope)
 	}
 	if limit := t.Contract.MaxFiles; limit > 0 && len(r.Changed) > limit {
-		r.Obstacles = append(r.Obstacles, fmt.Sprintf("%d files changed, and the budget is %d; put some back, "+
-			"or have a person run `ratchet task amend --max-files N`", len(r.Changed), limit))
+		r.add("%d files changed, and the budget is %d; put some back, "+
+			"or have a person run `ratchet task amend --max-files N`", len(r.Changed), limit)
 	}
 	if t.Expired(now) {
-		r.Obstacles = append(r.Obstacles, "the contract has expired; a person must run `ratchet task amend --ttl 1h` or `ratchet task abandon`")
+		r.add("the contract has expired; " +
+			"a person must run `ratchet task amend --ttl 1h` or `ratchet task abandon`")
 	}
-	if r.tree, err = s.hash(t.judge(cfg, t.Contract, s.Tree)); err != nil {
+	if r.tree, err = s.Hash(t.bounds(cfg, t.Contract, s.Tree).counts); err != nil {
 		return nil, err
 	}
 	r.head = s.Head
@@ -112,60 +119,51 @@ func (t *Task) Review(cfg *contract.Config, now time.Time) (*Review, error) {
 	return r, nil
 }
 
-// StrayPaths returns the strays' paths.
-func StrayPaths(strays []Stray) []string {
-	paths := make([]string, len(strays))
-	for i, s := range strays {
-		paths[i] = s.Path
-	}
-	return paths
-}
-
-func (t *Task) reviewChanges(cfg *contract.Config, here *survey, r *Review) error {
+func (t *Task) reviewChanges(cfg *contract.Config, here *snapshot.Survey, r *Review) error {
 	base, err := t.base()
 	if err != nil {
 		return err
 	}
-	earlier, err := t.findings()
+	_, findings, err := t.openFindings(cfg, t.Contract)
 	if err != nil {
 		return err
 	}
-	if r.findings, err = t.stillOpen(cfg, t.Contract, earlier); err != nil {
-		return err
-	}
-	looks, err := t.looks(base, here)
+	looks, err := t.baselines(base, here)
 	if err != nil {
 		return err
 	}
 	others := sync.OnceValue(t.writtenByOthers)
 	for s, before := range looks {
-		j := t.judge(cfg, t.Contract, s.Tree)
-		changed, err := s.since(before, j.counts)
+		b := t.bounds(cfg, t.Contract, s.Tree)
+		changed, err := s.Since(before, b.counts)
 		if err != nil {
 			return err
 		}
 		for _, path := range changed {
+			swept := func(f finding) bool { return f.Before.Tree == before.Tree && f.has(path) }
 			switch {
-			case !j.outside(path):
+			case !b.outside(path):
 				r.Changed = append(r.Changed, path)
 			case others()[path]:
-			case !slices.ContainsFunc(r.findings, func(f finding) bool { return f.Before.Tree == before.Tree && f.has(path) }):
-				// No sweep saw it, so it may be the user's: no undo is offered, or let through.
+			case !slices.ContainsFunc(findings, swept):
+				// No sweep saw it, so it may be the user's own. No undo is offered.
 				r.Strays = append(r.Strays, Stray{Path: path, Tree: before.Tree})
 			}
 		}
 	}
-	for _, f := range r.findings {
+	for _, f := range findings {
 		r.Strays = append(r.Strays, t.strays(f.Before, slices.Collect(maps.Keys(f.Paths)))...)
 	}
 	slices.Sort(r.Changed)
 	r.Changed = slices.Compact(r.Changed)
-	slices.SortFunc(r.Strays, func(a, b Stray) int { return cmp.Or(cmp.Compare(a.Tree, b.Tree), cmp.Compare(a.Path, b.Path)) })
+	slices.SortFunc(r.Strays, func(a, b Stray) int {
+		return cmp.Or(cmp.Compare(a.Tree, b.Tree), cmp.Compare(a.Path, b.Path))
+	})
 	return nil
 }
 
-// writtenByOthers returns the files that other tasks have written within their
-// own scopes since this one began, as tasks of two sessions share a work tree.
+// writtenByOthers returns the files that other tasks have written in their own scopes since this
+// one began. Two sessions' tasks may share a work tree.
 func (t *Task) writtenByOthers() map[string]bool {
 	paths := map[string]bool{}
 	note := func(when time.Time, written []string) {
@@ -190,18 +188,20 @@ func (t *Task) writtenByOthers() map[string]bool {
 	return paths
 }
 
-// looks pairs each work tree that the task answers for with how it began: the
-// one that it started in, the one that we are in, and any made since.
-func (t *Task) looks(base *snapshot, here *survey) (map[*survey]*snapshot, error) {
-	looks := map[*survey]*snapshot{}
-	for _, tree := range t.trees() {
-		s, name := here, t.nameOf(tree)
+// baselines gives a survey of each work tree, and the snapshot to compare it with.
+type baselines map[*snapshot.Survey]*snapshot.Snapshot
+
+// baselines covers the work tree that the task started in, this one, and any made since.
+func (t *Task) baselines(base *snapshot.Snapshot, here *snapshot.Survey) (baselines, error) {
+	looks := baselines{}
+	for _, tree := range t.Repo.Trees(t.Root) {
+		s, name := here, snapshot.Name(t.Root, tree)
 		if tree != here.Tree {
 			if base.Others[name].Older || files.Within(t.path(layout.State), tree) {
 				continue
 			}
 			var err error
-			if s, err = t.resurvey(&snapshot{Tree: name}, true); err != nil {
+			if s, err = t.resurvey(name, true); err != nil {
 				return nil, err
 			} else if s == nil {
 				continue
@@ -212,7 +212,7 @@ func (t *Task) looks(base *snapshot, here *survey) (map[*survey]*snapshot, error
 		}
 		// Another work tree began as a clean checkout, or as a copy of the first.
 		other := *base
-		other.Tree, other.Reflog, other.Dirty, other.Guarded = name, 0, prints{}, nil
+		other.Tree, other.Reflog, other.Dirty, other.Guarded = name, 0, snapshot.Prints{}, nil
 		for _, c := range s.Changes {
 			if was, ok := base.Dirty[c.Path]; ok {
 				other.Dirty[c.Path] = was
@@ -227,7 +227,7 @@ func (t *Task) looks(base *snapshot, here *survey) (map[*survey]*snapshot, error
 func (t *Task) reviewChecks(r *Review) {
 	var record Checks
 	if err := loadIfThere(t.file(layout.Checks), &record); err != nil {
-		record = Checks{} // running them again mends it
+		record = Checks{} // running them again replaces it
 	}
 	ran := func(command string) bool {
 		return slices.ContainsFunc(record.Results, func(c Check) bool { return c.Command == command })
@@ -239,7 +239,7 @@ func (t *Task) reviewChecks(r *Review) {
 	case slices.ContainsFunc(verify, func(command string) bool { return !ran(command) }):
 		r.Checks, obstacle = ChecksMissing, "the checks are missing: they have not been run; run"
 	case record.failure() != "":
-		r.Checks, obstacle = ChecksFailed, record.failure()+"; mend that and run"
+		r.Checks, obstacle = ChecksFailed, record.failure()+"; fix that and run"
 	case record.Tree != r.tree && len(record.Touched) > 0:
 		r.Checks, obstacle = ChecksStale, "the checks are stale: "+plain.List(record.Touched, 3)+
 			" changed while they ran; have git ignore whatever they generate, and run"
@@ -249,12 +249,11 @@ func (t *Task) reviewChecks(r *Review) {
 		r.Checks = ChecksPassed
 	}
 	if obstacle != "" {
-		r.Obstacles = append(r.Obstacles, obstacle+" `"+t.Contract.Command("check")+"`")
+		r.add("%s `%s`", obstacle, t.Contract.Command("check"))
 	}
 }
 
-// Finish releases the contract if the review finds no obstacle. If it does, the
-// result is nil.
+// Finish ends the task, unless the review finds an obstacle. Then the result is nil.
 func (t *Task) Finish(cfg *contract.Config, now time.Time) (*Review, *Result, error) {
 	r, err := t.Review(cfg, now)
 	if err != nil {
@@ -264,7 +263,8 @@ func (t *Task) Finish(cfg *contract.Config, now time.Time) (*Review, *Result, er
 		return r, nil, t.Log(Event{Time: now, Kind: KindDone, Reason: plain.Clip(r.Obstacles[0], 256)})
 	}
 	result, err := t.release(Result{
-		Outcome: Done, Time: now.UTC(), Certified: r.Checks == ChecksPassed, Tree: r.tree, Head: r.head, Changed: r.Changed,
+		Outcome: Done, Time: now.UTC(), Certified: r.Checks == ChecksPassed,
+		Tree: r.tree, Head: r.head, Changed: r.Changed,
 	}, KindDone)
 	return r, &result, err
 }

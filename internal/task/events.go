@@ -31,8 +31,8 @@ const (
 	KindAbandon Kind = "abandon"
 
 	KindRoute       Kind = "route"
-	KindStop        Kind = "stop"        // turned back or, after that, let go with the checks passed
-	KindUncertified Kind = "uncertified" // let go without them
+	KindStop        Kind = "stop"        // turned back, or then stopped with the checks passed
+	KindUncertified Kind = "uncertified" // allowed to stop without passing them
 )
 
 // An Event is one line of events.jsonl.
@@ -45,7 +45,7 @@ type Event struct {
 	Agent   string           `json:"agent,omitempty"`
 	Call    string           `json:"call,omitempty"`
 	Tool    string           `json:"tool,omitempty"`
-	Input   string           `json:"input,omitempty"` // the path, or the start and end of the command
+	Input   string           `json:"input,omitempty"` // the path, or the command's two ends
 	Allow   bool             `json:"allow"`
 	Rule    guard.Rule       `json:"rule,omitempty"`
 	Reason  string           `json:"reason,omitempty"`
@@ -88,8 +88,9 @@ func (e Event) line() []byte {
 // events from several processes never mix.
 func (t *Task) Log(e Event) error {
 	e.Time = e.Time.UTC()
+	const flags = os.O_WRONLY | os.O_APPEND | os.O_CREATE | files.NoPoll
 	open := func() (*os.File, error) {
-		return os.OpenFile(t.file(layout.Events), os.O_WRONLY|os.O_APPEND|os.O_CREATE|files.NoPoll, 0o600)
+		return os.OpenFile(t.file(layout.Events), flags, 0o600)
 	}
 	f, err := open()
 	if errors.Is(err, fs.ErrNotExist) {

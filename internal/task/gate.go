@@ -1,34 +1,20 @@
 package task
 
 import (
-	"context"
-	"io"
 	"path/filepath"
 	"slices"
-	"time"
 
 	"ratchet/internal/files"
-	"ratchet/internal/git"
 	"ratchet/internal/layout"
+	"ratchet/internal/task/snapshot"
 )
 
 // This file has what the gates need to know of tasks.
 
-// ProtectedNames returns what no contract lets a change touch, by how the paths end.
-func ProtectedNames(repo git.Repo) []string {
-	p := &Project{Root: repo.Tree, Repo: repo, resolve: filepath.Clean}
-	return p.siteOf([]string{repo.Tree}).ProtectedNames
-}
-
-// RunCheck runs one verify command in dir, and records nothing.
-func RunCheck(ctx context.Context, dir, command string, timeout time.Duration, out io.Writer) (Check, error) {
-	return runCheck(ctx, dir, command, timeout, out)
-}
-
-// InTicket reports whether the project was found from a loop builder's
-// worktree, which answers to its ticket and to no task.
+// InTicket reports whether the project was found from a builder's work tree in a run. No task
+// applies there.
 func (p *Project) InTicket() bool {
-	return slices.ContainsFunc(p.trees(), func(tree string) bool {
+	return slices.ContainsFunc(p.Repo.Trees(p.Root), func(tree string) bool {
 		return files.Within(filepath.Join(tree, layout.Tickets), p.Repo.Tree)
 	})
 }
@@ -39,7 +25,7 @@ func (p *Project) JustDone(head string) *Task {
 	var last *Task
 	var ended Result
 	for _, t := range p.All() {
-		// A record that cannot be read is of a task that nobody can mend any more.
+		// An unreadable result is skipped: that task has ended, and cannot be repaired.
 		if r, _ := t.Result(); r != nil && !r.Time.Before(ended.Time) {
 			last, ended = t, *r
 		}
@@ -50,21 +36,20 @@ func (p *Project) JustDone(head string) *Task {
 	return last
 }
 
-// NotItsDoing returns a test for the files that the task does not answer for,
-// as they are on the disk: those that stood so when it began or were accepted
-// since, and those that another task wrote.
-func (t *Task) NotItsDoing() (func(path string) bool, error) {
+// Excused returns a test of whether a file's present content is not the task's work: it was so
+// when the task began, a person has accepted it, or another task wrote it.
+func (t *Task) Excused() (func(path string) bool, error) {
 	base, err := t.base()
 	if err != nil {
 		return nil, err
 	}
 	known := base.Dirty
-	if name := t.nameOf(t.Repo.Tree); name != base.Tree {
+	if name := snapshot.Name(t.Root, t.Repo.Tree); name != base.Tree {
 		known = base.Others[name].Accepted
 	}
-	s, others := &survey{Repo: t.Repo, project: t.Project, taken: prints{}}, t.writtenByOthers()
+	s, others := &snapshot.Survey{Repo: t.Repo}, t.writtenByOthers()
 	return func(path string) bool {
 		was := known[path]
-		return others[path] || was.ID != "" && s.print(path, was).ID == was.ID
+		return others[path] || was.ID != "" && s.Print(path, was).ID == was.ID
 	}, nil
 }

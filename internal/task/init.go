@@ -3,10 +3,9 @@ package task
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
+	"path"
 	"slices"
 	"strings"
 
@@ -15,7 +14,6 @@ import (
 	"ratchet/internal/git"
 	"ratchet/internal/jsonx"
 	"ratchet/internal/layout"
-	"ratchet/internal/plain"
 )
 
 // Setup is what [Init] found or made.
@@ -25,9 +23,9 @@ type Setup struct {
 	Config  *contract.Config `json:"config"`
 }
 
-// Init makes the repository that dir is in a project. One that already is
-// keeps its config.
-func Init(dir string) (Setup, error) {
+// Init sets ratchet up in the repository that dir is in. A config that is there already is kept.
+// detect finds the checks and the build folders for a new one.
+func Init(dir string, detect func(fs.FS) ([]string, contract.Globs)) (Setup, error) {
 	repo, err := git.Require(dir, ", and the sweep needs one; run `git init` first")
 	if err != nil {
 		return Setup{}, err
@@ -40,8 +38,10 @@ func Init(dir string) (Setup, error) {
 		}
 		return setup, errors.Join(p.prepare(), p.starterRules())
 	}
-	if entries, _ := os.ReadDir(p.path(layout.State)); len(entries) > 0 && !layout.InUse(p.Root) && !onlyOurs(entries) {
-		return setup, fmt.Errorf("%s holds another tool's files; move them away and run `ratchet init` again", layout.State)
+	entries, _ := os.ReadDir(p.path(layout.State)) // a missing folder has none
+	if !layout.InUse(p.Root) && slices.ContainsFunc(entries, foreign) {
+		return setup, errors.New(layout.State +
+			" holds another tool's files; move them away and run `ratchet init` again")
 	}
 	checks, builds := detect(os.DirFS(repo.Tree))
 	var scratch contract.Globs
@@ -63,112 +63,29 @@ func Init(dir string) (Setup, error) {
 }
 
 const starterRules = "# version 1\n" +
-	"# `ratchet audit` checks that each rule whose layer is not prose has an enforcer and a proof that exist.\n" +
+	"# `ratchet audit` checks that each rule whose layer is not prose " +
+	"has an enforcer and a proof that exist.\n" +
 	"rule\tlayer\tenforcer\tproof\n" +
 	"An agent writes only inside its task's scope\thook\tratchet guard\tratchet doctor\n" +
-	"An agent cannot change the policy or the hooks\thook\tratchet guard\tratchet explain 'rm .ratchet/config.json'\n" +
-	"A task ends only when its checks pass on the files as they are\tcommand\tratchet done\tratchet status\n" +
+	"An agent cannot change the policy or the hooks\thook\tratchet guard\t" +
+	"ratchet explain 'rm " + layout.Config + "'\n" +
+	"A task ends only when its checks pass on the files as they are\t" +
+	"command\tratchet done\tratchet status\n" +
 	"Make the smallest change that meets the goal\tprose\t\t\n"
 
 // starterRules writes a table of rules, unless the project has one, or has a task
 // open that the new file would count against.
 func (p *Project) starterRules() error {
-	if files.Exists(p.path(layout.Rules)) || files.Exists(filepath.Join(p.Root, "rules.tsv")) || p.Lookup(Caller{}).ID != "" || len(p.Bound()) > 0 {
+	if layout.Has(p.Root, layout.Rules) || layout.Has(p.Root, path.Base(layout.Rules)) ||
+		p.Lookup(Caller{}).ID != "" || len(p.Bound()) > 0 {
 		return nil
 	}
 	return files.Write(p.path(layout.Rules), []byte(starterRules), 0o644)
 }
 
-func onlyOurs(entries []fs.DirEntry) bool {
-	return !slices.ContainsFunc(entries, func(e fs.DirEntry) bool {
-		return !strings.HasPrefix(e.Name(), files.TempPrefix) && !slices.Contains([]string{".gitignore", "rules.tsv", "tickets", "brief", "past"}, e.Name())
-	})
-}
-
-// detect returns the checks and the build output of the kinds of project that
-// the tree's top folder shows.
-func detect(tree fs.FS) (checks []string, builds contract.Globs) {
-	read := func(names ...string) (text string, found bool) {
-		for _, name := range names {
-			if data, err := fs.ReadFile(tree, name); err == nil {
-				text, found = text+"\n"+string(plain.TrimBOM(data)), true
-			}
-		}
-		return text, found
-	}
-	has := func(names ...string) bool { _, found := read(names...); return found }
-
-	if manifest, ok := read("package.json"); ok {
-		runner := "npm"
-		for lock, name := range map[string]string{"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun"} {
-			if has(lock) && (runner == "npm" || name < runner) {
-				runner = name
-			}
-		}
-		checks = append(checks, npmChecks(runner, manifest)...)
-		builds = append(builds, "**/node_modules/**", "dist/**", "build/**", "coverage/**", ".next/**")
-	}
-	if has("go.mod") {
-		checks = append(checks, "go vet ./...", "go test ./...")
-		builds = append(builds, "bin/**", "coverage.out")
-	}
-	if has("Cargo.toml") {
-		checks = append(checks, "cargo test")
-		builds = append(builds, "target/**")
-	}
-	if settings, ok := read("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "pytest.ini", "tox.ini"); ok {
-		more, _ := read("requirements-dev.txt")
-		checks = append(checks, pythonCheck(strings.Contains(settings+more, "pytest") || has("pytest.ini", "conftest.py", "tests/conftest.py"), has("uv.lock")))
-		builds = append(builds, "**/__pycache__/**", ".pytest_cache/**", ".mypy_cache/**", ".ruff_cache/**", ".venv/**",
-			"**/*.egg-info/**", ".coverage", "build/**", "dist/**")
-	}
-	if makefile, ok := read("GNUmakefile", "Makefile", "makefile"); ok {
-		tests := func(check string) bool { return strings.Contains(check, "test") }
-		if !slices.ContainsFunc(checks, tests) { // else its targets most likely run those again
-			checks = append(checks, makeChecks(makefile)...)
-		}
-		builds = append(builds, "build/**")
-	}
-	return checks, builds
-}
-
-func npmChecks(runner, manifest string) (checks []string) {
-	var pkg struct{ Scripts map[string]string }
-	_ = jsonx.Skim([]byte(strings.TrimPrefix(manifest, "\n")), &pkg) // a broken manifest has no scripts to run
-	for _, name := range []string{"lint", "typecheck", "test"} {
-		switch script := pkg.Scripts[name]; {
-		case script == "" || strings.Contains(script, "no test specified"):
-		case name == "test" && runner != "bun":
-			checks = append(checks, runner+" test")
-		default:
-			checks = append(checks, runner+" run "+name)
-		}
-	}
-	return checks
-}
-
-func pythonCheck(pytest, uv bool) string {
-	python := "python3"
-	if uv {
-		python = "uv run python"
-	}
-	if pytest {
-		return python + " -m pytest"
-	}
-	return python + " -m unittest discover"
-}
-
-func makeChecks(makefile string) (checks []string) {
-	var targets []string
-	for line := range strings.Lines(makefile) {
-		if names, rest, isRule := strings.Cut(line, ":"); isRule && line[0] != '\t' && line[0] != '#' && !strings.HasPrefix(rest, "=") {
-			targets = append(targets, strings.Fields(names)...)
-		}
-	}
-	for _, name := range []string{"lint", "check", "test"} {
-		if slices.Contains(targets, name) {
-			checks = append(checks, "make "+name)
-		}
-	}
-	return checks
+// foreign reports whether an entry of the state folder is not one that ratchet can make before
+// it has a config.
+func foreign(e fs.DirEntry) bool {
+	ours := []string{layout.State + "/.gitignore", layout.Rules, layout.Tickets, layout.Drafts, layout.Past}
+	return !strings.HasPrefix(e.Name(), files.TempPrefix) && !slices.Contains(ours, layout.State+"/"+e.Name())
 }

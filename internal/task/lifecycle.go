@@ -52,14 +52,18 @@ func (p *Project) locked(change func() error) error {
 	return files.Locked(p.path(layout.Lock), change)
 }
 
-// Start opens a task. One that is already open for the same caller waits, and
-// resumes when the new one ends. Validate is given the contract as it would be
-// stored, and can refuse it.
-func (p *Project) Start(cfg *contract.Config, c *contract.Contract, validate func([]byte) error) (*Task, error) {
+// A Validator is given a contract as it would be stored, and can refuse it.
+type Validator func([]byte) error
+
+// Start opens a task. One that is already open for the same caller waits, and resumes when the
+// new one ends.
+func (p *Project) Start(cfg *contract.Config, c *contract.Contract, validate Validator) (*Task, error) {
 	if p.Repo.Dir == "" {
-		return nil, errors.New("this project is no git repository, and the sweep needs one; run `git init` first")
+		return nil, errors.New("this project is not a git repository, and the sweep needs one; " +
+			"run `git init` first")
 	}
-	c.ID = c.Created.Format("20060102-150405-") + files.Key(c.Created.String(), c.Goal, c.Session, c.Agent)[:4]
+	c.ID = c.Created.Format("20060102-150405-") +
+		files.Key(c.Created.String(), c.Goal, c.Session, c.Agent)[:4]
 	if err := validate(c.Encode()); err != nil {
 		return nil, err
 	}
@@ -70,14 +74,15 @@ func (p *Project) Start(cfg *contract.Config, c *contract.Contract, validate fun
 	}
 	return t, p.locked(func() error {
 		pointer := p.pointer(holder(c))
-		if old := p.follow(pointer); old != nil && old.Contract != nil && c.Created.Before(old.Contract.Expires) {
+		if old := p.follow(pointer); old != nil && old.Contract != nil && !old.Expired(c.Created) {
 			c.Parent = old.ID
 		}
 		if err := os.Mkdir(t.file(), 0o777); err != nil {
 			return err
 		}
 		t.keepCopies(cfg, base)
-		err := errors.Join(jsonx.Save(t.file(layout.Base), base), files.Write(t.file(layout.Events), nil, 0o600), t.saveContract())
+		err := errors.Join(jsonx.Save(t.file(layout.Base), base),
+			files.Write(t.file(layout.Events), nil, 0o600), t.saveContract())
 		if err != nil {
 			return err
 		}
@@ -85,18 +90,20 @@ func (p *Project) Start(cfg *contract.Config, c *contract.Contract, validate fun
 	})
 }
 
-// Doubts returns a warning for each glob of the scope that looks like a slip.
+// Doubts returns a warning for each glob of the scope that looks like a mistake.
 func (t *Task) Doubts() (doubts []string) {
+	warn := func(format string, args ...any) { doubts = append(doubts, fmt.Sprintf(format, args...)) }
 	for _, glob := range t.Contract.Scope {
 		base, _ := doublestar.SplitPattern(glob)
 		dir := filepath.Join(t.Repo.Tree, base)
 		switch resolved, err := filepath.EvalSymlinks(dir); {
 		case strings.Contains(glob, ",") && !strings.Contains(glob, "{"):
-			doubts = append(doubts, fmt.Sprintf("%q is one glob with a comma in it; for two, repeat --scope", glob))
+			warn("%q is one glob with a comma in it; for two, repeat --scope", glob)
 		case err != nil:
-			doubts = append(doubts, fmt.Sprintf("there is no folder %s yet; globs start at the project's root", base))
+			warn("there is no folder %s yet; globs start at the project's root", base)
 		case resolved != dir:
-			doubts = append(doubts, fmt.Sprintf("%s leads through a link, and writes are judged by where they land; name %s instead", base, resolved))
+			warn("%s leads through a link, and writes are judged by where they land; name %s instead",
+				base, resolved)
 		}
 	}
 	return doubts
@@ -109,12 +116,12 @@ func (t *Task) saveContract() error {
 // A Change is what a person asks of `ratchet task amend`.
 type Change struct {
 	contract.Amendment
-	Accept  []string // absolute paths whose present content is the user's own doing
+	Accept  []string // absolute paths whose present content is the user's own work
 	Summary string   // for the log
 }
 
 // Amend changes an open task, and logs it.
-func (t *Task) Amend(cfg *contract.Config, change Change, now time.Time, validate func([]byte) error) error {
+func (t *Task) Amend(cfg *contract.Config, change Change, now time.Time, validate Validator) error {
 	if err := t.Need(); err != nil {
 		return err
 	}
@@ -134,7 +141,8 @@ func (t *Task) Amend(cfg *contract.Config, change Change, now time.Time, validat
 			return err
 		}
 		// Logged first: a change that is not in the log must not exist.
-		if err := t.Log(Event{Time: now, Kind: KindAmend, Allow: true, Reason: change.Summary}); err != nil {
+		event := Event{Time: now, Kind: KindAmend, Allow: true, Reason: change.Summary}
+		if err := t.Log(event); err != nil {
 			return err
 		}
 		t.Contract = next
@@ -155,22 +163,21 @@ func (t *Task) release(r Result, kind Kind) (Result, error) {
 		r.Uncertified = t.uncertified()
 	}
 	err := t.locked(func() error {
-		if files.Exists(t.file(layout.Result)) {
+		if t.ended() {
 			return fmt.Errorf("task %s has already ended; see `ratchet status`", t.ID)
 		}
 		var parent *Task
 		if t.Contract != nil && validID(t.Contract.Parent) {
-			if parent = t.load(t.Contract.Parent); parent.Contract == nil || files.Exists(parent.file(layout.Result)) {
-				parent = nil
-			} else {
-				r.Resumed = parent.ID
+			if p := t.load(t.Contract.Parent); p.Contract != nil && !p.ended() {
+				parent, r.Resumed = p, p.ID
 			}
 		}
 		mine := slices.DeleteFunc(t.pointers(), func(pointer string) bool {
 			held := t.follow(pointer)
 			return held == nil || held.ID != t.ID
 		})
-		if err := errors.Join(t.Log(Event{Time: r.Time, Kind: kind, Allow: true, Reason: r.Reason}), jsonx.Save(t.file(layout.Result), r)); err != nil {
+		event := Event{Time: r.Time, Kind: kind, Allow: true, Reason: r.Reason}
+		if err := errors.Join(t.Log(event), jsonx.Save(t.file(layout.Result), r)); err != nil {
 			return err
 		}
 		if err := t.remember(); err != nil {
@@ -211,6 +218,8 @@ func (p *Project) Last(session string) *contract.Contract {
 	return nil
 }
 
+func (t *Task) ended() bool { return files.Exists(t.file(layout.Result)) }
+
 // Result returns how the task ended, or nil if it has not.
 func (t *Task) Result() (*Result, error) {
 	var r *Result
@@ -218,13 +227,15 @@ func (t *Task) Result() (*Result, error) {
 	return r, err
 }
 
+const mustAbandon = "a person must run `ratchet task abandon`"
+
 // loadIfThere decodes one of the task's own files, and leaves v alone if there is none.
 func loadIfThere[T any](path string, v *T) error {
 	if !files.Exists(path) {
 		return nil
 	}
 	if err := jsonx.Load(path, v); err != nil {
-		return integrity.Errorf("the task's %s is damaged (%w); a person must run `ratchet task abandon`",
+		return integrity.Errorf("the task's %s is damaged (%w); "+mustAbandon,
 			filepath.Base(path), errors.Unwrap(err))
 	}
 	return nil

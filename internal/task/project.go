@@ -1,15 +1,7 @@
-// Package task keeps a project's tasks on disk, in .ratchet/:
+// Package task keeps a project's tasks on disk, in the files that package layout names.
 //
-//	config.json        the policy; the only file here that people edit or commit
-//	current            the id of the task that serves every session
-//	sessions/, agents/ the same for one session or one agent, a file each
-//	ended/             the task that each session last worked under
-//	idle/              the log and sweeps of calls made with no task
-//	runs/<id>/         contract.json, events.jsonl, base.json, checks.json,
-//	                   result.json, budget.json, findings.json, calls/, saved/
-//
-// Start with [Find], then [Project.Start] and [Project.Lookup]. The sweep is in
-// sweep.go, the checks in check.go, and the last look in done.go.
+// Start with [Find], then [Project.Start] and [Project.Lookup]. The sweep is in sweep.go, the
+// checks in check.go, and the review that ends a task in done.go.
 package task
 
 import (
@@ -28,25 +20,23 @@ import (
 
 // A Project is a repository that uses ratchet.
 type Project struct {
-	Root string   // the work tree that holds the state; the first one, as a rule
+	Root string   // the work tree that holds the state; usually the main one
 	Repo git.Repo // the work tree that it was found from
 
-	resolve func(string) string // with what finding it has already seen
 }
 
 // Find returns the project that a folder is in, or nil. The folder need not exist.
 func Find(dir string) *Project {
-	resolve := shell.Resolver(shell.Local())
-	for dir = resolve(dir); ; dir = filepath.Dir(dir) {
+	for dir = shell.Resolver(shell.Local())(dir); ; dir = filepath.Dir(dir) {
 		repo, isRepo := git.At(dir)
 		if !isRepo {
 			repo = git.Repo{Tree: dir}
 		} else if main := repo.Main(); main != "" && main != dir && layout.InUse(main) {
-			return &Project{Root: main, Repo: repo, resolve: resolve}
+			return &Project{Root: main, Repo: repo}
 		}
 		// Away from a repository, .ratchet is more likely another tool's home.
 		if layout.InUse(dir) && (isRepo || layout.Has(dir, layout.Tasks)) {
-			return &Project{Root: dir, Repo: repo, resolve: resolve}
+			return &Project{Root: dir, Repo: repo}
 		}
 		if dir == filepath.Dir(dir) {
 			return nil
@@ -58,7 +48,8 @@ func Find(dir string) *Project {
 func Open(dir string) (*Project, *contract.Config, error) {
 	p := Find(dir)
 	if p == nil {
-		return nil, nil, errors.New("this folder is in no ratchet project; run `ratchet init` in a git repository")
+		return nil, nil, errors.New("this folder is in no ratchet project; " +
+			"run `ratchet init` in a git repository")
 	}
 	cfg, err := p.Config()
 	return p, cfg, err
@@ -83,9 +74,9 @@ func (p *Project) Config() (*contract.Config, error) {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, errors.New(layout.Config + " is missing; restore it from git, or run `ratchet init`")
 	case errors.Is(err, contract.ErrForeign):
-		return nil, fmt.Errorf("%s: %w; a person must move it away and run `ratchet init`", layout.Config, err)
+		return nil, fmt.Errorf(layout.Config+": %w; a person must move it away and run `ratchet init`", err)
 	}
-	return nil, fmt.Errorf("%s: %w; a person must mend that file", layout.Config, err)
+	return nil, fmt.Errorf("%s: %w; a person must fix that file", layout.Config, err)
 }
 
 // prepare makes the state folder ready for files that git must not see.

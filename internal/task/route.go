@@ -2,7 +2,6 @@ package task
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"time"
 
@@ -18,24 +17,29 @@ type Routed struct {
 	Held    string // what keeps the task open, if the prompt asked for another
 }
 
-// Route gives a session the task that its prompt matched; m is nil if it matched
-// nothing. A task that was not routed, or that a person has amended, is left
-// alone. A routed one gives way only if it has expired or a rule asks for
-// another profile, and then only if nothing stands against it.
-func (p *Project) Route(cfg *contract.Config, m *contract.Match, prompt, session string, now time.Time) (r Routed, err error) {
+// A Prompt is a session's prompt, and the route that it matched, if any.
+type Prompt struct {
+	Text, Session string
+	Match         *contract.Match
+}
+
+// Route gives a session the task that its prompt matched. A task that was not routed, or that a
+// person has amended, is left alone. A routed one is replaced only if it has expired or a rule
+// asks for another profile, and then only if it changed nothing or could be done.
+func (p *Project) Route(cfg *contract.Config, prompt Prompt, now time.Time) (r Routed, err error) {
 	if err := p.prepare(); err != nil {
 		return r, err
 	}
 	// A hook that is installed twice fires twice at once.
 	err = files.Locked(p.path(layout.RouteLock), func() error {
-		r, err = p.route(cfg, m, prompt, session, now)
+		r, err = p.route(cfg, prompt, now)
 		return err
 	})
 	return r, err
 }
 
-func (p *Project) route(cfg *contract.Config, m *contract.Match, prompt, session string, now time.Time) (Routed, error) {
-	old := p.Lookup(Caller{Session: session})
+func (p *Project) route(cfg *contract.Config, prompt Prompt, now time.Time) (Routed, error) {
+	m, old := prompt.Match, p.Lookup(Caller{Session: prompt.Session})
 	if m == nil || old.Fault != nil || old.Contract != nil && !old.Contract.Routed() {
 		return Routed{}, nil
 	}
@@ -47,7 +51,7 @@ func (p *Project) route(cfg *contract.Config, m *contract.Match, prompt, session
 			return Routed{Task: old, Held: held}, err
 		}
 	}
-	k, err := cfg.DraftRouted(m.Route, prompt, session, now)
+	k, err := cfg.DraftRouted(m.Route, prompt.Text, prompt.Session, now)
 	if err != nil {
 		return Routed{}, err
 	}
@@ -57,8 +61,9 @@ func (p *Project) route(cfg *contract.Config, m *contract.Match, prompt, session
 	}
 	p.dropUnused(now)
 	// The event names no session, which has not worked under the task yet.
-	event := Event{Time: now, Kind: KindRoute, Allow: true, Reason: fmt.Sprintf("%s picked profile %s", m.Source(), m.Profile)}
-	return Routed{Task: t, Started: true}, errors.Join(files.Write(t.file(layout.Unused), nil, 0o600), t.Log(event))
+	reason := m.Source() + " picked profile " + m.Profile
+	return Routed{Task: t, Started: true}, errors.Join(files.Write(t.file(layout.Unused), nil, 0o600),
+		t.Log(Event{Time: now, Kind: KindRoute, Allow: true, Reason: reason}))
 }
 
 // giveWay ends a routed task, or else returns what keeps it open.
@@ -67,22 +72,26 @@ func (t *Task) giveWay(cfg *contract.Config, now time.Time) (held string, err er
 	if err != nil || h.amended {
 		return "a person has amended it", err
 	}
-	r, err := t.Review(cfg, time.Time{}) // its expiry does not hold it
+	r, err := t.Review(cfg, time.Time{}) // its expiry is no obstacle here
 	switch {
 	case err != nil:
 		return "", err
-	case len(r.Strays) == 0 && r.Checks != ChecksFailed && (len(r.Changed) == 0 || !h.wrote && !h.mayHave):
+	case len(r.Strays) == 0 && r.Checks != ChecksFailed &&
+		(len(r.Changed) == 0 || !h.wrote && !h.mayHave):
 		_, err = t.Abandon("it changed nothing, and a later prompt took its place", now)
 	case len(r.Obstacles) > 0:
 		return r.Obstacles[0], nil
 	default:
-		_, err = t.release(Result{Outcome: Done, Time: now.UTC(), Certified: r.Checks == ChecksPassed, Tree: r.tree, Changed: r.Changed}, KindDone)
+		_, err = t.release(Result{
+			Outcome: Done, Time: now.UTC(), Certified: r.Checks == ChecksPassed,
+			Tree: r.tree, Changed: r.Changed,
+		}, KindDone)
 	}
 	return "", err
 }
 
-// dropUnused ends the expired routed tasks of sessions that only read, of which
-// there would else be one for every question ever asked.
+// dropUnused ends the expired routed tasks of sessions that only read. Otherwise one would stay
+// open for every question ever asked.
 func (p *Project) dropUnused(now time.Time) {
 	for _, t := range p.Bound() {
 		if !t.Contract.Routed() || !t.Expired(now) {
@@ -94,17 +103,16 @@ func (p *Project) dropUnused(now time.Time) {
 	}
 }
 
-// Use notes that the session has begun a call under its routed task, and
-// reports whether that is the first.
+// Use notes that a call is being made under a routed task, and reports whether it is the first.
 func (t *Task) Use() bool { return t.Contract.Routed() && os.Remove(t.file(layout.Unused)) == nil }
 
-// Owe keeps words for a routed task's agent, after any that it is still owed.
-func (t *Task) Owe(text string) error {
-	return files.Write(t.file(layout.Untold), []byte(t.Owed()+text+"\n"), 0o600)
+// Queue keeps text for a routed task's agent, which cannot be told it yet.
+func (t *Task) Queue(text string) error {
+	return files.Write(t.file(layout.Untold), []byte(t.Dequeue()+text+"\n"), 0o600)
 }
 
-// Owed returns the words that [Task.Owe] kept, once.
-func (t *Task) Owed() string {
+// Dequeue returns the text that [Task.Queue] kept, once.
+func (t *Task) Dequeue() string {
 	if !t.Contract.Routed() {
 		return ""
 	}

@@ -19,9 +19,9 @@ type history struct {
 	mayHave     bool // it, or what may be its subagent, made one that could have
 	othersWrote bool
 	amended     bool
-	turnedBack  int    // since it last stopped with the checks passed
-	letGo       bool   // after those
-	uncertified string // why any session was let go, unless one has since stopped with the checks passed
+	turnedBack  int    // how often, since it last stopped with the checks passed
+	letGo       bool   // it was then allowed to stop
+	uncertified string // why any session was allowed to stop; passing checks clear it
 }
 
 func (t *Task) history(session string) (h history, err error) {
@@ -43,7 +43,7 @@ func (t *Task) history(session string) (h history, err error) {
 			case !e.Allow || e.Rule == guard.NoWrites:
 			case own && certain:
 				h.wrote = true
-			case own || e.Agent != "" && e.Agent == e.Session: // a subagent with a session of its own names no parent
+			case own || e.Agent != "" && e.Agent == e.Session: // such a subagent names no parent
 				h.mayHave = true
 			case certain:
 				h.othersWrote = true
@@ -59,14 +59,15 @@ func (t *Task) uncertified() string {
 	return h.uncertified
 }
 
-// Stop rules on a session that is ending its turn. It returns what is wrong with
-// the checks and how often the session has now been turned back, or "" to let it
-// go. After [MaxTurnBacks] it logs the task as uncertified, and leaves it open.
-func (t *Task) Stop(cfg *contract.Config, session string, now time.Time) (obstacle string, count int, err error) {
+// Stop rules on a session that is ending its turn. It returns what is wrong with the checks and
+// how often the session has now been turned back, or "" to let it stop. After [MaxTurnBacks] it
+// logs the task as uncertified, and leaves it open.
+func (t *Task) Stop(cfg *contract.Config, session string, now time.Time) (string, int, error) {
+	obstacle, count := "", 0
 	if k := t.Contract; k == nil || k.ReadOnly || len(k.Verify) == 0 || t.Expired(now) {
 		return "", 0, nil
 	}
-	err = files.Locked(t.file(layout.StopLock), func() error {
+	err := files.Locked(t.file(layout.StopLock), func() error {
 		h, err := t.history(session)
 		if err != nil || !h.wrote && (!h.mayHave || h.othersWrote) {
 			return err
@@ -82,15 +83,16 @@ func (t *Task) Stop(cfg *contract.Config, session string, now time.Time) (obstac
 		case passed || h.letGo:
 			return nil
 		case h.turnedBack >= MaxTurnBacks:
-			e.Kind, e.Reason = KindUncertified, "the agent was turned back "+plain.Count(h.turnedBack, "time")+", and stopped with the checks "+string(r.Checks)
+			e.Kind, e.Reason = KindUncertified, "the agent was turned back "+plain.Count(h.turnedBack, "time")+
+				", and stopped with the checks "+string(r.Checks)
 		default:
-			obstacle, count = r.Obstacles[len(r.Obstacles)-1], h.turnedBack+1 // the checks' comes last
+			obstacle, count = r.Obstacles[len(r.Obstacles)-1], h.turnedBack+1 // which is about the checks
 			e.Reason = plain.Clip("turned back: "+obstacle, 256)
 		}
 		return t.Log(e)
 	})
 	if err != nil {
-		return "", 0, err // a turn that is not counted could be repeated for ever
+		return "", 0, err // or it could be turned back for ever, uncounted
 	}
 	return obstacle, count, nil
 }

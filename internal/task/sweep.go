@@ -10,74 +10,105 @@ import (
 
 	"ratchet/contract"
 	"ratchet/guard"
+	"ratchet/internal/access"
 	"ratchet/internal/files"
 	"ratchet/internal/jsonx"
 	"ratchet/internal/layout"
+	"ratchet/internal/task/snapshot"
 )
 
-// A judge says which of a work tree's paths the task may change.
-type judge struct {
-	site                       guard.Site
-	tree                       string
-	scope, deny, hide, scratch contract.Globs
-}
+// This file is the sweep: a comparison of the work tree before and after an opaque call.
 
-// judge holds paths to c, which is nil for an empty scope.
-func (t *Task) judge(cfg *contract.Config, c *contract.Contract, tree string) *judge {
-	j := &judge{site: t.site(), tree: tree}
-	if j.scratch = j.site.Globs(cfg.Scratch); c != nil {
-		j.scope, j.deny, j.hide = j.site.Globs(c.Scope), j.site.Globs(c.Deny), j.site.Globs(c.Hide)
+// Policy returns what the guard holds the task's caller to.
+func (t *Task) Policy(cfg *contract.Config, now time.Time) *guard.Policy {
+	p := guard.NewPolicy(t.Repo.Tree, cfg, t.Contract, now)
+	if p.Undoes = t.undoer(); t.Fault != nil {
+		p.Lapse = t.Fault.Error()
 	}
-	return j
+	return p
 }
 
-func (j *judge) key(path string) string { return j.site.Globs(contract.Globs{path})[0] }
+// Expired reports whether the task has a contract whose time is up.
+func (t *Task) Expired(now time.Time) bool {
+	return t.Contract != nil && !now.Before(t.Contract.Expires)
+}
+
+// bounds applies the path rule to what has changed in one work tree.
+type bounds struct {
+	site  *guard.Site
+	rules *access.Rules
+	tree  string
+}
+
+// bounds returns those of a contract, which is nil for an empty scope.
+func (t *Task) bounds(cfg *contract.Config, c *contract.Contract, tree string) bounds {
+	if t.site == nil {
+		t.site = &guard.NewPolicy(t.Repo.Tree, cfg, nil, time.Time{}).Site
+	}
+	terms := access.Terms{Scratch: cfg.Scratch, FoldsCase: t.site.FoldsCase}
+	if c != nil {
+		terms.Limits = c.Limits
+	}
+	return bounds{t.site, access.New(terms), tree}
+}
 
 // outside reports whether the task may not change the path.
-func (j *judge) outside(path string) bool {
-	key, full := j.key(path), filepath.Join(j.tree, path)
+func (b bounds) outside(path string) bool {
+	full, answer := filepath.Join(b.tree, path), b.rules.Check(access.Write, path)
 	switch {
-	case filepath.IsAbs(path) || j.deny.Match(key) || j.hide.Match(key) || j.site.IsProtected(full):
+	case filepath.IsAbs(path) || b.site.IsProtected(full):
 		return true
-	case j.scope.Match(key) || j.scratch.Match(key):
-		return false
+	case answer == access.OutOfScope: // git names a submodule for any change inside it
+		return !b.rules.Reaches(path) || !files.Exists(filepath.Join(full, ".git"))
 	}
-	// Git names a submodule for any change in it, which may be in scope.
-	return !j.scope.Reaches(key) || !files.Exists(filepath.Join(full, ".git"))
+	return answer.Refuses()
 }
 
 // counts reports whether the path is anything but build output.
-func (j *judge) counts(path string) bool { return !j.scratch.Match(j.key(path)) || j.outside(path) }
+func (b bounds) counts(path string) bool {
+	return b.rules.Check(access.Write, path) != access.Scratch || b.outside(path)
+}
 
-func (t *Task) pending(call []string) string { return t.file(layout.Calls, files.Key(call...)+".json") }
+// keepCopies saves the uncommitted files that the task may not change, since git has no copy of
+// them. It leaves out hidden ones, which an agent could read from the copy.
+func (t *Task) keepCopies(cfg *contract.Config, snap *snapshot.Snapshot) {
+	b := t.bounds(cfg, t.Contract, t.treeOf(snap))
+	snap.Keep(b.tree, t.file(layout.Saved), func(path string) bool {
+		return b.outside(path) && !b.rules.Check(access.Read, path).Refuses()
+	})
+}
 
-// BeginSweep notes how the work tree stands before a call that the guard could
-// not read. The parts of call tell it from other calls.
+func (t *Task) pending(call []string) string {
+	return t.file(layout.Calls, files.Key(call...)+".json")
+}
+
+// BeginSweep takes a snapshot before a call that the guard could not read. The parts of call
+// tell it from other calls.
 func (t *Task) BeginSweep(p *guard.Policy, call ...string) error {
 	if t.Repo.Dir == "" {
-		return errors.New("the project is no git repository any more")
+		return errors.New("the project is no longer a git repository")
 	}
-	s, err := t.survey(t.Repo, false)
+	s, err := snapshot.Look(t.Repo, t.Root, false)
 	if err != nil {
 		return err
 	}
-	var base snapshot
-	_ = jsonx.Load(t.file(layout.Base), &base) // only to spare reading files again
-	snap := s.snapshot(t.judge(p.Config, p.Contract, s.Tree).outside, base.Dirty)
+	var base snapshot.Snapshot
+	_ = jsonx.Load(t.file(layout.Base), &base) // it only saves reading files again
+	t.site = &p.Site
+	snap := s.Snapshot(t.bounds(p.Config, p.Contract, s.Tree).outside, base.Dirty)
 	if err := t.ready(); err != nil {
 		return err
 	}
 	t.keepCopies(p.Config, snap)
-	t.dropStale()
+	dropOlder(t.file(layout.Calls), 24*time.Hour) // of calls that never ran
 	return jsonx.Save(t.pending(call), snap)
 }
 
-// dropStale removes the snapshots of calls that never ran.
-func (t *Task) dropStale() {
-	entries, _ := os.ReadDir(t.file(layout.Calls)) // none yet
+func dropOlder(dir string, age time.Duration) {
+	entries, _ := os.ReadDir(dir) // there may be none yet
 	for _, e := range entries {
-		if info, err := e.Info(); err == nil && time.Since(info.ModTime()) > 24*time.Hour {
-			_ = os.Remove(t.file(layout.Calls, e.Name()))
+		if info, err := e.Info(); err == nil && time.Since(info.ModTime()) > age {
+			_ = os.Remove(filepath.Join(dir, e.Name()))
 		}
 	}
 }
@@ -85,13 +116,14 @@ func (t *Task) dropStale() {
 // Sweeping reports whether a call has a sweep to end.
 func (t *Task) Sweeping(call ...string) bool { return files.Exists(t.pending(call)) }
 
-// EndSweep returns what the call changed out of scope, and keeps that as a
-// finding until it is put back. It reverts nothing.
+// EndSweep returns what the call changed out of scope, and keeps that as a finding until it is
+// put back. It reverts nothing.
 func (t *Task) EndSweep(p *guard.Policy, call ...string) (found []Stray, err error) {
+	t.site = &p.Site
 	err = files.Locked(t.file(layout.SweepLock), func() error {
-		before := new(snapshot)
+		before := new(snapshot.Snapshot)
 		if err := jsonx.Load(t.pending(call), before); errors.Is(err, fs.ErrNotExist) {
-			return nil // the hook fired twice, and the other has swept
+			return nil // the hook fired twice, and the other one has swept
 		} else if err != nil {
 			return err
 		}
@@ -101,24 +133,20 @@ func (t *Task) EndSweep(p *guard.Policy, call ...string) (found []Stray, err err
 	return found, err
 }
 
-func (t *Task) sweep(p *guard.Policy, before *snapshot) ([]Stray, error) {
-	s, err := t.resurvey(before, false)
+func (t *Task) sweep(p *guard.Policy, before *snapshot.Snapshot) ([]Stray, error) {
+	s, err := t.resurvey(before.Tree, false)
 	if s == nil {
 		return nil, err
 	}
-	changed, err := s.since(before, t.judge(p.Config, p.Contract, s.Tree).outside)
+	changed, err := s.Since(before, t.bounds(p.Config, p.Contract, s.Tree).outside)
 	if err != nil || len(changed) == 0 {
 		return nil, err
 	}
-	earlier, err := t.findings()
+	earlier, open, err := t.openFindings(p.Config, p.Contract)
 	if err != nil {
 		return nil, err
 	}
-	open, err := t.stillOpen(p.Config, p.Contract, earlier)
-	if err != nil {
-		return nil, err
-	}
-	// A path that was already found has been put back, or is still measured against how it first stood.
+	// A path that was found before is still compared with how it stood the first time.
 	var found []Stray
 	fresh := slices.DeleteFunc(changed, func(path string) bool {
 		holds := func(f finding) bool { return f.Before.Tree == before.Tree && f.has(path) }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"ratchet/contract"
+	"ratchet/guard"
 	"ratchet/internal/files"
 	"ratchet/internal/integrity"
 	"ratchet/internal/layout"
@@ -19,13 +20,15 @@ import (
 // A Caller is who a contract is looked up for. Either part may be empty.
 type Caller struct{ Session, Agent string }
 
-// A Task is one contract and its folder. With no ID it stands for the time
-// between tasks, which has a log and sweeps but no contract.
+// A Task is one contract and its folder. With no ID it stands for the time between tasks, which
+// has a log and sweeps but no contract.
 type Task struct {
 	*Project
 	ID       string
 	Contract *contract.Contract // nil if there is none, or if it has a Fault
 	Fault    error
+
+	site *guard.Site // once it has been needed
 }
 
 func (t *Task) file(parts ...string) string {
@@ -35,7 +38,7 @@ func (t *Task) file(parts ...string) string {
 	return t.path(layout.Tasks, t.ID, filepath.Join(parts...))
 }
 
-// pointer returns the file that names the task of just that caller.
+// pointer returns the file that holds the id of that caller's own task.
 func (p *Project) pointer(c Caller) string {
 	switch {
 	case c.Agent != "":
@@ -58,13 +61,14 @@ func (p *Project) Lookup(c Caller) *Task {
 		if t == nil {
 			continue
 		}
-		if t.Contract.Routed() { // it gives way to a task that is started for every session
+		if t.Contract.Routed() { // a task for every session outranks it
 			if current := p.follow(p.pointer(Caller{})); current != nil {
 				return current
 			}
 		}
-		// An agent's pointer was made for it, whichever session the harness says it has.
-		if k := t.Contract; k == nil || i == 0 || k.Agent == "" && (k.Session == "" || k.Session == c.Session) {
+		// A subagent's own pointer holds, whichever session the harness says that it has.
+		k := t.Contract
+		if k == nil || i == 0 || k.Agent == "" && (k.Session == "" || k.Session == c.Session) {
 			return t
 		}
 	}
@@ -80,15 +84,16 @@ func (p *Project) follow(pointer string) *Task {
 	id := strings.TrimSpace(string(plain.TrimBOM(data)))
 	if err != nil || !validID(id) {
 		name, _ := files.Under(p.Root, pointer)
-		return &Task{Project: p, Fault: integrity.Errorf("%s names no task; a person must run `ratchet task start`", name)}
+		fault := integrity.Errorf("%s names no task; a person must run `ratchet task start`", name)
+		return &Task{Project: p, Fault: fault}
 	}
 	t := p.load(id)
-	if !files.Exists(t.file(layout.Result)) {
+	if !t.ended() {
 		return t
 	}
-	// A crash may have come between the task's end and the return to the one that waited.
+	// A crash may have come after the task ended, and before the pointer went back to its parent.
 	if r, _ := t.Result(); r != nil && validID(r.Resumed) {
-		if t = p.load(r.Resumed); t.Contract != nil && !files.Exists(t.file(layout.Result)) {
+		if t = p.load(r.Resumed); t.Contract != nil && !t.ended() {
 			return t
 		}
 	}
@@ -113,8 +118,8 @@ func (p *Project) load(id string) *Task {
 	}
 	if err != nil {
 		t.Contract = nil
-		t.Fault = integrity.Errorf("the contract of task %s is unusable: %s; a person must run `ratchet task start` for a new one",
-			id, plain.Clip(err.Error(), 120))
+		t.Fault = integrity.Errorf("the contract of task %s is unusable: %s; "+
+			"a person must run `ratchet task start` for a new one", id, plain.Clip(err.Error(), 120))
 	}
 	return t
 }
@@ -122,7 +127,8 @@ func (p *Project) load(id string) *Task {
 // ByID returns a task, open or not.
 func (p *Project) ByID(id string) (*Task, error) {
 	if !validID(id) || !files.Exists(p.path(layout.Tasks, id)) {
-		return nil, fmt.Errorf("there is no task %q; the ids are the folder names in .ratchet/runs", plain.Clip(id, 40))
+		return nil, fmt.Errorf("there is no task %q; the ids are the folder names in %s",
+			plain.Clip(id, 40), layout.Tasks)
 	}
 	return p.load(id), nil
 }
@@ -142,7 +148,8 @@ func (p *Project) All() (tasks []*Task) {
 // Bound returns the open tasks that serve only one session or agent.
 func (p *Project) Bound() (tasks []*Task) {
 	for _, pointer := range p.pointers()[1:] {
-		if t := p.follow(pointer); t != nil && t.Contract != nil && p.pointer(holder(t.Contract)) == pointer {
+		t := p.follow(pointer)
+		if t != nil && t.Contract != nil && p.pointer(holder(t.Contract)) == pointer {
 			tasks = append(tasks, t)
 		}
 	}
@@ -169,17 +176,19 @@ func (p *Project) Adopt(session, agent string) error {
 	return t.point(p.pointer(Caller{Agent: agent}))
 }
 
-func (t *Task) point(pointer string) error { return files.Write(pointer, []byte(t.ID+"\n"), 0o644) }
+func (t *Task) point(file string) error { return files.Write(file, []byte(t.ID+"\n"), 0o644) }
 
-// Need returns an error unless the task has a contract.
+// Need returns an error, with the next step, unless the task has a contract.
 func (t *Task) Need() error {
 	switch {
 	case t.Fault != nil:
 		return t.Fault
 	case t.Contract == nil && len(t.Bound()) > 0:
-		return errors.New("each open task is bound to a session or an agent; add --session or --agent, with an id that `ratchet status` lists")
+		return errors.New("each open task is bound to a session or an agent; " +
+			"add --session or --agent, with an id that `ratchet status` lists")
 	case t.Contract == nil:
-		return errors.New("no task is open; start one with `ratchet task start --goal \"...\" --scope \"GLOB\"`")
+		return errors.New("no task is open; start one with " +
+			"`ratchet task start --goal \"...\" --scope \"GLOB\"`")
 	}
 	return nil
 }

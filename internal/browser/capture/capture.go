@@ -17,9 +17,6 @@ import (
 	"ratchet/internal/plain"
 )
 
-// StepTime is the usual limit on one step.
-const StepTime = 15 * time.Second
-
 // A Result is what a plan made of one page.
 type Result struct {
 	Version jsonx.V1  `json:"version"`

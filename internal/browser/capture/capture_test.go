@@ -77,7 +77,7 @@ func TestOneListOfStepsFitsOtherMarkup(t *testing.T) {
 		`<button hidden>Save</button><form action=/done onsubmit="return confirm('Sure?')"><input name=n placeholder="Your name">
 			<select name=s aria-label=Size>` + options + `<p style="height: 2000px"></p><input type=submit value=SAVE>`,
 	} {
-		if r := run(t, page, steps, capture.StepTime); string(r.Tree["end.txt"].Data) != "got n=Zo%C3%ABy&s=Large\n" {
+		if r := run(t, page, steps, 15*time.Second); string(r.Tree["end.txt"].Data) != "got n=Zo%C3%ABy&s=Large\n" {
 			t.Errorf("read %q after %q", r.Tree["end.txt"].Data, r.Lines())
 		}
 	}
@@ -86,7 +86,7 @@ func TestOneListOfStepsFitsOtherMarkup(t *testing.T) {
 func TestPixelsAreSteady(t *testing.T) {
 	const page = `<style>@keyframes turn { to { rotate: 1turn } } h1 { animation: turn 3s infinite }</style><h1>Turning</h1><input autofocus>`
 	r := run(t, page, `{"do": "screenshot", "name": "a"}, {"do": "wait", "ms": 500}, {"do": "screenshot", "name": "b"},
-		{"do": "screenshot", "name": "part", "css": "h1"}, {"do": "type", "value": "x"}, {"do": "screenshot", "name": "c", "full": true}`, capture.StepTime)
+		{"do": "screenshot", "name": "part", "css": "h1"}, {"do": "type", "value": "x"}, {"do": "screenshot", "name": "c", "full": true}`, 15*time.Second)
 	same := func(a, b string) bool { return bytes.Equal(r.Tree[a+".png"].Data, r.Tree[b+".png"].Data) }
 	if !same("a", "b") || same("a", "c") || same("a", "part") || strings.Contains(string(r.Tree["steps.txt"].Data), "FAILED") {
 		t.Errorf("only a and b should be the same, after %q", r.Lines())

@@ -204,7 +204,7 @@ func (r *reader) models() {
 		return
 	}
 	p.Builder = p.Models[i].Name
-	if p.Tier != state.Gauntlet { // which has no judges
+	if p.Rules().Judged {
 		_, p.Limits = p.Judges()
 	}
 	for _, limit := range p.Limits {
@@ -223,9 +223,9 @@ func (r *reader) limits() {
 		}
 	}
 	switch least := len(p.Pieces) + 2; {
-	case p.Tier == state.Gauntlet && len(p.Pieces) > 1 && p.Cap.Rounds > 0 && p.Cap.Rounds <= len(p.Pieces):
+	case p.Rules().Pieces && len(p.Pieces) > 1 && p.Cap.Rounds > 0 && p.Cap.Rounds <= len(p.Pieces):
 		r.warn("cap.rounds", "is below %d, one for each piece and one for the merge, so a piece will not be built", len(p.Pieces)+1)
-	case p.Tier == state.Gauntlet: // its pieces have ceilings
+	case p.Rules().Pieces: // its pieces have ceilings
 	case p.Cap == state.Cap{}:
 		r.warn("cap", "there is none, so the run goes on until you stop it")
 	case p.Cap.Rounds > 0 && p.Cap.Rounds < least:

@@ -7,13 +7,11 @@ import (
 	"strings"
 
 	"ratchet/internal/files"
+	"ratchet/internal/layout"
 	"ratchet/internal/loop/state"
 	"ratchet/kit"
 	"ratchet/seal/floors"
 )
-
-// FloorsDir is the folder, beside a brief, of the floors' criterion files.
-const FloorsDir = "floors"
 
 type floorForm struct {
 	Binding          bool
@@ -25,10 +23,10 @@ type floorForm struct {
 // floors reads each floor's criterion file, over the kit's own.
 func (r *reader) floors() {
 	own := map[floors.Name]string{}
-	entries, _ := os.ReadDir(filepath.Join(r.dir, FloorsDir)) // most briefs have none
+	entries, _ := os.ReadDir(filepath.Join(r.dir, layout.Floors)) // most briefs have none
 	for _, e := range entries {
 		stem, isTOML := strings.CutSuffix(strings.ToLower(e.Name()), ".toml")
-		name, path := floors.Name(stem), filepath.Join(r.dir, FloorsDir, e.Name())
+		name, path := floors.Name(stem), filepath.Join(r.dir, layout.Floors, e.Name())
 		switch {
 		case !isTOML || strings.HasPrefix(stem, "."):
 		case !slices.Contains(floors.Names(), name):
@@ -46,7 +44,7 @@ func (r *reader) floors() {
 
 func (r *reader) floor(name floors.Name, path string) state.Floor {
 	var form floorForm
-	data, _ := kit.Files.ReadFile(FloorsDir + "/" + string(name) + ".toml") // a test holds that each has one
+	data, _ := kit.Files.ReadFile(layout.Floors + "/" + string(name) + ".toml") // a test holds that each has one
 	d, _ := load("", data, "floor", &form)
 	if path != "" {
 		data, err := files.ReadSmall(path, maxBrief)

@@ -31,7 +31,7 @@ func (r *reader) pieces() {
 	r.PieceBars = map[string]files.Tree{}
 	for i, form := range r.form.Pieces {
 		piece := state.Piece{Name: form.Name, Goal: form.Goal}
-		if r.Plan.Tier == state.Gauntlet {
+		if r.Plan.Rules().Pieces {
 			r.gauntletPiece(fmt.Sprint("pieces.", i), form, &piece)
 		}
 		r.Plan.Pieces = append(r.Plan.Pieces, piece)

@@ -16,7 +16,7 @@ import (
 
 	"ratchet/internal/browser"
 	"ratchet/internal/jsonx"
-	"ratchet/internal/loop"
+	"ratchet/internal/loop/report"
 	"ratchet/internal/loop/state"
 	"ratchet/internal/testing/fixture"
 	"ratchet/internal/testing/sim"
@@ -50,7 +50,7 @@ func await(t *testing.T, tab *browser.Tab, js string) {
 }
 
 // serveFiles serves each glance's file under its name.
-func serveFiles(t *testing.T, glances map[string]loop.Glance) string {
+func serveFiles(t *testing.T, glances map[string]report.Glance) string {
 	pages := map[string][]byte{}
 	for name, g := range glances {
 		pages["/"+name] = must(File(g))
@@ -111,14 +111,14 @@ func TestTextStaysText(t *testing.T) {
 		}
 	}
 	check()
-	tab = newTab(t, serveFiles(t, map[string]loop.Glance{"": s.source.Glance()}))
+	tab = newTab(t, serveFiles(t, map[string]report.Glance{"": s.source.Glance()}))
 	check()
 }
 
 func TestFitsEachScreen(t *testing.T) {
 	long := glance(night(state.Ratchet, 3, 50).Finish())
 	long.Capture = pictures
-	glances := map[string]loop.Glance{
+	glances := map[string]report.Glance{
 		"empty": glance(night(state.Duel, 1, 8)), "live": glance(judging(night(state.Duel, 1, 12), 7)),
 		"gauntlet": glance(night(state.Gauntlet, 3, 20).Finish()), "long": long,
 	}
@@ -148,7 +148,7 @@ func TestFitsEachScreen(t *testing.T) {
 
 func TestPassesTheFloors(t *testing.T) {
 	fixture.NeedBrowser(t)
-	file := serveFiles(t, map[string]loop.Glance{"": glance(night(state.Duel, 1, 2).Finish())})
+	file := serveFiles(t, map[string]report.Glance{"": glance(night(state.Duel, 1, 2).Finish())})
 	for name, url := range map[string]string{"file": file, "live": watch(t, judging(night(state.Duel, 1, 5), 1)).url} {
 		results := must(floors.Run(t.Context(), url, floors.Options{Timeout: 2 * time.Minute}))
 		if len(results) != len(floors.Names()) {

@@ -13,7 +13,7 @@ import (
 
 	"ratchet/internal/files"
 	"ratchet/internal/layout"
-	"ratchet/internal/loop"
+	"ratchet/internal/loop/report"
 	"ratchet/internal/loop/state"
 	"ratchet/internal/plain"
 )
@@ -78,7 +78,7 @@ func made(r *state.Round) string {
 }
 
 // versions returns the first version and the latest ones, newest first.
-func versions(g loop.Glance, a *album) (all []version) {
+func versions(g report.Glance, a *album) (all []version) {
 	rounds := slices.DeleteFunc(slices.Clone(g.Rounds), func(r *state.Round) bool { return made(r) == "" })
 	for i, r := range slices.Backward(rounds) {
 		if i > 0 && len(all) >= mostVersions-1 {
@@ -89,7 +89,7 @@ func versions(g loop.Glance, a *album) (all []version) {
 			continue
 		}
 		v := version{Round: r.Number, Name: fmt.Sprint("Round ", r.Number)}
-		if g.Tier == state.Gauntlet && r.Piece != "" {
+		if g.Rules().Pieces && r.Piece != "" {
 			v.Name += ", " + string(r.Piece)
 		}
 		for _, t := range r.Tickets {
@@ -110,8 +110,8 @@ func versions(g loop.Glance, a *album) (all []version) {
 
 // predecessor returns the capture of what a round's version replaced. A duel
 // captured both with one script.
-func predecessor(g loop.Glance, earlier []*state.Round, r *state.Round) files.Tree {
-	if g.Tier != state.Gauntlet {
+func predecessor(g report.Glance, earlier []*state.Round, r *state.Round) files.Tree {
+	if !g.Rules().Pieces {
 		return g.Capture(r, r.Base)
 	}
 	for _, before := range slices.Backward(earlier) {

@@ -16,7 +16,7 @@ import (
 	"sync"
 	"time"
 
-	"ratchet/internal/loop"
+	"ratchet/internal/loop/report"
 	"ratchet/internal/plain"
 )
 
@@ -40,7 +40,7 @@ var templates = sync.OnceValue(func() *template.Template {
 
 // File returns the page as one file that needs nothing else. It shows the run as
 // of its last line, so one ledger always gives the same bytes.
-func File(g loop.Glance) ([]byte, error) {
+func File(g report.Glance) ([]byte, error) {
 	g.Now = g.Last
 	return render("page", newView(g, &album{embed: true, room: fileImages}))
 }

@@ -15,7 +15,7 @@ import (
 
 	"ratchet/adjudicate"
 	"ratchet/internal/files"
-	"ratchet/internal/loop"
+	"ratchet/internal/loop/report"
 	"ratchet/internal/loop/state"
 	"ratchet/internal/testing/sim"
 )
@@ -46,11 +46,11 @@ func pictures(_ *state.Round, commit string) files.Tree {
 	return files.Tree{"home.png": {Data: screenshot(commit)}, "page.html": {Data: []byte("<script>alert(1)</script>")}}
 }
 
-func glance(w *sim.World) loop.Glance {
-	return loop.Glance{State: w.State, Answer: w.Next(w.Clock), Last: w.Log.Now(time.Time{}), Now: w.Clock, Capture: words}
+func glance(w *sim.World) report.Glance {
+	return report.Glance{State: w.State, Answer: w.Next(w.Clock), Last: w.Log.Now(time.Time{}), Now: w.Clock, Capture: words}
 }
 
-func html(g loop.Glance) string { return string(must(File(g))) }
+func html(g report.Glance) string { return string(must(File(g))) }
 
 // night returns a run in which a little of everything happens.
 func night(tier state.Name, pieces, rounds int) *sim.World {
@@ -151,12 +151,12 @@ func TestSecretsAtEveryStep(t *testing.T) {
 }
 
 func TestWhatIsShown(t *testing.T) {
-	after := func(w *sim.World, e state.Event) loop.Glance { w.Add(e); return glance(w) }
+	after := func(w *sim.World, e state.Event) report.Glance { w.Add(e); return glance(w) }
 	live, stalled := judging(night(state.Duel, 1, 12), 7), judging(night(state.Duel, 1, 12), 1)
 	faulted := glance(live)
 	faulted.Fault, faulted.Answer.Status = errors.New("line 9 has changed"), state.Faulted
 	for name, c := range map[string]struct {
-		g    loop.Glance
+		g    report.Glance
 		want []string
 	}{
 		"empty": {glance(night(state.Duel, 1, 5)), []string{"No round has begun yet", "Not started"}},

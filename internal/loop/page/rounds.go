@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"ratchet/adjudicate"
-	"ratchet/internal/loop"
+	"ratchet/internal/loop/report"
 	"ratchet/internal/loop/state"
 )
 
@@ -73,9 +73,9 @@ func verdict(v state.Verdict) badge { return cmp.Or(verdicts[v], badge{string(v)
 
 func side(s adjudicate.Side) badge { return badge{string(s), sides[s]} }
 
-func newRound(g loop.Glance, r *state.Round) round {
+func newRound(g report.Glance, r *state.Round) round {
 	row := round{Number: r.Number, Aim: purposes[r.Purpose], Verdict: badge{"under way", busy}, When: "Opened at " + clock(g, r.Opened), Cost: cost(r.Spend())}
-	if len(g.Pieces) > 1 || g.Tier == state.Gauntlet {
+	if len(g.Pieces) > 1 || g.Rules().Pieces {
 		row.Piece = string(r.Piece)
 	}
 	if r.Aim != nil {

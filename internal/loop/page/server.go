@@ -16,8 +16,7 @@ import (
 	"time"
 
 	"ratchet/internal/jsonx"
-	"ratchet/internal/loop"
-	"ratchet/internal/loop/state"
+	"ratchet/internal/loop/report"
 )
 
 const (
@@ -28,23 +27,7 @@ const (
 // A Source is a run that goes on.
 type Source struct {
 	Stamp  func() string // is cheap, and changes when the run does
-	Glance func() loop.Glance
-}
-
-// Follow returns a source that reads a run again for each glance. One that can
-// no longer be read is shown as it last was, with that as its fault.
-func Follow(r *loop.Run) Source {
-	return Source{r.Stamp, func() loop.Glance {
-		fresh, err := loop.Open(r.Repo.Tree)
-		if err == nil {
-			r = fresh
-		}
-		g := r.Glance()
-		if err != nil {
-			g.Fault, g.Answer.Status = err, state.Faulted
-		}
-		return g
-	}}
+	Glance func() report.Glance
 }
 
 // A Server serves the live page, its stream of events and the pictures that it

@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"ratchet/internal/files"
-	"ratchet/internal/loop"
+	"ratchet/internal/loop/report"
 	"ratchet/internal/loop/state"
 	"ratchet/internal/testing/sim"
 )
@@ -31,7 +31,7 @@ func watch(t *testing.T, w *sim.World) watched {
 			defer mu.Unlock()
 			return fmt.Sprint(len(w.Log.Lines))
 		},
-		Glance: func() loop.Glance {
+		Glance: func() report.Glance {
 			mu.Lock()
 			defer mu.Unlock()
 			g := glance(w)

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"ratchet/internal/loop"
+	"ratchet/internal/loop/report"
 	"ratchet/internal/loop/state"
 	"ratchet/internal/plain"
 )
@@ -86,9 +86,9 @@ type rate struct {
 	Some, N int
 }
 
-func newView(g loop.Glance, a *album) *view {
+func newView(g report.Glance, a *album) *view {
 	v := &view{
-		Live: !a.embed, Run: g.ID, Tier: string(g.Tier), Goal: g.Goal, Bar: g.Bar.Name, Cap: g.Cap, Gauntlet: g.Tier == state.Gauntlet,
+		Live: !a.embed, Run: g.ID, Tier: string(g.Tier), Goal: g.Goal, Bar: g.Bar.Name, Cap: g.Cap, Gauntlet: g.Rules().Pieces,
 		AsOf: g.Last.Local().Format("Mon 2 Jan, 15:04 MST"), Spent: span(g.Last.Sub(g.Began)),
 		Closed: len(g.Rounds) - len(g.Open()), Versions: versions(g, a), Spend: newSpend(g.State), Limits: slices.Clone(g.Limits),
 	}
@@ -103,7 +103,7 @@ func newView(g loop.Glance, a *album) *view {
 		}
 	}
 	for _, n := range g.Notes {
-		v.Notes = append(v.Notes, loop.DescribeNote(n))
+		v.Notes = append(v.Notes, report.DescribeNote(n))
 	}
 	v.addStatus(g)
 	v.addWorkers(g)
@@ -116,7 +116,7 @@ func newView(g loop.Glance, a *album) *view {
 }
 
 // clock writes a time of day, with its date unless that is the glance's own.
-func clock(g loop.Glance, t time.Time) string {
+func clock(g report.Glance, t time.Time) string {
 	if t = t.Local(); t.Format(time.DateOnly) != g.Now.Local().Format(time.DateOnly) {
 		return t.Format("2 Jan 15:04")
 	}
@@ -127,7 +127,7 @@ func clock(g loop.Glance, t time.Time) string {
 // before it is said to have stalled.
 const quiet = 15 * time.Minute
 
-func (v *view) addStatus(g loop.Glance) {
+func (v *view) addStatus(g report.Glance) {
 	alert := func(status string, t tone, words string) {
 		v.Status, v.Alerts = badge{status, t}, append(v.Alerts, badge{words, t})
 	}
@@ -166,23 +166,16 @@ func (v *view) addStatus(g loop.Glance) {
 	}
 }
 
-var doings = map[state.Job]string{
-	state.Probe: "testing the hook", state.Build: "building a candidate", state.WriteCriteria: "writing the criteria",
-	state.WriteCapture: "writing the capture", state.WriteRubric: "writing the rubric", state.WritePacks: "making calibration packs",
-	state.Judge: "judging the duel", state.Criticise: "finding the next gap", state.Choose: "judging the run-off",
-	state.Cohere: "looking for seams", state.Compare: "comparing with the bar",
-}
-
-func (v *view) addWorkers(g loop.Glance) {
+func (v *view) addWorkers(g report.Glance) {
 	for _, t := range g.Live() {
 		v.Workers = append(v.Workers, worker{
-			Role: string(t.Job.Role()), Doing: doings[t.Job], Model: t.Model, Round: t.Round,
+			Role: string(t.Job.Role()), Doing: t.Job.Doing(), Model: t.Model, Round: t.Round,
 			Since: clock(g, t.Launched), Deadline: clock(g, t.Deadline), Late: t.Late(g.Now),
 		})
 	}
 }
 
-func (v *view) addChampion(g loop.Glance) {
+func (v *view) addChampion(g report.Glance) {
 	c := g.Champion()
 	if c == nil {
 		return
@@ -208,7 +201,7 @@ func (v *view) addChampion(g loop.Glance) {
 
 func short(commit string) string { return commit[:min(len(commit), 8)] }
 
-func (v *view) addBoard(g loop.Glance) {
+func (v *view) addBoard(g report.Glance) {
 	if !v.Gauntlet {
 		return
 	}
@@ -230,7 +223,7 @@ func (v *view) addBoard(g loop.Glance) {
 	}
 }
 
-func (v *view) addCalibration(g loop.Glance) {
+func (v *view) addCalibration(g report.Glance) {
 	for _, t := range g.Launched() {
 		if record := t.Record(state.PartCalibration); record != nil && record.Ticket == t.ID {
 			v.Judges = tally(v.Judges, t.Model, !t.Failed())
@@ -267,7 +260,7 @@ func total(rates []rate) (sum rate) {
 	return sum
 }
 
-func (v *view) headline(g loop.Glance) string {
+func (v *view) headline(g report.Glance) string {
 	rounds := plain.Count(v.Closed, "round")
 	switch {
 	case g.Fault != nil && v.Champion == nil:

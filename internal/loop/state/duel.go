@@ -55,7 +55,8 @@ func (t *turn) seat(panel int) (seats [adjudicate.Seats]seat) {
 			judge := t.fill(offer)
 			if judge == nil {
 				tickets := t.inSlot(offer.Slot)
-				seats[i].lost = deaths(tickets) > 1 && !slices.ContainsFunc(tickets, func(t *Ticket) bool { return t.Fate == Dead && !t.Claimed })
+				seats[i].lost = t.Rules().Retry.spent(tickets) &&
+					!slices.ContainsFunc(tickets, func(t *Ticket) bool { return t.Fate == Dead && !t.Claimed })
 				break
 			}
 			nth := slices.Index(failures, judge)

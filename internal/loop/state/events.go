@@ -78,7 +78,7 @@ type Opening struct {
 }
 
 func (o *Opening) apply(s *State, line ledger.Line) error {
-	_, known := s.tier().stages[o.Purpose]
+	_, known := s.Rules().stages[o.Purpose]
 	clash := slices.ContainsFunc(s.open, func(r *Round) bool { return o.Purpose != Attempt || r.Piece == o.Piece })
 	if o.Number != len(s.Rounds) || clash || !known {
 		return fmt.Errorf("round %d is out of turn", o.Number)

@@ -67,9 +67,9 @@ func (s *State) owner(r *Round, a Assignment) Name {
 	return s.Pieces[max(i, 0)].Name
 }
 
-func (s *State) noteGaps(r *Round, c *Critique) {
-	for _, a := range append([]Assignment{c.Gap}, c.Seen...) {
-		s.gap(s.owner(r, a), a).seen = true
+func (s *State) noteGaps(t *Ticket, r *Record) {
+	for _, a := range append([]Assignment{r.Critique.Gap}, r.Critique.Seen...) {
+		s.gap(s.owner(s.Rounds[t.Round], a), a).seen = true
 	}
 }
 

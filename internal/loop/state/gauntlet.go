@@ -116,8 +116,11 @@ type Standing struct {
 	graded []*Round
 }
 
-// Board returns how each piece of the gauntlet stands.
+// Board returns how each piece stands, or nil on a tier whose pieces have no branch of their own.
 func (s *State) Board() []Standing {
+	if !s.Rules().Pieces {
+		return nil
+	}
 	board := make([]Standing, len(s.Pieces))
 	for i, piece := range s.Pieces {
 		b := &board[i]
@@ -245,11 +248,4 @@ func (s *State) nextAttempt() *Opening {
 		return o
 	}
 	return nil
-}
-
-func (s *State) gauntletOver() string {
-	if s.nextAttempt() != nil {
-		return ""
-	}
-	return "every piece has stopped"
 }

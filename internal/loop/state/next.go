@@ -37,6 +37,8 @@ type Step struct {
 	Model  string `json:"model,omitempty"`
 	Text   string `json:"text,omitempty"`
 	Type   string `json:"agent_type,omitempty"` // the role's definition, which `ratchet install` writes
+	// NotBefore, if set, is the earliest time at which the child may be started.
+	NotBefore time.Time `json:"not_before,omitzero"`
 
 	offer *Launch
 }
@@ -88,7 +90,7 @@ func (s *State) Next(now time.Time) Answer {
 	one := func(status Status, do Action, why string) Answer {
 		return Answer{status, len(s.Rounds), []Step{NewStep(do, why)}}
 	}
-	switch why, c := s.tier().over(s), s.Champion(); {
+	switch why, c := s.over(), s.Champion(); {
 	case why != "" && c != nil && c.Commit != s.Landed:
 		return one(Capped, DoLand, why+"; put the champion in the work tree")
 	case why != "":
@@ -107,7 +109,7 @@ func (a Answer) Has(do Action) bool {
 // Offer returns the launch of a ticket that is ready to start now, or nil.
 func (s *State) Offer(id string, now time.Time) *Launch {
 	for _, step := range s.Next(now).Steps {
-		if l := step.offer; l != nil && l.ID == id {
+		if l := step.offer; l != nil && l.ID == id && !now.Before(step.NotBefore) {
 			l.Deadline = now.Add(s.limit(l.Job))
 			if l.Job == Criticise {
 				l.Visit = s.leastVisited()
@@ -119,7 +121,22 @@ func (s *State) Offer(id string, now time.Time) *Launch {
 }
 
 // Opening returns the round that can open now, or nil.
-func (s *State) Opening() *Opening { return s.tier().opening(s) }
+func (s *State) Opening() *Opening {
+	if s.Rules().Pieces {
+		return s.nextAttempt()
+	}
+	return s.nextFromChampion()
+}
+
+// over returns why the run has ended, or "". No round may be open.
+func (s *State) over() string {
+	if s.Opening() != nil {
+		return ""
+	} else if s.Rules().Pieces {
+		return "every piece has stopped"
+	}
+	return s.Capped()
+}
 
 // Due returns the first open round that has that step ready, or nil.
 func (s *State) Due(do Action) *Round {

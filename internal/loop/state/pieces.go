@@ -7,9 +7,9 @@ import (
 	"ratchet/internal/loop/ledger"
 )
 
-// nextDuel is the opening of the tiers that have a champion. They have one
-// lineage: each round starts from the champion, whichever piece it is for.
-func (s *State) nextDuel() *Opening {
+// nextFromChampion is the next round of a tier in which each starts from the champion, whichever
+// piece it is for.
+func (s *State) nextFromChampion() *Opening {
 	if len(s.open) > 0 || s.Capped() != "" {
 		return nil
 	}
@@ -18,7 +18,7 @@ func (s *State) nextDuel() *Opening {
 		o.Base = c.Commit
 	}
 	switch {
-	case s.Champion() == nil || s.Packs == nil: // packs need a rubric, and that the criteria and the state map
+	case s.Champion() == nil || s.Rules().Judged && s.Packs == nil: // packs are made last
 	case len(s.Pieces) > 1 && (s.Assembling || !s.affords(2)):
 		o.Purpose, o.Aim = Assemble, new(s.smoothing())
 	default:
@@ -56,36 +56,6 @@ func (s *State) smoothing() Assignment {
 		}
 	}
 	return a
-}
-
-// coherence has a fresh critic go through the whole, after each full rotation
-// of the pieces. It moves no champion.
-func coherence(t *turn) bool {
-	if len(t.Pieces) > 1 && t.rotation%len(t.Pieces) == 0 {
-		t.fill(Launch{Slot: Slot{Job: Cohere}})
-	}
-	return !t.busy()
-}
-
-// A Seam is where two pieces do not fit, and the piece that is to mend it.
-type Seam struct {
-	Assignment
-	Piece Name `json:"piece"`
-}
-
-// seams returns the latest seam that a piece owns, unless it has been mended.
-func (s *State) seams(piece Name) []Assignment {
-	if seam, ok := s.lastSeam[piece]; ok {
-		if g := s.gaps[keyOf(piece, seam.Text)]; !slices.ContainsFunc(g.Rounds[seam.since:], promoted) {
-			return []Assignment{seam.Assignment}
-		}
-	}
-	return nil
-}
-
-type ownedSeam struct {
-	Assignment
-	since int // how often its gap had been assigned when it was found
 }
 
 func promoted(r *Round) bool { return r.Closing != nil && r.Closing.Champion != nil }

@@ -217,3 +217,11 @@ func (c Cap) String() string {
 	}
 	return "there is no cap"
 }
+
+// Floor returns the floor that a check stands for, if it does.
+func (p *Plan) Floor(check Name) (Floor, bool) {
+	if i := slices.IndexFunc(p.Floors, func(f Floor) bool { return f.Check().Name == check }); i >= 0 {
+		return p.Floors[i], true
+	}
+	return Floor{}, false
+}

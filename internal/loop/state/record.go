@@ -106,28 +106,29 @@ func (t *Ticket) Failed() bool {
 	return r != nil && !adjudicate.Seated(r.Score.Right)
 }
 
-func (r *Record) complete() bool {
-	switch r.Part {
-	case PartProbe:
-		return r.Probe != nil
-	case PartBuild:
-		return r.Candidate != nil
-	case PartCriteria:
-		return r.Criteria != nil
-	case PartPacks:
-		return len(r.Packs) == 2
-	case PartCalibration:
-		return r.Score != nil
-	case PartPick:
-		return r.Pick != nil
-	case PartCritique:
-		return r.Critique != nil
-	case PartSeam:
-		return r.Seam != nil
-	case PartGrade:
-		return r.Grade != nil
-	}
-	return true
+// parts says, for each kind of record, which field it must have and what it adds to the state.
+var parts = map[Part]struct {
+	complete func(*Record) bool
+	fold     func(*State, *Ticket, *Record)
+}{
+	PartProbe:       {complete: func(r *Record) bool { return r.Probe != nil }},
+	PartBuild:       {complete: func(r *Record) bool { return r.Candidate != nil }},
+	PartCalibration: {complete: func(r *Record) bool { return r.Score != nil }},
+	PartPick:        {complete: func(r *Record) bool { return r.Pick != nil }},
+	PartCritique:    {func(r *Record) bool { return r.Critique != nil }, (*State).noteGaps},
+	PartSeam:        {func(r *Record) bool { return r.Seam != nil }, (*State).noteSeam},
+	PartRubric:      {fold: func(s *State, _ *Ticket, r *Record) { s.Rubrics = append(s.Rubrics, r) }},
+	PartCriteria: {func(r *Record) bool { return r.Criteria != nil }, func(s *State, _ *Ticket, r *Record) {
+		s.Criteria = r.Criteria
+		s.Coverage.add(r.Criteria.List, nil)
+	}},
+	PartPacks: {func(r *Record) bool { return len(r.Packs) == 2 }, func(s *State, _ *Ticket, r *Record) {
+		s.Packs, s.packsOf = r, len(s.Rubrics)
+		s.packs[r.Packs[0].ID], s.packs[r.Packs[1].ID] = r.Packs[0], r.Packs[1]
+	}},
+	PartGrade: {func(r *Record) bool { return r.Grade != nil }, func(s *State, t *Ticket, r *Record) {
+		s.gap(s.Rounds[t.Round].Piece, r.Grade.Gap)
+	}},
 }
 
 func (r *Record) apply(s *State, line ledger.Line) error {
@@ -135,28 +136,16 @@ func (r *Record) apply(s *State, line ledger.Line) error {
 	if err != nil {
 		return err
 	}
-	if r.Part != t.Due() || !r.complete() || r.Part == PartCriteria && s.Criteria != nil {
+	complete := parts[r.Part].complete
+	if r.Part != t.Due() || complete != nil && !complete(r) || r.Part == PartCriteria && s.Criteria != nil {
 		return fmt.Errorf("ticket %s does not take this record", t.ID)
 	}
 	r.Body, r.seq = line.Body, line.Seq
 	if t.Records = append(t.Records, r); t.Due() == "" {
 		t.end(Finished, line.Time)
 	}
-	switch r.Part {
-	case PartCriteria:
-		s.Criteria = r.Criteria
-		s.Coverage.add(r.Criteria.List, nil)
-	case PartRubric:
-		s.Rubrics = append(s.Rubrics, r)
-	case PartPacks:
-		s.Packs, s.packsOf = r, len(s.Rubrics)
-		s.packs[r.Packs[0].ID], s.packs[r.Packs[1].ID] = r.Packs[0], r.Packs[1]
-	case PartCritique:
-		s.noteGaps(s.Rounds[t.Round], r.Critique)
-	case PartSeam:
-		s.lastSeam[r.Seam.Piece] = ownedSeam{r.Seam.Assignment, len(s.gap(r.Seam.Piece, r.Seam.Assignment).Rounds)}
-	case PartGrade:
-		s.gap(s.Rounds[t.Round].Piece, r.Grade.Gap)
+	if fold := parts[r.Part].fold; fold != nil {
+		fold(s, t, r)
 	}
 	s.Coverage.add(nil, r.Added)
 	s.Coverage.enter(r.Entered)

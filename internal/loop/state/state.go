@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"sync"
 	"time"
 
@@ -110,7 +111,8 @@ func (s *State) apply(line ledger.Line, e Event, err error) error {
 		err = e.apply(s, line)
 	}
 	if err != nil {
-		return integrity.Errorf("line %d of the ledger (%.20s) cannot be so: %w", line.Seq, line.Kind, err)
+		return integrity.Errorf("ledger line %d (%.20s) contradicts earlier lines: %w",
+			line.Seq, line.Kind, err)
 	}
 	if _, idle := e.(bookkeeping); !idle {
 		s.Progress = line.Seq
@@ -125,6 +127,12 @@ func (s *State) Champion() *Champion {
 	}
 	return &s.Champions[len(s.Champions)-1]
 }
+
+// Ref returns the name of one of the run's git refs, such as that of a champion by its round.
+func (p *Plan) Ref(kind, name string) string { return "refs/ratchet/" + p.ID + "/" + kind + "/" + name }
+
+// ChampionRef returns the git ref that keeps a champion.
+func (p *Plan) ChampionRef(c Champion) string { return p.Ref("champions", strconv.Itoa(c.Round)) }
 
 // Open returns the rounds that are under way. Only the gauntlet has more than one.
 func (s *State) Open() []*Round { return s.open }

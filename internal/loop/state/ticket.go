@@ -40,19 +40,23 @@ const (
 var jobs = map[Job]struct {
 	role  Role
 	parts []Part // the records that it takes, in turn
+	doing string
 }{
-	Probe:         {RoleBuilder, []Part{PartProbe}},
-	Build:         {RoleBuilder, []Part{PartBuild}},
-	WriteCriteria: {RolePreparer, []Part{PartCriteria}},
-	WriteCapture:  {RolePreparer, []Part{PartCapture}},
-	WriteRubric:   {RolePreparer, []Part{PartRubric}},
-	WritePacks:    {RolePreparer, []Part{PartPacks}},
-	Judge:         {RoleJudge, []Part{PartCalibration, PartExpect, PartBallot}},
-	Criticise:     {RoleCritic, []Part{PartPick, PartCritique}},
-	Choose:        {RoleJudge, []Part{PartRunOff}},
-	Cohere:        {RoleCritic, []Part{PartSeam}},
-	Compare:       {RoleCritic, []Part{PartPick, PartGrade}},
+	Probe:         {RoleBuilder, []Part{PartProbe}, "testing the hook"},
+	Build:         {RoleBuilder, []Part{PartBuild}, "building a candidate"},
+	WriteCriteria: {RolePreparer, []Part{PartCriteria}, "writing the criteria"},
+	WriteCapture:  {RolePreparer, []Part{PartCapture}, "writing the capture"},
+	WriteRubric:   {RolePreparer, []Part{PartRubric}, "writing the rubric"},
+	WritePacks:    {RolePreparer, []Part{PartPacks}, "making calibration packs"},
+	Judge:         {RoleJudge, []Part{PartCalibration, PartExpect, PartBallot}, "judging the duel"},
+	Criticise:     {RoleCritic, []Part{PartPick, PartCritique}, "finding the next gap"},
+	Choose:        {RoleJudge, []Part{PartRunOff}, "judging the run-off"},
+	Cohere:        {RoleCritic, []Part{PartSeam}, "looking for seams"},
+	Compare:       {RoleCritic, []Part{PartPick, PartGrade}, "comparing with the bar"},
 }
+
+// Doing says what a child is doing while it has the job.
+func (j Job) Doing() string { return jobs[j].doing }
 
 // Role returns who does the job.
 func (j Job) Role() Role { return jobs[j].role }

@@ -3,6 +3,7 @@ package state
 import (
 	"maps"
 	"slices"
+	"time"
 )
 
 // Kit is the version of the rules and packets. New rules mean a new run.
@@ -27,25 +28,36 @@ const (
 	Ratchet  Name = "ratchet"
 )
 
-// A tier is a way to run the loop.
-type tier struct {
+// A Tier is a way to run the loop. Other code goes by these fields, and not by a tier's name.
+type Tier struct {
+	// Judged says that judges decide each round, so that it needs a capture script, a rubric and
+	// calibration packs.
+	Judged bool
+	// Pieces says that each piece has its own branch and bar, and that they are merged at the end.
+	// Otherwise every round starts from the one champion.
+	Pieces bool
+	Retry  Retry
+
 	builders int
 	stages   map[Purpose][]stage
-	// after is played once the stages are over, even if they ended in trouble.
-	after map[Purpose]stage
-	// opening returns the round that can open now, or nil.
-	opening func(*State) *Opening
-	// over returns why the run has ended, or "". No round is open when it is asked.
-	over func(*State) string
+	after    map[Purpose]stage // played once the stages are over, even if they ended in trouble
 }
 
-var tiers map[Name]tier
+// Retry says how a child that dies is replaced.
+type Retry struct {
+	Tries int           // how many children may be started for one slot
+	Wait  time.Duration // between a child's death and the start of the next
+}
+
+var tiers map[Name]Tier
 
 func init() { // not in the declaration, since the stages refer back to the tiers
-	duels := tier{
-		builders: 1, opening: (*State).nextDuel, over: (*State).Capped,
+	duels := Tier{
+		Judged: true, Retry: Retry{Tries: 2}, builders: 1,
 		stages: map[Purpose][]stage{
-			Begin:    {criteria, firstBuild, check, crown, capture, slate, runOff, crown, rubric, packs, critique},
+			Begin: {
+				criteria, firstBuild, check, crown, capture, slate, runOff, crown, rubric, packs, critique,
+			},
 			Improve:  {build, check, eliminate, capture, slate, runOff, rubric, packs, duel, critique},
 			Assemble: {build, check, eliminate, capture, slate, rubric, packs, duel},
 		},
@@ -53,8 +65,8 @@ func init() { // not in the declaration, since the stages refer back to the tier
 	}
 	runOffs := duels
 	runOffs.builders = 3
-	tiers = map[Name]tier{Duel: duels, Ratchet: runOffs, Gauntlet: {
-		builders: 1, opening: (*State).nextAttempt, over: (*State).gauntletOver,
+	tiers = map[Name]Tier{Duel: duels, Ratchet: runOffs, Gauntlet: {
+		Pieces: true, Retry: Retry{Tries: 2}, builders: 1,
 		stages: map[Purpose][]stage{
 			Begin:   {criteria},
 			Attempt: {attempt, check, slate, grade},
@@ -63,14 +75,27 @@ func init() { // not in the declaration, since the stages refer back to the tier
 	}}
 }
 
-func (s *State) tier() tier { return tiers[s.Tier] }
+// Rules returns the plan's tier.
+func (p *Plan) Rules() Tier { return tiers[p.Tier] }
+
+// spent reports whether a slot with those tickets has had all its tries.
+func (r Retry) spent(tickets []*Ticket) bool { return deaths(tickets) >= r.Tries }
+
+// notBefore returns when a slot whose last ticket that was may have another. It is zero if there
+// is no need to wait.
+func (r Retry) notBefore(last *Ticket) (when time.Time) {
+	if last.Fate == Dead && r.Wait > 0 {
+		when = last.Ended.Add(r.Wait)
+	}
+	return when
+}
 
 // Builders returns how many builders a round has.
 func (s *State) Builders(r *Round) int {
 	if r.Purpose == Assemble {
 		return 1
 	}
-	return s.tier().builders
+	return s.Rules().builders
 }
 
 // Tiers returns the names of the tiers.

@@ -29,12 +29,12 @@ const maxDeaths = 3
 func (s *State) play(r *Round, now time.Time) *turn {
 	t := &turn{State: s, Round: r, now: now, closing: Closing{Round: r.Number}}
 	t.Subject = r.Base
-	for _, stage := range s.tier().stages[r.Purpose] {
+	for _, stage := range s.Rules().stages[r.Purpose] {
 		if !stage(t) {
 			break
 		}
 	}
-	if after := s.tier().after[r.Purpose]; after != nil && !t.busy() {
+	if after := s.Rules().after[r.Purpose]; after != nil && !t.busy() {
 		after(t)
 	}
 	if deaths(r.Tickets) >= maxDeaths {
@@ -88,10 +88,12 @@ func (t *turn) promote() {
 func (t *turn) busy() bool { return len(t.steps) > 0 }
 
 // fill returns the ticket that finished in a slot. If there is none, it adds the
-// step that leads to one, unless the child and its one respawn are both dead.
+// step that leads to one, unless the slot has had all its tries.
 func (t *turn) fill(offer Launch) *Ticket {
 	tickets := t.inSlot(offer.Slot)
+	var notBefore time.Time
 	if n := len(tickets); n > 0 {
+		notBefore = t.Rules().Retry.notBefore(tickets[n-1])
 		switch last := tickets[n-1]; last.Fate {
 		case Finished:
 			return last
@@ -104,28 +106,31 @@ func (t *turn) fill(offer Launch) *Ticket {
 			offer.Why = "it was issued again on resuming"
 		}
 	}
-	dead := deaths(tickets)
-	if dead > 1 {
+	if t.Rules().Retry.spent(tickets) {
 		return nil
 	}
 	role := offer.Job.Role()
-	sum := files.Hash(fmt.Appendf(nil, "%s %d %s %d %d %d %d", t.Seed, t.Number, offer.Job, offer.Index, offer.Panel, offer.Again, len(tickets)))
+	sum := files.Hash(fmt.Appendf(nil, "%s %d %s %d %d %d %d",
+		t.Seed, t.Number, offer.Job, offer.Index, offer.Panel, offer.Again, len(tickets)))
 	offer.ID, offer.Round = fmt.Sprintf("%s-%.12s", role, sum), t.Number
 	if role == RoleJudge {
-		offer.Judge = fmt.Sprintf("%s-%d.%d%c", offer.Job, t.Number, offer.Panel*len(Orders{})+offer.Index+1, 'a'+2*offer.Again+dead)
+		seat := offer.Panel*len(Orders{}) + offer.Index + 1
+		letter := 'a' + t.Rules().Retry.Tries*offer.Again + deaths(tickets)
+		offer.Judge = fmt.Sprintf("%s-%d.%d%c", offer.Job, t.Number, seat, letter)
 	}
 	if offer.Model == "" {
 		offer.Model = t.judgeModel(0)
 	}
-	t.steps = append(t.steps, spawnStep(offer))
+	t.steps = append(t.steps, spawnStep(offer, notBefore))
 	return nil
 }
 
-func spawnStep(offer Launch) Step {
+func spawnStep(offer Launch, notBefore time.Time) Step {
 	role := offer.Job.Role()
 	return Step{
-		Do: DoSpawn, Why: fmt.Sprintf("start a fresh %s on %s", role, offer.Model), Command: "ratchet spawn " + offer.ID,
-		Ticket: offer.ID, Role: role, Model: offer.Model, Text: SpawnText(offer.ID), Type: "ratchet-" + string(role), offer: &offer,
+		Do: DoSpawn, Why: fmt.Sprintf("start a fresh %s on %s", role, offer.Model),
+		Command: "ratchet spawn " + offer.ID, Ticket: offer.ID, Role: role, Model: offer.Model,
+		Text: SpawnText(offer.ID), Type: "ratchet-" + string(role), NotBefore: notBefore, offer: &offer,
 	}
 }
 

@@ -53,14 +53,14 @@ func Branch(ctx context.Context, repo git.Repo, req Request, progress io.Writer)
 	if err != nil {
 		return nil, err
 	}
-	r.Files, r.Violations = len(entries), newJudge(c.Limits, append(task.ProtectedNames(repo), workflow), all).judge(entries)
+	r.Files, r.Violations = len(entries), newChecker(c.Limits, all, workflow).check(entries)
 	r.Passed = len(r.Violations) == 0
 	if status, _ := repo.Status(); len(c.Verify) > 0 && slices.ContainsFunc(status.Changes, func(c git.Change) bool { return !c.Untracked }) {
 		_, _ = fmt.Fprintln(progress, "warning: the checks see your uncommitted changes, and CI will not")
 	}
 	for i, command := range c.Verify {
 		_, _ = fmt.Fprintf(progress, "[%d/%d] %s\n", i+1, len(c.Verify), plain.Line(command))
-		check, err := task.RunCheck(ctx, repo.Tree, command, time.Duration(cfg.CheckTimeout), progress)
+		check, err := task.RunCheck(ctx, cfg, repo.Tree, command, progress)
 		if ctx.Err() != nil {
 			return nil, errors.New("the checks were interrupted; run the gate again")
 		} else if err != nil {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"ratchet/contract"
+	"ratchet/internal/access"
 	"ratchet/internal/git"
 	"ratchet/internal/layout"
 	"ratchet/internal/task"
@@ -50,88 +51,91 @@ func Pass() *Report {
 	return &Report{Passed: true, Violations: []Violation{}, Checks: []task.Check{}}
 }
 
-// A judge decides on changes from its fields alone.
-type judge struct {
-	contract.Limits
-	links     links    // as the change leaves them
-	protected []string // names, each as "/name/" in lower case
-	aliases   []string // where those at the root lead, in the same form
+// A checker decides on changes from its fields alone.
+type checker struct {
+	limits  contract.Limits
+	rules   *access.Rules
+	links   links    // as the change leaves them
+	names   []string // all that are protected
+	aliases []string // where those at the root lead, if they are links
 }
 
-// newJudge ignores case in protected names, as the disk of whoever checks the
-// change out may.
-func newJudge(limits contract.Limits, protected []string, all links) *judge {
-	j := &judge{Limits: limits, links: all, protected: []string{enclose(".git")}}
-	for _, name := range protected {
-		j.protected = append(j.protected, enclose(name))
+// newChecker protects more names than the usual ones.
+func newChecker(limits contract.Limits, all links, more ...string) *checker {
+	more = append(more, ".git")
+	c := &checker{
+		limits: limits, rules: access.New(access.Terms{Limits: limits, Protected: more}),
+		links: all, names: slices.AppendSeq(more, access.Names),
 	}
-	for _, name := range append(slices.Clip(protected), layout.Config) {
+	for _, name := range append(slices.Clip(c.names), layout.Config) {
 		if target, inside := all.follow(name); inside && target != name {
-			j.aliases = append(j.aliases, enclose(target))
+			c.aliases = append(c.aliases, enclose(target))
 		}
 	}
-	return j
+	return c
 }
 
+// enclose puts a path in a form for comparing. The disk of whoever checks it out may fold case.
 func enclose(name string) string { return "/" + strings.ToLower(name) + "/" }
 
-func (j *judge) judge(entries []git.Entry) []Violation {
+func (c *checker) check(entries []git.Entry) []Violation {
 	found := []Violation{}
 	for _, e := range entries {
-		if rule, why := j.entry(e); rule != "" {
-			found = append(found, Violation{rule, e.Path, fmt.Sprintf("%s (%s) %s", e.Path, describe(e), why)})
+		if rule, why := c.entry(e); rule != "" {
+			found = append(found, Violation{rule, e.Path, e.Path + " (" + describe(e) + ") " + why})
 		}
 	}
-	if j.MaxFiles > 0 && len(entries) > j.MaxFiles {
-		found = append(found, Violation{Rule: Budget, Reason: fmt.Sprintf("%d files changed, and the budget is %d", len(entries), j.MaxFiles)})
+	if most := c.limits.MaxFiles; most > 0 && len(entries) > most {
+		reason := fmt.Sprintf("%d files changed, and the budget is %d", len(entries), most)
+		found = append(found, Violation{Rule: Budget, Reason: reason})
 	}
 	return found
 }
 
-func (j *judge) entry(e git.Entry) (Rule, string) {
+func (c *checker) entry(e git.Entry) (Rule, string) {
 	special := func(mode string) bool { return mode == git.ModeLink || mode == git.ModeSubmodule }
-	if rule, why := j.path(e.Path, special(e.OldMode) || special(e.NewMode)); rule != "" || e.NewMode != git.ModeLink {
+	rule, why := c.path(e.Path, special(e.OldMode) || special(e.NewMode))
+	if rule != "" || e.NewMode != git.ModeLink {
 		return rule, why
 	}
-	target, inside := j.links.follow(e.Path)
+	target, inside := c.links.follow(e.Path)
 	if !inside {
-		return Link, "leads to no place in the repository: " + j.links[e.Path]
+		return Link, "leads to no place in the repository: " + c.links[e.Path]
 	}
-	if rule, why := j.path(target, true); rule != "" {
+	if rule, why := c.path(target, true); rule != "" {
 		return Link, "leads to " + target + ", which " + why
 	}
 	return "", ""
 }
 
-// path returns the rule that keeps a name from being changed, if any. One that
-// may stand for a folder answers for the protected names below it too.
-func (j *judge) path(name string, folder bool) (Rule, string) {
-	key := enclose(name)
-	switch {
-	case slices.ContainsFunc(j.protected, func(p string) bool { return strings.Contains(key, p) }),
-		slices.ContainsFunc(j.aliases, func(p string) bool { return strings.HasPrefix(key, p) }):
+// path words the path rule's answer, if that refuses. A link or a submodule may stand for a
+// folder, and so is refused if a protected name could be below it.
+func (c *checker) path(name string, folder bool) (Rule, string) {
+	inAlias := func(alias string) bool { return strings.HasPrefix(enclose(name), alias) }
+	switch answer := c.rules.Check(access.Commit, name); {
+	case answer == access.Protected || slices.ContainsFunc(c.aliases, inAlias):
 		return Protected, "is protected under any scope"
-	case folder && (name == "." || j.holdsProtected(key)):
+	case folder && (name == "." || c.holdsProtected(enclose(name))):
 		return Protected, "stands for a folder with protected files"
-	case j.Deny.Match(name):
-		return Denied, fmt.Sprintf("is denied by %v", j.Deny)
-	case j.Hide.Match(name):
-		return Denied, fmt.Sprintf("is hidden by %v", j.Hide)
-	case !j.Scope.Match(name):
-		return Scope, fmt.Sprintf("is outside scope %v", j.Scope)
+	case answer == access.Denied:
+		return Denied, fmt.Sprintf("is denied by %v", c.limits.Deny)
+	case answer == access.Hidden:
+		return Denied, fmt.Sprintf("is hidden by %v", c.limits.Hide)
+	case answer.Refuses():
+		return Scope, fmt.Sprintf("is outside scope %v", c.limits.Scope)
 	}
 	return "", ""
 }
 
-func (j *judge) holdsProtected(key string) bool {
-	for _, p := range j.protected {
-		for dir := path.Dir(path.Clean(p)); dir != "/"; dir = path.Dir(dir) {
-			if strings.HasSuffix(key, dir+"/") {
+func (c *checker) holdsProtected(key string) bool {
+	for _, name := range c.names {
+		for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
+			if strings.HasSuffix(key, enclose(dir)) {
 				return true
 			}
 		}
 	}
-	return slices.ContainsFunc(j.aliases, func(p string) bool { return strings.HasPrefix(p, key) })
+	return slices.ContainsFunc(c.aliases, func(a string) bool { return strings.HasPrefix(a, key) })
 }
 
 func describe(e git.Entry) string {

@@ -33,7 +33,7 @@ func Staged(t *task.Task, cfg *contract.Config) (*Report, error) {
 		return nil, err
 	}
 	r.Task, r.Files = t.ID, len(entries)
-	r.Violations = newJudge(t.Contract.Limits, task.ProtectedNames(t.Repo), all).judge(entries)
+	r.Violations = newChecker(t.Contract.Limits, all).check(entries)
 	r.Passed = passes(r.Violations, cfg)
 	return r, nil
 }
@@ -88,7 +88,7 @@ func authored(repo git.Repo, head string) ([]git.Entry, error) {
 // byTask leaves out the entries that are not the task's doing. Its records
 // describe the disk, so they excuse only a file that is staged as it is there.
 func byTask(t *task.Task, entries []git.Entry) ([]git.Entry, error) {
-	excused, err := t.NotItsDoing()
+	excused, err := t.Excused()
 	if err != nil {
 		return nil, err
 	}

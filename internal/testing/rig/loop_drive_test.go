@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"ratchet/internal/loop"
+	"ratchet/internal/loop/report"
 	"ratchet/internal/testing/rig"
 )
 
@@ -86,7 +86,7 @@ func (s *shop) totals(file string) (totals []*float64) {
 func (s *shop) checkBill(printed string, sessions int, dollars *float64) {
 	s.Helper()
 	text := s.read("gauntlet/cost.json")
-	var bill loop.Bill
+	var bill report.Bill
 	if err := json.Unmarshal([]byte(text), &bill); err != nil {
 		s.Fatal(err)
 	}

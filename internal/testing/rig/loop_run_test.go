@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"ratchet/internal/loop"
+	"ratchet/internal/loop/report"
 	"ratchet/internal/loop/state"
 	"ratchet/internal/testing/rig"
 )
@@ -189,36 +189,36 @@ func (s *shop) checkHeard(heard rig.Transcript) {
 func (s *shop) checkRun() {
 	s.Helper()
 	s.expect("verify", true)
-	var report loop.Report
-	s.ask("report", &report)
+	var said report.Report
+	s.ask("report", &said)
 	var rounds []string
-	for _, r := range report.Rounds {
+	for _, r := range said.Rounds {
 		rounds = append(rounds, fmt.Sprintf("%s, built %d, duels %d", r.Verdict, len(r.Candidates), len(r.Duels)))
 	}
 	if want := []string{"first-champion, built 1, duels 0", "promote, built 1, duels 1", "promote, built 1, duels 1"}; !slices.Equal(rounds, want) {
 		s.Errorf("the rounds are %q, want %q", rounds, want)
 	}
-	if c := report.Champion; c == nil || !c.Landed || c.Commit != strings.TrimSpace(s.Must("git", "rev-parse", "HEAD")) {
+	if c := said.Champion; c == nil || !c.Landed || c.Commit != strings.TrimSpace(s.Must("git", "rev-parse", "HEAD")) {
 		s.Errorf("the champion is not what is checked out: %+v", c)
 	}
-	if report.Cap != (state.Cap{Rounds: 3}) || len(report.Dead) > 0 {
-		s.Errorf("the cap is %v, and the dead are %+v", report.Cap, report.Dead)
+	if said.Cap != (state.Cap{Rounds: 3}) || len(said.Dead) > 0 {
+		s.Errorf("the cap is %v, and the dead are %+v", said.Cap, said.Dead)
 	}
 	if sessions, stalls := s.logged("session"), s.logged("stall"); sessions != 3 || stalls != 0 {
 		s.Errorf("the ledger has %d sessions and %d stalls, want 3 and 0", sessions, stalls)
 	}
-	levels := map[string]loop.Level{}
-	for _, g := range report.Guarantees {
+	levels := map[string]report.Level{}
+	for _, g := range said.Guarantees {
 		levels[g.Rule] = g.Level
 	}
-	for rule, want := range map[string]loop.Level{
-		"each record came from the child that was started for it":         loop.Attested,
-		"each child was started with its one line, on its ticket's model": loop.Enforced,
-		"children read and write only in their own folders":               loop.Enforced,
-		"the orchestrator neither builds nor judges":                      loop.Enforced,
+	for rule, want := range map[string]report.Level{
+		"each record came from the child that was started for it":         report.Attested,
+		"each child was started with its one line, on its ticket's model": report.Enforced,
+		"children read and write only in their own folders":               report.Enforced,
+		"the orchestrator neither builds nor judges":                      report.Enforced,
 	} {
 		if levels[rule] != want {
-			s.Errorf("the report does not have it as %s that %s: %q", want, rule, report.Guarantees)
+			s.Errorf("the report does not have it as %s that %s: %q", want, rule, said.Guarantees)
 		}
 	}
 }

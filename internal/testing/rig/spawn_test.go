@@ -13,7 +13,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"ratchet/internal/demo"
-	"ratchet/internal/loop"
+	"ratchet/internal/loop/report"
 	"ratchet/internal/loop/state"
 	"ratchet/internal/testing/rig"
 	"ratchet/kit"
@@ -133,26 +133,26 @@ func (s *scene) builderSteps(c rig.Conversation, stray []step) []step {
 // checkReport checks that the builder's commit is an attested candidate, and what it cost.
 func (s *scene) checkReport() {
 	s.Helper()
-	var report loop.Report
-	s.ask("report", &report)
-	if len(report.Rounds) != 1 || len(report.Rounds[0].Candidates) != 1 || len(report.Dead) != 0 {
-		s.Fatalf("want one candidate and no death; the rounds are %+v, and the dead %+v", report.Rounds, report.Dead)
+	var said report.Report
+	s.ask("report", &said)
+	if len(said.Rounds) != 1 || len(said.Rounds[0].Candidates) != 1 || len(said.Dead) != 0 {
+		s.Fatalf("want one candidate and no death; the rounds are %+v, and the dead %+v", said.Rounds, said.Dead)
 	}
-	candidate := report.Rounds[0].Candidates[0]
+	candidate := said.Rounds[0].Candidates[0]
 	if candidate.Direction != direction || candidate.NoOp {
 		s.Errorf("the candidate is %+v", candidate)
 	}
 	if changed := s.Must("git", "diff", "--name-only", "HEAD", candidate.Commit); changed != "run.json\nscale.sh\n" {
 		s.Errorf("the candidate changes %q", changed)
 	}
-	if !slices.ContainsFunc(report.Guarantees, func(g loop.Guarantee) bool {
-		return g.Rule == "each record came from the child that was started for it" && g.Enforced && g.Level == loop.Attested
+	if !slices.ContainsFunc(said.Guarantees, func(g report.Guarantee) bool {
+		return g.Rule == "each record came from the child that was started for it" && g.Enforced && g.Level == report.Attested
 	}) {
-		s.Errorf("the record is not attested: %+v", report.Guarantees)
+		s.Errorf("the record is not attested: %+v", said.Guarantees)
 	}
 	// Claude Code prices the tokens itself. Grok Build has no price for the scripted model.
 	priced := s.h == rig.Claude{}
-	if spend := report.Spend; priced && (spend.Dollars <= 0 || spend.Unknown != 0) || !priced && spend != (state.Spend{Unknown: 1}) {
+	if spend := said.Spend; priced && (spend.Dollars <= 0 || spend.Unknown != 0) || !priced && spend != (state.Spend{Unknown: 1}) {
 		s.Errorf("the spend is %+v; want the cost known: %v", spend, priced)
 	}
 	s.expect("verify", true)

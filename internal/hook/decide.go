@@ -1,0 +1,215 @@
+package hook
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"ratchet/contract"
+	"ratchet/guard"
+	"ratchet/guard/shell"
+	"ratchet/internal/command"
+	"ratchet/internal/files"
+	"ratchet/internal/loop/hookstate"
+	"ratchet/internal/loop/roles"
+	"ratchet/internal/task"
+)
+
+// This file decides on a tool call. It reads the disk, and writes nothing.
+
+// A ruling is the decision on a call, with what is needed to record it.
+type ruling struct {
+	guard.Decision
+	call   roles.Call // its Reading is nil if the call is unreadable
+	policy *guard.Policy
+	task   *task.Task // whose log takes the call; nil if nothing may be written
+	caller *caller    // nil if there is no run
+}
+
+// A caller is an agent's place in a run, during one call.
+type caller struct {
+	roles.Caller
+	before roles.Caller // the call
+	run    hookstate.Dir
+	err    error // its place cannot be told
+}
+
+// takesPart reports whether the caller is held to a role in the run, and not to a task.
+func (c *caller) takesPart() bool { return c != nil && c.Role != roles.Bystander }
+
+var unguarded = guard.Decision{Allow: true, Rule: guard.Unguarded}
+
+// decide rules on the call, by the caller's role in a run or else by its task. It leaves out the
+// task's budget, which must be charged under a lock.
+func (e *event) decide() ruling {
+	call, flaw := e.read()
+	r, project := ruling{Decision: unguarded, call: call}, e.project()
+	if project == nil && flaw == nil {
+		project = reached(call.Reading)
+	}
+	if project == nil {
+		return r
+	}
+	if r.caller = e.identify(e.run(project), call); r.caller.takesPart() {
+		r.task = &task.Task{Project: project}
+	} else {
+		r.task = project.Lookup(e.holder())
+	}
+	cfg, err := r.config()
+	switch t := r.task; {
+	case err != nil:
+		r.Decision, r.task = guard.Deny(guard.Unreadable, err.Error()), nil // it may be another tool's
+		if flaw == nil && harmless(call) && (t.Contract == nil || len(t.Contract.Hide) == 0) {
+			r.Decision = guard.Decision{Allow: true, Rule: guard.NoWrites}
+		}
+	case flaw != nil:
+		r.Decision = guard.Deny(guard.Unreadable, flaw.Error())
+	default:
+		r.policy = e.policy(r, cfg)
+		r.Decision = e.apply(r)
+	}
+	return r
+}
+
+func (e *event) read() (call roles.Call, err error) {
+	call = roles.Call{Event: &e.Event, Text: e.Call.Input}
+	if err = e.Flaw; err == nil {
+		call.Reading, err = guard.Read(shell.Local(), e.Call)
+	}
+	if err != nil {
+		return call, err
+	}
+	if call.Commands = command.ParseAll(call.Ratchet); e.Call.Action == guard.Unknown {
+		call.Text = string(e.payload)
+	}
+	return call, nil
+}
+
+func (e *event) identify(run hookstate.Dir, call roles.Call) *caller {
+	if run == "" {
+		return nil
+	}
+	c := &caller{run: run}
+	c.before, c.err = run.Identify(e.who())
+	if c.Caller = c.before; c.err != nil {
+		c.Role = roles.Newcomer // it could be anybody, so it gets the narrowest terms
+	} else {
+		c.Caller = c.During(call)
+		c.Restarted = call.Count("loop resume") > 0 && run.Restarted().IsSet()
+	}
+	return c
+}
+
+// config returns the config that applies. In a run, only its "opaque" does.
+func (r ruling) config() (*contract.Config, error) {
+	if !r.caller.takesPart() {
+		return r.task.Config()
+	}
+	strict := &contract.Config{Mode: contract.Enforce}
+	if r.call.Reading != nil && len(r.call.Opaque) > 0 {
+		cfg, err := r.task.Config()
+		if err != nil {
+			return nil, err
+		}
+		strict.Opaque = cfg.Opaque
+	}
+	return strict, nil
+}
+
+func (e *event) policy(r ruling, cfg *contract.Config) (p *guard.Policy) {
+	switch c := r.caller; {
+	case !c.takesPart():
+		p = r.task.Policy(cfg, e.now)
+		p.Last = func() *contract.Contract { return r.task.Last(e.Session) }
+	case slices.ContainsFunc(r.call.Effects, func(x shell.Effect) bool { return !files.Within(c.Folder(), x.Path) }):
+		p = guard.NewPolicy(c.Tree, cfg, c.Contract(e.now), e.now)
+	default: // the call keeps to its own folder, so what is protected elsewhere need not be found
+		p = &guard.Policy{Config: cfg, Contract: c.Contract(e.now)}
+	}
+	if r.caller != nil {
+		r.caller.Apply(p, r.call)
+	}
+	return p
+}
+
+// apply asks the caller's role, if there is a run, and then the guard.
+func (e *event) apply(r ruling) guard.Decision {
+	c, call := r.caller, r.call
+	if c == nil {
+		return r.policy.Decide(call.Reading)
+	}
+	only := func(t command.Traits) bool { return call.Only(func(cmd command.Call) bool { return cmd.Is(t) }) }
+	if c.err != nil && !only(command.Repairs) && (!harmless(call) || call.Child != nil || call.Steers) {
+		return guard.Deny(guard.Unreadable, c.err.Error())
+	}
+	d := r.policy.Decide(c.Visible(call))
+	if reason := c.Refusal(call); reason != "" && c.err == nil {
+		return guard.Deny(guard.Role, reason, d.Paths...)
+	}
+	if d.Allow && e.claims(r) {
+		if err := c.run.CanBind(e.who(), c.Ticket); err != nil {
+			return unrecorded(err)
+		}
+	}
+	// In a run nothing is swept, since the user and the other children share the work tree.
+	d.Sweep = d.Sweep && !c.takesPart() && !only(command.Delivers)
+	return d
+}
+
+// claims reports whether the call makes its caller a ticket's holder.
+func (e *event) claims(r ruling) bool {
+	c := r.caller
+	return c.Holds() && (!c.before.Holds() || c.Spawned && c.Agent == "" && r.call.Count("packet") > 0)
+}
+
+// harmless reports whether a call certainly changes nothing.
+func harmless(call roles.Call) bool {
+	unresolved := shell.Reading{Effects: call.Unresolved}
+	return len(call.Opaque) == 0 && !call.Unsure && call.Records == "" && call.SkipsHooks == "" &&
+		!call.Writes() && !unresolved.Writes() &&
+		!slices.ContainsFunc(call.Commands, func(c command.Call) bool { return !c.Is(command.Diagnoses) })
+}
+
+// reached returns the project that a call made outside any project writes into, or else reads.
+func reached(r *shell.Reading) (read *task.Project) {
+	seen := map[string]bool{}
+	for _, e := range r.Effects {
+		key := e.Path
+		if e.Reach == shell.Itself {
+			key = filepath.Dir(key)
+		}
+		if key += string(e.Op); seen[key] {
+			continue
+		}
+		seen[key] = true
+		if p := task.Find(e.Path); p != nil && e.Op != shell.Look {
+			return p
+		} else if read == nil {
+			read = p
+		}
+	}
+	return read
+}
+
+// An Explanation is how a command was read, and what the hook would answer.
+type Explanation struct {
+	Reading  *shell.Reading `json:"reading"`
+	Decision guard.Decision `json:"decision"`
+	Site     guard.Site     `json:"-"`
+}
+
+// Explain decides on a shell command as if that caller ran it in dir. It writes nothing.
+func Explain(who task.Caller, dir, command string) (Explanation, error) {
+	e := event{dir: dir, now: time.Now()}
+	e.Session, e.Agent = who.Session, who.Agent
+	e.Call = guard.Call{Action: guard.Shell, Input: command, Dir: dir}
+	r := e.decide()
+	x := Explanation{Reading: cmp.Or(r.call.Reading, new(shell.Reading)), Decision: r.Decision}
+	if r.policy == nil {
+		return x, nil
+	}
+	spent, err := r.task.Spent()
+	x.Site, x.Decision = r.policy.Site, r.policy.Charge(r.Decision, "", &spent)
+	return x, err
+}

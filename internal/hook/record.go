@@ -1,0 +1,132 @@
+package hook
+
+import (
+	"errors"
+	"strconv"
+
+	"ratchet/guard"
+	"ratchet/internal/command"
+	"ratchet/internal/files"
+	"ratchet/internal/harness"
+	"ratchet/internal/loop/hookstate"
+	"ratchet/internal/loop/roles"
+	"ratchet/internal/plain"
+	"ratchet/internal/task"
+)
+
+// This file writes down what a decision calls for, before the call runs.
+
+// record returns the decision that stands: a denial, if the call is over its budget, or if it
+// would go unrecorded.
+func (e *event) record(r ruling) guard.Decision {
+	if r.task == nil {
+		return r.Decision
+	}
+	var err error
+	if r.caller.takesPart() {
+		err = e.recordInRun(r)
+	} else {
+		r.Decision, err = e.recordInTask(r)
+	}
+	if err != nil {
+		r.Decision = unrecorded(err)
+	}
+	line := e.logLine(task.KindCall, r.Decision)
+	if r.caller.takesPart() && (r.caller.Role == roles.Judge || r.policy == nil) {
+		line.Input = "" // it may hold a ballot
+	}
+	if err := r.task.Log(line); err != nil && r.Allow && !harmless(r.call) {
+		return unrecorded(err)
+	}
+	return r.Decision
+}
+
+func unrecorded(err error) guard.Decision {
+	if errors.Is(err, hookstate.ErrTaken) {
+		return guard.Deny(guard.Role, err.Error())
+	}
+	return guard.Deny(guard.Unreadable, "the guard cannot keep its records ("+
+		files.Advise(err.Error())+"). Ask the user to run `ratchet doctor`.")
+}
+
+func (e *event) recordInTask(r ruling) (guard.Decision, error) {
+	t := r.task
+	if e.Agent == "" {
+		t.Use()
+	}
+	if !r.Allow {
+		return r.Decision, nil
+	}
+	d, err := t.Charge(r.policy, r.Decision, e.budgetID()...)
+	for i, cmd := range r.call.Commands {
+		if err == nil && d.Allow && cmd.Is(command.StartsTask) && t.Contract != nil {
+			err = t.LimitExpiry(cmd.Value("profile"), cmd.Duration("ttl"), e.nth(i)...)
+		}
+	}
+	if err == nil && d.Allow && d.Sweep {
+		e.deadline.Reset(timeToSweep)
+		err = t.BeginSweep(r.policy, e.identity()...)
+	}
+	return d, err
+}
+
+// budgetID is the same for both times that one call reaches the hook, if it does so twice. It is
+// empty if the harness gives no way to tell.
+func (e *event) budgetID() []string {
+	switch {
+	case e.CallID == "" && e.Sent == "":
+		return nil
+	case harness.Get(e.Harness).FiresTwice:
+		return e.identity()
+	case e.CallID == "":
+		return []string{e.Session, e.Agent, e.Sent, e.Call.Input}
+	}
+	return append(e.identity(), e.Call.Input)
+}
+
+// nth identifies one of the commands in the call.
+func (e *event) nth(i int) []string { return append(e.identity(), strconv.Itoa(i)) }
+
+// recordInRun notes what the call does in the run, for the ratchet command that it runs to find.
+func (e *event) recordInRun(r ruling) (err error) {
+	c, call := r.caller, r.call
+	switch {
+	case c.err != nil || r.policy == nil:
+	case !r.Allow && c.Ticket.Probe:
+		for _, effect := range call.Effects {
+			err = errors.Join(err, c.run.Denied(c.Ticket.ID, effect.Path).Set())
+		}
+	case r.Allow && c.Role == roles.Orchestrator:
+		if c.Owner != e.Session {
+			err = c.run.SetOwner(e.who())
+		}
+		if call.Count("loop resume") > 0 {
+			c.run.Restarted().Take()
+			err = errors.Join(err, c.run.Resuming().Set())
+		}
+		if t, ok := c.Starts(call); ok {
+			err = errors.Join(err, c.run.Briefed(t.ID).Set())
+		}
+	case r.Allow && c.Holds():
+		if e.claims(r) {
+			err = c.run.Bind(e.who(), c.Ticket)
+		}
+		for i := 0; err == nil && i < call.Count("record"); i++ {
+			err = c.run.Attestation(c.Ticket.ID, e.nth(i)...).Set()
+		}
+	}
+	return err
+}
+
+func (e *event) logLine(kind task.Kind, d guard.Decision) task.Event {
+	const maxInput, maxPaths = 500, 20
+	line := task.Event{
+		Time: e.now, Kind: kind, Harness: e.Harness, Session: e.Session, Agent: e.Agent,
+		Call: e.CallID, Tool: e.Call.Tool,
+		Allow: d.Allow, Rule: d.Rule, Reason: d.Reason, Paths: d.Paths[:min(len(d.Paths), maxPaths)],
+	}
+	if e.Call.Action != guard.Patch {
+		line.Input = plain.Clip(e.Call.Input, maxInput)
+	}
+	return line
+}

@@ -1,0 +1,66 @@
+package loop
+
+import (
+	"fmt"
+	"strconv"
+
+	"ratchet/internal/files"
+	"ratchet/internal/layout"
+	"ratchet/internal/loop/state"
+)
+
+// champions keeps a run's versions in git, and in bundles that survive a copy of the run.
+type champions struct{ *Run }
+
+// keepCandidate gives a commit a ref, so that git never collects it, and returns the ref.
+func keepCandidate(r *Run, commit string) (string, error) {
+	ref := r.State.Ref("candidates", commit[:12])
+	_, err := r.Repo.Run("update-ref", ref, commit)
+	return ref, err
+}
+
+// freeze writes a new champion's bundle, and fills in its folder and checksum.
+func (r champions) freeze(c *state.Champion) error {
+	c.Folder = strconv.Itoa(c.Round) + "-" + c.Commit[:12]
+	for files.Exists(r.dir.path(layout.Champions, c.Folder)) { // one left by a crash is never used
+		c.Folder += "+"
+	}
+	ref, err := keepCandidate(r.Run, c.Commit)
+	if err != nil {
+		return err
+	}
+	bundle, err := r.Repo.Run("bundle", "create", "-q", "-", ref, "^"+r.State.Start)
+	if err != nil {
+		return err
+	}
+	c.Checksum = files.Hash([]byte(bundle))
+	return files.Write(r.dir.path(layout.Bundle(c.Folder)), []byte(bundle), 0o600)
+}
+
+// restore sets a champion's ref. It first takes the commit from its bundle, if git lacks it.
+func (r champions) restore(c state.Champion) error {
+	if _, err := r.Repo.Commit(c.Commit); err != nil {
+		if _, err := r.Repo.Run("bundle", "unbundle", r.dir.path(layout.Bundle(c.Folder))); err != nil {
+			return fmt.Errorf("cannot restore the champion from its bundle: %w; "+
+				"copy the repository together with %s/", err, layout.Run)
+		}
+	}
+	_, err := r.Repo.Run("update-ref", r.State.ChampionRef(c), c.Commit)
+	return err
+}
+
+// restoreAll sets the refs of the champion, and of each piece that has its own branch.
+func (r champions) restoreAll() error {
+	if c := r.State.Champion(); c != nil {
+		if err := r.restore(*c); err != nil {
+			return err
+		}
+	}
+	for _, b := range r.State.Board() {
+		if b.Head != "" {
+			// This fails in a clone, which lacks a piece's commits and needs none once they are merged.
+			_, _ = r.Repo.Run("update-ref", r.State.Ref("pieces", string(b.Piece)), b.Head)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,113 @@
+package loop
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"ratchet/internal/files"
+	"ratchet/internal/git"
+	"ratchet/internal/integrity"
+	"ratchet/internal/jsonx"
+	"ratchet/internal/layout"
+	"ratchet/internal/loop/hookstate"
+	"ratchet/internal/loop/slate"
+	"ratchet/internal/loop/state"
+)
+
+// A dir is the work tree that has a run. Its methods find the run's files, and check those that
+// the ledger names by their hash.
+type dir string
+
+// path takes a name from package layout.
+func (d dir) path(name string, below ...string) string {
+	return filepath.Join(string(d), name, filepath.Join(below...))
+}
+
+// ticket returns a path in the one folder where a ticket's holder may write.
+func (d dir) ticket(id string, below ...string) string {
+	return d.path(layout.Tickets+"/"+id, below...)
+}
+
+func (d dir) hook() hookstate.Dir { return hookstate.Dir(d) }
+
+func (d dir) tree(name, hash string) (files.Tree, error) {
+	tree, err := files.ReadTree(d.path(name))
+	if err != nil || tree.Hash() != hash {
+		return nil, d.altered(name)
+	}
+	return tree, nil
+}
+
+func (d dir) file(name, hash string) ([]byte, error) {
+	data, err := os.ReadFile(d.path(name))
+	if err != nil || files.Hash(data) != hash {
+		return nil, d.altered(name)
+	}
+	return data, nil
+}
+
+func decodeFile[T any](d dir, name, hash string) (v T, err error) {
+	data, err := d.file(name, hash)
+	if err == nil {
+		err = jsonx.Decode(data, &v)
+	}
+	return v, err
+}
+
+func (d dir) altered(name string) error {
+	if !files.Exists(d.path(name)) {
+		return integrity.Errorf("%s is missing", name)
+	}
+	return integrity.Errorf("%s has changed since the ledger recorded it", name)
+}
+
+// evidence returns what a round captured of a commit, or of the bar.
+func (d dir) evidence(round *state.Round, of string) (files.Tree, error) {
+	for _, e := range round.Slate.Evidence {
+		if e.Of == of {
+			return d.tree(layout.Evidence(round.Number, of), e.Hash)
+		}
+	}
+	return nil, fmt.Errorf("round %d has no evidence of %.12s", round.Number, of)
+}
+
+func (d dir) key(round *state.Round) (slate.Key, error) {
+	return decodeFile[slate.Key](d, layout.RoundKey(round.Number), round.Slate.Key)
+}
+
+func (d dir) pack(pack state.Pack) (files.Tree, error) {
+	return d.tree(layout.Packs+"/"+pack.ID, pack.Hash)
+}
+
+func (d dir) packKey(pack state.Pack) (slate.PackKey, error) {
+	return decodeFile[slate.PackKey](d, layout.PackKey(pack.ID), pack.Key)
+}
+
+// barOf returns the folder and hash of a piece's bar: its own, or else the run's.
+func barOf(s *state.State, piece state.Name) (name, hash string) {
+	if hash := s.Piece(piece).BarHash; hash != "" {
+		return layout.PieceBars + "/" + string(piece), hash
+	}
+	return layout.Bar, s.Bar.Hash
+}
+
+// ignoreAll makes a folder that git does not see.
+func (d dir) ignoreAll(name string) error {
+	if files.Exists(d.path(name, ".gitignore")) {
+		return nil
+	}
+	return files.Write(d.path(name, ".gitignore"), []byte("*\n"), 0o644)
+}
+
+func (d dir) makeTicket(id string) error {
+	if err := d.ignoreAll(layout.Tickets); err != nil {
+		return err
+	}
+	return os.MkdirAll(d.ticket(id), 0o755)
+}
+
+func (d dir) dropTicket(repo git.Repo, id string) error {
+	return errors.Join(repo.ForgetWorktrees(id), files.RemoveAll(d.ticket(id)), d.hook().Forget(id))
+}

@@ -1,0 +1,155 @@
+package loop
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"ratchet/internal/files"
+	"ratchet/internal/harness"
+	"ratchet/internal/loop/hookstate"
+	"ratchet/internal/loop/roles"
+	"ratchet/internal/loop/state"
+)
+
+// A hookLink keeps the ledger and the hook's files in step.
+type hookLink struct{ *Run }
+
+// publish tells the hook how the run stands.
+func (r hookLink) publish() error {
+	next := r.Next()
+	view := roles.Roster{
+		Running: next.Status == state.Running, Paused: r.State.Paused && r.Fault == nil,
+		Owned: r.State.Driver().ID != "", Hooked: r.State.Hooked, Fresh: len(r.log.Lines) == 1,
+		Sealed: []string{}, Tickets: []roles.Ticket{},
+	}
+	for _, check := range r.State.Checks {
+		view.Sealed = append(view.Sealed, check.Path)
+	}
+	for _, step := range next.Steps {
+		if step.Ticket == "" {
+			continue
+		}
+		t := roles.Ticket{ID: step.Ticket, Role: roles.Role(step.Role), Probe: len(r.State.Rounds) == 0}
+		// One that only `wait` has launched may still need its child.
+		launched := r.State.Ticket(t.ID)
+		if launched == nil || !launched.Claimed && launched.Attest == "" {
+			t.Text = state.SpawnText(t.ID)
+		}
+		if len(r.State.Models) > 1 {
+			t.Model = step.Model
+		}
+		view.Tickets = append(view.Tickets, t)
+	}
+	return r.dir.hook().Publish(view)
+}
+
+// adopt logs the session that the hook has seen take the run over. If the hook
+// has lost its owner, the ledger gives it back.
+func (r hookLink) adopt() error {
+	owner, err := r.dir.hook().Owner()
+	switch driver := r.State.Driver(); {
+	case err == nil && owner.Session == driver.ID:
+		return nil
+	case owner.Session == "":
+		return r.dir.hook().SetOwner(hookstate.Note{Harness: string(driver.Harness), Session: driver.ID})
+	}
+	return r.append(&state.Session{ID: owner.Session, Harness: state.Name(owner.Harness)})
+}
+
+// release leaves the run with no owner, unless it is the owner that is resuming it.
+func (r hookLink) release() error {
+	if r.dir.hook().Resuming().Take() || r.State.Driver().ID == "" {
+		return nil
+	}
+	if err := r.dir.hook().SetOwner(hookstate.Note{}); err != nil {
+		return err
+	}
+	return r.append(&state.Session{})
+}
+
+// witnessed refuses a step of a hooked run in a session whose hook is not running. No child there
+// could record anything, and their deaths would use the rounds up.
+func (r hookLink) witnessed() error {
+	s := r.State
+	session, _ := harness.Caller()
+	needsSubagents := os.Getenv("RATCHET_AGENT") == "" &&
+		slices.ContainsFunc(s.Models, func(m state.Model) bool { return m.Command == "" })
+	if s.Hooked && s.Proven() && session != "" && s.Driver().ID == "" && needsSubagents {
+		return errors.New("this run is hooked, and the hook has not seen this session drive it. " +
+			state.FixHook)
+	}
+	return nil
+}
+
+// claim returns the line for a child that is claiming a ticket.
+func (r hookLink) claim(t *state.Ticket) *state.Claim {
+	holder, _ := r.dir.hook().Holder(t.ID) // if it is damaged, the hook did not see the child
+	briefed := r.dir.hook().Briefed(t.ID).IsSet()
+	return &state.Claim{Ticket: t.ID, Agent: cmp.Or(holder.Agent, holder.Session), Briefed: briefed}
+}
+
+// attested reports whether a record comes from the child that its ticket was
+// given to. Each of the hook's attestations is good for one record.
+func (r hookLink) attested(t *state.Ticket) bool {
+	return r.dir.hook().UseAttestation(t.ID) || t.Attest == files.Hash([]byte(r.Caller.Secret))
+}
+
+// Repair makes the hook's files and the views again, from the ledger.
+func (r *Run) Repair() error {
+	if err := r.dir.hook().DropDamaged(); err != nil {
+		return err
+	}
+	return r.change(func() (err error) {
+		for _, t := range r.State.Launched() {
+			if t.Agent != "" && t.Attest == "" {
+				note := hookstate.Note{Session: t.Session, Agent: t.Agent, Ticket: t.ID}
+				err = errors.Join(err, r.dir.hook().Rebind(note, t.Fate == state.Live))
+			}
+		}
+		return errors.Join(err, r.writeViews())
+	})
+}
+
+// maxBlocks is how often a session is turned back while the run does not move on.
+const maxBlocks = 3
+
+// TurnBack returns what to tell the owning session, which is about to stop, or ""
+// to let it go. Answer is the text of [Run.Next].
+func (r *Run) TurnBack(answer func() string) (string, error) {
+	err := r.changeBy(files.TryLocked, func() error { return nil })
+	if err != nil && !errors.Is(err, files.ErrBusy) {
+		return "", err
+	}
+	next := r.Next()
+	if next.Status != state.Running {
+		return "", nil
+	}
+	owner, _ := r.dir.hook().Owner() // the hook has just read it
+	blocks, err := r.dir.hook().CountBlock(owner.Session, r.State.Progress)
+	atWork := slices.ContainsFunc(r.State.Live(), func(t *state.Ticket) bool {
+		return t.Claimed && !t.Late(r.now()) && !r.dir.hook().Ended(t.ID).IsSet()
+	})
+	stalls := r.State.Stalls
+	switch {
+	case err != nil:
+		return "", err
+	case blocks <= maxBlocks:
+		lead := "The run is not over, and only its cap ends it. Run `ratchet next`, and do what it says."
+		if atWork {
+			lead = "The run is not over, and children are at work. Do not start them again: " +
+				"wait for them, as `ratchet next` says."
+		}
+		return fmt.Sprintf("%s It now says:\n%s", lead, strings.TrimSpace(answer())), nil
+	case atWork || len(stalls) > 0 && stalls[len(stalls)-1].After == r.State.Progress:
+		return "", nil // a harness wakes a session when its child ends, so that is no stall
+	}
+	return "", r.changeBy(files.TryLocked, func() error {
+		return r.append(&state.Stall{
+			Session: owner.Session, Round: next.Round, After: r.State.Progress, Due: next.Steps[0].Command,
+		})
+	})
+}

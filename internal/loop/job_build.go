@@ -1,0 +1,202 @@
+package loop
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"ratchet/adjudicate"
+	"ratchet/internal/files"
+	"ratchet/internal/git"
+	"ratchet/internal/layout"
+	"ratchet/internal/loop/report"
+	"ratchet/internal/loop/state"
+	"ratchet/kit"
+)
+
+func init() {
+	jobs[state.PartBuild] = job{
+		furnish: func(w *work) error { return inTurn(w.giveBar, w.giveWorktree) },
+		packet:  (*work).buildPacket,
+		record:  takes((*work).build),
+	}
+}
+
+func (w *work) base() string { return cmp.Or(w.ticket.Base, w.round.Base) }
+
+func (w *work) giveWorktree() error {
+	tree := w.folder(layout.Worktree)
+	if err := errors.Join(w.Repo.ForgetWorktrees(w.ticket.ID), files.RemoveAll(tree)); err != nil {
+		return err
+	}
+	_, err := w.Repo.Run("-c", "core.hooksPath="+os.DevNull, "worktree", "add", "-q", "--detach",
+		tree, w.base())
+	if worktree, ok := git.At(tree); ok && w.ticket.Merge != "" {
+		// This fails at the conflicts, which are what the builder is to resolve.
+		_, _ = asRatchet(worktree).Run("merge", "--no-commit", "--no-ff", w.ticket.Merge)
+	}
+	return err
+}
+
+// leads set a round's three builders off in different directions.
+var leads = []string{
+	"Make the smallest change that will do, and make it well.",
+	"Rethink the part in question from the ground up.",
+	"Start from the bar: study how it does this, and go one better.",
+}
+
+// recentRounds is how far back a builder is told of directions on other gaps.
+const recentRounds = 8
+
+func (w *work) buildPacket(p *kit.Packet) error {
+	t, round := w.ticket, w.round
+	w.brief(p, round.Piece, w.criteria())
+	w.tellGap(p)
+	p.FirstRound = round.Aim == nil && round.Purpose != state.Gather
+	p.MayEscalate, p.Served = round.Purpose == state.Attempt, served(w.Repo, round.Base)
+	if w.State.Builders(round) > 1 {
+		p.Lead = leads[t.Index]
+	}
+	for _, join := range round.Joins {
+		if join.Head == t.Merge {
+			p.Conflicts = join.Conflicts
+		}
+	}
+	if round.Purpose == state.Gather && t.Merge == "" {
+		p.Gap = state.Smoothing
+	}
+	for _, c := range append(w.checks(), w.floors(round.Base)...) {
+		p.Checks = append(p.Checks, kit.Note{Head: string(c.Name), Text: c.Measure})
+	}
+	w.tellHistory(p)
+	return nil
+}
+
+// tellHistory tells a builder what was tried in the piece's earlier rounds, and what fell short.
+func (w *work) tellHistory(p *kit.Packet) {
+	round := w.round
+	var critiqued, checked, judged *state.Round // the latest of each
+	for _, earlier := range w.State.Rounds[:round.Number+1] {
+		if earlier.Piece != round.Piece && earlier.Piece != "" {
+			continue
+		}
+		if earlier.Gap == round.Gap || earlier.Number >= round.Number-recentRounds {
+			p.Tried = append(p.Tried, report.Directions(earlier)...)
+		}
+		if earlier.Critic() != nil {
+			critiqued = earlier
+		}
+		if g := earlier.Grade(); g != nil {
+			p.Urgent = g.Urgent
+		}
+		if len(earlier.Checks) > 0 {
+			checked = earlier
+		}
+		if earlier.Final() != nil {
+			judged = earlier
+		}
+	}
+	p.Failing = append(shortfalls(critiqued, round), failedChecks(checked)...)
+	if judged != nil {
+		p.Lost = lost(w.State, judged)
+	}
+}
+
+func shortfalls(critiqued, round *state.Round) (notes []kit.Note) {
+	if critiqued == nil || round.Aim == nil {
+		return nil
+	}
+	critique := state.Body[state.CritiqueBody](critiqued.Critic().Record(state.PartCritique))
+	for _, f := range critique.Verdicts {
+		if f.Met != nil && !*f.Met && slices.Contains(round.Aim.Criteria, f.Criterion) {
+			notes = append(notes, kit.Note{Head: "The critic, on " + string(f.Criterion), Text: f.Citation})
+		}
+	}
+	return notes
+}
+
+func failedChecks(round *state.Round) (notes []kit.Note) {
+	if round == nil {
+		return nil
+	}
+	for _, checked := range round.Checks {
+		for _, result := range checked.Results {
+			head := fmt.Sprintf("The sealed check %s, in round %d", result.Check, round.Number)
+			note := kit.Note{Head: head, Text: result.Line}
+			if result.Outcome == state.Fail && !slices.Contains(notes, note) {
+				notes = append(notes, note)
+			}
+		}
+	}
+	return notes
+}
+
+// lost returns the rulings that went against a round's challenger.
+func lost(s *state.State, round *state.Round) (notes []kit.Note) {
+	last := len(round.Verdicts) - 1
+	for _, ballot := range s.Panel(round, last, round.Verdicts[last].Orders).Ballots {
+		for _, ruling := range ballot.Rulings {
+			if adjudicate.Unblind(ruling.Pick, ballot.Challenger) == adjudicate.Champion {
+				head := fmt.Sprintf("%s (the attempt was %s)", ruling.Criterion, ballot.Challenger)
+				notes = append(notes, kit.Note{Head: head, Text: ruling.Citation})
+			}
+		}
+	}
+	return notes
+}
+
+func (w *work) build(body *state.BuildBody) error {
+	if w.record.Needs = strings.TrimSpace(body.Needs); w.record.Needs != "" && w.round.Purpose != state.Attempt {
+		return errors.New("needs: nobody is there to ask; leave it out, and do what can be done without")
+	}
+	c, err := w.candidate(body.Commit)
+	if err != nil {
+		return inField("commit", err)
+	}
+	var capture files.Tree
+	path, err := w.ownFile(body.Capture)
+	if err == nil {
+		capture, err = files.ReadTree(path)
+	}
+	if err != nil {
+		return inField("capture", err)
+	}
+	c.Direction, w.record.Candidate = strings.TrimSpace(body.Direction), c
+	files.BeforeWrite()
+	if _, err := keepCandidate(w.Run, c.Commit); err != nil {
+		return err
+	}
+	return capture.Write(w.dir.path(layout.InRound(w.round.Number, "builds", w.ticket.ID)))
+}
+
+// candidate checks the commit that a builder names.
+func (w *work) candidate(name string) (*state.Candidate, error) {
+	tree, ok := git.At(w.folder(layout.Worktree))
+	commit, err := tree.Commit(name)
+	switch {
+	case !ok || err != nil || !tree.Descends("HEAD", commit):
+		return nil, fmt.Errorf("%.60q is not a commit of your worktree; commit there, and give HEAD", name)
+	case !w.Repo.Descends(commit, w.base()):
+		return nil, fmt.Errorf("it does not descend from %.10s, where your worktree began; "+
+			"rebase your work onto that commit", w.base())
+	}
+	if err := w.resolves(commit); err != nil {
+		return nil, err
+	}
+	c := &state.Candidate{Commit: commit}
+	if c.NoOp, err = noOp(w.Repo, w.base(), commit); err != nil || c.NoOp && w.record.Needs != "" {
+		return c, err
+	} else if !c.NoOp {
+		_, err = recipeOf(w.Repo, commit)
+		return c, err
+	}
+	status, _ := tree.Status()
+	forgotten := func(c git.Change) bool { return !c.Untracked || w.base() == w.State.Start }
+	if slices.ContainsFunc(status.Changes, forgotten) {
+		return nil, errors.New("it changes nothing, and your worktree has uncommitted changes; commit them")
+	}
+	return c, nil
+}

@@ -1,0 +1,68 @@
+package loop
+
+import (
+	"errors"
+	"fmt"
+
+	"ratchet/internal/files"
+	"ratchet/internal/jsonx"
+	"ratchet/internal/layout"
+	"ratchet/internal/loop/slate"
+	"ratchet/internal/loop/state"
+)
+
+// This file has a preparer's job of making two calibration packs.
+
+func init() {
+	jobs[state.PartPacks] = job{(*work).giveBlanks, (*work).preparerPacket, takes((*work).writePacks)}
+}
+
+// control returns the evidence that calibration packs are made from. It is never that of a live
+// candidate, and stays the same for the whole run.
+func (w *work) control() (files.Tree, error) {
+	if w.State.Packs == nil {
+		return w.dir.evidence(w.round, w.State.Control(w.round))
+	}
+	pack, err := w.dir.pack(w.State.Packs.Packs[0])
+	return slate.Folder(pack, slate.Control), err
+}
+
+func (w *work) giveBlanks() error {
+	control, err := w.control()
+	err = w.give(slate.Control, control, err)
+	err = w.give("pack", slate.Blanks(control), err)
+	return w.give("alternate", slate.Blanks(control), err)
+}
+
+func (w *work) writePacks(body *state.PacksBody) error {
+	control, err := w.control()
+	if err != nil {
+		return err
+	}
+	if w.State.Packs == nil {
+		w.record.Control = w.State.Control(w.round)
+	}
+	var saves []func() error
+	var edited [2]string
+	for i, field := range []string{"pack", "alternate"} {
+		edits, err := files.ReadTree(w.folder(field))
+		if err != nil {
+			return inField(field, err)
+		}
+		on, all := state.Strings([][]state.Name{body.Pack, body.Alternate}[i]), w.State.CriteriaOf("")
+		items, key, err := slate.NewPack(control, w.scrubber().Tree(edits), on, state.IDs(all), newRandom())
+		if err != nil {
+			return inField(field, err)
+		}
+		id := fmt.Sprintf("%d.%d-%s", w.round.Number, w.ticket.Again, field)
+		pack := state.Pack{ID: id, Hash: items.Hash(), Key: files.Hash(jsonx.Encode(key))}
+		w.record.Packs, edited[i] = append(w.record.Packs, pack), edits.Hash()
+		saves = append(saves,
+			func() error { return items.Keep(w.dir.path(layout.Packs, id)) },
+			func() error { return jsonx.Save(w.dir.path(layout.PackKey(id)), key) })
+	}
+	if edited[0] == edited[1] {
+		return errors.New("alternate: it has the same edits as pack; make others")
+	}
+	return inTurn(saves...)
+}

@@ -1,0 +1,133 @@
+package loop
+
+import (
+	"bytes"
+	"errors"
+	"os"
+	"slices"
+	"strconv"
+
+	"ratchet/internal/files"
+	"ratchet/internal/layout"
+	"ratchet/internal/loop/slate"
+	"ratchet/internal/loop/state"
+	"ratchet/kit"
+)
+
+// This file has a preparer's jobs: writing the criteria, the capture script and the rubric.
+
+func init() {
+	jobs[state.PartCriteria] = job{(*work).giveBar, (*work).preparerPacket, takes((*work).writeCriteria)}
+	jobs[state.PartCapture] = job{(*work).giveCapture, (*work).capturePacket, takes((*work).writeCapture)}
+	jobs[state.PartRubric] = job{(*work).giveSamples, (*work).preparerPacket, takes((*work).writeRubric)}
+}
+
+func (w *work) preparerPacket(p *kit.Packet) error {
+	w.prepare(p, w.State.CriteriaOf(""))
+	return nil
+}
+
+// prepare also names the criteria on which judges have lately failed their calibration.
+func (w *work) prepare(p *kit.Packet, criteria []state.Criterion) {
+	w.brief(p, w.round.Piece, criteria)
+	w.tellRubric(p)
+	for _, short := range w.State.ShortPanels(w.round.Number) {
+		for _, t := range short.Tickets {
+			if t.Failed() {
+				p.Missed = append(p.Missed, t.Record(state.PartCalibration).Score.Missed...)
+			}
+		}
+	}
+	slices.Sort(p.Missed)
+	p.Missed, p.FirstRound = slices.Compact(p.Missed), w.State.Rubric() == nil
+}
+
+func (w *work) tellRubric(p *kit.Packet) {
+	if rubric := w.State.Rubric(); rubric != nil {
+		scrubber := w.scrubber()
+		for _, guide := range state.Body[state.RubricBody](rubric).Rubric {
+			annotate(p, guide.Criterion, func(c *kit.Criterion) { c.Look = scrubber.Text(guide.Look) })
+		}
+	}
+}
+
+func (w *work) writeCriteria(body *state.CriteriaBody) error {
+	if faults := w.State.CheckCriteria(body.Criteria); faults != nil {
+		return errors.New(faults[0][0] + ": " + faults[0][1])
+	}
+	text := criteriaText(body.Criteria)
+	w.record.Criteria = &state.Frozen{List: body.Criteria, Hash: files.Hash(text)}
+	return files.Write(w.dir.path(layout.Criteria), text, 0o444)
+}
+
+// sample returns the commit on which a capture script is to be tried.
+func (w *work) sample() string {
+	lineup := w.State.Lineup(w.round)
+	if len(lineup.Candidates) > 0 {
+		return lineup.Candidates[0].Candidate().Commit
+	}
+	return lineup.Subject
+}
+
+// giveCapture gives the preparer a version to try, and the piece's last script to start from.
+func (w *work) giveCapture() error {
+	if err := w.giveExport(w.sample()); err != nil {
+		return err
+	}
+	for _, earlier := range slices.Backward(w.State.Rounds) {
+		if earlier.Piece != w.round.Piece && earlier.Piece != "" {
+			continue
+		}
+		if script, err := (inRound{w.Run, earlier}).script(); err != nil {
+			return err
+		} else if script != nil {
+			return os.WriteFile(w.folder(layout.CaptureScript), script, 0o755)
+		}
+	}
+	return nil
+}
+
+func (w *work) capturePacket(p *kit.Packet) error {
+	w.prepare(p, w.criteria())
+	w.tellGap(p)
+	return w.tellRecipe(p, w.sample())
+}
+
+func (w *work) writeCapture(body *state.CaptureBody) error {
+	var script []byte
+	path, err := w.ownFile(body.Script)
+	if err == nil {
+		script, err = files.ReadSmall(path, maxRecord)
+	}
+	if err == nil && len(bytes.TrimSpace(script)) == 0 {
+		err = errors.New("it is empty")
+	}
+	if err != nil {
+		return inField("script", err)
+	}
+	w.record.Script = files.Hash(script)
+	return files.Write(w.dir.path(layout.InRound(w.round.Number, layout.CaptureScript)), script, 0o644)
+}
+
+// giveSamples gives the rubric's writer all of the round's evidence.
+func (w *work) giveSamples() error {
+	folders := map[string]files.Tree{}
+	for i, e := range w.round.Slate.Evidence {
+		name := "version-" + strconv.Itoa(i+1)
+		if e.Of == state.TheBar {
+			name = e.Of
+		}
+		var err error
+		if folders[name], err = w.dir.evidence(w.round, e.Of); err != nil {
+			return err
+		}
+	}
+	return w.give("evidence", slate.Nest(folders))
+}
+
+func (w *work) writeRubric(body *state.RubricBody) error {
+	w.record.Added = body.States
+	return cover("rubric", w.State.CriteriaOf(""), body.Rubric, func(g state.Guide) state.Name {
+		return g.Criterion
+	})
+}

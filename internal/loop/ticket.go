@@ -1,0 +1,165 @@
+package loop
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+
+	"ratchet/internal/files"
+	"ratchet/internal/loop/state"
+	"ratchet/internal/plain"
+	"ratchet/kit"
+)
+
+// This file has the two commands of a child: packet and record.
+
+// Packet returns a child's instructions, and readies its folder. The first call claims the
+// ticket, and starts its clock if nothing has yet.
+func (r *Run) Packet(id string) (text string, err error) {
+	err = r.change(func() error {
+		t, err := r.Caller.ticket(r.State, id)
+		if err == nil && t == nil {
+			t, err = r.launch(id, "")
+		}
+		if err != nil {
+			return err
+		}
+		w := newWork(r, t)
+		if err = w.usable(); err == nil && !t.Claimed {
+			err = r.append(hookLink{r}.claim(t))
+		}
+		if err == nil {
+			text, err = w.packet()
+		}
+		return err
+	})
+	return text, err
+}
+
+// ticket returns the ticket that the caller names, or nil if that is not launched.
+func (c Caller) ticket(s *state.State, id string) (*state.Ticket, error) {
+	if c.Ticket != "" && c.Ticket != id {
+		return nil, fmt.Errorf("you hold ticket %s, and can hold no other; run `ratchet packet %[1]s`", c.Ticket)
+	}
+	return s.Ticket(id), nil
+}
+
+// launch starts the clock of a ticket that is ready. A child that spawn starts has a secret.
+func (r *Run) launch(id, secret string) (*state.Ticket, error) {
+	offer := r.State.Offer(id, r.now())
+	if offer == nil {
+		return nil, fmt.Errorf("no ticket %.40q is ready to start; check its spelling against `ratchet next`", id)
+	}
+	if secret != "" {
+		offer.Attest = files.Hash([]byte(secret))
+	} else if err := (hookLink{r}).witnessed(); err != nil {
+		return nil, err
+	}
+	err := r.append(offer)
+	return r.State.Ticket(id), err
+}
+
+// usable refuses a ticket that can take no more records.
+func (w *work) usable() error {
+	why := ""
+	switch t := w.ticket; {
+	case t.Fate == state.Finished:
+		why = "has all its records, and they cannot be changed"
+	case t.Fate == state.Void:
+		why = "was withdrawn"
+	case t.Fate == state.Dead || t.Late(w.now()):
+		why = "is past its deadline or was given up for dead, and takes no record"
+	default:
+		return nil
+	}
+	return fmt.Errorf("ticket %s %s; end your turn", w.ticket.ID, why)
+}
+
+func (w *work) packet() (string, error) {
+	part := w.ticket.Due()
+	// The folder is filled once, so that asking for the packet again never undoes the child's work.
+	if ready := ".ready-" + string(part); !files.Exists(w.folder(ready)) {
+		err := w.dir.makeTicket(w.ticket.ID)
+		if furnish := jobs[part].furnish; err == nil && furnish != nil {
+			err = furnish(w)
+		}
+		if err = w.give(ready, nil, err); err == nil {
+			err = writeHandover(w.Run)
+		}
+		if err != nil {
+			return "", err
+		}
+	}
+	left := w.ticket.Deadline.Sub(w.now())
+	p := kit.Packet{Ticket: w.ticket.ID, Folder: w.folder(), Minutes: int(math.Ceil(left.Minutes()))}
+	if err := jobs[part].packet(w, &p); err != nil {
+		return "", err
+	}
+	return p.Render(string(part))
+}
+
+const maxRecord = 1 << 20
+
+// A Receipt is the answer to a record.
+type Receipt struct {
+	Part     state.Part `json:"part"`
+	Repeat   bool       `json:"repeat,omitempty"` // it had been recorded before
+	Attested bool       `json:"attested"`
+	Packet   string     `json:"packet,omitempty"` // for the ticket's next record, if it takes one
+}
+
+// Record checks a child's result, by schema and against the run, and logs it. A refusal names the
+// field to fix, and changes nothing.
+func (r *Run) Record(id string, in io.Reader) (receipt Receipt, err error) {
+	data, err := files.ReadAll(in, maxRecord)
+	if err != nil {
+		return receipt, fmt.Errorf("the record is refused: %w; shorten it", err)
+	}
+	digest := files.Key(string(bytes.TrimSpace(plain.TrimBOM(data))))
+	err = r.change(func() error {
+		t, err := r.Caller.ticket(r.State, id)
+		if err != nil {
+			return err
+		} else if t == nil || !t.Claimed {
+			return fmt.Errorf("ticket %.40q has not been claimed; run `ratchet packet` with it first", id)
+		}
+		w := newWork(r, t)
+		i := slices.IndexFunc(t.Records, func(sent *state.Record) bool { return sent.Digest == digest })
+		if receipt.Repeat = i >= 0; !receipt.Repeat {
+			i = len(t.Records)
+			if err := w.accept(data, digest); err != nil {
+				return err
+			}
+		}
+		receipt.Part, receipt.Attested = t.Records[i].Part, t.Records[i].Attested
+		if w.usable() == nil {
+			receipt.Packet, err = w.packet()
+		}
+		return err
+	})
+	return receipt, err
+}
+
+var errUnattested = errors.New("the hook did not see its ticket's child send it. " +
+	"That child must run `ratchet record` itself, in the foreground and not from a script")
+
+func (w *work) accept(data []byte, digest string) error {
+	if err := w.usable(); err != nil {
+		return err
+	}
+	t := w.ticket
+	w.data, w.record = data, state.Record{Ticket: t.ID, Part: t.Due(), Digest: digest}
+	w.record.Attested = hookLink{w.Run}.attested(t)
+	// The probe's record is taken even so, since that is how a missing hook is found out.
+	if w.State.Hooked && !w.record.Attested && t.Job != state.Probe {
+		return fmt.Errorf("the record is refused: %w", errUnattested)
+	}
+	if err := jobs[t.Due()].record(w); err != nil {
+		return fmt.Errorf("the %s record is refused: %w; fix that and send it again "+
+			"(`ratchet packet %s` has an example)", t.Due(), err, t.ID)
+	}
+	return w.append(&w.record)
+}

@@ -1,4 +1,0 @@
-package task
-
-// fewNames lists nothing here, so each path is looked up by itself.
-func fewNames(string) (names []string, whole bool) { return nil, false }

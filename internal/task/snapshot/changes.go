@@ -1,0 +1,149 @@
+package snapshot
+
+import (
+	"os"
+	"slices"
+	"strings"
+
+	"ratchet/internal/git"
+)
+
+// Since returns the paths that matter and have changed since the snapshot. It leaves out what
+// came with other people's commits, and what was staged or committed without being edited.
+func (s *Survey) Since(before *Snapshot, matters func(path string) bool) ([]string, error) {
+	var changed []string
+	for path, was := range before.Dirty {
+		if was.ID != "" && matters(path) && s.Print(path, was).ID != was.ID {
+			changed = append(changed, path)
+		}
+	}
+	now := s.Guarded()
+	for path, was := range before.Guarded {
+		if is, watched := now[path]; watched && is != was && matters(path) {
+			changed = append(changed, path)
+		}
+	}
+	wasClean := func(path string) bool {
+		_, dirty := before.Dirty[path]
+		return !dirty && matters(path)
+	}
+	dirtied, err := s.dirtied(before, wasClean)
+	if err != nil {
+		return nil, err
+	}
+	committed, err := s.committed(before)
+	committed = slices.DeleteFunc(committed, func(path string) bool { return !wasClean(path) })
+	changed = slices.Concat(changed, dirtied, committed)
+	slices.Sort(changed)
+	return slices.Compact(changed), err
+}
+
+// dirtied returns the files that were clean, are not now, and have new content. After
+// `git reset HEAD~`, for example, a file is dirty and has the content that it had.
+func (s *Survey) dirtied(before *Snapshot, wasClean func(string) bool) ([]string, error) {
+	var changed []string
+	var suspects []git.Change
+	suspect := map[string]bool{}
+	for _, c := range s.Changes {
+		switch {
+		case c.Merging || !wasClean(c.Path):
+		case c.Inside:
+			changed = append(changed, c.Path)
+		default:
+			suspects, suspect[c.Path] = append(suspects, c), true
+		}
+	}
+	if len(suspects) == 0 {
+		return changed, nil
+	}
+	base, err := s.OrEmpty(before.Head)
+	if err != nil {
+		return nil, err
+	}
+	err = s.Staged(suspects, func(staged git.Repo) error {
+		names, err := staged.Names("diff-index", "--cached", "--name-only", "--no-renames", "-z",
+			base, "--")
+		names = slices.DeleteFunc(names, func(path string) bool { return !suspect[path] })
+		changed = append(changed, names...)
+		return err
+	})
+	return changed, err
+}
+
+// committed returns the files that differ between the two heads because of this work tree: in
+// commits that were made here, or dropped from its branch.
+func (s *Survey) committed(before *Snapshot) ([]string, error) {
+	if s.Head == before.Head || s.Head == "" {
+		return nil, nil
+	}
+	base, err := s.OrEmpty(before.Head)
+	if err != nil {
+		return nil, err
+	}
+	differ, err := s.Differing(base, s.Head)
+	if err != nil {
+		return nil, err
+	}
+	sameBranch := s.Branch != "" && s.Branch == before.Branch
+	if sameBranch && before.Head != "" && s.Descends(before.Head, s.Head) {
+		return differ, nil
+	}
+	commits, err := s.madeHere(before)
+	if err != nil || len(commits) == 0 {
+		return nil, err
+	}
+	// For a merge, this lists only what differs from the merge that git would have made.
+	out, err := s.Feed(strings.Join(commits, "\n")+"\n", "log", "--no-walk", "--stdin", "--format=",
+		"--no-show-signature", "--root", "--diff-merges=remerge", "--name-only", "--no-renames", "-z")
+	touched := map[string]bool{}
+	for path := range strings.SplitSeq(out, "\x00") {
+		touched[path] = true
+	}
+	return slices.DeleteFunc(differ, func(path string) bool { return !touched[path] }), err
+}
+
+// madeHere returns the commits that HEAD has gained. It leaves out copies of commits that it had,
+// and those that came from a remote or from an older branch. A commit that the reflog shows being
+// made here is kept, even once it is pushed.
+func (s *Survey) madeHere(before *Snapshot) ([]string, error) {
+	gained := []string{"rev-list", s.Head}
+	if before.Head != "" {
+		gained = []string{"rev-list", "--cherry-pick", "--right-only", before.Head + "..." + s.Head}
+	}
+	all, err := s.Run(gained...)
+	if err != nil {
+		return nil, err
+	}
+	elsewhere := []string{"--ignore-missing", "--stdin", "--not", "--remotes", "FETCH_HEAD"}
+	if before.Tips == nil {
+		elsewhere = append(elsewhere, "--exclude="+before.Branch, "--branches", "--tags")
+	}
+	var tips strings.Builder
+	for _, tip := range before.Tips {
+		tips.WriteString("^" + tip + "\n")
+	}
+	local, err := s.Feed(tips.String(), slices.Concat(gained, elsewhere)...)
+	ours := s.loggedCommits(before.Reflog)
+	for commit := range strings.FieldsSeq(local) {
+		ours[commit] = true
+	}
+	return slices.DeleteFunc(strings.Fields(all), func(id string) bool { return !ours[id] }), err
+}
+
+func (s *Survey) loggedCommits(offset int64) map[string]bool {
+	log, _ := os.ReadFile(s.reflog()) // a repository may keep none
+	if offset <= int64(len(log)) {    // else it was pruned
+		log = log[offset:]
+	}
+	made := map[string]bool{}
+	for line := range strings.Lines(string(log)) {
+		ids, message, _ := strings.Cut(line, "\t")
+		verb, _, _ := strings.Cut(message, ":")
+		commits := strings.HasPrefix(verb, "commit") ||
+			verb == "cherry-pick" || verb == "revert" || verb == "am"
+		if fields := strings.Fields(ids); len(fields) > 1 && commits {
+			made[fields[1]] = true
+		}
+	}
+	return made
+}

@@ -1,0 +1,117 @@
+package snapshot
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"ratchet/internal/files"
+	"ratchet/internal/harness"
+	"ratchet/internal/jsonx"
+)
+
+// Guarded takes fingerprints of the protected files that `git status` may not list. Those in the
+// project have relative paths, and those in the user's home absolute ones.
+//
+// Honest work rewrites parts of these files, as `git push -u` does. So each fingerprint covers
+// only what could switch the guard off.
+func (s *Survey) Guarded() Prints {
+	all := Prints{
+		".git/hooks":        folderPrint(filepath.Join(s.Common, "hooks")),
+		".git/config":       linesPrint(filepath.Join(s.Common, "config"), gitSetting),
+		".git/info/exclude": linesPrint(filepath.Join(s.Common, "info", "exclude"), excludeLine),
+	}
+	for _, h := range harness.All {
+		if h.Installer == harness.None {
+			continue
+		}
+		add := func(root, name string) {
+			all[name] = settingsPrint(&h, filepath.Join(root, name))
+			if h.SwitchFile != "" {
+				name = filepath.ToSlash(filepath.Join(filepath.Dir(name), h.SwitchFile))
+				all[name] = switchesPrint(&h, filepath.Join(root, name))
+			}
+		}
+		add(s.root, cmp.Or(h.Local, h.Shared))
+		if home := h.Home(os.Getenv); filepath.IsAbs(home) {
+			add("", filepath.Join(home, h.User))
+		}
+	}
+	return all
+}
+
+// GitMayList reports whether a guarded file is one that a team may commit. A change to such a
+// file shows in its guarded fingerprint and in `git status` too.
+func GitMayList(path string) bool {
+	return !filepath.IsAbs(path) && !strings.HasPrefix(path, ".git/") && !isLocalSettings(path)
+}
+
+func isLocalSettings(path string) bool {
+	return strings.Contains(path, ".local.") &&
+		slices.ContainsFunc(harness.All, func(h harness.Facts) bool { return h.Local == path })
+}
+
+func gitSetting(line string) bool {
+	key, _, _ := strings.Cut(strings.ToLower(line), "=")
+	keys := []string{"hookspath", "excludesfile", "fsmonitor", "worktree", "path", "clean", "filemode"}
+	return slices.Contains(keys, strings.TrimSpace(key))
+}
+
+// excludeLine leaves out the lines that harnesses add for their own folders.
+func excludeLine(line string) bool {
+	return line != "" && line[0] != '#' && !slices.ContainsFunc(harness.All, func(h harness.Facts) bool {
+		return h.EditsExclude && strings.Contains(line, h.HomeDir+"/")
+	})
+}
+
+func switchesPrint(h *harness.Facts, path string) Print {
+	return linesPrint(path, func(line string) bool {
+		return !strings.HasPrefix(line, "#") && strings.Contains(line, "false") &&
+			slices.ContainsFunc(h.Switches, func(key string) bool { return strings.Contains(line, key) })
+	})
+}
+
+func linesPrint(path string, matters func(line string) bool) Print {
+	data, _ := os.ReadFile(path) // a missing file has no lines
+	var lines []string
+	for line := range strings.Lines(string(data)) {
+		if line = strings.TrimSpace(line); matters(line) {
+			lines = append(lines, line)
+		}
+	}
+	return Print{ID: files.Key(lines...)}
+}
+
+func folderPrint(dir string) Print {
+	entries, _ := os.ReadDir(dir) // a missing folder has no files
+	var parts []string
+	for _, e := range entries {
+		path := filepath.Join(dir, e.Name())
+		info, err := os.Stat(path)
+		if err == nil && info.Mode().IsRegular() && !strings.HasSuffix(path, ".sample") {
+			data, _ := os.ReadFile(path)
+			parts = append(parts, e.Name(), info.Mode().String(), string(data))
+		}
+	}
+	return Print{ID: files.Key(parts...)}
+}
+
+func settingsPrint(h *harness.Facts, path string) Print {
+	// All of a plugin matters, and so does all of a file that one unknown key disables.
+	if h.Installer == harness.Plugin || h.Strict {
+		return linesPrint(path, func(line string) bool { return line != "" })
+	}
+	var settings struct {
+		// Decoded in full, because a harness that saves the file may reorder its keys.
+		Hooks    map[string]any
+		Disabled bool `json:"disableAllHooks"`
+	}
+	data, err := os.ReadFile(path)
+	if data = h.Uncomment(data); err == nil && jsonx.Skim(data, &settings) != nil {
+		return Print{ID: "broken"}
+	}
+	settings.Disabled = settings.Disabled || h.TurnedOff(data) != ""
+	return Print{ID: files.Key(string(jsonx.EncodeLine(settings)))}
+}

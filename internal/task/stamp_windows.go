@@ -1,4 +1,0 @@
-package task
-
-// stamp has no change time to go by here, so every file is read again.
-func stamp(string) string { return "" }
