@@ -7,7 +7,6 @@ import (
 	"bytes"
 	"fmt"
 	"maps"
-	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -133,22 +132,4 @@ func Changed(a, b files.Tree) []string {
 		other, inB := b[name]
 		return inA && inB && bytes.Equal(one.Data, other.Data)
 	})
-}
-
-// Match puts the work and the bar in one form, if it can, and reports whether a
-// pick between them is then blind.
-func Match(ours, bar files.Tree) (_, _ files.Tree, blind bool) {
-	if len(ours) == 1 && len(bar) == 1 {
-		name := "evidence" + path.Ext(bar.Names()[0])
-		return files.Tree{name: ours[ours.Names()[0]]}, files.Tree{name: bar[bar.Names()[0]]}, true
-	}
-	twins := files.Tree{} // of the bar's files; the rest of ours are for the judges
-	for name := range bar {
-		file, found := ours[name]
-		if !found {
-			return ours, bar, false
-		}
-		twins[name] = file
-	}
-	return twins, bar, true
 }

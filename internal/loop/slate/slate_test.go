@@ -3,6 +3,7 @@ package slate_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -37,6 +38,40 @@ func TestMatchShowsTheCriticOnlyWhatTheBarHas(t *testing.T) {
 	}
 	if shown, _, blind := slate.Match(ours, files.Tree{"other.html": {}}); blind || len(shown) != 2 {
 		t.Errorf("with no twin, blind is %v, with %v", blind, shown.Names())
+	}
+}
+
+func TestMatchNamesFilesByTheirContent(t *testing.T) {
+	picture, page := string(slate.BlankPNG(2, 2)), "\ufeff\n<!doctype html><p>hi"
+	const drawing, jpeg = `<?xml version="1.0"?><svg/>`, "\xff\xd8\xff\xe0\x00"
+	for _, c := range []struct {
+		barName, bar, ours, want string
+		blind                    bool
+	}{
+		{"bar.png", picture, "BMI: 22", "evidence.txt", false},
+		{"bar.png", picture, page, "evidence.html", false},
+		{"bar.png", picture, jpeg, "evidence.jpeg", false},
+		{"bar.png", picture, "\x00\x01", "evidence.bin", false},
+		{"bar.png", picture, picture, "evidence.png", true},
+		{"bar.txt", "text", picture, "evidence.png", false},
+		{"bar.pdf", "%PDF-1.7", "text", "evidence.txt", false},
+		{"bar.SVG", drawing, "text", "evidence.txt", false},
+		{"bar.svg", drawing, page, "evidence.html", false},
+		{"bar.svg", drawing, "<svg></svg>", "evidence.svg", true},
+		{"bar.html", page, "404", "evidence.txt", false},
+		{"bar.html", page, "<main>hi</main>", "evidence.html", true},
+		{"bar.md", "<!-- notes -->", "text", "evidence.md", true},
+	} {
+		ours := files.Tree{"output.txt": {Data: []byte(c.ours)}}
+		shown, bar, blind := slate.Match(ours, files.Tree{c.barName: {Data: []byte(c.bar)}})
+		if string(shown[c.want].Data) != c.ours || blind != c.blind || len(shown)+len(bar) != 2 {
+			t.Errorf("%s and %q: blind is %v, with %v", c.barName, c.ours, blind, shown.Names())
+		}
+	}
+	ours := files.Tree{"a.png": {Data: []byte("no browser")}, "b.txt": {}}
+	shown, _, blind := slate.Match(ours, files.Tree{"a.png": {Data: []byte(picture)}, "b.txt": {}})
+	if blind || !slices.Equal(shown.Names(), []string{"a.png.txt", "b.txt"}) {
+		t.Errorf("with text under a picture's name, blind is %v, with %v", blind, shown.Names())
 	}
 }
 
