@@ -54,10 +54,11 @@ const (
 // Unblind returns the side that a judge meant by pick, given the label under
 // which it saw the challenger.
 func Unblind(pick, challenger Label) Side {
-	switch pick {
-	case challenger:
+	switch {
+	case challenger != A && challenger != B:
+	case pick == challenger:
 		return Challenger
-	case challenger.Other():
+	case pick == challenger.Other():
 		return Champion
 	}
 	return Neither

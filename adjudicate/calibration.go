@@ -70,6 +70,9 @@ func Calibrate(key []Item, ratings []Rating) (Score, error) {
 				return Score{}, fmt.Errorf("item %d of the key repeats no earlier one", i+1)
 			}
 			want = ratings[item.Of-1]
+		case Twin, Harmless:
+		default:
+			return Score{}, fmt.Errorf("item %d of the key has the unknown kind %.40q", i+1, item.Kind)
 		}
 		switch right := ratings[i] == want; {
 		case item.Kind == Twin:

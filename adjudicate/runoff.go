@@ -5,8 +5,9 @@ import "slices"
 // C is the label of a run-off's third candidate.
 const C Label = "C"
 
-// Labels returns the labels of a run-off between that many candidates.
-func Labels(candidates int) []Label { return []Label{A, B, C}[:candidates] }
+// Labels returns the labels of a run-off between that many candidates, of which there are
+// three at most.
+func Labels(candidates int) []Label { return []Label{A, B, C}[:min(max(candidates, 0), 3)] }
 
 // A Choice is one run-off judge's answer.
 type Choice struct {
@@ -29,9 +30,17 @@ const RunOffSeats = 2
 
 // RunOff picks the candidate that won most criteria. Of several that are level,
 // or with fewer than two answers, the lowest-numbered goes on by default.
+// A choice whose Order is not of these candidates is no answer. With no candidates, Winner is -1.
 func RunOff(candidates int, choices []Choice) Selection {
-	s := Selection{Asked: RunOffSeats, Answered: len(choices), Won: make([]int, candidates)}
+	if candidates <= 0 {
+		return Selection{Winner: -1, ByDefault: true, Asked: RunOffSeats, Won: []int{}}
+	}
+	s := Selection{Asked: RunOffSeats, Won: make([]int, candidates)}
 	for _, c := range choices {
+		if len(c.Order) != candidates || slices.Min(c.Order) < 0 || slices.Max(c.Order) >= candidates {
+			continue
+		}
+		s.Answered++
 		for _, pick := range c.Picks {
 			if i := slices.Index(Labels(candidates), pick); i >= 0 {
 				s.Won[c.Order[i]]++

@@ -61,7 +61,8 @@ type Options struct {
 	Made func(*Artifact) error
 }
 
-// An Artifact is one version of the work, ready to be looked at.
+// An Artifact is one version of the work, exported and built. Only [Start] and
+// [StartFolder] make one that can be used.
 type Artifact struct {
 	Root   string // its files
 	Recipe Recipe
@@ -75,14 +76,16 @@ type Artifact struct {
 	stop    func()
 }
 
+var errNotStarted = errors.New("the artifact was not started; get one from Start or StartFolder")
+
 // TempPrefix begins the name of each folder that an artifact is exported under.
 const TempPrefix = "ratchet-export-"
 
 // Start readies a commit of the repository whose work tree is at repo.
 func Start(ctx context.Context, repo, commit string, o Options) (*Artifact, error) {
 	r, ok := git.At(repo)
-	if !ok {
-		return nil, fmt.Errorf("%s is no git repository; name the root of one", repo)
+	if !ok || repo == "" {
+		return nil, fmt.Errorf("%q is not a git repository; name the root of one", repo)
 	}
 	id, err := r.Commit(commit)
 	if err != nil {
@@ -93,6 +96,9 @@ func Start(ctx context.Context, repo, commit string, o Options) (*Artifact, erro
 
 // StartFolder readies a copy of a folder, such as the bar.
 func StartFolder(ctx context.Context, folder string, o Options) (*Artifact, error) {
+	if folder == "" {
+		return nil, errors.New("name the folder to start")
+	}
 	tree, err := files.ReadTree(folder)
 	if err != nil {
 		return nil, err
@@ -105,7 +111,7 @@ func start(ctx context.Context, o Options, export func(dir string) error) (*Arti
 	if err != nil {
 		return nil, err
 	}
-	a := &Artifact{scratch: filepath.Join(temp, TempPrefix+rand.Text()), stop: func() {}}
+	a := &Artifact{scratch: filepath.Join(temp, TempPrefix+rand.Text())}
 	a.Root = filepath.Join(a.scratch, "work")
 	if o.Made == nil {
 		o.Made = func(*Artifact) error { return nil }
@@ -133,15 +139,24 @@ func (a *Artifact) temp() string { return filepath.Join(a.scratch, "tmp") }
 
 // Close stops the server and removes the export.
 func (a *Artifact) Close() error {
-	a.stop()
+	if a.scratch == "" {
+		return errNotStarted
+	}
+	if a.stop != nil {
+		a.stop()
+	}
 	return files.RemoveAll(a.scratch)
 }
 
 // Command prepares a line for sh in the artifact's root, with SEAL_ROOT set,
 // and SEAL_URL if it is served or SEAL_RUN if it is not.
 func (a *Artifact) Command(ctx context.Context, line string) *exec.Cmd {
+	if a.Root == "" {
+		return &exec.Cmd{Path: "sh", Err: errNotStarted}
+	}
 	cmd := proc.Shell(ctx, a.Root, line)
-	cmd.Env = append(proc.Environ("SEAL_", "GIT_", "RATCHET_", "OLDPWD="), "SEAL_ROOT="+a.Root, "PWD="+a.Root, "TMPDIR="+a.temp())
+	cmd.Env = append(proc.Environ("SEAL_", "GIT_", "RATCHET_", "OLDPWD="),
+		"SEAL_ROOT="+a.Root, "PWD="+a.Root, "TMPDIR="+a.temp())
 	if a.URL != "" {
 		cmd.Env = append(cmd.Env, "SEAL_URL="+a.URL)
 	} else if a.Recipe.Run != "" {
@@ -162,6 +177,9 @@ func (a *Artifact) build(ctx context.Context, o Options) error {
 	if a.Recipe.Build == "" {
 		return nil
 	}
+	if o.BuildTime <= 0 {
+		return errors.New("the artifact has a build, so Options.BuildTime must be above zero")
+	}
 	ctx, cancel := context.WithTimeout(ctx, o.BuildTime)
 	defer cancel()
 	cmd := a.Command(ctx, a.Recipe.Build)
@@ -178,6 +196,9 @@ func (a *Artifact) build(ctx context.Context, o Options) error {
 func (a *Artifact) serve(ctx context.Context, o Options) error {
 	if a.Recipe.Serve == "" || a.Broken != "" {
 		return nil
+	}
+	if o.StartTime <= 0 {
+		return errors.New("the artifact has a server, so Options.StartTime must be above zero")
 	}
 	free, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {

@@ -3,6 +3,7 @@ package seal
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -40,6 +41,12 @@ type Result struct {
 func (a *Artifact) Run(ctx context.Context, script []byte, limit time.Duration, env ...string) (Result, error) {
 	if a.Broken != "" {
 		return Result{Outcome: Unrunnable, Line: a.Broken}, nil
+	}
+	if a.scratch == "" {
+		return Result{}, errNotStarted
+	}
+	if limit <= 0 {
+		return Result{}, errors.New("a script's time limit must be above zero")
 	}
 	script = plain.TrimBOM(script)
 	if first, _, _ := bytes.Cut(script, []byte("\n")); bytes.HasSuffix(first, []byte("\r")) {

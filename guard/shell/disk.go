@@ -237,7 +237,11 @@ func (d *disk) content(path string) *stream {
 
 // Resolver returns a function that makes an absolute path real, as far as it
 // exists. It remembers what it has seen, so it is for one decision only.
+// With no host, it follows no links.
 func Resolver(h Host) func(path string) string {
+	if h == nil {
+		return filepath.Clean
+	}
 	d := newDisk(h, func() {})
 	return func(path string) string { return show(d.resolve(path, true)) }
 }

@@ -187,6 +187,9 @@ type refusal struct{ error }
 func refuse(message string) { panic(refusal{errors.New(message)}) }
 
 func read(h Host, dir string, walk func(*reader, state)) (_ *Reading, err error) {
+	if h == nil {
+		return nil, errors.New("there is no host to read with; use shell.Local()")
+	}
 	defer func() {
 		switch p := recover().(type) {
 		case nil:
