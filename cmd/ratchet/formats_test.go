@@ -16,7 +16,7 @@ import (
 func TestFormats(t *testing.T) {
 	t.Parallel()
 	samples, _ := filepath.Glob("../../testdata/formats/*/*.tar.xz")
-	if len(samples) < 8 {
+	if len(samples) < 16 {
 		t.Fatalf("a sample is gone; there are only %v", samples)
 	}
 	for _, path := range samples {

@@ -32,7 +32,11 @@ func explain(c *cli.Context) error {
 			complain(err.Error())
 		}
 	}
-	x, err := hook.Explain(callerOf(c, project), here, c.Args().First())
+	who, own := callerOf(c, project), callerOf(c, nil)
+	if own.Session != "" && who.Session != "" && who.Session != own.Session {
+		who = own // the hook would not give it another session's task
+	}
+	x, err := hook.Explain(who, here, c.Args().First())
 	if err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/rogpeppe/go-internal/testscript"
+	"github.com/tidwall/gjson"
 )
 
 // cmdAs sends the hook what the harness in $HARNESS would, for SESSION or SESSION/AGENT:
@@ -16,6 +17,8 @@ import (
 //	as WHO run COMMAND                    a shell line between the two hooks; it must be allowed
 //	as WHO try COMMAND                    the same, and it runs only if it is
 //	as WHO event NAME KEY=VALUE...        any other event, which must exit 0
+//
+// For each shell line, `ratchet explain` must give the hook's answer.
 func cmdAs(ts *testscript.TestScript, neg bool, args []string) {
 	session, agent, _ := strings.Cut(args[0], "/")
 	grok := ts.Getenv("HARNESS") == "grok"
@@ -56,7 +59,15 @@ func cmdAs(ts *testscript.TestScript, neg bool, args []string) {
 	call := func() map[string]any {
 		return map[string]any{"tool_name": tool, "tool_input": pairs, "tool_use_id": "1"}
 	}
+	explained := ""
+	if len(args) == 3 {
+		explained = explainAs(ts, session, agent, name)
+	}
 	code := fire("PreToolUse", call())
+	if said := ts.ReadFile("stderr"); len(args) == 3 &&
+		((code == 0) != (explained == "") || !strings.Contains(said, explained)) {
+		ts.Fatalf("explain says %q, and the hook %q", explained, said)
+	}
 	if want := map[string]int{"deny": 2}[verb]; code != want && verb != "try" {
 		ts.Fatalf("exit code %d, want %d", code, want)
 	}
@@ -71,4 +82,16 @@ func cmdAs(ts *testscript.TestScript, neg bool, args []string) {
 	fire("PostToolUse", call())
 	_, _ = ts.Stdout().Write([]byte(stdout + ts.ReadFile("stdout")))
 	_, _ = ts.Stderr().Write([]byte(stderr))
+}
+
+// explainAs returns the reason for which `ratchet explain` denies a line, or "".
+func explainAs(ts *testscript.TestScript, session, agent, line string) string {
+	argv := []string{"ratchet", "explain", "--json", "--session", session, "--agent", agent, line}
+	if ts.Getenv("HARNESS") == "grok" { // whose shell says who is asking
+		argv = []string{"GROK_SESSION_ID=" + cmp.Or(agent, session), "ratchet", "explain", "--json", line}
+	}
+	if ts.Exec("env", argv...) == nil {
+		return ""
+	}
+	return cmp.Or(gjson.Get(ts.ReadFile("stdout"), "decision.reason").Str, ts.ReadFile("stderr"))
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -24,6 +25,10 @@ var bin string
 func TestMain(m *testing.M) {
 	if at, armed := os.LookupEnv("KILL_AT"); armed {
 		runUntilKilled(at)
+	}
+	if flag.Parse(); *release != "" {
+		bin = *release
+		os.Exit(m.Run())
 	}
 	var err error
 	if bin, err = os.MkdirTemp("", "ratchet-bin-"); err == nil {

@@ -90,8 +90,11 @@ func (e *event) identify(run hookstate.Dir, call roles.Call) *caller {
 	if run == "" {
 		return nil
 	}
-	c := &caller{run: run}
-	c.before, c.err = run.Identify(e.who())
+	c, who := &caller{run: run}, e.who()
+	if e.fromShell && who.Agent == who.Session && !run.IsChild(who.Agent) {
+		who.Agent = ""
+	}
+	c.before, c.err = run.Identify(who)
 	if c.Caller = c.before; c.err != nil {
 		c.Role = roles.Newcomer // it could be anybody, so it gets the narrowest terms
 	} else {
@@ -201,7 +204,7 @@ type Explanation struct {
 
 // Explain decides on a shell command as if that caller ran it in dir. It writes nothing.
 func Explain(who task.Caller, dir, command string) (Explanation, error) {
-	e := event{dir: dir, now: time.Now()}
+	e := event{dir: dir, now: time.Now(), fromShell: true}
 	e.Session, e.Agent = who.Session, who.Agent
 	e.Call = guard.Call{Action: guard.Shell, Input: command, Dir: dir}
 	r := e.decide()

@@ -37,6 +37,9 @@ type event struct {
 	dir      string // the process's own
 	now      time.Time
 	deadline *time.Timer
+	// fromShell says that the ids come from a shell's variables. There, some harnesses give the
+	// main agent its session's id as an agent id, as they do each subagent.
+	fromShell bool
 }
 
 // Run answers the event on standard input and ends the process. Expected is the

@@ -108,23 +108,8 @@ func Load[T any](path string, v *T) error {
 // Save writes v to path as JSON that only its owner can read.
 func Save[T any](path string, v T) error { return files.Write(path, Encode(v), 0o600) }
 
-// A V1 is the version field of a format that is at its first version. It is
-// written as 1 and refuses to read any other number.
-type V1 struct{}
-
-// MarshalJSON implements [json.Marshaler].
-func (V1) MarshalJSON() ([]byte, error) { return []byte("1"), nil }
-
-// UnmarshalJSON implements [json.Unmarshaler].
-func (*V1) UnmarshalJSON(data []byte) error {
-	if strings.Trim(string(data), "0123456789") != "" {
-		return fmt.Errorf(`"version" must be a whole number, as in "version": 1, not %.20s`, data)
-	}
-	if string(data) != "1" {
-		return fmt.Errorf("format version %.20s is not known to this release; upgrade ratchet", data)
-	}
-	return nil
-}
+// V1 is the version field of a format that is at its first version.
+type V1 = files.V1
 
 // Digested encodes v with its own SHA-256 in digest, which is one of its fields. The sum is
 // taken with that field empty. It shows an edit; it is not a signature.

@@ -37,6 +37,9 @@ func (d Dir) note(path string) (n Note, err error) {
 
 func (d Dir) agentFile(id string) string { return d.path("agents", files.Key(id)+".json") }
 
+// IsChild reports whether an agent is known to be one of the run's children.
+func (d Dir) IsChild(agent string) bool { return files.Exists(d.agentFile(agent)) }
+
 // Owner returns the note of the session that drives the run, which is empty if none does.
 func (d Dir) Owner() (Note, error) { return d.note(d.path("owner.json")) }
 
