@@ -69,8 +69,8 @@ func Run(expected adapters.Harness) {
 	e.Event, err = adapters.Decode(expected, data, adapters.Env{Dir: e.dir, Getenv: os.Getenv})
 	mu.Lock()
 	sender, moment = e.Harness, e.Moment
-	if err != nil && isPrompt(data) {
-		sender, moment = cmp.Or(expected, adapters.Claude), adapters.Prompt
+	if err != nil && expected != adapters.Script && isPrompt(data) {
+		send(adapters.Response{}) // nothing may block the user's prompt
 	}
 	mu.Unlock()
 	if err != nil {

@@ -246,3 +246,36 @@ func TestRaisedCapRestartsTheGauntlet(t *testing.T) {
 	equal(t, column(w.Finish(), func(r *state.Round) state.Purpose { return r.Purpose }), "attempt; gather; attempt; attempt; gather")
 	equal(t, w.Champion().Round, 5)
 }
+
+func TestANewTierIsOneRowAndOneStage(t *testing.T) {
+	tier := state.AddNumberTier(t, state.Retry{Tries: 2})
+	w := play(sim.Plan(tier, 1, 4), func(ticket *state.Ticket, c *sim.Conduct) {
+		c.Direction = []string{"5", "7", "6", "9", "9"}[ticket.Round]
+		if ticket.Job.Role() == state.RoleJudge {
+			t.Errorf("round %d has a judge", ticket.Round)
+		}
+	})
+	got := column(w, func(r *state.Round) state.Verdict { return r.Closing.Verdict })
+	if want := "promote; discard; promote"; !strings.HasPrefix(got, want) || w.Champion().Round != 3 {
+		t.Errorf("the verdicts are %s, and the champion is of round %d", got, w.Champion().Round)
+	}
+}
+
+func TestATierSetsHowAChildIsReplaced(t *testing.T) {
+	tier := state.AddNumberTier(t, state.Retry{Tries: 3, Wait: time.Hour})
+	w := sim.New(sim.Plan(tier, 1, 1))
+	w.Behave = func(_ *state.Ticket, c *sim.Conduct) { c.Dies = true }
+	w.Do(w.Next(w.Clock).Steps[0])
+	for try := range 3 {
+		step := w.Next(w.Clock).Steps[0]
+		if early := w.Offer(step.Ticket, w.Clock); step.Do != state.DoSpawn || (early == nil) != (try > 0) {
+			t.Fatalf("try %d: the step is %+v, and its offer %v", try, step, early)
+		}
+		w.Clock = w.Clock.Add(time.Hour)
+		w.Do(step)
+		w.Until(func() bool { return w.Ticket(step.Ticket).Fate == state.Dead })
+	}
+	if step := w.Next(w.Clock).Steps[0]; step.Do != state.DoPromote {
+		t.Errorf("after three deaths, the step is %+v", step)
+	}
+}
