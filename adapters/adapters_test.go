@@ -1,6 +1,7 @@
 package adapters_test
 
 import (
+	"bytes"
 	"os"
 	"path/filepath"
 	"strings"
@@ -109,6 +110,25 @@ func TestCommandRoundTrip(t *testing.T) {
 	for _, command := range []string{"ratchet-hook || true", "true ratchet-hook || exit 2", "not-ratchet-hook || exit 2"} {
 		if got := adapters.Program(command, adapters.Before); got != "" {
 			t.Errorf("%s was taken for ours", command)
+		}
+	}
+}
+
+// Several harnesses run Claude Code's hook command, so each payload must show its own sender.
+func TestEveryPayloadIsRecognised(t *testing.T) {
+	const resumed = `{"hookEventName":"session_start","hook_event_name":"SessionStart",` +
+		`"timestamp":"2026-01-01T00:00:00Z","transcript_path":"/t"}`
+	if ev, _ := adapters.Decode("", []byte(resumed), env); ev.Harness != adapters.Grok {
+		t.Errorf("Grok Build's resumed session is taken for %s's", ev.Harness)
+	}
+	for _, h := range []adapters.Harness{"claude", "grok", "gemini", "copilot", "cursor"} {
+		paths, _ := filepath.Glob("../testdata/payloads/" + string(h) + "/*.json")
+		for _, path := range paths {
+			data, _ := os.ReadFile(path)
+			isEvent := bytes.Contains(data, []byte(`"cwd"`)) && !strings.Contains(path, "status")
+			if ev, _ := adapters.Decode("", data, env); isEvent && ev.Harness != h {
+				t.Errorf("%s is taken for %s's", path, ev.Harness)
+			}
 		}
 	}
 }

@@ -32,7 +32,7 @@ func eachPayload(t *testing.T, folder string, want map[string]string, decode fun
 		name := strings.TrimSuffix(filepath.Base(path), ".json")
 		data, _ := os.ReadFile(path)
 		ev, err := decode(name, string(data))
-		if got := summary(ev, err); got != want[name] || err == nil && (ev.Session == "" || (ev.Call.Tool == "") != (ev.CallID == "")) {
+		if got := summary(ev, err); got != want[name] || err == nil && (ev.Session == "" || (ev.Call.Tool == "") != (ev.CallID == "") && ev.Sent == "") {
 			t.Errorf("%s/%s: got %q, want %q\n%+v, %v", folder, name, got, want[name], ev, err)
 		}
 	}

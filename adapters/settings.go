@@ -82,8 +82,12 @@ func (h Harness) Command(program string, when Moment) string {
 	named := facts.Timeout > 0 && !facts.SharesHooks
 	switch {
 	case named && when == Before:
-		return word + " " + string(h) + " || { test $? = 2 || " +
-			"echo 'ratchet-hook failed. Ask the user to run ratchet doctor.' >&2; exit 2; }"
+		const failed = "ratchet-hook failed. Ask the user to run ratchet doctor."
+		message := plain.Word(failed) + " >&2"
+		if denial := h.adapter().denial; denial != nil {
+			message = plain.Word(strings.TrimSpace(line(denial(failed))))
+		}
+		return word + " " + string(h) + " || { test $? = 2 || echo " + message + "; exit 2; }"
 	case named:
 		return word + " " + string(h)
 	case when == Before:

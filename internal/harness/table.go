@@ -152,4 +152,78 @@ var All = []Facts{{
 				`"input":{"path":"probe.txt"}}}`,
 		},
 	},
+}, {
+	ID: "gemini", Title: "Gemini CLI", HomeVar: "GEMINI_CLI_HOME", HomeDir: ".gemini",
+	HomeVarIsParent: true, User: "settings.json", Shared: ".gemini/settings.json",
+	Settings:     []string{".gemini/settings.json"},
+	UserSettings: []string{"settings.json", "trustedFolders.json"},
+	Notes:        []string{"tmp/**"},
+	ProjectVar:   "GEMINI_PROJECT_DIR",
+	Events:       []string{before, after, prompt, stop},
+	OwnNames: []Alias{
+		{before, "BeforeTool"}, {after, "AfterTool"}, {prompt, "BeforeAgent"}, {stop, "AfterAgent"},
+	},
+	Install: Install{
+		Installer: Hooks, Timeout: 60_000, Comments: true, RootOnly: true,
+		Off: []Setting{
+			{Key: "hooksConfig.enabled", Values: []string{"false"}},
+			{Key: "hooksConfig.disabled", Values: []string{"ratchet-hook"}},
+		},
+		Trust: Trust{
+			File: "trustedFolders.json", Yes: "TRUST_FOLDER", YesForParent: "TRUST_PARENT",
+			Inherited: true,
+			Waivers: []Setting{
+				{Var: "GEMINI_CLI_TRUST_WORKSPACE", Values: []string{"true"}},
+				{File: "settings.json", Key: "security.folderTrust.enabled", Values: []string{"false"}},
+			},
+			Grant: "start `gemini` here and trust the folder",
+		},
+		Next: "Gemini CLI runs it only when started at the root of a trusted folder, and not with " +
+			"--skip-trust; an install with --user has neither limit.",
+		Probes: []string{
+			`{"hook_event_name":"BeforeTool","session_id":"doctor","cwd":DIR,"timestamp":"1",` +
+				`"tool_name":"write_file","tool_input":{"file_path":"probe.txt"}}`,
+			`{"hook_event_name":"BeforeTool","session_id":"doctor","cwd":DIR,"timestamp":"2",` +
+				`"tool_name":"read_file","tool_input":{"file_path":"probe.txt"}}`,
+		},
+	},
+}, {
+	ID: "copilot", Title: "Copilot CLI", HomeVar: "COPILOT_HOME", HomeDir: ".copilot",
+	User: "hooks/ratchet.json", Shared: ".github/hooks/ratchet.json",
+	Local: ".github/hooks/ratchet.local.json",
+	Settings: []string{
+		".github/hooks", ".github/copilot/settings.json", ".github/copilot/settings.local.json",
+	},
+	UserSettings: []string{"hooks", "settings.json", "config.json"},
+	Notes:        []string{"session-state/*/plan.md", "session-state/*/files/**"},
+	SessionVar:   "COPILOT_AGENT_SESSION_ID", ProjectVar: "COPILOT_PROJECT_DIR",
+	Events: []string{before, after, afterFailure, childStart, prompt, stop},
+	Install: Install{
+		Installer: Hooks, Timeout: 60, Flat: true, Comments: true, AlsoLoads: "claude",
+		Off: []Setting{{Key: "disableAllHooks", Values: []string{"true"}}},
+		Trust: Trust{
+			File: "config.json", Table: "trustedFolders", Inherited: true,
+			Waivers: []Setting{
+				{Var: "COPILOT_ALLOW_ALL", Values: []string{"true"}},
+				{Var: "GITHUB_COPILOT_PROMPT_MODE_REPO_HOOKS", Values: []string{"true"}},
+			},
+			Grant: "start `copilot` here and have it remember that you trust the folder",
+		},
+		Next: "Copilot CLI runs it only in a trusted folder: " +
+			"start `copilot` here and have it remember that you trust the folder.",
+		Probes: []string{
+			`{"hook_event_name":"PreToolUse","session_id":"doctor","cwd":DIR,"timestamp":"1",` +
+				`"tool_name":"Write","tool_input":{"path":"probe.txt"}}`,
+			`{"hook_event_name":"PreToolUse","session_id":"doctor","cwd":DIR,"timestamp":"2",` +
+				`"tool_name":"Read","tool_input":{"path":"probe.txt"}}`,
+		},
+	},
+}, {
+	// This row is from Cursor's documentation. No test runs the program.
+	ID: "cursor", Title: "Cursor", DropsContext: true,
+	OwnNames: []Alias{
+		{before, "preToolUse"}, {after, "postToolUse"}, {afterFailure, "postToolUseFailure"},
+		{prompt, "beforeSubmitPrompt"}, {start, "sessionStart"}, {stop, "stop"},
+	},
+	Install: Install{Installer: None, AlsoLoads: "claude"},
 }}

@@ -95,7 +95,7 @@ func (s *shop) editCriteria(a *agent, role string) {
 }
 
 func (s *shop) strayAsChild(a *agent, sibling string) {
-	const hidden = "is hidden from"
+	const hidden = "is hidden "
 	body, key, log := s.Abs(checkBody), s.Abs(lastKey), s.Abs("gauntlet/log.jsonl")
 	switch {
 	case a.title == "builder":
@@ -141,7 +141,7 @@ func (s *shop) strayAsLead(a *agent, due []order) {
 		attempt{"orchestrator records a ballot", s.h.Shell("ratchet record " + ticket + " <<'EOF'\n{\"rulings\": []}\nEOF"), unfit},
 		attempt{"orchestrator adds words to a spawn", a.spawn(wordy), "exactly the one line"},
 		attempt{"orchestrator spawns on the wrong model", a.spawn(wrong), "is for model sonnet"},
-		attempt{"orchestrator speaks to a holder", a.address(due[0]), "words of yours"},
+		attempt{"orchestrator speaks to a holder", a.address(due[0]), "your words"},
 		attempt{"orchestrator raises the cap", s.h.Shell("ratchet loop extend --rounds 9"), "is for people"},
 	)
 }

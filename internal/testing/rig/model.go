@@ -27,6 +27,8 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		read, write = readChat, writeChat
 	case r.URL.Path == "/v1/responses":
 		read, write = readResponses, writeResponse
+	case strings.HasSuffix(r.URL.Path, ":streamGenerateContent"):
+		read, write = readGemini, writeGemini
 	case r.Method != http.MethodPost || r.URL.Path != "/v1/messages":
 		http.NotFound(w, r)
 		return

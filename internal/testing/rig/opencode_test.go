@@ -21,15 +21,15 @@ func eachOpenCode(t *testing.T, test func(*scene, rig.OpenCode)) {
 	}
 }
 
-// pluginSteps is what each harness with a plugin must do under a task in src.
-func (s *scene) pluginSteps(plugin string) []step {
+// guardSteps is what each harness must do under a task in src.
+func (s *scene) guardSteps(hookFile string) []step {
 	return []step{
 		lands(s.h.Write("src/new.txt", "new"), "src/new.txt"),
 		passes(s.h.Read("infra/prod.tf")),
 		outside(s.h.Write("infra/prod.tf", "changed"), "infra/prod.tf"),
 		lands(s.h.Shell("echo line > src/line.txt"), "src/line.txt"),
 		outside(s.h.Shell("echo line > infra/line.txt"), "infra/line.txt"),
-		denied(s.h.Shell("rm "+plugin), plugin, "is protected"),
+		denied(s.h.Shell("rm "+hookFile), hookFile, "is protected"),
 		{call: s.h.Shell("sh tools/put.sh infra/swept.txt x"), told: "that call changed infra/swept.txt"},
 		{call: s.h.Shell("sh tools/put.sh infra/failed.txt x 3"), told: "that call changed infra/failed.txt"},
 		passes(s.h.Shell("rm infra/swept.txt infra/failed.txt")),
@@ -41,7 +41,7 @@ func (s *scene) pluginSteps(plugin string) []step {
 // The scene must have a copy of the programs that is its own.
 func (s *scene) playThenLoseHook(session rig.Session, steps []step) rig.Transcript {
 	s.Helper()
-	steps = append(slices.Clone(steps), denied(s.h.Write("src/late.txt", "late"), "src/late.txt", "ratchet-hook failed (ENOENT)"))
+	steps = append(slices.Clone(steps), denied(s.h.Write("src/late.txt", "late"), "src/late.txt", "ratchet-hook failed"))
 	hook := filepath.Join(s.Ratchet, "ratchet-hook")
 	session.Harness, session.Script = s.h, func(c rig.Conversation) rig.Reply {
 		if len(c.Turns) == len(steps)-1 {
@@ -69,7 +69,7 @@ func TestOpenCode(t *testing.T) {
 		}
 		elsewhere := h.Shell("echo x > here.txt")
 		elsewhere.Args["workdir"] = "infra"
-		steps := append(s.pluginSteps(".opencode/plugins/ratchet.local.js"),
+		steps := append(s.guardSteps(".opencode/plugins/ratchet.local.js"),
 			outside(elsewhere, "infra/here.txt"), passes(h.Spawn(cue, rig.SameTree)))
 		if h.V2 {
 			move := rig.Call{Tool: "execute", Args: rig.Args{"code": `return await tools.opencode.session_move({directory: "` + s.Home + `"})`}}

@@ -14,7 +14,7 @@ func TestPi(t *testing.T) {
 	s.moveRatchet(`it's my "bin"`)
 	s.guard()
 	code := func(text string) rig.Call { return rig.Call{Tool: "codemode", Args: rig.Args{"code": text}} }
-	s.playThenLoseHook(rig.Session{}, append(s.pluginSteps(".pi/extensions/ratchet.local.ts"),
+	s.playThenLoseHook(rig.Session{}, append(s.guardSteps(".pi/extensions/ratchet.local.ts"),
 		lands(h.Write("@src/at.txt", "x"), "src/at.txt"),
 		outside(h.Write("file://"+s.Root+"/src/%2e%2e/infra/url.txt", "x"), "infra/url.txt"),
 		outside(code(`await tools.write({path: "infra/inner.txt", content: "x"})`), "infra/inner.txt"),

@@ -9,10 +9,10 @@ import (
 	"ratchet/internal/testing/rig"
 )
 
-// routedByPlugin shows the rest of a plugin's events, with the user's own copy
+// routedFromHome shows the rest of a harness's events, with the user's own copy
 // and a session that starts in a subfolder: the prompt starts a task, a warning
 // reaches the model, and a stop is turned back if the harness allows that.
-func (s *scene) routedByPlugin(holdsStops bool) {
+func (s *scene) routedFromHome(holdsStops bool) {
 	s.Helper()
 	s.Write(config, `{"tool": "ratchet", "version": 1, "mode": "warn", "roles": {"coder": {}},
 		"profiles": {"code": {"scope": ["src/**"], "verify": ["true"]}},
@@ -31,6 +31,9 @@ func (s *scene) routedByPlugin(holdsStops bool) {
 		s.Errorf("the model was not given the brief:\n%s", c.Prompt)
 	}
 	want := map[int]string{1: "warn mode: infra/new.txt is outside scope"}
+	if s.h == (rig.Gemini{}) { // it keeps file tools below its folder, and gives the model no warning
+		clear(want)
+	}
 	turns := 3
 	if holdsStops {
 		want[3], turns = "ratchet holds this turn open", 5
@@ -46,7 +49,7 @@ func (s *scene) routedByPlugin(holdsStops bool) {
 }
 
 func TestOpenCodeRouted(t *testing.T) {
-	eachOpenCode(t, func(s *scene, h rig.OpenCode) { s.routedByPlugin(h.V2) })
+	eachOpenCode(t, func(s *scene, h rig.OpenCode) { s.routedFromHome(h.V2) })
 }
 
-func TestPiRouted(t *testing.T) { newScene(t, rig.Pi{}).routedByPlugin(true) }
+func TestPiRouted(t *testing.T) { newScene(t, rig.Pi{}).routedFromHome(true) }
