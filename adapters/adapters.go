@@ -35,7 +35,7 @@ type adapter struct {
 	warnsUser       bool // it shows a "systemMessage" to the user
 }
 
-var registered []adapter
+var registered = make([]adapter, 0, 10)
 
 func (h Harness) adapter() adapter {
 	if i := slices.IndexFunc(registered, func(a adapter) bool { return a.harness == h }); i >= 0 {

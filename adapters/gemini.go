@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/url"
 	"path/filepath"
 	"strings"
 	"unicode/utf8"
@@ -78,7 +77,7 @@ func withoutAt(dir, path string) string {
 // and some decode twice, so a path for which that matters is refused.
 func unescape(path string) (string, error) {
 	decode := func(path string) string {
-		if decoded, err := url.PathUnescape(path); err == nil && utf8.ValidString(decoded) {
+		if decoded, ok := percentDecode(path); ok && utf8.ValidString(decoded) {
 			path = decoded
 		}
 		return filepath.Clean(path)

@@ -2,9 +2,9 @@ package adapters
 
 import (
 	"errors"
-	"net/url"
 	"path/filepath"
 	"strings"
+	"unicode"
 
 	"ratchet/guard"
 	"ratchet/internal/jsonx"
@@ -69,14 +69,16 @@ func piPath(path, dir string, env Env) (string, error) {
 		return r
 	}, path)
 	path = expandHome(strings.TrimPrefix(path, "@"), env)
-	if strings.HasPrefix(path, "file://") {
-		// Node reads a backslash and outer spaces in a URL differently from Go.
-		u, err := url.Parse(path)
-		if err != nil || u.Host != "" && u.Host != "localhost" || u.Path == "" ||
-			strings.Contains(path, `\`) || strings.HasSuffix(path, " ") {
+	if address, isURL := strings.CutPrefix(path, "file://"); isURL {
+		// Node drops or rewrites a backslash, a control character and a last space.
+		odd := strings.Contains(path, `\`) || strings.ContainsFunc(path, unicode.IsControl) ||
+			strings.HasSuffix(path, " ")
+		address = address[:strings.IndexAny(address+"?", "?#")]
+		decoded, ok := percentDecode(strings.TrimPrefix(address, "localhost"))
+		if odd || !ok || !strings.HasPrefix(strings.TrimPrefix(address, "localhost"), "/") {
 			return "", errors.New("the guard cannot tell which file that URL names; give a plain path")
 		}
-		path = u.Path
+		path = decoded
 	}
 	return filepath.Clean(against(dir, path)), nil
 }

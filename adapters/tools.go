@@ -1,6 +1,7 @@
 package adapters
 
 import (
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -78,6 +79,20 @@ func expandHome(path string, env Env) string {
 		return home + path[1:]
 	}
 	return path
+}
+
+// percentDecode decodes the escapes of a URL's path, or reports that one is malformed. It stands
+// in for net/url, whose start-up would add a twentieth to the hook's time.
+func percentDecode(path string) (_ string, ok bool) {
+	parts := strings.Split(path, "%")
+	for i, part := range parts[1:] {
+		b, err := hex.DecodeString(part[:min(len(part), 2)])
+		if err != nil || len(b) != 1 {
+			return "", false
+		}
+		parts[i+1] = string(b) + part[2:]
+	}
+	return strings.Join(parts, ""), true
 }
 
 // against makes a path absolute. It leaves any ".." for the guard to resolve.

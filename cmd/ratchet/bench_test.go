@@ -57,6 +57,12 @@ func BenchmarkHook(b *testing.B) {
 	benchHook(b, s, map[string][]byte{"write": claudeCall(s, benchWrite), "shell": claudeCall(s, benchShell)})
 }
 
+// BenchmarkHookWithBudget is that for a task that counts its writes, which takes a lock and an fsync.
+func BenchmarkHookWithBudget(b *testing.B) {
+	s := newSandbox(b, "ratchet task start --goal g --scope 'src/**' --max-writes 1000000")
+	benchHook(b, s, map[string][]byte{"write": claudeCall(s, benchWrite)})
+}
+
 // BenchmarkHookInRun is that for a builder and an orchestrator, in a run whose
 // ledger has over 10,000 lines.
 func BenchmarkHookInRun(b *testing.B) {
@@ -108,6 +114,8 @@ func benchHook(b *testing.B, s sandbox, payloads map[string][]byte) {
 			logged := eventCount(s)
 			var empties, hooks, peers []time.Duration
 			for i := 0; b.Loop(); i++ {
+				id := fmt.Appendf(nil, `"tool_use_id":"%s-%d"`, name, i) // a repeated id would cost no budget
+				payload := bytes.Replace(payload, []byte(`"tool_use_id":"1"`), id, 1)
 				empties, hooks = append(empties, timed(s, payload, empty)), append(hooks, timed(s, payload, hook))
 				if peer != "" && i%20 == 0 {
 					peers = append(peers, timed(s, payload, peer, "hook", "--coding-cli"))

@@ -40,7 +40,7 @@ func (t *Task) Charge(p *guard.Policy, d guard.Decision, id ...string) (guard.De
 		if d = p.Charge(d, key, &spent); spent.Writes == before {
 			return nil
 		}
-		return jsonx.Save(t.file(layout.Budget), budgetFile{Spent: spent})
+		return files.Write(t.file(layout.Budget), jsonx.EncodeLine(budgetFile{Spent: spent}), 0o600)
 	})
 	return d, err
 }
