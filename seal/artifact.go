@@ -81,7 +81,7 @@ var errNotStarted = errors.New("the artifact was not started; get one from Start
 // TempPrefix begins the name of each folder that an artifact is exported under.
 const TempPrefix = "ratchet-export-"
 
-// Start readies a commit of the repository whose work tree is at repo.
+// Start exports, builds and serves a commit of the repository whose work tree is at repo.
 func Start(ctx context.Context, repo, commit string, o Options) (*Artifact, error) {
 	r, ok := git.At(repo)
 	if !ok || repo == "" {
@@ -89,12 +89,13 @@ func Start(ctx context.Context, repo, commit string, o Options) (*Artifact, erro
 	}
 	id, err := r.Commit(commit)
 	if err != nil {
-		return nil, fmt.Errorf("commit %.40s is not in the repository; check its name, or fetch it", commit)
+		return nil, fmt.Errorf("commit %.40s is not in the repository; check its name, or fetch it",
+			commit)
 	}
 	return start(ctx, o, func(dir string) error { return r.Export(id, dir) })
 }
 
-// StartFolder readies a copy of a folder, such as the bar.
+// StartFolder is [Start] for a copy of a folder, such as the bar.
 func StartFolder(ctx context.Context, folder string, o Options) (*Artifact, error) {
 	if folder == "" {
 		return nil, errors.New("name the folder to start")
@@ -119,7 +120,8 @@ func start(ctx context.Context, o Options, export func(dir string) error) (*Arti
 	for _, step := range []func() error{
 		func() error { return o.Made(a) },
 		func() error {
-			return errors.Join(os.Mkdir(a.scratch, 0o700), os.Mkdir(a.Root, 0o755), os.Mkdir(a.temp(), 0o700))
+			return errors.Join(os.Mkdir(a.scratch, 0o700), os.Mkdir(a.Root, 0o755),
+				os.Mkdir(a.temp(), 0o700))
 		},
 		func() error { return export(a.Root) },
 		func() error { return a.build(ctx, o) },
@@ -234,8 +236,10 @@ func answers(ctx context.Context, url string, limit time.Duration) bool {
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	client := http.Client{
-		Transport:     &http.Transport{DisableKeepAlives: true}, // and so with no proxy
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		Transport: &http.Transport{DisableKeepAlives: true}, // and so with no proxy
+		CheckRedirect: func(*http.Request, []*http.Request) error {
+			return http.ErrUseLastResponse
+		},
 	}
 	for ; ctx.Err() == nil; time.Sleep(25 * time.Millisecond) {
 		request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)

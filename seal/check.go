@@ -37,8 +37,9 @@ type Result struct {
 
 // Run runs a script in the artifact's root: by its "#!" line, or else with sh.
 // Exit codes 77, 126 and 127 mean that it could not run, and a time-out is a
-// failure. An error means that nothing was found out.
-func (a *Artifact) Run(ctx context.Context, script []byte, limit time.Duration, env ...string) (Result, error) {
+// failure. An error means that there is no result.
+func (a *Artifact) Run(ctx context.Context, script []byte, limit time.Duration,
+	env ...string) (Result, error) {
 	if a.Broken != "" {
 		return Result{Outcome: Unrunnable, Line: a.Broken}, nil
 	}
@@ -66,7 +67,7 @@ func (a *Artifact) Run(ctx context.Context, script []byte, limit time.Duration, 
 	if ctx.Err() != nil {
 		return Result{}, ctx.Err()
 	}
-	r := Result{Outcome: Fail, Line: fmt.Sprintf("exit code %d", code), Stdout: stdout.Bytes(), Stderr: stderr.Bytes()}
+	r := Result{Fail, fmt.Sprintf("exit code %d", code), stdout.Bytes(), stderr.Bytes()}
 	switch {
 	case code == 0:
 		r.Outcome = Pass

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"strings"
 
 	"ratchet/internal/files"
 
@@ -19,7 +20,8 @@ import (
 const Setting = "RATCHET_BROWSER"
 
 // ErrMissing is returned when there is no browser to run.
-var ErrMissing = errors.New("there is no browser; install Chromium, or name its program in " + Setting)
+var ErrMissing = errors.New(
+	"there is no browser; install Chromium, or name its program in " + Setting)
 
 // Find returns the browser's program: the setting's, or else one on PATH.
 func Find() (string, error) {
@@ -30,7 +32,8 @@ func Find() (string, error) {
 		}
 		return path, nil
 	}
-	for _, name := range []string{"chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome"} {
+	const names = "chromium chromium-browser google-chrome google-chrome-stable chrome"
+	for name := range strings.FieldsSeq(names) {
 		if path, err := exec.LookPath(name); err == nil {
 			return path, nil
 		}
@@ -56,25 +59,33 @@ func Start(ctx context.Context) (*Browser, error) {
 	if err != nil {
 		return nil, err
 	}
-	wall, err := newWall() // for whatever the browser itself would fetch
+	blocker, err := newBlocker() // for whatever the browser itself would fetch
 	if err != nil {
 		return nil, errors.Join(err, os.Remove(temp))
 	}
-	ctx, stopProgram := chromedp.NewExecAllocator(ctx, slices.Concat(chromedp.DefaultExecAllocatorOptions[:], []chromedp.ExecAllocatorOption{
-		chromedp.ExecPath(program), chromedp.DisableGPU, chromedp.ProxyServer(wall.url), chromedp.Env("TMPDIR=" + temp),
-		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true), chromedp.Flag("hide-scrollbars", true),
-		chromedp.Flag("force-webrtc-ip-handling-policy", "disable_non_proxied_udp"), chromedp.Flag("dns-prefetch-disable", true),
-		chromedp.Flag("js-flags", "--max-old-space-size=512"), // a runaway page crashes before it fills the machine
-		// Autofill would ask its server about each form, as if the page had. The rest only slow a new tab down.
-		chromedp.Flag("disable-features", "Translate,AutofillServerCommunication,OptimizationHints,MediaRouter,BackForwardCache,"+
-			"WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,InitialWebUI,PreloadTopChromeWebUI,SpareRendererForSitePerProcess"),
-	})...)
+	options := append(slices.Clone(chromedp.DefaultExecAllocatorOptions[:]),
+		chromedp.ExecPath(program), chromedp.DisableGPU, chromedp.ProxyServer(blocker.url),
+		chromedp.Env("TMPDIR="+temp),
+		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true),
+		chromedp.Flag("hide-scrollbars", true),
+		chromedp.Flag("force-webrtc-ip-handling-policy", "disable_non_proxied_udp"),
+		chromedp.Flag("dns-prefetch-disable", true),
+		// A runaway page crashes before it fills the machine's memory.
+		chromedp.Flag("js-flags", "--max-old-space-size=512"),
+		// Autofill's requests would look like the page's own. The rest only slow a new tab down.
+		chromedp.Flag("disable-features", "Translate,AutofillServerCommunication,"+
+			"OptimizationHints,MediaRouter,BackForwardCache,WebUIOmniboxPopup,"+
+			"WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,InitialWebUI,PreloadTopChromeWebUI,"+
+			"SpareRendererForSitePerProcess"),
+	)
+	ctx, stopProgram := chromedp.NewExecAllocator(ctx, options...)
 	quiet := func(string, ...any) {}
 	ctx, stopTab := chromedp.NewContext(ctx, chromedp.WithErrorf(quiet), chromedp.WithLogf(quiet))
-	b := &Browser{ctx, func() { stopTab(); stopProgram(); wall.close(); _ = os.RemoveAll(temp) }}
+	b := &Browser{ctx, func() { stopTab(); stopProgram(); blocker.close(); _ = os.RemoveAll(temp) }}
 	if err := chromedp.Do(ctx); err != nil {
 		b.Close()
-		return nil, fmt.Errorf("%s did not start: %w; mend it, or name another browser in %s", program, err, Setting)
+		return nil, fmt.Errorf("%s did not start: %w; fix it, or name another browser in %s",
+			program, err, Setting)
 	}
 	return b, nil
 }

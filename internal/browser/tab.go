@@ -30,7 +30,7 @@ type Tab struct {
 	// Context is for chromedp's actions. Derive one from it to limit their time.
 	Context context.Context
 
-	wall    *wall
+	blocker *blocker
 	close   func()
 	mu      sync.Mutex
 	dialogs []string
@@ -40,23 +40,30 @@ type Tab struct {
 func ParseURL(address string) (*url.URL, error) {
 	u, err := url.Parse(address)
 	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" {
-		return nil, fmt.Errorf("%.100q is no address of a served page; give one such as http://127.0.0.1:8000/", address)
+		return nil, fmt.Errorf("%.100q is not the address of a served page; "+
+			"give one such as http://127.0.0.1:8000/", address)
 	}
 	return u, nil
 }
 
 // Open opens a tab that can reach the host and port of site, and no other.
 func (b *Browser) Open(site *url.URL) (*Tab, error) {
-	wall, err := newWall()
+	blocker, err := newBlocker()
 	if err != nil {
 		return nil, err
 	}
-	own := net.JoinHostPort(site.Hostname(), cmp.Or(site.Port(), map[string]string{"http": "80", "https": "443"}[site.Scheme]))
-	tab, closeTab := chromedp.NewContext(b.ctx, chromedp.WithNewBrowserContext(func(p *target.CreateBrowserContextParams) {
-		p.ProxyServer, p.ProxyBypassList = wall.url, "<-loopback>;"+own
-	}))
+	port := cmp.Or(site.Port(), map[string]string{"http": "80", "https": "443"}[site.Scheme])
+	proxy := func(p *target.CreateBrowserContextParams) {
+		p.ProxyServer = blocker.url
+		p.ProxyBypassList = "<-loopback>;" + net.JoinHostPort(site.Hostname(), port)
+	}
+	tab, closeTab := chromedp.NewContext(b.ctx, chromedp.WithNewBrowserContext(proxy))
 	ctx, end := context.WithCancelCause(tab)
-	t := &Tab{Context: ctx, wall: wall, close: func() { end(nil); closeTab(); wall.close() }}
+	t := &Tab{Context: ctx, blocker: blocker, close: func() {
+		end(nil)
+		closeTab()
+		blocker.close()
+	}}
 	err = chromedp.Do(tab, chromedp.EmulateViewport(Width, Height))
 	if err == nil {
 		err = chromedp.Listen(ctx, func(event any) {
@@ -82,7 +89,8 @@ func (t *Tab) accept(e *page.EventJavascriptDialogOpening) {
 		t.dialogs = append(t.dialogs, fmt.Sprintf("%s: %s", e.Type, e.Message))
 	}
 	t.mu.Unlock()
-	_, _ = chromedp.Call(t.Context, page.HandleJavaScriptDialog, page.HandleJavaScriptDialogParams{Accept: true}) // the tab may be closing
+	accept := page.HandleJavaScriptDialogParams{Accept: true}
+	_, _ = chromedp.Call(t.Context, page.HandleJavaScriptDialog, accept) // the tab may be closing
 }
 
 // Dialogs returns the kind and text of the first dialogs that the page opened.
@@ -94,7 +102,7 @@ func (t *Tab) Dialogs() []string {
 
 // Refused returns what the page has asked of other origins, none of which was
 // sent: a URL for plain HTTP, and a host and port for TLS and sockets.
-func (t *Tab) Refused() []string { return t.wall.list() }
+func (t *Tab) Refused() []string { return t.blocker.list() }
 
 // Close closes the tab, and drops its profile.
 func (t *Tab) Close() { t.close() }

@@ -19,12 +19,12 @@ import (
 
 // events is what the browser has reported of a page, its frames and its workers.
 type events struct {
-	mu         sync.Mutex
-	requests   map[network.RequestID]*request
-	complaints []complaint
-	followed   map[target.ID]bool
-	sockets    bool
-	document   int64 // the status of the first document
+	mu       sync.Mutex
+	requests map[network.RequestID]*request
+	logged   []consoleError
+	followed map[target.ID]bool
+	sockets  bool
+	document int64 // the status of the first document
 }
 
 type request struct {
@@ -33,8 +33,8 @@ type request struct {
 	bytes   int64
 }
 
-// A complaint is an error in the console.
-type complaint struct {
+// A consoleError is an error that the page logged or threw.
+type consoleError struct {
 	text      string
 	url       string // of the request that failed, if one did
 	request   network.RequestID
@@ -46,14 +46,15 @@ func newEvents() *events {
 }
 
 // listen records a tab's events until ctx ends. A worker, or a frame in another
-// process, tells what it has logged so far to whoever attaches to it.
+// process, replays its earlier log when we attach to it.
 func (e *events) listen(ctx context.Context) error {
-	var hear func(event any)
+	var handle func(event any)
 	follow := func(t *target.Info) {
 		if !e.followed[t.TargetID] {
 			e.followed[t.TargetID] = true
 			go func() {
-				child, stop := chromedp.NewContext(ctx, chromedp.WithTargetID(t.TargetID), chromedp.WithListener(hear))
+				child, stop := chromedp.NewContext(ctx, chromedp.WithTargetID(t.TargetID),
+					chromedp.WithListener(handle))
 				defer stop()
 				_ = chromedp.Do(child) // it may have ended already
 				<-child.Done()
@@ -61,7 +62,7 @@ func (e *events) listen(ctx context.Context) error {
 		}
 	}
 	profile := chromedp.FromContext(ctx).BrowserContextID
-	hear = func(event any) {
+	handle = func(event any) {
 		e.mu.Lock()
 		defer e.mu.Unlock()
 		switch ev := event.(type) {
@@ -70,22 +71,24 @@ func (e *events) listen(ctx context.Context) error {
 				follow(t)
 			}
 		case *target.EventTargetCreated:
-			if t := ev.TargetInfo; t.BrowserContextID == profile && strings.HasSuffix(t.Type, "_worker") {
+			if t := ev.TargetInfo; t.BrowserContextID == profile &&
+				strings.HasSuffix(t.Type, "_worker") {
 				follow(t)
 			}
 		default:
-			e.hearNetwork(event)
-			e.hearConsole(event)
+			e.onNetwork(event)
+			e.onConsole(event)
 		}
 	}
-	return chromedp.Listen(ctx, hear)
+	return chromedp.Listen(ctx, handle)
 }
 
-func (e *events) hearNetwork(event any) {
+func (e *events) onNetwork(event any) {
 	find := func(id network.RequestID) *request { return cmp.Or(e.requests[id], &request{}) }
 	switch ev := event.(type) {
 	case *network.EventRequestWillBeSent:
-		if url := ev.Request.URL; strings.HasPrefix(url, "http") && (ev.Type != network.ResourceTypeOther || !isFavicon(url)) {
+		if url := ev.Request.URL; strings.HasPrefix(url, "http") &&
+			(ev.Type != network.ResourceTypeOther || !isFavicon(url)) {
 			// A worker's script has no loader, and its end is reported to the worker.
 			e.requests[ev.RequestID] = &request{open: ev.LoaderID != "", started: time.Now()}
 		}
@@ -112,9 +115,9 @@ func isFavicon(url string) bool {
 	return strings.Count(url, "/") == 3 && strings.HasSuffix(url, "/favicon.ico")
 }
 
-func (e *events) hearConsole(event any) {
+func (e *events) onConsole(event any) {
 	const most = 1000
-	var c complaint
+	var c consoleError
 	switch ev := event.(type) {
 	case *runtime.EventConsoleAPICalled:
 		if ev.Type == "error" || ev.Type == "assert" {
@@ -127,18 +130,20 @@ func (e *events) hearConsole(event any) {
 			c.text += " " + thrown
 		}
 	case *runtime.EventExceptionRevoked: // a rejection that was handled after all
-		e.complaints = slices.DeleteFunc(e.complaints, func(c complaint) bool { return c.exception == ev.ExceptionID })
+		e.logged = slices.DeleteFunc(e.logged, func(c consoleError) bool {
+			return c.exception == ev.ExceptionID
+		})
 	case *log.EventEntryAdded:
 		entry := ev.Entry
-		if entry.Level == "error" && entry.Source != "worker" { // a worker is heard directly
+		if entry.Level == "error" && entry.Source != "worker" { // a worker reports its own
 			c.text = entry.Text
 			if strings.HasPrefix(entry.Text, "Failed to load resource") {
 				c.url, c.request = entry.URL, entry.NetworkRequestID
 			}
 		}
 	}
-	if c.text != "" && len(e.complaints) < most {
-		e.complaints = append(e.complaints, c)
+	if c.text != "" && len(e.logged) < most {
+		e.logged = append(e.logged, c)
 	}
 }
 
@@ -159,14 +164,16 @@ func words(values ...*runtime.RemoteObject) string {
 	return strings.Join(all, " ")
 }
 
-// errors returns the complaints, less those of the browser's own favicon request.
-func (e *events) errors() []complaint {
+// errors returns the console's errors, except those of the browser's own favicon request.
+func (e *events) errors() []consoleError {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	return slices.DeleteFunc(slices.Clone(e.complaints), func(c complaint) bool { return isFavicon(c.url) && e.requests[c.request] == nil })
+	return slices.DeleteFunc(slices.Clone(e.logged), func(c consoleError) bool {
+		return isFavicon(c.url) && e.requests[c.request] == nil
+	})
 }
 
-// busy reports whether a request is open, other than one that is held open.
+// busy reports whether a request is open, other than a long-lived one.
 func (e *events) busy() bool {
 	e.mu.Lock()
 	defer e.mu.Unlock()

@@ -94,13 +94,17 @@ type run struct {
 	tour       *tour     // which console and third-party share
 }
 
-// all runs the floors that click last, since a click may change the server.
+// all runs the floors. Those that click come last, since a click may change the server.
 func (r *run) all() (results []Result) {
-	r.Timeout, r.Tolerance = cmp.Or(r.Timeout, DefaultTimeout), cmp.Or(r.Tolerance, DefaultTolerance)
+	r.Timeout = cmp.Or(r.Timeout, DefaultTimeout)
+	r.Tolerance = cmp.Or(r.Tolerance, DefaultTolerance)
 	for _, floor := range []struct {
 		name  Name
 		check func() (Result, error)
-	}{{Weight, r.weight}, {Repeatable, r.repeatable}, {Keyboard, r.keyboard}, {Console, r.console}, {ThirdParty, r.thirdParty}} {
+	}{
+		{Weight, r.weight}, {Repeatable, r.repeatable}, {Keyboard, r.keyboard},
+		{Console, r.console}, {ThirdParty, r.thirdParty},
+	} {
 		if len(r.Only) > 0 && !slices.Contains(r.Only, floor.name) {
 			continue
 		}
@@ -115,7 +119,9 @@ func (r *run) all() (results []Result) {
 		result.Name, result.Evidence = floor.name, plain.Clip(plain.Line(result.Evidence), 300)
 		results = append(results, result)
 	}
-	slices.SortFunc(results, func(a, b Result) int { return slices.Index(Names(), a.Name) - slices.Index(Names(), b.Name) })
+	slices.SortFunc(results, func(a, b Result) int {
+		return slices.Index(Names(), a.Name) - slices.Index(Names(), b.Name)
+	})
 	return results
 }
 

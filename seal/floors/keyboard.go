@@ -36,11 +36,12 @@ func (r *run) keyboard() (Result, error) {
 	if missed := ask[[]string](v, "unreached()"); len(missed) > 0 {
 		return fail("Tab does not reach what reacts to a click: %s", few(missed)), v.err
 	}
-	return pass("Tab reaches everything that reacts to a click, in %s, with no trap", plain.Count(stops, "stop")), v.err
+	return pass("Tab reaches everything that reacts to a click, in %s, with no trap",
+		plain.Count(stops, "stop")), v.err
 }
 
 // walk presses Tab from one end of the page to the other. It is trapped if it
-// goes round in a circle that Escape does not open.
+// keeps returning to the same elements, even after Escape.
 func (v *visit) walk(back bool) (stops int, trap string) {
 	const shift, tab, escape, endless = 8, 9, 27, 1000
 	key := input.DispatchKeyEventParams{Key: "Tab", Code: "Tab", WindowsVirtualKeyCode: tab}
@@ -65,7 +66,8 @@ func (v *visit) walk(back bool) (stops int, trap string) {
 			}
 			return stops, trap
 		default:
-			v.press(input.DispatchKeyEventParams{Key: "Escape", Code: "Escape", WindowsVirtualKeyCode: escape})
+			v.press(input.DispatchKeyEventParams{Key: "Escape", Code: "Escape",
+				WindowsVirtualKeyCode: escape})
 			stale, escaped = 0, true
 		}
 	}

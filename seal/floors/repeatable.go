@@ -91,7 +91,8 @@ func (r *run) repeatable() (Result, error) {
 	if difference != "" {
 		return fail("two loads differ %s: %s", when, difference), cmp.Or(a.err, b.err)
 	}
-	return pass("two loads showed the same through %s", plain.Count(steps, "step")), cmp.Or(a.err, b.err)
+	return pass("two loads showed the same through %s", plain.Count(steps, "step")),
+		cmp.Or(a.err, b.err)
 }
 
 // compare reads both loads until they agree, or else says where they do not.
@@ -114,7 +115,8 @@ func compare(a, b *visit, patience time.Duration) string {
 		case it.Look:
 			return it.What
 		default:
-			return it.What + " is " + show(first.now(it.Place)) + ", then " + show(second.now(it.Place))
+			return it.What + " is " + show(first.now(it.Place)) + ", then " +
+				show(second.now(it.Place))
 		}
 	}
 	return ""

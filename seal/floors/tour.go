@@ -12,12 +12,12 @@ import (
 	"ratchet/internal/plain"
 )
 
-// A tour is what came of loading the page, using its controls and leaving it.
+// A tour is the result of loading the page, using its controls and leaving it.
 type tour struct {
-	steps      int
-	complaints []complaint
-	refused    []string
-	err        error
+	steps   int
+	logged  []consoleError
+	refused []string
+	err     error
 }
 
 func (r *run) takeTour() *tour {
@@ -35,10 +35,10 @@ func (r *run) takeTour() *tour {
 		}
 		if round == 0 || t.steps > before {
 			ask[bool](v, "scroll()")
-			v.linger()
+			v.finalWait()
 		}
 	}
-	t.complaints, t.refused = v.events.errors(), ask[[]string](v, "departures()")
+	t.logged, t.refused = v.events.errors(), ask[[]string](v, "departures()")
 	if v.err == nil { // leave, for what the page sends as it goes
 		_, err := chromedp.Call(v.ctx, page.Navigate, page.NavigateParams{URL: "about:blank"})
 		v.check(err)
@@ -52,24 +52,26 @@ func (r *run) takeTour() *tour {
 func (r *run) console() (Result, error) {
 	t := r.takeTour()
 	var found []string
-	for _, c := range t.complaints {
+	for _, c := range t.logged {
 		if c.causedBy(t.refused, r.site) {
 			continue
 		}
 		if c.url != "" {
 			c.text = address(c.url) + strings.TrimPrefix(c.text, "Failed to load resource")
 		}
-		found = append(found, plain.Clip(strings.ReplaceAll(c.text, r.site.Scheme+"://"+r.site.Host, ""), 140))
+		origin := r.site.Scheme + "://" + r.site.Host
+		found = append(found, plain.Clip(strings.ReplaceAll(c.text, origin, ""), 140))
 	}
 	if len(found) > 0 {
 		return fail("%s", few(found)), t.err
 	}
-	return pass("no errors or failed requests in a load and %s", plain.Count(t.steps, "step")), t.err
+	steps := plain.Count(t.steps, "step")
+	return pass("no errors or failed requests in a load and %s", steps), t.err
 }
 
-// causedBy reports whether the complaint is only that a request for another
-// origin was blocked, which is the third-party floor's business.
-func (c complaint) causedBy(refused []string, site *url.URL) bool {
+// causedBy reports whether the error is only about a blocked request to
+// another origin, which the third-party floor reports.
+func (c consoleError) causedBy(refused []string, site *url.URL) bool {
 	if failed, err := url.Parse(c.url); err == nil && c.url != "" {
 		return failed.Host != "" && !strings.EqualFold(failed.Host, site.Host) && len(refused) > 0
 	}
@@ -77,7 +79,8 @@ func (c complaint) causedBy(refused []string, site *url.URL) bool {
 		if u, err := url.Parse(other); err == nil && u.Host != "" {
 			other = u.Host
 		}
-		return strings.Contains(c.text, "//"+strings.TrimSuffix(strings.TrimSuffix(other, ":443"), ":80")) ||
+		other = strings.TrimSuffix(strings.TrimSuffix(other, ":443"), ":80")
+		return strings.Contains(c.text, "//"+other) ||
 			strings.Contains(c.text, "Failed to fetch") || strings.Contains(c.text, "NetworkError")
 	})
 }
@@ -87,7 +90,8 @@ func (r *run) thirdParty() (Result, error) {
 	if len(t.refused) > 0 {
 		return fail("blocked on the way to another origin: %s", few(addresses(t.refused))), t.err
 	}
-	return pass("no request to another origin in a load and %s", plain.Count(t.steps, "step")), t.err
+	steps := plain.Count(t.steps, "step")
+	return pass("no request to another origin in a load and %s", steps), t.err
 }
 
 // address drops a URL's query, which often changes from run to run.

@@ -35,8 +35,8 @@ const (
 	maxSteps = 60
 )
 
-// A visit is one load of the page, in a fresh profile. Its first error sticks,
-// and makes every later action do nothing.
+// A visit is one load of the page, in a fresh profile. After its first
+// error, every later action does nothing.
 type visit struct {
 	*run
 	tab    *browser.Tab
@@ -61,13 +61,17 @@ func (r *run) open(setup string) *visit {
 	v.ctx, v.cancel = context.WithDeadline(v.tab.Context, r.deadline)
 	first := time.Until(r.deadline) > r.Timeout/2
 	v.check(v.events.listen(v.ctx))
-	source := strings.Join([]string{"(() => {", watchJS, stepsJS, contentJS, keyboardJS, setup, "})()"}, "\n")
-	_, err := chromedp.Call(v.ctx, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: source})
+	parts := []string{"(() => {", watchJS, stepsJS, contentJS, keyboardJS, setup, "})()"}
+	source := strings.Join(parts, "\n")
+	_, err := chromedp.Call(v.ctx, page.AddScriptToEvaluateOnNewDocument,
+		page.AddScriptToEvaluateOnNewDocumentParams{Source: source})
 	v.check(err)
-	_, err = chromedp.Call(v.ctx, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true})
+	_, err = chromedp.Call(v.ctx, emulation.SetFocusEmulationEnabled,
+		emulation.SetFocusEmulationEnabledParams{Enabled: true})
 	v.check(err)
 	if v.err != nil {
-		v.err = fmt.Errorf("the browser had no tab ready within %v; try again, or allow more time", r.Timeout)
+		v.err = fmt.Errorf("the browser had no tab ready within %v; try again, or allow more time",
+			r.Timeout)
 		return v
 	}
 	v.load()
@@ -83,17 +87,21 @@ func (v *visit) load() {
 	case status >= 400:
 		v.err = fault{fmt.Sprintf("the server answered with status %d", status), Console}
 	case went.ErrorText != "" && len(v.tab.Refused()) > 0:
-		v.err = fault{"the page redirects to another origin: " + few(addresses(v.tab.Refused())), ThirdParty}
+		v.err = fault{"the page redirects to another origin: " + few(addresses(v.tab.Refused())),
+			ThirdParty}
 	case went.ErrorText != "":
-		v.err = fmt.Errorf("the server gave no page (%s); see that it runs at that address", went.ErrorText)
+		v.err = fmt.Errorf("the server gave no page (%s); see that it runs at that address",
+			went.ErrorText)
 	case status == 0 && errors.Is(v.ctx.Err(), context.DeadlineExceeded):
 		v.err = fmt.Errorf("the server did not answer within %v; see that it runs, or allow more time", v.Timeout)
 	default:
 		v.check(err)
 	}
 	for v.err == nil && ask[int](v, "loadTime()") == 0 {
-		if v.sleep(poll); v.err != nil && v.events.busy() && errors.Is(v.ctx.Err(), context.DeadlineExceeded) {
-			v.err = fault{text: fmt.Sprintf("the page hangs: it did not finish loading within %v", v.Timeout)}
+		v.sleep(poll)
+		if v.err != nil && v.events.busy() && errors.Is(v.ctx.Err(), context.DeadlineExceeded) {
+			v.err = fault{text: fmt.Sprintf("the page hangs: it did not finish loading within %v",
+				v.Timeout)}
 		}
 	}
 }
@@ -105,7 +113,7 @@ func (v *visit) close() {
 	}
 }
 
-// check keeps the first error, in the terms of what the page did.
+// check keeps the first error, worded as what the page did.
 func (v *visit) check(err error) {
 	const manyDialogs = 10
 	switch cause := context.Cause(v.ctx); {
@@ -115,7 +123,8 @@ func (v *visit) check(err error) {
 	case !errors.Is(cause, context.DeadlineExceeded):
 		v.err = fmt.Errorf("the browser could not examine the page: %w", err)
 	case len(v.tab.Dialogs()) >= manyDialogs:
-		v.err = fault{text: fmt.Sprintf("the page hangs: it was still opening dialogs after %v", v.Timeout)}
+		v.err = fault{text: fmt.Sprintf("the page hangs: it was still opening dialogs after %v",
+			v.Timeout)}
 	default:
 		v.err = fault{text: fmt.Sprintf("the page hangs: timed out after %v", v.Timeout)}
 	}
@@ -136,10 +145,12 @@ func (v *visit) sleep(d time.Duration) {
 // as it does when the page is moving to another document.
 func ask[T any](v *visit, call string) (answer T) {
 	const tries = 40
+	asUser := func(p *runtime.EvaluateParams) {
+		p.UserGesture = new(strings.HasPrefix(call, "step"))
+	}
 	for try := 1; v.err == nil; try++ {
-		got, err := chromedp.Run(v.ctx, chromedp.Evaluate[T]("__floors."+call, chromedp.EvalAwaitPromise, func(p *runtime.EvaluateParams) {
-			p.UserGesture = new(strings.HasPrefix(call, "step"))
-		}))
+		got, err := chromedp.Run(v.ctx,
+			chromedp.Evaluate[T]("__floors."+call, chromedp.EvalAwaitPromise, asUser))
 		if err == nil {
 			return got
 		}
@@ -155,15 +166,16 @@ func ask[T any](v *visit, call string) (answer T) {
 func (v *visit) settle(limit time.Duration) {
 	end := time.Now().Add(v.spare(limit))
 	for calm := 0; v.err == nil && calm < 2 && time.Now().Before(end); calm++ {
-		if v.sleep(poll); ask[bool](v, fmt.Sprintf("due(%d)", time.Until(end).Milliseconds())) || v.events.busy() {
+		v.sleep(poll)
+		if ask[bool](v, fmt.Sprintf("due(%d)", time.Until(end).Milliseconds())) || v.events.busy() {
 			calm = -1
 		}
 	}
 }
 
-// linger is the wait before a verdict. It is longer for a page with work whose
+// finalWait is the wait before a verdict. It is longer for a page with work whose
 // end cannot be seen: workers, sockets and repeating timers.
-func (v *visit) linger() {
+func (v *visit) finalWait() {
 	start := time.Now()
 	v.settle(longWait)
 	least := 200 * time.Millisecond

@@ -17,7 +17,7 @@ import (
 	"ratchet/internal/plain"
 )
 
-// A Result is what a plan made of one page.
+// A Result is what a plan captured from one page.
 type Result struct {
 	Version jsonx.V1  `json:"version"`
 	Steps   []Outcome `json:"steps"`
@@ -36,7 +36,7 @@ type Outcome struct {
 }
 
 // Run takes the page at site through a plan, in a browser of its own. Each step
-// has limit to end in. A step that fails is part of the result, and the next is
+// must end within limit. A step that fails is part of the result, and the next is
 // tried, unless the page has hung or crashed. An error means that nothing was
 // found out about the page.
 func Run(ctx context.Context, site *url.URL, plan Plan, limit time.Duration) (*Result, error) {
@@ -60,7 +60,7 @@ func Run(ctx context.Context, site *url.URL, plan Plan, limit time.Duration) (*R
 		outcome := Outcome{Step: s.String()}
 		if err != nil {
 			outcome.Failed = plain.Clip(plain.Squeeze(err.Error()), 300)
-			data = v.standIn(s, outcome.Failed)
+			data = v.placeholder(s, outcome.Failed)
 		}
 		if result.Steps = append(result.Steps, outcome); s.file() != "" {
 			result.Tree[s.file()] = files.File{Data: data}
@@ -70,14 +70,15 @@ func Run(ctx context.Context, site *url.URL, plan Plan, limit time.Duration) (*R
 		return nil, errors.New("the capture was interrupted; run it again")
 	}
 	result.Dialogs, result.Refused = tab.Dialogs(), slices.Sorted(slices.Values(tab.Refused()))
-	result.Tree[plan.logFile()] = files.File{Data: []byte(strings.Join(result.Lines(), "\n") + "\n")}
+	log := strings.Join(result.Lines(), "\n") + "\n"
+	result.Tree[plan.logFile()] = files.File{Data: []byte(log)}
 	result.Files = result.Tree.Names()
 	return result, nil
 }
 
-// standIn returns the file of a step that failed: the reason for a text, and for
+// placeholder returns the file of a step that failed: the reason for a text, and for
 // a screenshot whatever the page shows, or else a blank.
-func (v *visit) standIn(s Step, reason string) []byte {
+func (v *visit) placeholder(s Step, reason string) []byte {
 	if s.Do != Screenshot {
 		return []byte("This could not be read: " + reason + ".\n")
 	}
@@ -100,7 +101,8 @@ func (r *Result) Lines() (lines []string) {
 		lines = append(lines, fmt.Sprintf("a dialog was accepted: %.300q", dialog))
 	}
 	for _, address := range r.Refused[:min(len(r.Refused), 20)] {
-		lines = append(lines, fmt.Sprintf("a request to another origin was blocked: %.300q", address))
+		lines = append(lines,
+			fmt.Sprintf("a request to another origin was blocked: %.300q", address))
 	}
 	return lines
 }

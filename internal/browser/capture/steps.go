@@ -1,5 +1,5 @@
 // Package capture takes a served page through a list of steps in a browser, and
-// returns screenshots and text that can be laid beside another page's. Start
+// returns screenshots and text that can be compared with another page's. Start
 // with [Parse] and [Run].
 package capture
 
@@ -118,7 +118,8 @@ func (s Step) check() error {
 		return err
 	}
 	if u, err := url.Parse(s.Path); err != nil || u.Scheme != "" || u.Host != "" {
-		return fmt.Errorf(`%.100q is no path on the page's own server; give one such as "/about"`, s.Path)
+		return fmt.Errorf(`%.100q is not a path on the page's server; give one such as "/about"`,
+			s.Path)
 	}
 	return nil
 }
@@ -143,7 +144,10 @@ func (s Step) String() string {
 	return strings.TrimSpace(strings.Join(append(words, s.file()), " "))
 }
 
-var modifiers = map[string]kb.Modifier{"shift": kb.ModifierShift, "ctrl": kb.ModifierCtrl, "alt": kb.ModifierAlt, "meta": kb.ModifierMeta}
+var modifiers = map[string]kb.Modifier{
+	"shift": kb.ModifierShift, "ctrl": kb.ModifierCtrl,
+	"alt": kb.ModifierAlt, "meta": kb.ModifierMeta,
+}
 
 // parseKey reads a key such as "a", "Enter" or "Shift+Tab".
 func parseKey(name string) (key string, held []kb.Modifier, err error) {
@@ -163,5 +167,6 @@ func parseKey(name string) (key string, held []kb.Modifier, err error) {
 			return string(r), held, nil
 		}
 	}
-	return "", nil, fmt.Errorf("there is no key %.40q; give one character, or a name such as Enter, Escape, Space, ArrowDown or Shift+Tab", name)
+	return "", nil, fmt.Errorf("there is no key %.40q; give one character, or a name such as "+
+		"Enter, Escape, Space, ArrowDown or Shift+Tab", name)
 }

@@ -44,7 +44,8 @@ type visit struct {
 func (v *visit) warm() error {
 	ctx, cancel := context.WithTimeout(v.tab.Context, time.Minute)
 	defer cancel()
-	if _, err := chromedp.Run(ctx, chromedp.Evaluate[string](`document.documentElement.innerHTML = "<h1>a</h1><button>b</button><pre>c</pre>"`)); err != nil {
+	const draw = `document.documentElement.innerHTML = "<h1>a</h1><button>b</button><pre>c</pre>"`
+	if _, err := chromedp.Run(ctx, chromedp.Evaluate[string](draw)); err != nil {
 		return err
 	}
 	if _, err := chromedp.Run(ctx, chromedp.CaptureScreenshot()); err != nil {
@@ -149,14 +150,15 @@ func inPage[T any](ctx context.Context, call string) (T, error) {
 	return chromedp.Run(ctx, chromedp.Evaluate[T](pageScript+"."+call, chromedp.EvalAwaitPromise))
 }
 
-// find gives a target a third of the step's time to appear, and a wait's twice that.
+// find waits for a target for a third of the step's time, or two thirds in a wait step.
 func (v *visit) find(ctx context.Context, s Step) (element, error) {
 	patience := v.limit / 3
 	if s.Do == Wait {
 		patience *= 2
 	}
 	for until := time.Now().Add(patience); ; time.Sleep(poll) {
-		at, err := inPage[element](ctx, fmt.Sprintf("find(%s)", jsonx.EncodeLine(s))) // which fails between two pages
+		// This fails while the tab is between two pages.
+		at, err := inPage[element](ctx, fmt.Sprintf("find(%s)", jsonx.EncodeLine(s)))
 		if err == nil && at.Missing != "" {
 			err = errors.New(at.Missing)
 		}
@@ -166,7 +168,7 @@ func (v *visit) find(ctx context.Context, s Step) (element, error) {
 	}
 }
 
-// settle waits for what a step has set going: a new page, or requests. One that
+// settle waits for what a step has started: a new page, or requests. One that
 // stays open, as a stream does, is waited for only once.
 func (v *visit) settle(ctx context.Context) error {
 	for until := time.Now().Add(min(quietTime, v.limit/3)); ; time.Sleep(poll) {
@@ -185,7 +187,8 @@ func (v *visit) settle(ctx context.Context) error {
 // in a row agree or it has taken four.
 func screenshot(ctx context.Context, part *page.Viewport) ([]byte, error) {
 	if part != nil {
-		part.Width, part.Height, part.Scale = min(part.Width, 2*browser.Width), min(part.Height, tallest), 1
+		part.Width, part.Height = min(part.Width, 2*browser.Width), min(part.Height, tallest)
+		part.Scale = 1
 	}
 	var last []byte
 	for range 4 {

@@ -8,9 +8,9 @@ import (
 	"time"
 )
 
-// A wall is a proxy that passes nothing on. Every request for another origin is
+// A blocker is a proxy that passes nothing on. Every request for another origin is
 // sent to it, from whichever frame, worker or socket, so none can be missed.
-type wall struct {
+type blocker struct {
 	url    string
 	server *http.Server
 
@@ -18,18 +18,18 @@ type wall struct {
 	refused []string
 }
 
-func newWall() (*wall, error) {
+func newBlocker() (*blocker, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, err
 	}
-	w := &wall{url: "http://" + listener.Addr().String()}
+	w := &blocker{url: "http://" + listener.Addr().String()}
 	w.server = &http.Server{Handler: w, ReadHeaderTimeout: time.Minute}
 	go func() { _ = w.server.Serve(listener) }() // until it is closed
 	return w, nil
 }
 
-func (w *wall) ServeHTTP(_ http.ResponseWriter, r *http.Request) {
+func (w *blocker) ServeHTTP(_ http.ResponseWriter, r *http.Request) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if !slices.Contains(w.refused, r.RequestURI) {
@@ -38,10 +38,10 @@ func (w *wall) ServeHTTP(_ http.ResponseWriter, r *http.Request) {
 	panic(http.ErrAbortHandler) // which hangs up: the page sees a network that is down
 }
 
-func (w *wall) list() []string {
+func (w *blocker) list() []string {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return slices.Clone(w.refused)
 }
 
-func (w *wall) close() { _ = w.server.Close() }
+func (w *blocker) close() { _ = w.server.Close() }
