@@ -29,7 +29,7 @@ func TestBadSteps(t *testing.T) {
 		`{"do": "wait"}`:                      "takes one of",
 		`{"do": "type"}`:                      "'value'",
 		`{"do": "key", "key": "Ctrl+Entre"}`:  `no key "Entre"`,
-		`{"do": "open", "path": "file:///a"}`: "no path on the page's own server",
+		`{"do": "open", "path": "file:///a"}`: "not a path on the page's server",
 		`{"do": "read", "name": "../a"}`:      "must be a name",
 		`{"do": "read", "name": "Steps"}`:     "written twice",
 	} {
