@@ -16,11 +16,11 @@ var tarOptions = program{
 }
 
 func (c *call) tar() {
-	c.args = dashed(c.args)
+	c.args = addDashes(c.args)
 	c.parseAs(&tarOptions)
 	c.followOptions(&tarOptions)
 	archive := cmp.Or(c.value("-f --file"), "-")
-	here := c.pinned()
+	here := c.clone()
 	for _, dir := range c.all("-C --directory") {
 		here.s.dir = here.path(dir, true)
 	}
@@ -37,7 +37,7 @@ func (c *call) tar() {
 		if !c.has("-c --create") || c.has("-T --files-from --transform --xform -h") || len(c.all("-C --directory")) > 1 {
 			members = nil
 		}
-		c.store(archive, members)
+		c.writeArchive(archive, members)
 		if c.has("--remove-files") {
 			here.use(removes, true)
 		}
@@ -49,8 +49,8 @@ func (c *call) tar() {
 	}
 }
 
-// dashed turns `czf a.tgz` into `-c -z -f a.tgz`.
-func dashed(args []string) []string {
+// addDashes turns `czf a.tgz` into `-c -z -f a.tgz`.
+func addDashes(args []string) []string {
 	if len(args) == 0 || strings.HasPrefix(args[0], "-") {
 		return args
 	}
@@ -68,7 +68,7 @@ func dashed(args []string) []string {
 // pack records the reading of an archive's sources, and returns its members.
 func (c *call) pack(names []string, recursive bool) func() []string {
 	c.search(names, recursive && len(names) > 0)
-	here := c.pinned()
+	here := c.clone()
 	return func() (members []string) {
 		for _, name := range names {
 			switch k := here.node(name, false).kind; {
@@ -89,9 +89,9 @@ func (c *call) pack(names []string, recursive bool) func() []string {
 	}
 }
 
-// store records the writing of an archive, and remembers what is in it for an
+// writeArchive records the writing of an archive, and remembers what is in it for an
 // extraction later in the line.
-func (c *call) store(archive string, members func() []string) {
+func (c *call) writeArchive(archive string, members func() []string) {
 	content := lazy(func() text {
 		if members == nil {
 			return unknownText
@@ -125,14 +125,14 @@ func (c *call) members(archive string, list ...string) []string {
 // unpack records the writing of an archive's members, or of the wanted ones,
 // into the call's folder.
 func (c *call) unpack(members, wanted []string, strip int) {
-	c.doubt() // any of them may be a link
+	c.markUnsure() // any of them may be a link
 	c.s.status = likely
 	if len(members) == 0 || len(members) > maxEntries {
 		if len(wanted) == 0 || strip > 0 || strings.ContainsAny(strings.Join(wanted, ""), "*?[") {
 			wanted = []string{"."}
 		}
 		for _, name := range wanted {
-			c.fill(name)
+			c.writeBelow(name)
 		}
 		return
 	}
@@ -177,7 +177,7 @@ func (c *call) zip() {
 		members = nil
 	}
 	if !c.has("-O --out --output-file") && !slices.Contains(c.args, "-sf") {
-		c.store(archive, members)
+		c.writeArchive(archive, members)
 	}
 	if c.has("-m --move") {
 		c.operands = names
@@ -219,7 +219,7 @@ func (c *call) compress() {
 	}
 	for _, name := range c.operands {
 		if c.node(name, true).kind == folder && c.has("-r --recursive") {
-			c.fill(name)
+			c.writeBelow(name)
 			continue
 		}
 		out := name + suffix

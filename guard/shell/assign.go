@@ -48,7 +48,7 @@ func (r *reader) setVariable(s *state, name string, value expand.Variable) {
 	switch {
 	case name == "CDPATH", name == "GLOBIGNORE", name == "BASH_ENV", name == "PWD", unknown(name),
 		name == "GIT_DIR", name == "GIT_WORK_TREE", name == "TAR_OPTIONS":
-		r.doubt() // these change what later commands mean
+		r.markUnsure() // these change what later commands mean
 	case strings.HasPrefix(name, "GIT_CONFIG") && namesHooksPath(value.Str):
 		r.SkipsHooks = hooksPath
 	}
@@ -106,7 +106,7 @@ func (r *reader) declareOne(s *state, variant, flags string, as *syntax.Assign) 
 	has := func(letters string) bool { return strings.ContainsAny(flags, letters) }
 	local := variant != "export" && variant != "readonly" && !has("gpf")
 	if local {
-		s.hidden = s.save(s.hidden, name)
+		s.shadowed = s.save(s.shadowed, name)
 	}
 	switch {
 	case has("A"):
@@ -117,7 +117,7 @@ func (r *reader) declareOne(s *state, variant, flags string, as *syntax.Assign) 
 	if !as.Naked {
 		r.assign(s, as)
 	}
-	v := named(s.vars, name)
+	v := findVar(s.vars, name)
 	if v == nil {
 		return
 	}

@@ -63,7 +63,7 @@ func (c *call) printField(tokens, names []string) {
 		return
 	}
 	c.filter(names, func(t *text, lines []string) []string {
-		t.loose = t.loose || open > 0
+		t.superset = t.superset || open > 0
 		for i, line := range lines {
 			fields := strings.Fields(line)
 			if sep != "" {

@@ -25,7 +25,7 @@ func (c *call) builtin() bool {
 	case "command", "builtin", "exec":
 		c.delegate()
 	case "exit", "return", "break", "continue":
-		c.leaveBy()
+		c.startJump()
 	case "set", "shopt", "shift":
 		c.configure()
 	case "unset":
@@ -42,7 +42,7 @@ func (c *call) builtin() bool {
 	case "printf":
 		c.printf()
 	case "getopts", "alias", "enable", "hash":
-		c.doubt()
+		c.markUnsure()
 		c.s.status = either
 	default:
 		return false
@@ -65,9 +65,9 @@ func (c *call) changeDir() {
 	case c.name != "cd" && (to == "" || to[0] == '+' || len(c.args) > 1):
 		to = anything
 	case to == "-":
-		to = c.folderIn("OLDPWD")
+		to = c.folderVar("OLDPWD")
 	case len(c.operands) == 0:
-		to = c.folderIn("HOME")
+		to = c.folderVar("HOME")
 	case len(c.operands) > 1:
 		c.guess()
 	}
@@ -126,7 +126,7 @@ func (c *call) delegate() {
 	}
 }
 
-func (c *call) leaveBy() {
+func (c *call) startJump() {
 	n, err := strconv.Atoi(strings.Join(c.args, " "))
 	switch c.name {
 	case "break":
@@ -180,7 +180,7 @@ func (c *call) configure() {
 			}
 		}
 		if slices.ContainsFunc(c.operands, func(name string) bool { return listed("lastpipe nocasematch cdable_vars", name) }) {
-			c.doubt()
+			c.markUnsure()
 		}
 		s.status = either
 	}
@@ -210,7 +210,7 @@ func (c *call) readLine() {
 	}
 	in := c.stdin().read()
 	line, _, ended := strings.Cut(in.s, c.delimiter())
-	if in.loose {
+	if in.superset {
 		c.guess()
 	}
 	if !in.known() || !c.only("-a -d -r -p -s") {
@@ -246,7 +246,7 @@ func (c *call) delimiter() string {
 func (c *call) readLines() {
 	c.parseAs(&program{values: "-d -n -O -s -u -C -c"})
 	in := c.stdin().read()
-	if in.loose {
+	if in.superset {
 		c.guess()
 	}
 	if !c.only("-t -d") {

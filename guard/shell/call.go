@@ -65,12 +65,12 @@ func (r *reader) run(s state, argv []string) []state {
 
 func (r *reader) function(s state, f *syntax.FuncDecl, args []string) []state {
 	inner := s
-	inner.args, inner.hidden, inner.loops, inner.inFunction = args, nil, 0, true
+	inner.args, inner.shadowed, inner.loops, inner.inFunction = args, nil, 0, true
 	after := r.stmt(inner, f.Body)
 	for i := range after {
 		a := &after[i]
-		a.restore(a.hidden)
-		a.args, a.hidden, a.loops, a.inFunction = s.args, s.hidden, s.loops, s.inFunction
+		a.restore(a.shadowed)
+		a.args, a.shadowed, a.loops, a.inFunction = s.args, s.shadowed, s.loops, s.inFunction
 		if a.jump.kind != exiting {
 			a.jump = jump{}
 		}
@@ -116,10 +116,10 @@ func (r *reader) spawn(s state, argv []string) status {
 		c.name = argv[0]
 		c.opaque()
 	default:
-		if !installed || named(s.vars, "PATH") != nil {
-			r.doubt()
+		if !installed || findVar(s.vars, "PATH") != nil {
+			r.markUnsure()
 		}
-		c.as(p)
+		c.readAs(p)
 	}
 	if !c.printed {
 		c.print(anything)
@@ -153,8 +153,8 @@ func (c *call) opaque() {
 	}
 }
 
-// folderIn returns the folder that a variable names, which is unknown if it is empty.
-func (c *call) folderIn(name string) string {
+// folderVar returns the folder that a variable names, which is unknown if it is empty.
+func (c *call) folderVar(name string) string {
 	v, _ := c.s.get(c.disk, name)
 	return cmp.Or(v.Str, anything)
 }

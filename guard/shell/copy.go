@@ -47,7 +47,7 @@ func (c *call) pairs(intoLinks bool) []pair {
 
 func (c *call) backUp(name string) {
 	if c.has("-b --backup -S") && c.node(name, false).kind != absent {
-		c.doubt() // the name depends on the environment
+		c.markUnsure() // the name depends on the environment
 		c.replace(name + cmp.Or(c.value("-S --suffix"), "~"))
 	}
 }
@@ -69,43 +69,43 @@ func (k copier) copy(p pair) {
 		k.guess()
 	case source.kind == folder:
 		k.look(p.from, Existing)
-		k.tree(from, p.to)
+		k.copyTree(from, p.to)
 	case k.recursive && source.kind == absent && (unknown(from) || k.guessed):
 		k.look(p.from, Existing)
-		k.doubt() // it may be a folder by then
-		k.one(from, source, p.to)
+		k.markUnsure() // it may be a folder by then
+		k.copyFile(from, source, p.to)
 	default:
 		k.look(p.from, Itself)
-		k.one(from, source, p.to)
+		k.copyFile(from, source, p.to)
 	}
 }
 
-func (k copier) one(from string, source *node, to string) {
-	if device(to) && k.through {
+func (k copier) copyFile(from string, source *node, to string) {
+	if isDevice(to) && k.through {
 		return
 	}
 	e := Effect{Op: Write, Path: k.path(to, k.through && source.kind != link), From: from}
 	switch {
 	case source.kind == link:
-		if k.note(e) {
+		if k.record(e) {
 			k.disk.put(e.Path, node{kind: link, target: source.target, maybe: true})
 		}
 	case k.through && source.kind == file && !k.has("-n -u -i"):
 		k.writeReal(e, k.disk.content(from))
 	case k.through:
 		k.writeReal(e, nil)
-	case k.note(e):
-		k.disk.put(e.Path, node{kind: file, content: k.disk.content(from), twin: source.twin, maybe: true})
+	case k.record(e):
+		k.disk.put(e.Path, node{kind: file, content: k.disk.content(from), hardLink: source.hardLink, maybe: true})
 		if source.info != nil && hardLinked(source.info) {
-			k.doubt()
+			k.markUnsure()
 		}
 	}
 }
 
-func (k copier) tree(from, to string) {
+func (k copier) copyTree(from, to string) {
 	dest := k.path(to, true)
 	if strings.Contains(dest, anything) {
-		k.note(Effect{Op: Write, Path: dest})
+		k.record(Effect{Op: Write, Path: dest})
 		return
 	}
 	if k.disk.at(dest).kind != folder && k.node(to, false).kind == link {
@@ -131,17 +131,17 @@ func (k copier) tree(from, to string) {
 		case it.kind == folder:
 			k.mkdir(dest+"/"+it.rel, true)
 		case it.kind == link && !k.keepLinks:
-			k.doubt() // it may lead to a folder
+			k.markUnsure() // it may lead to a folder
 			fallthrough
 		default:
-			k.one(source, k.disk.at(source), dest+"/"+it.rel)
+			k.copyFile(source, k.disk.at(source), dest+"/"+it.rel)
 		}
 	}
 }
 
 func (c *call) cp() {
 	if c.has("-l --link -s --symbolic-link") {
-		c.doubt()
+		c.markUnsure()
 	}
 	k := copier{call: c, recursive: c.has("-r -R -a --recursive --archive"), through: !c.has("--remove-destination")}
 	k.keepLinks = (k.recursive || c.has("-P -d --no-dereference")) && !c.has("-L -H --dereference")
@@ -197,16 +197,16 @@ func (c *call) ln() {
 			made.target = source.target
 		default:
 			c.look(p.from, Itself)
-			made = node{kind: file, twin: c.path(p.from, false), maybe: true}
+			made = node{kind: file, hardLink: c.path(p.from, false), maybe: true}
 		}
-		if to := c.path(p.to, false); c.note(Effect{Op: Write, Path: to}) {
+		if to := c.path(p.to, false); c.record(Effect{Op: Write, Path: to}) {
 			c.disk.put(to, made)
 		}
 	}
 }
 
-// remote reports whether rsync or scp takes a name to be on another machine.
-func remote(name string) bool {
+// isRemote reports whether rsync or scp takes a name to be on another machine.
+func isRemote(name string) bool {
 	host, _, ok := strings.Cut(name, ":")
 	return ok && !strings.Contains(host, "/")
 }
@@ -219,7 +219,7 @@ func (c *call) rsync() {
 	sources, dest := c.operands[:len(c.operands)-1], c.operands[len(c.operands)-1]
 	k := copier{call: c, recursive: c.has("-r -a --recursive --archive"), keepLinks: !c.has("-L --copy-links"), skip: c.excluded}
 	if c.has("--include --include-from --exclude-from --files-from -f --filter -b --backup -K --inplace") {
-		c.doubt()
+		c.markUnsure()
 	}
 	for _, from := range sources {
 		to, name := dest, baseName(from)
@@ -232,17 +232,17 @@ func (c *call) rsync() {
 			to += "/" + name
 		}
 		switch {
-		case remote(dest):
+		case isRemote(dest):
 			c.look(from, Existing)
-		case remote(from) && k.recursive || c.has("--files-from"):
-			c.fill(dest)
+		case isRemote(from) && k.recursive || c.has("--files-from"):
+			c.writeBelow(dest)
 		default:
 			if isFolder && c.has("--delete --del --delete-before --delete-during --delete-after --delete-delay --delete-excluded") {
 				c.prune(c.path(from, true), c.path(to, true))
 			}
 			k.copy(pair{from, to})
 		}
-		if c.has("--remove-source-files") && !remote(from) {
+		if c.has("--remove-source-files") && !isRemote(from) {
 			c.remove(from, true)
 			c.guess() // the folders stay
 		}

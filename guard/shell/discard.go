@@ -17,7 +17,7 @@ type loss struct {
 	source                      string // the commit that tracked files are taken from, if not HEAD
 }
 
-func excludes(spec string) bool {
+func isExclude(spec string) bool {
 	return strings.HasPrefix(spec, ":!") || strings.HasPrefix(spec, ":^") || strings.HasPrefix(spec, ":(exclude")
 }
 
@@ -26,7 +26,7 @@ func excludes(spec string) bool {
 func (c *call) pathspecs(specs []string) (names []string) {
 	for _, spec := range specs {
 		switch {
-		case excludes(spec):
+		case isExclude(spec):
 			continue
 		case strings.HasPrefix(spec, ":/"):
 			spec = c.toplevel() + "/" + spec[2:]
@@ -47,15 +47,15 @@ func (c *call) pathspecs(specs []string) (names []string) {
 // discard records a write to each pathspec, and to each file that git says is
 // at stake, so that a protected or denied one among them is seen.
 func (c *call) discard(specs []string, l loss) {
-	complete := c.listable(specs, l)
-	c.doubt()
+	complete := c.listIsFinal(specs, l)
+	c.markUnsure()
 	c.Records, c.s.status = c.name, likely
 	if c.has("--pathspec-from-file") {
 		specs = []string{anything}
 	}
 	names, known := c.atStake(specs, l, complete)
 	wide := c.pathspecs(specs)
-	if known && slices.ContainsFunc(specs, excludes) { // only git can say what is left
+	if known && slices.ContainsFunc(specs, isExclude) { // only git can say what is left
 		wide = nil
 	}
 	for _, name := range wide {
@@ -66,17 +66,17 @@ func (c *call) discard(specs []string, l loss) {
 			}
 			e.Listed = known && complete
 		}
-		c.note(e)
+		c.record(e)
 	}
 	for _, name := range names {
-		c.note(Effect{Op: Revert, Path: filepath.Join(c.toplevel(), name)})
+		c.record(Effect{Op: Revert, Path: filepath.Join(c.toplevel(), name)})
 	}
 }
 
-// listable reports whether what git says is at stake now is all that will be.
-func (c *call) listable(specs []string, l loss) bool {
+// listIsFinal reports whether what git says is at stake now is all that will be.
+func (c *call) listIsFinal(specs []string, l loss) bool {
 	switch {
-	case !c.settled() || slices.ContainsFunc(c.Git[:len(c.Git)-1], func(g GitCall) bool { return !listed("status diff log show", g.Command) }):
+	case !c.filesStable() || slices.ContainsFunc(c.Git[:len(c.Git)-1], func(g GitCall) bool { return !listed("status diff log show", g.Command) }):
 		return false
 	case c.has("-e --exclude --recurse-submodules") || c.subcommand() == "checkout" && slices.Equal(specs, wholeTree):
 		return false
@@ -167,7 +167,7 @@ func (c *call) gitRestore() {
 func (c *call) gitReset() {
 	switch sub := c.subcommand(); {
 	case sub == "checkout-index" && c.has("--prefix"):
-		c.fill(dirName(c.value("--prefix") + "x"))
+		c.writeBelow(dirName(c.value("--prefix") + "x"))
 	case sub == "checkout-index" && !c.has("-a --all"):
 		c.discard(c.operands, loss{tracked: true})
 	case sub == "checkout-index" || c.has("--ha[rd] --merge --keep -u"):
@@ -217,7 +217,7 @@ func (c *call) gitRm() {
 	case c.has("-n --dry-run"):
 	case c.has("--cached"):
 		c.Records = c.name
-		c.doubt()
+		c.markUnsure()
 	default:
 		c.Records = c.name
 		out, _ := c.askGit(append([]string{"ls-files", "-z", "--"}, c.operands...)...)
@@ -229,11 +229,11 @@ func (c *call) gitRm() {
 				c.remove(name, true)
 			}
 		}
-		c.doubt() // it refuses a file that has changes
+		c.markUnsure() // it refuses a file that has changes
 	}
 }
 
-func (c *call) mvTracked() {
+func (c *call) gitMv() {
 	if !c.has("-n --dry-run") {
 		c.Records = c.name
 		c.mv()
@@ -253,7 +253,7 @@ func (c *call) gitApply() {
 	}
 	if c.has("--cached") {
 		c.Records = c.name
-		c.doubt()
+		c.markUnsure()
 		return
 	}
 	strip, err := strconv.Atoi(c.value("-p"))
@@ -264,13 +264,13 @@ func (c *call) gitApply() {
 	if t.members != nil || strings.Contains(t.s, "diff --git") {
 		c.s.dir = c.toplevel() // git's own diffs name files from there
 	}
-	all := c.applied(t, strip)
+	all := c.diffTargets(t, strip)
 	if dir := c.value("--directory"); dir != "" {
 		for i := range all {
 			all[i].name = dir + "/" + all[i].name
 		}
 	}
-	if c.patched(all); c.has("--reject --recount -3 --3way") {
-		c.doubt()
+	if c.recordPatch(all); c.has("--reject --recount -3 --3way") {
+		c.markUnsure()
 	}
 }

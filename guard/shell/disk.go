@@ -22,12 +22,12 @@ const (
 
 // A node is what is at a path, or will be once the commands so far have run.
 type node struct {
-	kind    kind
-	target  string      // of a link
-	twin    string      // the other name of a hard link that this line made
-	content *stream     // of a file that this line wrote; nil if unknown
-	info    fs.FileInfo // of a thing on the real disk
-	maybe   bool        // the command that left it so may fail, or not run
+	kind     kind
+	target   string      // of a link
+	hardLink string      // the other name of a hard link that this line made
+	content  *stream     // of a file that this line wrote; nil if unknown
+	info     fs.FileInfo // of a thing on the real disk
+	maybe    bool        // the command that left it so may fail, or not run
 }
 
 // A disk is the real one with the command line's own changes laid over it. Its
@@ -52,8 +52,8 @@ func (d *disk) changed(path string) *node {
 	return d.made[filepath.Dir(path)][filepath.Base(path)]
 }
 
-// covered returns the change, if any, that hides what really lies below dir.
-func (d *disk) covered(dir string) *node {
+// changeAbove returns the change, if any, that hides what really lies below dir.
+func (d *disk) changeAbove(dir string) *node {
 	for ; len(d.made) > 0 && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		if n := d.changed(dir); n != nil {
 			return n
@@ -65,7 +65,7 @@ func (d *disk) covered(dir string) *node {
 func (d *disk) at(path string) *node {
 	n := d.changed(path)
 	if n == nil {
-		above := d.covered(filepath.Dir(path))
+		above := d.changeAbove(filepath.Dir(path))
 		if above == nil {
 			return d.onDisk(path)
 		}
@@ -185,7 +185,7 @@ func (d *disk) list(dir string) []entry {
 	}
 	var all []entry
 	made := d.made[dir]
-	if d.covered(dir) == nil {
+	if d.changeAbove(dir) == nil {
 		found, _ := d.ReadDir(dir) // what we cannot list, the command cannot either
 		for _, e := range found {
 			if made[e.Name()] == nil {

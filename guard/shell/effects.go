@@ -9,8 +9,8 @@ import (
 	"ratchet/internal/files"
 )
 
-// device reports whether writing to the name leaves nothing on the disk.
-func device(name string) bool {
+// isDevice reports whether writing to the name leaves nothing on the disk.
+func isDevice(name string) bool {
 	rest, ok := strings.CutPrefix(name, "/dev/")
 	if !ok {
 		rest, ok = strings.CutPrefix(name, "/proc/self/")
@@ -59,11 +59,11 @@ func (c *call) node(name string, follow bool) *node {
 	return c.disk.at(path)
 }
 
-// note records an effect on a real path, and reports whether the path is known.
-func (c *call) note(e Effect) bool {
+// record records an effect on a real path, and reports whether the path is known.
+func (c *call) record(e Effect) bool {
 	resolved := !strings.Contains(e.Path, anything)
 	if e.Op != Look && strings.Contains(e.Path, someName) {
-		c.doubt()
+		c.markUnsure()
 	}
 	e.Path, e.From, e.By = show(e.Path), show(e.From), c.name
 	switch {
@@ -92,12 +92,12 @@ func (c *call) candidates(name string) []string {
 
 // look records a read.
 func (c *call) look(name string, reach Reach) {
-	if name == "" || name == "-" || device(name) {
+	if name == "" || name == "-" || isDevice(name) {
 		return
 	}
 	tracked := reach == Existing && strings.HasPrefix(c.name, "git ") &&
 		!c.has("--no-i[ndex] --unt[racked] --no-exc[lude-standard]")
-	c.note(Effect{Op: Look, Path: c.path(name, true), Reach: reach, Tracked: tracked})
+	c.record(Effect{Op: Look, Path: c.path(name, true), Reach: reach, Tracked: tracked})
 }
 
 // content returns what a file holds, without recording a read.
@@ -129,26 +129,26 @@ func (c *call) input(name string) *stream {
 // it then holds (nil if that is unknown).
 func (c *call) write(name string, content *stream) {
 	for _, name := range c.candidates(name) {
-		if !device(name) {
+		if !isDevice(name) {
 			c.writeReal(Effect{Op: Write, Path: c.path(name, true)}, content)
 		}
 	}
 }
 
 func (c *call) writeReal(e Effect, content *stream) {
-	if device(e.Path) || !c.note(e) {
+	if isDevice(e.Path) || !c.record(e) {
 		return
 	}
 	old := c.disk.at(e.Path)
-	if old.twin != "" {
-		c.note(Effect{Op: Write, Path: old.twin})
+	if old.hardLink != "" {
+		c.record(Effect{Op: Write, Path: old.hardLink})
 	}
 	if old.kind == file && old.info != nil && hardLinked(old.info) {
-		c.doubt() // its other names change too, and nothing says where they are
+		c.markUnsure() // its other names change too, and nothing says where they are
 	}
 	if old.kind == file || old.kind == absent {
 		inFolder := c.disk.at(filepath.Dir(e.Path)).kind == folder
-		c.disk.put(e.Path, node{kind: file, content: content, twin: old.twin, maybe: !inFolder})
+		c.disk.put(e.Path, node{kind: file, content: content, hardLink: old.hardLink, maybe: !inFolder})
 	}
 }
 
@@ -157,7 +157,7 @@ func (c *call) writeReal(e Effect, content *stream) {
 func (c *call) replace(name string) {
 	for _, name := range c.candidates(name) {
 		path := c.path(name, false)
-		if c.note(Effect{Op: Write, Path: path}) && c.node(name, true).kind != folder {
+		if c.record(Effect{Op: Write, Path: path}) && c.node(name, true).kind != folder {
 			c.disk.put(path, node{kind: file, maybe: c.disk.at(path).kind != file})
 		}
 	}
@@ -171,8 +171,8 @@ func (c *call) alter(name string, recursive bool) {
 		if recursive && n.kind == folder {
 			e.Reach = Existing
 		}
-		if c.note(e); n.twin != "" {
-			c.note(Effect{Op: Write, Path: n.twin})
+		if c.record(e); n.hardLink != "" {
+			c.record(Effect{Op: Write, Path: n.hardLink})
 		}
 	}
 }
@@ -188,7 +188,7 @@ func (c *call) remove(name string, recursive bool) {
 		if recursive && isFolder {
 			e.Reach = Existing
 		}
-		if c.note(e) && (recursive || !isFolder) {
+		if c.record(e) && (recursive || !isFolder) {
 			// rm refuses "x/." and leaves the folder of "link/"; and nobody removes where they stand.
 			odd := strings.HasSuffix(name, "/") || strings.HasSuffix(name, ".") || files.Within(e.Path, c.s.dir)
 			c.disk.put(e.Path, node{maybe: odd})
@@ -207,7 +207,7 @@ func (c *call) mkdir(name string, parents bool) status {
 	if name == "" || k == folder {
 		return truth(parents && k == folder)
 	}
-	if !c.note(Effect{Op: Folder, Path: path}) || k != absent {
+	if !c.record(Effect{Op: Folder, Path: path}) || k != absent {
 		return either
 	}
 	var missing []string
@@ -221,8 +221,8 @@ func (c *call) mkdir(name string, parents bool) status {
 	return likely
 }
 
-// fill records that files with unknown names are written below a folder.
-func (c *call) fill(name string) {
-	c.doubt()
-	c.note(Effect{Op: Write, Path: c.path(name, true), Reach: Anything})
+// writeBelow records that files with unknown names are written below a folder.
+func (c *call) writeBelow(name string) {
+	c.markUnsure()
+	c.record(Effect{Op: Write, Path: c.path(name, true), Reach: Anything})
 }

@@ -34,13 +34,13 @@ type finder struct {
 	acts, prints       bool
 	out                []string
 	commands           *stream // what -exec prints
-	loose              bool
+	superset           bool
 	edits              bool // an -exec parsed so far may change the files
-	finally            []func()
+	deferred           []func()
 }
 
 func (c *call) find() {
-	f := &finder{call: c.pinned(), rest: c.args, maxDepth: 1 << 20, commands: new(stream)}
+	f := &finder{call: c.clone(), rest: c.args, maxDepth: 1 << 20, commands: new(stream)}
 	for len(f.rest) > 0 && listed("-L -H -P -E", f.rest[0]) {
 		f.follow = listed("-L -H", f.take()) || f.follow
 	}
@@ -60,10 +60,10 @@ func (c *call) find() {
 		for _, root := range roots {
 			f.start(root, test)
 		}
-		for _, last := range f.finally {
+		for _, last := range f.deferred {
 			last()
 		}
-		return text{s: strings.Join(f.out, ""), loose: f.loose, shuffled: true}
+		return text{s: strings.Join(f.out, ""), superset: f.superset, unordered: true}
 	})
 	if f.acts {
 		out.read()
@@ -75,7 +75,7 @@ func (c *call) find() {
 func (f *finder) start(root string, test predicate) {
 	it := found{name: root, real: f.path(root, f.follow), kind: f.node(root, f.follow).kind}
 	if it.kind == absent { // unknown, or not there yet: anything may lie below it
-		f.loose = true
+		f.superset = true
 		it = found{name: root + "/" + someName, real: it.real + "/" + someName, kind: file, depth: f.minDepth}
 	}
 	f.visit(it, test)
@@ -166,7 +166,7 @@ func (f *finder) primary() predicate {
 		}
 	case "-maxdepth", "-mindepth":
 		if n, err := strconv.Atoi(f.take()); err != nil {
-			f.loose = true
+			f.superset = true
 		} else if word == "-maxdepth" {
 			f.maxDepth = n
 		} else {
@@ -207,7 +207,7 @@ func nameTest(word, glob string) predicate {
 
 // regexTest reads find's own syntax, which is grep's but for "+" and "?".
 func regexTest(word, expr string, otherSyntax bool) predicate {
-	rx := compile(`^\(`+strings.NewReplacer(`\\`, `\\`, `\+`, "+", `\?`, "?", "+", `\+`, "?", `\?`).Replace(expr)+`\)$`, false, word == "-iregex")
+	rx := compileRegexp(`^\(`+strings.NewReplacer(`\\`, `\\`, `\+`, "+", `\?`, "?", "+", `\+`, "?", `\?`).Replace(expr)+`\)$`, false, word == "-iregex")
 	return func(it *found) status {
 		if rx == nil || otherSyntax || unknown(it.name) {
 			return either
@@ -238,7 +238,7 @@ func (f *finder) size(arg string) predicate {
 	sign := map[byte]int{'+': 1, '-': -1}[number[0]]
 	return func(it *found) status {
 		info := f.disk.at(it.real).info
-		if it.kind != file || info == nil || !f.settled() {
+		if it.kind != file || info == nil || !f.filesStable() {
 			return either
 		}
 		f.Unsure = f.Unsure || f.acts // it may grow
@@ -250,7 +250,7 @@ func (f *finder) action(word string) predicate {
 	switch word {
 	case "-prune":
 		return func(it *found) status {
-			it.pruned, f.loose = it.pruned || it.sure, f.loose || !it.sure
+			it.pruned, f.superset = it.pruned || it.sure, f.superset || !it.sure
 			return passed
 		}
 	case "-print":
@@ -275,11 +275,11 @@ func (f *finder) action(word string) predicate {
 	case "-follow":
 		f.follow = true
 	case "-quit":
-		f.loose = true
+		f.superset = true
 		f.guess()
 	}
 	if strings.HasPrefix(word, anything) {
-		f.doubt() // it may be -delete
+		f.markUnsure() // it may be -delete
 	}
 	if strings.HasPrefix(word, "-newer") || listed("-mtime -mmin -atime -amin -ctime -cmin -anewer -cnewer -perm -user -group "+
 		"-uid -gid -links -inum -samefile -lname -ilname -xtype -fstype -regextype", word) {
@@ -295,19 +295,19 @@ func (f *finder) printer(format string) predicate {
 		if strings.Count(format, "%") > strings.Count(format, "%p") {
 			line = strings.NewReplacer("%p", it.name, "%h", dirName(it.name), "%f", path.Base(it.name), "%", anything).Replace(format)
 		}
-		f.out, f.loose = append(f.out, line), f.loose || !it.sure
+		f.out, f.superset = append(f.out, line), f.superset || !it.sure
 		return passed
 	}
 }
 
 func (f *finder) delete(it *found) status {
 	gone := *it
-	f.finally = append(f.finally, func() {
-		f.perhaps(!gone.sure || gone.kind == folder, *f.s, func() {
+	f.deferred = append(f.deferred, func() {
+		f.uncertainIf(!gone.sure || gone.kind == folder, *f.s, func() {
 			if gone.kind != folder {
 				f.remove(gone.name, false)
 			} else if gone.name != "." {
-				f.note(Effect{Op: Folder, Path: gone.real})
+				f.record(Effect{Op: Folder, Path: gone.real})
 				f.guess()
 			}
 		})
@@ -332,13 +332,13 @@ func (f *finder) exec(inFolder bool) predicate {
 	}
 	f.edits = true
 	var matches []found
-	f.finally = append(f.finally, func() {
+	f.deferred = append(f.deferred, func() {
 		s := *f.s
 		s.out = f.commands
 		var names []string
 		for _, it := range matches {
 			if !it.sure {
-				s.out.text.loose = true
+				s.out.text.superset = true
 				f.guess()
 			}
 			switch here := s; {

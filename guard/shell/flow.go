@@ -16,7 +16,7 @@ func (r *reader) list(states []state, stmts []*syntax.Stmt) []state {
 
 // each takes one step from every state that is not jumping elsewhere.
 func (r *reader) each(states []state, step func(state) []state) []state {
-	if len(states) == 1 && states[0].jump.kind == onward {
+	if len(states) == 1 && states[0].jump.kind == noJump {
 		return step(states[0])
 	}
 	alive := 0
@@ -27,11 +27,11 @@ func (r *reader) each(states []state, step func(state) []state) []state {
 	}
 	var next []state
 	for _, s := range states {
-		if s.jump.kind != onward {
+		if s.jump.kind != noJump {
 			next = append(next, s)
 			continue
 		}
-		r.perhaps(alive > 1, s, func() { next = append(next, step(s)...) })
+		r.uncertainIf(alive > 1, s, func() { next = append(next, step(s)...) })
 	}
 	return r.join(next)
 }
@@ -39,7 +39,7 @@ func (r *reader) each(states []state, step func(state) []state) []state {
 // uncertain begins a stretch of commands that may not run at all. Once the
 // returned function ends it, what they left on the disk and in the output is
 // no longer relied on.
-func (r *reader) uncertain(s state) (settle func()) {
+func (r *reader) uncertain(s state) (end func()) {
 	changes, parts := len(r.disk.changes), 0
 	if s.out != nil {
 		parts = s.out.parts
@@ -49,13 +49,13 @@ func (r *reader) uncertain(s state) (settle func()) {
 			n.maybe = true
 		}
 		if s.out != nil && s.out.parts > parts {
-			s.out.text.loose = true
+			s.out.text.superset = true
 		}
 	}
 }
 
-// perhaps calls read, as an uncertain stretch if unsure.
-func (r *reader) perhaps(unsure bool, s state, read func()) {
+// uncertainIf calls read, as an uncertain stretch if unsure.
+func (r *reader) uncertainIf(unsure bool, s state, read func()) {
 	if unsure {
 		defer r.uncertain(s)()
 	}
@@ -156,26 +156,26 @@ func (r *reader) finish(states []state) status {
 func piped(cmd *syntax.BinaryCmd) bool { return cmd.Op == syntax.Pipe || cmd.Op == syntax.PipeAll }
 
 // chain flattens a pipeline, or a list joined by && and ||, so that its length
-// does not count as depth. It returns the first statement and the joints.
+// does not count as depth. It returns the first statement and the ops.
 func chain(cmd *syntax.BinaryCmd) (*syntax.Stmt, []*syntax.BinaryCmd) {
-	joints := []*syntax.BinaryCmd{cmd}
+	ops := []*syntax.BinaryCmd{cmd}
 	for {
 		left, ok := cmd.X.Cmd.(*syntax.BinaryCmd)
 		if !ok || piped(left) != piped(cmd) || cmd.X.Negated || len(cmd.X.Redirs) > 0 {
-			slices.Reverse(joints)
-			return cmd.X, joints
+			slices.Reverse(ops)
+			return cmd.X, ops
 		}
-		joints, cmd = append(joints, left), left
+		ops, cmd = append(ops, left), left
 	}
 }
 
 func (r *reader) pipeline(s state, cmd *syntax.BinaryCmd) status {
-	stmt, joints := chain(cmd)
+	stmt, ops := chain(cmd)
 	out := s.out
-	for _, joint := range joints {
+	for _, op := range ops {
 		s.out = new(stream)
 		r.subshell(s, stmt)
-		s.in, s.offset, stmt = s.out, 0, joint.Y
+		s.in, s.offset, stmt = s.out, 0, op.Y
 	}
 	s.out = out
 	if last := r.subshell(s, stmt); last == failed {
@@ -188,13 +188,13 @@ func (r *reader) pipeline(s state, cmd *syntax.BinaryCmd) status {
 func fork(states []state) (yes, no []state) {
 	for _, s := range states {
 		was := s.status
-		if was != failed && was != unlikely || s.jump.kind != onward {
-			if s.jump.kind == onward {
+		if was != failed && was != unlikely || s.jump.kind != noJump {
+			if s.jump.kind == noJump {
 				s.status = passed
 			}
 			yes = append(yes, s)
 		}
-		if was != passed && s.jump.kind == onward {
+		if was != passed && s.jump.kind == noJump {
 			if s.status = failed; was == likely || was == unlikely {
 				s.status = unlikely
 			}
@@ -205,26 +205,26 @@ func fork(states []state) (yes, no []state) {
 }
 
 func (r *reader) andOr(s state, cmd *syntax.BinaryCmd) []state {
-	first, joints := chain(cmd)
+	first, ops := chain(cmd)
 	yes, no := fork(r.stmt(s, first))
-	var settle func() // set from the first part that may be skipped
-	for _, joint := range joints {
+	var end func() // set from the first part that may be skipped
+	for _, op := range ops {
 		run, skip := yes, no
-		if joint.Op == syntax.OrStmt {
+		if op.Op == syntax.OrStmt {
 			run, skip = no, yes
 		}
-		if settle == nil && slices.ContainsFunc(skip, func(s state) bool { return s.status != unlikely }) {
-			settle = r.uncertain(s)
+		if end == nil && slices.ContainsFunc(skip, func(s state) bool { return s.status != unlikely }) {
+			end = r.uncertain(s)
 		}
-		y, n := fork(r.list(run, []*syntax.Stmt{joint.Y}))
-		if joint.Op == syntax.OrStmt {
+		y, n := fork(r.list(run, []*syntax.Stmt{op.Y}))
+		if op.Op == syntax.OrStmt {
 			yes, no = r.join(append(y, skip...)), n
 		} else {
 			yes, no = y, r.join(append(n, skip...))
 		}
 	}
-	if settle != nil {
-		settle()
+	if end != nil {
+		end()
 	}
 	// After `cp a b && cd c`, go on from c, and let the sweep see to a failed cp.
 	no = slices.DeleteFunc(no, func(n state) bool {
@@ -245,7 +245,7 @@ func (r *reader) ifClause(s state, cmd *syntax.IfClause) []state {
 		if len(cmd.Cond) > 0 {
 			yes, no = fork(r.list(open, cmd.Cond))
 		}
-		r.perhaps(len(no)+len(after) > 0, s, func() { after = append(after, r.list(yes, cmd.Then)...) })
+		r.uncertainIf(len(no)+len(after) > 0, s, func() { after = append(after, r.list(yes, cmd.Then)...) })
 		open = no
 	}
 	return r.join(after)
@@ -273,7 +273,7 @@ func (r *reader) caseClause(s state, cmd *syntax.CaseClause) []state {
 		if match != failed {
 			falling = append(falling, s)
 		}
-		r.perhaps(match != passed || len(after) > 0, s, func() { falling = r.list(falling, item.Stmts) })
+		r.uncertainIf(match != passed || len(after) > 0, s, func() { falling = r.list(falling, item.Stmts) })
 		if item.Op == syntax.Break {
 			after, falling = append(after, falling...), nil
 			open = open && match != passed

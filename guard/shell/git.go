@@ -26,7 +26,7 @@ var gitCommands = []program{
 	{names: "bundle", then: (*call).gitBundle},
 
 	{names: "add stage", then: (*call).gitRecord},
-	{names: "commit", values: "-m --message -C -c --author --date --fixup --squash --trailer -t", glued: "-u -S", inputs: "-F --file",
+	{names: "commit", values: "-m --message -C -c --author --date --fixup --squash --trailer -t", attached: "-u -S", inputs: "-F --file",
 		then: (*call).gitRecord},
 	{names: "push", values: "-o", then: (*call).gitRecord},
 	{names: "branch tag remote notes gc", values: "-m -F --format --sort"},
@@ -42,7 +42,7 @@ var gitCommands = []program{
 	{names: "clean", values: "-e --exclude", then: (*call).gitClean},
 	{names: "stash", values: "-m --message", then: (*call).gitStash},
 	{names: "rm", then: (*call).gitRm},
-	{names: "mv", then: (*call).mvTracked},
+	{names: "mv", then: (*call).gitMv},
 	{names: "update-index", opaque: true, then: (*call).gitUpdateIndex},
 	{names: "apply", values: "-p -C --directory --exclude --include --whitespace", then: (*call).gitApply},
 	{names: "merge pull rebase cherry-pick revert am", values: "-m --message -s -X -x --exec --onto", opaque: true, then: (*call).gitRecord},
@@ -59,7 +59,7 @@ func (c *call) git() {
 		c.SkipsHooks = hooksPath
 	}
 	if c.has("--git-dir --work-tree") || slices.ContainsFunc(c.all("-c"), func(s string) bool { return !harmlessSetting(s) }) {
-		c.doubt()
+		c.markUnsure()
 	}
 	if len(c.operands) == 0 {
 		return
@@ -68,7 +68,7 @@ func (c *call) git() {
 	c.Git = append(c.Git, GitCall{show(c.toplevel()), show(c.subcommand()), c.args})
 	for i := range c.gitCommands {
 		if p := &c.gitCommands[i]; listed(p.names, c.subcommand()) {
-			c.as(p)
+			c.readAs(p)
 			return
 		}
 	}
@@ -123,7 +123,7 @@ func (c *call) gitConfig() {
 	case c.has("--system"):
 		c.write("/etc/gitconfig", nil)
 	case c.has("--global"):
-		c.write(c.folderIn("HOME")+"/.gitconfig", nil)
+		c.write(c.folderVar("HOME")+"/.gitconfig", nil)
 	case !harmlessSetting(key):
 		c.write(c.toplevel()+"/.git/config", nil)
 	}
@@ -133,7 +133,7 @@ func (c *call) gitInit() { c.mkdir(cmp.Or(c.operand(0), ".")+"/.git", true) }
 
 func (c *call) gitClone() {
 	if len(c.operands) > 0 {
-		c.fill(cmp.Or(c.operand(1), strings.TrimSuffix(baseName(c.operands[0]), ".git")))
+		c.writeBelow(cmp.Or(c.operand(1), strings.TrimSuffix(baseName(c.operands[0]), ".git")))
 	}
 }
 
@@ -141,10 +141,10 @@ func (c *call) gitWorktree() {
 	switch c.operand(0) {
 	case "list":
 	case "add":
-		c.fill(c.operand(1))
+		c.writeBelow(c.operand(1))
 	case "remove":
 		if c.has("-f --force") { // without it, git keeps a worktree that has changes
-			c.fill(c.operand(1))
+			c.writeBelow(c.operand(1))
 		}
 	default:
 		c.opaque()
@@ -180,7 +180,7 @@ func (c *call) gitArchive() {
 	if c.has("--prefix") {
 		members = nil
 	}
-	c.store(cmp.Or(c.value("-o --output"), "-"), members)
+	c.writeArchive(cmp.Or(c.value("-o --output"), "-"), members)
 }
 
 func (c *call) gitRevParse() {
@@ -206,7 +206,7 @@ func (c *call) gitShow() {
 	namesOnly := c.has("--name-only --name-status --stat --numstat --shortstat --quiet --no-patch -s --check")
 	switch {
 	case sub == "diff" && !namesOnly:
-		here := c.pinned()
+		here := c.clone()
 		c.printLazy(here.gitDiffMembers)
 	case sub == "diff" && c.has("--name-only"), sub == "grep" && c.has("-l --name-only --files-with-matches"):
 		c.gitListing()
@@ -245,14 +245,14 @@ func (c *call) gitListing() {
 	if !c.only(safe) || slices.ContainsFunc(c.args, unknown) {
 		return
 	}
-	here := c.pinned()
+	here := c.clone()
 	c.printLazy(func() text {
 		out, ok := here.askGit(append([]string{c.subcommand()}, c.args...)...)
 		if !ok {
 			return unknownText
 		}
 		// What this line has changed so far, git has yet to see.
-		return text{s: out, loose: len(c.disk.changes) > 0}
+		return text{s: out, superset: len(c.disk.changes) > 0}
 	})
 }
 

@@ -7,9 +7,9 @@ import (
 	"strings"
 )
 
-// compile translates one of grep's or sed's regular expressions. It returns nil
+// compileRegexp translates one of grep's or sed's regular expressions. It returns nil
 // for what Go's engine would read differently or not at all.
-func compile(expr string, extended, foldCase bool) *regexp.Regexp {
+func compileRegexp(expr string, extended, foldCase bool) *regexp.Regexp {
 	if unknown(expr) || strings.Contains(expr, `[\`) || strings.Contains(expr, `[^\`) {
 		return nil
 	}
@@ -58,7 +58,7 @@ func (c *call) pattern() *regexp.Regexp {
 	if c.has("-F") || c.name == "fgrep" {
 		expr, extended = regexp.QuoteMeta(expr), true
 	}
-	rx := compile(expr, extended, c.has("-i"))
+	rx := compileRegexp(expr, extended, c.has("-i"))
 	switch {
 	case rx != nil && c.has("-x"):
 		return regexp.MustCompile("(?m)^(?:" + rx.String() + ")$")
@@ -74,48 +74,48 @@ func (c *call) grep() {
 	switch {
 	case c.has("-q --quiet"):
 		if c.printed = true; c.s.loops > 0 {
-			c.s.status = c.finds()
+			c.s.status = c.quietStatus()
 		}
 	case c.has("-l -L --files-with-matches --files-without-match --files"):
-		c.printLazy(c.pinned().matchingFiles)
+		c.printLazy(c.clone().matchingFiles)
 	case c.has("-c") && len(c.operands) < 2 && !c.has("-r -R"):
 		c.printName()
 	case len(c.operands) < 2 && c.only("-e --regexp -E -F -P -i -v -w -x -s") && (len(c.operands) == 0 || c.node(c.operands[0], true).kind == file):
 		c.filter(c.operands, func(t *text, lines []string) []string {
 			rx := c.pattern()
-			t.loose = t.loose || rx == nil || unknown(t.s)
+			t.superset = t.superset || rx == nil || unknown(t.s)
 			return slices.DeleteFunc(lines, func(line string) bool {
 				return rx != nil && !unknown(line) && rx.MatchString(line) == c.has("-v")
 			})
 		})
 	case c.only("-e --regexp -E -F -P -i -w -x -s -n -c -H -I -r -R --include --exclude --exclude-dir") && c.name == "grep" &&
 		(len(c.operands) > 1 || c.has("-r -R") && c.node(c.operand(0), true).kind != file):
-		here := c.pinned()
+		here := c.clone()
 		c.printLazy(func() text { // each line begins with its file's name
 			t := here.matchingFiles()
-			t.s, t.loose = strings.ReplaceAll(t.s, "\n", ":"+someName+"\n"), true
+			t.s, t.superset = strings.ReplaceAll(t.s, "\n", ":"+someName+"\n"), true
 			return t
 		})
 	}
 }
 
-// finds returns the status of a grep -q that picks among files. It stays open if
+// quietStatus returns the status of a grep -q that picks among files. It stays open if
 // the file may change first; and if not, the sweep checks the answer.
-func (c *call) finds() status {
-	if c.name != "grep" || len(c.operands) != 1 || !c.only("-q --quiet -e --regexp -E -F -i -w -x -s") || !c.settled() {
+func (c *call) quietStatus() status {
+	if c.name != "grep" || len(c.operands) != 1 || !c.only("-q --quiet -e --regexp -E -F -i -w -x -s") || !c.filesStable() {
 		return either
 	}
 	rx, content := c.pattern(), c.content(c.operands[0]).read()
-	if c.work += len(content.s); rx == nil || c.work > maxWork/2 || content.loose || unknown(content.s) || c.guessed {
+	if c.work += len(content.s); rx == nil || c.work > maxWork/2 || content.superset || unknown(content.s) || c.guessed {
 		return either
 	}
 	c.Unsure = true
 	return truth(slices.ContainsFunc(content.lines(), rx.MatchString))
 }
 
-// settled reports whether the line so far neither waits for files to change nor changes them unseen.
-func (r *reader) settled() bool {
-	return !r.guessed && r.repeats == 0 && len(r.Opaque) == 0 && r.Records == "" && !slices.Contains(r.Programs, "sleep")
+// filesStable reports whether the line so far neither waits for files to change nor changes them unseen.
+func (r *reader) filesStable() bool {
+	return !r.guessed && r.openLoops == 0 && len(r.Opaque) == 0 && r.Records == "" && !slices.Contains(r.Programs, "sleep")
 }
 
 func (c *call) matchingFiles() text {
@@ -124,7 +124,7 @@ func (c *call) matchingFiles() text {
 	if c.has("-v") {
 		rx = nil
 	}
-	t := text{shuffled: true, loose: rx == nil || !isGrep || c.has("-R -I")}
+	t := text{unordered: true, superset: rx == nil || !isGrep || c.has("-R -I")}
 	var found []string
 	try := func(name string) {
 		if !c.wanted(path.Base(name)) {
@@ -133,7 +133,7 @@ func (c *call) matchingFiles() text {
 		if rx != nil {
 			content := c.content(name).read()
 			if c.work += len(content.s); c.work > maxWork/2 || unknown(content.s) {
-				t.loose = true
+				t.superset = true
 				if c.work > maxWork/2 {
 					rx = nil
 				}

@@ -16,8 +16,8 @@ const (
 	maxName      = 4096   // bytes in the name of one of them
 )
 
-// split is [expand.Fields], stopped as soon as the reading is over a limit.
-func (r *reader) split(cfg *expand.Config, w *syntax.Word) (found []string, err error) {
+// splitFields is [expand.Fields], stopped as soon as the reading is over a limit.
+func (r *reader) splitFields(cfg *expand.Config, w *syntax.Word) (found []string, err error) {
 	braces := 0
 	for _, part := range w.Parts {
 		if lit, ok := part.(*syntax.Lit); ok {
@@ -37,8 +37,8 @@ func (r *reader) split(cfg *expand.Config, w *syntax.Word) (found []string, err 
 	return found, nil
 }
 
-// longest estimates, from above, how many bytes a part of a word can expand to.
-func (x *expansion) longest(node syntax.Node) (bytes float64) {
+// maxLength estimates, from above, how many bytes a part of a word can expand to.
+func (x *expansion) maxLength(node syntax.Node) (bytes float64) {
 	syntax.Walk(node, func(node syntax.Node) bool {
 		switch node := node.(type) {
 		case *syntax.Lit:
@@ -58,7 +58,7 @@ func (x *expansion) longest(node syntax.Node) (bytes float64) {
 				}
 			}
 			if node.Repl != nil && node.Repl.All && node.Repl.With != nil {
-				bytes += length * (1 + x.longest(node.Repl.With))
+				bytes += length * (1 + x.maxLength(node.Repl.With))
 				return false
 			}
 			bytes += length

@@ -6,20 +6,20 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// maxTurns is how many turns of a while loop are followed one by one, not
+// maxIterations is how many turns of a while loop are followed one by one, not
 // counting those that read a known line. Then one turn stands for all the rest.
-const maxTurns = 200
+const maxIterations = 200
 
-// turn reads a loop's body once. It returns the states that go round again,
+// iterate reads a loop's body once. It returns the states that go round again,
 // and adds those that leave to left.
-func (r *reader) turn(states []state, body []*syntax.Stmt, left *[]state) (again []state) {
+func (r *reader) iterate(states []state, body []*syntax.Stmt, left *[]state) (again []state) {
 	for i := range states {
 		states[i].loops++
 	}
 	for _, s := range r.list(states, body) {
 		s.loops--
 		inLoop := s.jump.kind == breaking || s.jump.kind == continuing
-		stays := s.jump.kind == onward || s.jump == jump{continuing, 1}
+		stays := s.jump.kind == noJump || s.jump == jump{continuing, 1}
 		if inLoop {
 			if s.jump.loops--; s.jump.loops == 0 {
 				s.jump = jump{}
@@ -38,15 +38,15 @@ func (r *reader) turn(states []state, body []*syntax.Stmt, left *[]state) (again
 // repeat reads a loop until another turn would show nothing new. Each turn
 // begins with test, which leaves the answer in the states' status.
 func (r *reader) repeat(s state, test func(state) []state, body []*syntax.Stmt, step func(*state)) []state {
-	r.repeats++
-	defer func() { r.repeats-- }()
+	r.openLoops++
+	defer func() { r.openLoops-- }()
 	var left []state
 	exact := 0
 	for states := []state{s}; len(states) > 0; {
 		yes, no := fork(r.each(states, test))
 		left = append(left, withStatus(no, either)...)
 		var next []state
-		r.perhaps(len(left) > 0, s, func() { next = r.turn(yes, body, &left) })
+		r.uncertainIf(len(left) > 0, s, func() { next = r.iterate(yes, body, &left) })
 		for i := range next {
 			step(&next[i])
 		}
@@ -56,10 +56,10 @@ func (r *reader) repeat(s state, test func(state) []state, body []*syntax.Stmt, 
 		if len(next) > 0 && next[0].offset == states[0].offset {
 			exact++
 		}
-		if len(next) > 0 && (len(no) > 0 || exact > maxTurns) {
+		if len(next) > 0 && (len(no) > 0 || exact > maxIterations) {
 			merged := states[0]
 			for _, other := range slices.Concat(states[1:], next) {
-				merged.blur(&other)
+				merged.merge(&other)
 			}
 			if next = []state{merged}; len(states) == 1 && merged.same(&states[0]) {
 				left = append(left, merged)
@@ -112,7 +112,7 @@ func (r *reader) forEach(s state, name string, items []string, body []*syntax.St
 			states[i].set(name, scalar(item))
 		}
 		if !unknown(item) {
-			r.perhaps(len(left) > 0, s, func() { states = r.turn(states, body, &left) })
+			r.uncertainIf(len(left) > 0, s, func() { states = r.iterate(states, body, &left) })
 			continue
 		}
 		// An unknown item may be none, or many.

@@ -81,7 +81,7 @@ func (p *program) cluster(arg string, next func() string) (options []option) {
 		switch {
 		case p.takesValue(name) && rest == "":
 			return append(options, option{name, next()})
-		case p.takesValue(name) || listed(p.glued, name):
+		case p.takesValue(name) || listed(p.attached, name):
 			return append(options, option{name, rest})
 		}
 		options = append(options, option{name: name})

@@ -167,7 +167,7 @@ func (c *call) ls() {
 	if !c.only("-1 -d -A -t -r -S -U") {
 		return
 	}
-	here := c.pinned()
+	here := c.clone()
 	c.printLazy(func() text {
 		var out []string
 		for _, name := range names {
@@ -184,12 +184,12 @@ func (c *call) ls() {
 				out = append(out, name)
 			}
 		}
-		return text{s: joined(out, "\n"), shuffled: true}
+		return text{s: joined(out, "\n"), unordered: true}
 	})
 }
 
-// pinned returns the call as it stands, for output that is worked out later.
-func (c *call) pinned() *call {
+// clone returns the call as it stands, for output that is worked out later.
+func (c *call) clone() *call {
 	here, s := *c, *c.s
 	here.s = &s
 	return &here
@@ -225,8 +225,8 @@ func (c *call) headTail() {
 	}
 	c.filter(c.operands, func(t *text, lines []string) []string {
 		switch {
-		case t.shuffled || t.loose || n < 0 || c.name == "head" && strings.HasPrefix(count, "+"):
-			t.loose = t.loose || len(lines) > 1
+		case t.unordered || t.superset || n < 0 || c.name == "head" && strings.HasPrefix(count, "+"):
+			t.superset = t.superset || len(lines) > 1
 			return lines
 		case c.name == "head":
 			return lines[:min(n, len(lines))]
@@ -243,9 +243,9 @@ func (c *call) reorder() {
 		return
 	}
 	c.filter(c.operands, func(t *text, lines []string) []string {
-		t.shuffled = true
+		t.unordered = true
 		if slices.Sort(lines); c.has("-u --unique") {
-			t.loose = t.loose || len(c.options) > 1
+			t.superset = t.superset || len(c.options) > 1
 			return slices.Compact(lines)
 		}
 		return lines
@@ -289,8 +289,8 @@ func (c *call) cut() {
 }
 
 func (c *call) tr() {
-	from, ok := letters(c.operand(0))
-	to, alsoOK := letters(c.operand(1))
+	from, ok := trSet(c.operand(0))
+	to, alsoOK := trSet(c.operand(1))
 	if !ok || !alsoOK || !c.only("-d") || len(to) == 0 != c.has("-d") {
 		return
 	}
@@ -312,8 +312,8 @@ func (c *call) tr() {
 	})
 }
 
-// letters spells out one of tr's sets.
-func letters(set string) (all []rune, ok bool) {
+// trSet spells out one of tr's sets.
+func trSet(set string) (all []rune, ok bool) {
 	set = strings.NewReplacer("[:lower:]", "a-z", "[:upper:]", "A-Z", `\n`, "\n", `\0`, "\x00", `\t`, "\t", `\r`, "\r").Replace(set)
 	if strings.ContainsAny(set, `[\`) || strings.ContainsFunc(set, func(r rune) bool { return r > '~' }) {
 		return nil, false

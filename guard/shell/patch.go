@@ -14,7 +14,7 @@ type patchFile struct {
 	removed bool
 }
 
-func (c *call) patched(all []patchFile) {
+func (c *call) recordPatch(all []patchFile) {
 	checkPatch(all)
 	for _, f := range all {
 		if f.removed {
@@ -25,10 +25,10 @@ func (c *call) patched(all []patchFile) {
 	}
 }
 
-// envelopeFiles reads the format of apply_patch. It takes every line that could
+// applyPatchFiles reads the format of apply_patch. It takes every line that could
 // be a header for one, indented or not, except inside an update, where an
 // indented line is context.
-func envelopeFiles(patch string) (all []patchFile) {
+func applyPatchFiles(patch string) (all []patchFile) {
 	updating := false
 	for line := range strings.Lines(patch) {
 		if !updating {
@@ -130,18 +130,18 @@ func diffName(name string, strip int) string {
 	return parts[len(parts)-1]
 }
 
-// applied returns the files that a diff changes, or one unknown file.
-func (c *call) applied(diff text, strip int) (all []patchFile) {
-	if diff.loose || strings.Contains(diff.s, "mode 120000") {
-		c.doubt()
+// diffTargets returns the files that a diff changes, or one unknown file.
+func (c *call) diffTargets(diff text, strip int) (all []patchFile) {
+	if diff.superset || strings.Contains(diff.s, "mode 120000") {
+		c.markUnsure()
 	}
 	for _, member := range diff.members {
-		c.doubt()
+		c.markUnsure()
 		all = append(all, patchFile{name: diffName(member, strip)})
 	}
 	all = append(all, diffFiles(diff.s, strip)...)
 	if !diff.known() {
-		if c.doubt(); len(all) == 0 && diff.members == nil {
+		if c.markUnsure(); len(all) == 0 && diff.members == nil {
 			all = []patchFile{{name: anything}}
 		}
 	}
@@ -162,10 +162,10 @@ func (c *call) patch() {
 		if err != nil {
 			strip = -1
 		}
-		all = c.applied(in.read(), strip)
+		all = c.diffTargets(in.read(), strip)
 	}
-	c.patched(all)
-	c.doubt() // it may leave .orig and .rej files
+	c.recordPatch(all)
+	c.markUnsure() // it may leave .orig and .rej files
 }
 
 func (c *call) applyPatch() {
@@ -173,13 +173,13 @@ func (c *call) applyPatch() {
 	if patch.s == "" {
 		patch = c.stdin().read()
 	}
-	all := envelopeFiles(patch.s)
+	all := applyPatchFiles(patch.s)
 	if !patch.known() {
-		if c.doubt(); len(all) == 0 {
+		if c.markUnsure(); len(all) == 0 {
 			all = []patchFile{{name: anything}}
 		}
 	}
-	c.patched(all)
+	c.recordPatch(all)
 }
 
 // diff prints a patch for its first operand.

@@ -13,12 +13,12 @@ type program struct {
 	names string
 	style style
 
-	values  string // options that take a value of no interest
-	glued   string // options whose value, if any, is attached, as in -i.bak
-	inputs  string // options whose value is a file that is read
-	outputs string // options whose value is a file that is written
-	folders string // options whose value is a folder that files are written into
-	chdir   string // options whose value is the folder to work in
+	values   string // options that take a value of no interest
+	attached string // options whose value, if any, is attached, as in -i.bak
+	inputs   string // options whose value is a file that is read
+	outputs  string // options whose value is a file that is written
+	folders  string // options whose value is a folder that files are written into
+	chdir    string // options whose value is the folder to work in
 
 	skip      int    // leading operands that are no files, such as a mode or a pattern,
 	noSkip    string // unless one of these options gives it instead
@@ -48,8 +48,8 @@ const (
 	wraps    // they are a command, which it runs
 )
 
-// as reads the call as the row describes it.
-func (c *call) as(p *program) {
+// readAs reads the call as the row describes it.
+func (c *call) readAs(p *program) {
 	c.parseAs(p)
 	if c.has("--help --version") && len(c.operands) == 0 && c.only("--help --version") {
 		return
@@ -82,13 +82,13 @@ func (c *call) followOptions(p *program) {
 		case listed(p.outputs, o.name) && o.value != "-":
 			c.write(o.value, nil)
 		case listed(p.folders, o.name):
-			c.fill(o.value)
+			c.writeBelow(o.value)
 		}
 	}
 	// An unknown word may turn out to be one of the options that write.
 	canWrite := p.when != "" || p.outputs != "" || p.folders != "" || p.runs != ""
 	if canWrite && slices.ContainsFunc(c.args, func(arg string) bool { return strings.HasPrefix(strings.TrimLeft(arg, "-"), anything) }) {
-		c.doubt()
+		c.markUnsure()
 	}
 }
 
@@ -150,11 +150,11 @@ func (c *call) format(name string) {
 	}
 	switch k := c.node(name, true).kind; {
 	case k == folder:
-		c.doubt()
-		c.note(Effect{Op: Folder, Path: c.path(name, true)})
+		c.markUnsure()
+		c.record(Effect{Op: Folder, Path: c.path(name, true)})
 	case k == file || unknown(name):
 		c.write(name, nil)
 	default:
-		c.doubt()
+		c.markUnsure()
 	}
 }

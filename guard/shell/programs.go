@@ -88,10 +88,10 @@ var programs = []program{
 	{names: "rename", opaque: true, skip: 1, then: (*call).rename},
 
 	// Editors and formatters.
-	{names: "sed gsed", values: "-e --expression -l", glued: "-i", inputs: "-f --file", runs: "-f --file", then: (*call).sed},
+	{names: "sed gsed", values: "-e --expression -l", attached: "-i", inputs: "-f --file", runs: "-f --file", then: (*call).sed},
 	{names: "awk gawk mawk nawk", style: first, values: "-F -v --assign -i --include -e --source", inputs: "-f --file",
 		runs: "-f --file", then: (*call).awk},
-	{names: "perl ruby", style: first, values: "-e -E", glued: "-i -M -m -I -F -C -x -r", opaque: true, then: (*call).perl},
+	{names: "perl ruby", style: first, values: "-e -E", attached: "-i -M -m -I -F -C -x -r", opaque: true, then: (*call).perl},
 	{names: "ed", values: "-p", operands: writes, opaque: true},
 	{names: "ex vi vim nvim", values: "-c --cmd -u -S -i", opaque: true, then: (*call).vim},
 	{names: "dos2unix unix2dos", operands: replaces, unless: "-i --info -n --newfile", runs: "-n --newfile"},
@@ -129,7 +129,7 @@ var programs = []program{
 	{names: "script", values: "-c --command", operands: writes, opaque: true},
 	{names: "flock", style: first, values: "-w --timeout -E", then: (*call).flock},
 	{names: "watch", style: first, values: "-n --interval", then: (*call).watch},
-	{names: "xargs", style: first, values: "-I -n --max-args -L -P --max-procs -d --delimiter -E -s -a --arg-file", glued: "-i -l -e", then: (*call).xargs},
+	{names: "xargs", style: first, values: "-I -n --max-args -L -P --max-procs -d --delimiter -E -s -a --arg-file", attached: "-i -l -e", then: (*call).xargs},
 	{names: "find", then: (*call).find},
 }
 

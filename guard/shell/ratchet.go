@@ -20,7 +20,7 @@ func (c *call) ratchet() {
 
 	parsed := command.Parse(c.args)
 	if parsed.Is(command.RunsOthers) || mayHoldFlags && (parsed.Files != nil || parsed.Refine != nil) {
-		c.doubt()
+		c.markUnsure()
 	}
 	if parsed.Files == nil {
 		return
@@ -41,7 +41,7 @@ func (c *call) ratchet() {
 		case f.Use == command.WritesTOML:
 			c.write(f.Path+"/"+someName+".toml", nil)
 		default:
-			c.fill(f.Path)
+			c.writeBelow(f.Path)
 		}
 	}
 }

@@ -24,7 +24,7 @@ func (c *call) sed() {
 	}
 	if !c.has(inPlace) {
 		c.search(names, false)
-		c.substitute(script, names)
+		c.printSubstituted(script, names)
 		return
 	}
 	for _, name := range names {
@@ -36,16 +36,16 @@ func (c *call) sed() {
 	c.printed, c.s.status = true, likely
 }
 
-// substitute prints the result of a script that is nothing but s commands,
+// printSubstituted prints the result of a script that is nothing but s commands,
 // which is how loops work out a file's new name.
-func (c *call) substitute(script sedScript, names []string) {
+func (c *call) printSubstituted(script sedScript, names []string) {
 	if script.other || !c.only("-e --expression -E -r") {
 		return
 	}
 	c.filter(names, func(t *text, lines []string) []string {
 		t.members = nil
 		for _, s := range script.substitutions {
-			rx := compile(s.from, c.has("-E -r"), false)
+			rx := compileRegexp(s.from, c.has("-E -r"), false)
 			if rx == nil || s.from == "" || unknown(t.s) || len(s.to)*len(t.s) > maxText*16 {
 				return []string{anything}
 			}

@@ -137,14 +137,14 @@ func Read(h Host, dir, command string) (*Reading, error) {
 func ReadPatch(h Host, dir, patch string) (*Reading, error) {
 	return read(h, dir, func(r *reader, s state) {
 		c := &call{reader: r, s: &s, name: "patch"}
-		names := envelopeFiles(patch)
+		names := applyPatchFiles(patch)
 		if len(names) == 0 {
 			names = diffFiles(patch, 1)
 		}
 		if len(names) == 0 {
 			refuse(`the patch names no file; give each a header such as "*** Update File: PATH"`)
 		}
-		c.patched(names)
+		c.recordPatch(names)
 	})
 }
 
@@ -175,7 +175,7 @@ type reader struct {
 	pipes []*stream // of process substitutions, from /dev/fd/63 up
 
 	depth, steps, work int
-	repeats            int  // open loops with no set end, which may be waiting for a file to change
+	openLoops          int  // open loops with no set end, which may be waiting for a file to change
 	guessed            bool // something was presumed, so no later test can be decided
 	dropped            bool // a state was let go, which is a guess if anything follows
 	stashed            bool // this line made the stash that it may drop
@@ -209,15 +209,15 @@ func read(h Host, dir string, walk func(*reader, state)) (_ *Reading, err error)
 // guess notes that the reading goes on from something that may not hold.
 func (r *reader) guess() { r.guessed = true }
 
-// doubt notes that the command may write more than the reading shows.
-func (r *reader) doubt() { r.guessed, r.Unsure = true, true }
+// markUnsure notes that the command may write more than the reading shows.
+func (r *reader) markUnsure() { r.guessed, r.Unsure = true, true }
 
 // script parses and reads shell source.
 func (r *reader) script(s state, source string) []state {
 	if len(source) > maxText {
 		refuse("the command is over 1 MiB; write the content with a file tool, in parts")
 	}
-	file, err := syntax.NewParser().Parse(&shallow{Reader: strings.NewReader(source)}, "")
+	file, err := syntax.NewParser().Parse(&depthLimiter{Reader: strings.NewReader(source)}, "")
 	if err != nil {
 		refuse(fmt.Sprintf("the command is not valid bash (%s); mend it and try again", show(err.Error())))
 	}
@@ -226,14 +226,14 @@ func (r *reader) script(s state, source string) []state {
 
 const tooDeep = "the command nests more than 64 levels deep; flatten it or put it in a script"
 
-// shallow feeds the parser, and stops it once it has recursed far past
+// depthLimiter feeds the parser, and stops it once it has recursed far past
 // maxDepth. The parser has no such limit, and a stack overflow cannot be caught.
-type shallow struct {
+type depthLimiter struct {
 	io.Reader
 	reads int
 }
 
-func (s *shallow) Read(p []byte) (int, error) {
+func (s *depthLimiter) Read(p []byte) (int, error) {
 	var pc [1]uintptr
 	if s.reads++; s.reads > 2 && runtime.Callers(100*maxDepth, pc[:]) > 0 {
 		refuse(tooDeep)

@@ -43,7 +43,7 @@ type jump struct {
 type jumpKind uint8
 
 const (
-	onward jumpKind = iota
+	noJump jumpKind = iota
 	breaking
 	continuing
 	returning
@@ -53,21 +53,21 @@ const (
 // A state is one way that the shell may stand between two commands. It is
 // copied freely, so its slices are replaced and never changed.
 type state struct {
-	dir     string // as $PWD has it, links and all
-	pushed  []string
-	vars    []*variable
-	hidden  []*variable // what the running function's locals replaced
-	funcs   []*syntax.FuncDecl
-	traps   []string
-	name    string // $0
-	args    []string
-	lastArg string // $_
-	globs   globOptions
-	in      *stream
-	offset  int // into in
-	out     *stream
-	status  status
-	jump    jump
+	dir      string // as $PWD has it, links and all
+	pushed   []string
+	vars     []*variable
+	shadowed []*variable // what the running function's locals replaced
+	funcs    []*syntax.FuncDecl
+	traps    []string
+	name     string // $0
+	args     []string
+	lastArg  string // $_
+	globs    globOptions
+	in       *stream
+	offset   int // into in
+	out      *stream
+	status   status
+	jump     jump
 
 	loops      int // that it is inside
 	inFunction bool
@@ -89,7 +89,7 @@ func array(items []string) expand.Variable {
 	return expand.Variable{Set: true, Kind: expand.Indexed, List: items}
 }
 
-func named(vars []*variable, name string) *variable {
+func findVar(vars []*variable, name string) *variable {
 	for _, v := range vars {
 		if v.name == name {
 			return v
@@ -106,7 +106,7 @@ func (s *state) set(name string, value expand.Variable) {
 	if len(value.Str) > maxText || len(value.List) > maxText {
 		refuse("the command builds a value of over 1 MiB; put it in a script")
 	}
-	if old := named(s.vars, name); old != nil && old.Exported {
+	if old := findVar(s.vars, name); old != nil && old.Exported {
 		value.Exported = true
 	}
 	s.forget(name)
@@ -115,10 +115,10 @@ func (s *state) set(name string, value expand.Variable) {
 
 // save remembers a variable in saved, once, so that restore can bring it back.
 func (s *state) save(saved []*variable, name string) []*variable {
-	if named(saved, name) != nil {
+	if findVar(saved, name) != nil {
 		return saved
 	}
-	old := named(s.vars, name)
+	old := findVar(s.vars, name)
 	if old == nil {
 		old = &variable{name: name, Variable: expand.Variable{Kind: expand.KeepValue}}
 	}
@@ -136,7 +136,7 @@ func (s *state) restore(saved []*variable) {
 // get returns a variable, and false if neither the command line nor the
 // guard's own environment has it. The agent's shell still may.
 func (s *state) get(h Host, name string) (expand.Variable, bool) {
-	if v := named(s.vars, name); v != nil {
+	if v := findVar(s.vars, name); v != nil {
 		return v.Variable, true
 	}
 	switch name {
@@ -183,16 +183,16 @@ func (s *state) same(t *state) bool {
 	return s.dir == t.dir && s.jump == t.jump && s.offset == t.offset && s.globs == t.globs &&
 		slices.Equal(s.pushed, t.pushed) && slices.Equal(s.args, t.args) &&
 		slices.Equal(s.funcs, t.funcs) && slices.Equal(s.traps, t.traps) && len(s.vars) == len(t.vars) &&
-		!slices.ContainsFunc(s.vars, func(v *variable) bool { return !sameValue(v, named(t.vars, v.name)) })
+		!slices.ContainsFunc(s.vars, func(v *variable) bool { return !sameValue(v, findVar(t.vars, v.name)) })
 }
 
-// blur makes s stand for t as well: whatever differs becomes unknown.
-func (s *state) blur(t *state) {
+// merge makes s stand for t as well: whatever differs becomes unknown.
+func (s *state) merge(t *state) {
 	for _, v := range slices.Concat(s.vars, t.vars) {
-		a, b := named(s.vars, v.name), named(t.vars, v.name)
+		a, b := findVar(s.vars, v.name), findVar(t.vars, v.name)
 		switch {
 		case sameValue(a, b):
-		case counter(a) && counter(b):
+		case isNumber(a) && isNumber(b):
 			s.set(v.name, scalar(someName))
 		case v.Kind == expand.Indexed:
 			s.set(v.name, array([]string{anything}))
@@ -217,7 +217,7 @@ func (s *state) blur(t *state) {
 	}
 }
 
-func counter(v *variable) bool {
+func isNumber(v *variable) bool {
 	return v != nil && v.Kind == expand.String && strings.Trim(v.Str, "-0123456789"+someName) == ""
 }
 
@@ -234,7 +234,7 @@ func (r *reader) join(states []state) []state {
 		if i < 0 {
 			kept = append(kept, s)
 		} else {
-			kept[i].blur(&s)
+			kept[i].merge(&s)
 		}
 	}
 	return kept

@@ -4,10 +4,10 @@ import "strings"
 
 // A text is what is known of a command's output or a file's content.
 type text struct {
-	s        string
-	loose    bool     // the real text has only some of these lines
-	shuffled bool     // the real text has them in another order
-	members  []string // if it is an archive or a diff, the files in it; nil if not known
+	s         string
+	superset  bool     // the real text has only some of these lines
+	unordered bool     // the real text has them in another order
+	members   []string // if it is an archive or a diff, the files in it; nil if not known
 }
 
 var unknownText = text{s: anything}
@@ -76,7 +76,7 @@ func (s *stream) read() text {
 		if p.members != nil {
 			t.members = append(append([]string{}, t.members...), p.members...)
 		}
-		t.loose, t.shuffled = t.loose || p.loose, t.shuffled || p.shuffled
+		t.superset, t.unordered = t.superset || p.superset, t.unordered || p.unordered
 	}
 	t.s, s.pending, s.busy = string(all), nil, false
 	return s.text

@@ -21,20 +21,20 @@ type expansion struct {
 	s         *state
 	tainted   bool
 	defaulted []string // variables tested for being unset, as in ${x:-y}
-	cuts      bool     // an operator takes part of a value
+	takesPart bool     // an operator takes part of a value
 	replaces  bool     // an operator can multiply a value's length
-	explodes  bool     // and so far that no variable is looked up
+	tooLong   bool     // and so far that no variable is looked up
 	operators int
-	sums      bool
-	climbs    bool               // it has a ".."
+	isArithm  bool
+	hasDotDot bool               // it has a ".."
 	substs    []*syntax.CmdSubst // not yet read
 }
 
 func (r *reader) expansion(s *state, node syntax.Node) (*expansion, *expand.Config) {
 	x := &expansion{reader: r, s: s}
-	syntax.Walk(node, x.survey)
+	syntax.Walk(node, x.scan)
 	cfg := &expand.Config{
-		Env: x, CmdSubst: x.substitute, ProcSubst: x.process, ExtGlob: true,
+		Env: x, CmdSubst: x.cmdSubst, ProcSubst: x.procSubst, ExtGlob: true,
 		GlobStar: s.globs.star, DotGlob: s.globs.dot, NullGlob: s.globs.null, NoCaseGlob: s.globs.noCase,
 	}
 	if !unknown(s.dir) {
@@ -43,7 +43,7 @@ func (r *reader) expansion(s *state, node syntax.Node) (*expansion, *expand.Conf
 	return x, cfg
 }
 
-func (x *expansion) survey(node syntax.Node) bool {
+func (x *expansion) scan(node syntax.Node) bool {
 	switch node := node.(type) {
 	case *syntax.CmdSubst:
 		x.substs = append(x.substs, node)
@@ -51,20 +51,20 @@ func (x *expansion) survey(node syntax.Node) bool {
 	case *syntax.ProcSubst:
 		return false
 	case *syntax.Lit:
-		x.climbs = x.climbs || strings.Contains(node.Value, "..")
+		x.hasDotDot = x.hasDotDot || strings.Contains(node.Value, "..")
 	case *syntax.ArithmExp:
-		x.sums = true
+		x.isArithm = true
 	case *syntax.BinaryArithm:
 		if x.operators++; x.operators > maxOperators {
 			refuse("the command has a sum of over 10000 operators; put it in a script")
 		}
 	case *syntax.ParamExp:
-		x.explodes = x.explodes || node.Repl != nil && x.longest(node) > maxWork
+		x.tooLong = x.tooLong || node.Repl != nil && x.maxLength(node) > maxWork
 		x.replaces = x.replaces || node.Repl != nil
 		if node.Exp != nil && node.Param != nil && node.Exp.Op <= syntax.AssignUnsetOrNull {
 			x.defaulted = append(x.defaulted, node.Param.Value)
 		} else if node.Exp != nil || node.Slice != nil || node.Repl != nil || node.Index != nil || node.Excl {
-			x.cuts = true
+			x.takesPart = true
 		}
 	}
 	return true
@@ -79,9 +79,9 @@ func (x *expansion) Get(name string) expand.Variable {
 		return v
 	case !ok && slices.Contains(x.defaulted, name):
 		x.guess()
-	case !ok && x.sums:
+	case !ok && x.isArithm:
 		v = scalar(someName)
-	case !ok, x.explodes, x.replaces && len(v.Str) > 4096:
+	case !ok, x.tooLong, x.replaces && len(v.Str) > 4096:
 		v = scalar(anything)
 	}
 	for _, s := range append(slices.Clip(v.List), v.Str) {
@@ -99,7 +99,7 @@ func (x *expansion) Set(name string, v expand.Variable) error {
 	return nil
 }
 
-func (x *expansion) substitute(w io.Writer, subst *syntax.CmdSubst) error {
+func (x *expansion) cmdSubst(w io.Writer, subst *syntax.CmdSubst) error {
 	x.substs = slices.DeleteFunc(x.substs, func(s *syntax.CmdSubst) bool { return s == subst })
 	inner := *x.s
 	inner.out = new(stream)
@@ -110,7 +110,7 @@ func (x *expansion) substitute(w io.Writer, subst *syntax.CmdSubst) error {
 		x.subshell(inner, subst.Stmts...)
 	}
 	t := inner.out.read()
-	if t.loose {
+	if t.superset {
 		x.guess()
 	}
 	x.tainted = x.tainted || unknown(t.s)
@@ -118,7 +118,7 @@ func (x *expansion) substitute(w io.Writer, subst *syntax.CmdSubst) error {
 	return err
 }
 
-func (x *expansion) process(subst *syntax.ProcSubst) (string, error) {
+func (x *expansion) procSubst(subst *syntax.ProcSubst) (string, error) {
 	inner := *x.s
 	name := "/dev/fd/" + strconv.Itoa(63+len(x.pipes))
 	if subst.Op == syntax.CmdIn {
@@ -133,7 +133,7 @@ func (x *expansion) process(subst *syntax.ProcSubst) (string, error) {
 }
 
 func (x *expansion) readDir(path string) ([]fs.DirEntry, error) {
-	if x.climbs {
+	if x.hasDotDot {
 		x.guess() // the library takes ".." by the letter, and bash through links
 	}
 	path = x.disk.resolve(path, true)
@@ -157,10 +157,10 @@ func (x *expansion) done(err error) string {
 		refuse("the command's braces expand to over 16384 words; use a smaller range, or seq")
 	}
 	for len(x.substs) > 0 {
-		_ = x.substitute(io.Discard, x.substs[0])
+		_ = x.cmdSubst(io.Discard, x.substs[0])
 	}
 	switch {
-	case err != nil, x.tainted && x.cuts:
+	case err != nil, x.tainted && x.takesPart:
 		return anything
 	case x.tainted:
 		return someName
@@ -242,7 +242,7 @@ func (r *reader) fields(s *state, words ...*syntax.Word) []string {
 			continue
 		}
 		x, cfg := r.expansion(s, w)
-		found, err := r.split(cfg, regroup(w))
+		found, err := r.splitFields(cfg, regroup(w))
 		if mark := x.done(err); mark != "" && !slices.ContainsFunc(found, unknown) {
 			found = []string{strings.Join(found, " ") + mark}
 		}
@@ -274,7 +274,7 @@ func (r *reader) expandWith(how func(*expand.Config, *syntax.Word) (string, erro
 // number works out a sum, and reports whether it could.
 func (r *reader) number(s *state, expr syntax.ArithmExpr) (int, bool) {
 	x, cfg := r.expansion(s, expr)
-	x.sums = true
+	x.isArithm = true
 	n, err := expand.Arithm(cfg, expr)
 	return n, x.done(err) == ""
 }

@@ -25,7 +25,7 @@ func (c *call) shell() {
 		source, inner.name, inner.args = c.operand(0), cmp.Or(c.operand(1), c.name), c.from(2)
 	case len(c.operands) == 0 || c.has("-s"):
 		t := c.stdin().read()
-		if source, inner.args, inner.in = t.s, c.operands, nil; t.loose {
+		if source, inner.args, inner.in = t.s, c.operands, nil; t.superset {
 			c.guess()
 		}
 	default:
@@ -90,9 +90,9 @@ func (c *call) xargs() {
 		placeholder = cmp.Or(c.value("-I -i --replace"), "{}")
 	}
 	t := in.read()
-	items := c.items(t.s, placeholder != "")
+	items := c.splitInput(t.s, placeholder != "")
 	size, err := strconv.Atoi(c.value("-n --max-args -L"))
-	if t.loose || c.has("-L -l -E -e") || size > 1 && t.shuffled {
+	if t.superset || c.has("-L -l -E -e") || size > 1 && t.unordered {
 		c.guess()
 	}
 	switch {
@@ -123,8 +123,8 @@ func replaceAll(args []string, placeholder, value string) []string {
 	return out
 }
 
-// items cuts xargs's input into arguments.
-func (c *call) items(input string, wholeLines bool) (items []string) {
+// splitInput cuts xargs's input into arguments.
+func (c *call) splitInput(input string, wholeLines bool) (items []string) {
 	switch {
 	case c.has("-0 --null"):
 		return split(input, "\x00")

@@ -24,7 +24,7 @@ func (c *call) dd() {
 	for _, arg := range c.args {
 		key, name, _ := strings.Cut(arg, "=")
 		if rest, ok := strings.CutPrefix(name, "~/"); ok {
-			name = c.folderIn("HOME") + "/" + rest
+			name = c.folderVar("HOME") + "/" + rest
 		}
 		switch {
 		case key == "if":
@@ -32,7 +32,7 @@ func (c *call) dd() {
 		case key == "of":
 			c.write(name, nil)
 		case unknown(key):
-			c.doubt()
+			c.markUnsure()
 		}
 	}
 }
@@ -62,7 +62,7 @@ func (c *call) curl() {
 		}
 	}
 	if c.has("-J --remote-header-name") || slices.ContainsFunc(c.args, unknown) {
-		c.doubt()
+		c.markUnsure()
 	}
 	for _, name := range names {
 		if dir := c.value("--output-dir"); dir != "" {
@@ -88,9 +88,9 @@ func (c *call) wget() {
 	case out != "":
 		c.write(out, nil)
 	case c.has("-r --recursive -m --mirror -p -x -i"):
-		c.fill(dir)
+		c.writeBelow(dir)
 	default:
-		c.doubt() // it numbers a name that is taken
+		c.markUnsure() // it numbers a name that is taken
 		for _, url := range c.operands {
 			c.write(dir+"/"+urlName(url), nil)
 		}
@@ -122,7 +122,7 @@ func (c *call) rmdir() {
 	for _, name := range c.operands {
 		for more := true; more; more = c.has("-p --parents") && strings.Trim(name, "./") != "" && !unknown(name) {
 			// It only works on an empty folder, which git does not record.
-			if path := c.path(name, false); c.note(Effect{Op: Folder, Path: path}) && len(c.disk.list(path)) == 0 {
+			if path := c.path(name, false); c.record(Effect{Op: Folder, Path: path}) && len(c.disk.list(path)) == 0 {
 				c.disk.put(path, node{maybe: true})
 			} else {
 				break
@@ -215,7 +215,7 @@ func (c *call) editInPlace(name, suffix string) {
 	c.replace(name)
 	switch {
 	case strings.Contains(suffix, "*"):
-		c.doubt()
+		c.markUnsure()
 		c.replace(dirName(name) + "/" + strings.ReplaceAll(suffix, "*", path.Base(name)))
 	case suffix != "":
 		c.replace(name + suffix)
