@@ -165,8 +165,9 @@ func (c *call) unpack(members, wanted []string, strip int) {
 
 func (c *call) zip() {
 	archive, names := c.operand(0), c.from(1)
-	if i := slices.IndexFunc(c.args, func(arg string) bool { return listed("-x -i --exclude --include", arg) }); i >= 0 {
-		before := c.program("zip").parse(c.args[:i])
+	isFilter := func(arg string) bool { return listed("-x -i --exclude --include", arg) }
+	if i := slices.IndexFunc(c.args, isFilter); i >= 0 {
+		before := findProgram(c.programs, "zip").parse(c.args[:i])
 		names = before.from(1)
 	}
 	if archive != "-" && archive != "" && path.Ext(archive) == "" {
@@ -218,7 +219,7 @@ func (c *call) compress() {
 		return
 	}
 	for _, name := range c.operands {
-		if c.node(name, true).kind == folder && c.has("-r --recursive") {
+		if c.isFolder(name) && c.has("-r --recursive") {
 			c.writeBelow(name)
 			continue
 		}

@@ -77,7 +77,7 @@ func (c *call) changeDir() {
 	s.set("OLDPWD", scalar(s.dir))
 	s.dir = c.logical(to)
 	switch {
-	case c.node(s.dir, true).kind == folder && !c.guessed && len(c.operands) < 2:
+	case c.isFolder(s.dir) && !c.guessed && len(c.operands) < 2:
 	case c.guessed && !unknown(s.dir): // an earlier program may have made it
 		s.status = likely
 	default:
@@ -94,11 +94,11 @@ func (c *call) logical(to string) string {
 		byLetter = filepath.Join(c.s.dir, to)
 	}
 	switch {
-	case strings.Contains(c.path(to, true), anything):
+	case hasAnything(c.path(to, true)):
 		return anything
-	case c.has("-P") || c.node(byLetter, true).kind != folder && c.node(to, true).kind == folder:
+	case c.has("-P") || !c.isFolder(byLetter) && c.isFolder(to):
 		return c.path(to, true)
-	case strings.Contains(to, "/..") && c.node(to, true).kind != folder:
+	case strings.Contains(to, "/..") && !c.isFolder(to):
 		c.guess()
 	}
 	return byLetter
@@ -106,7 +106,7 @@ func (c *call) logical(to string) string {
 
 func (c *call) eval() {
 	source := strings.Join(c.args, " ")
-	if strings.Contains(source, anything) {
+	if hasAnything(source) {
 		c.opaque()
 	}
 	c.after = c.script(*c.s, source)
@@ -171,16 +171,16 @@ func (c *call) configure() {
 			s.args = c.operands
 		}
 	default:
-		on := c.has("-s")
-		for name, option := range map[string]*bool{
-			"globstar": &s.globs.star, "dotglob": &s.globs.dot, "nullglob": &s.globs.null, "nocaseglob": &s.globs.noCase,
-		} {
-			if slices.Contains(c.operands, name) && c.has("-s -u") {
-				*option = on
+		for _, name := range c.operands {
+			option := map[string]*bool{
+				"globstar": &s.globs.star, "dotglob": &s.globs.dot,
+				"nullglob": &s.globs.null, "nocaseglob": &s.globs.noCase,
+			}[name]
+			if option != nil && c.has("-s -u") {
+				*option = c.has("-s")
+			} else if listed("lastpipe nocasematch cdable_vars", name) {
+				c.markUnsure()
 			}
-		}
-		if slices.ContainsFunc(c.operands, func(name string) bool { return listed("lastpipe nocasematch cdable_vars", name) }) {
-			c.markUnsure()
 		}
 		s.status = either
 	}
@@ -204,15 +204,9 @@ func (c *call) unset() {
 func (c *call) readLine() {
 	c.parseAs(&program{values: "-a -d -i -n -N -p -t -u"})
 	s := c.s
-	names := c.operands
-	if len(names) == 0 {
-		names = []string{"REPLY"}
-	}
-	in := c.stdin().read()
+	names := orDefault(c.operands, "REPLY")
+	in := c.relyOn(c.stdin())
 	line, _, ended := strings.Cut(in.s, c.delimiter())
-	if in.superset {
-		c.guess()
-	}
 	if !in.known() || !c.only("-a -d -r -p -s") {
 		for _, name := range names {
 			s.set(name, scalar(anything))
@@ -245,10 +239,7 @@ func (c *call) delimiter() string {
 // readLines reads the mapfile builtin.
 func (c *call) readLines() {
 	c.parseAs(&program{values: "-d -n -O -s -u -C -c"})
-	in := c.stdin().read()
-	if in.superset {
-		c.guess()
-	}
+	in := c.relyOn(c.stdin())
 	if !c.only("-t -d") {
 		in = unknownText
 	}
@@ -258,7 +249,7 @@ func (c *call) readLines() {
 func (c *call) printf() {
 	c.parseAs(&program{values: "-v", style: first})
 	format, args := c.operand(0), append([]string{}, c.from(1)...)
-	numeric := slices.ContainsFunc(args, unknown) && strings.Count(format, "%") > strings.Count(format, "%s")
+	numeric := anyUnknown(args) && strings.Count(format, "%") > strings.Count(format, "%s")
 	var out string
 	for more := true; more; {
 		part, used, err := expand.Format(new(expand.Config), format, args)

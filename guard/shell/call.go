@@ -27,9 +27,7 @@ func (r *reader) simple(s state, cmd *syntax.CallExpr, redirs []*syntax.Redirect
 	for _, as := range cmd.Assigns {
 		if len(argv) > 0 {
 			saved = s.save(saved, as.Name.Value)
-			value := scalar(r.literal(&s, as.Value))
-			value.Exported = true
-			r.setVariable(&s, as.Name.Value, value)
+			r.setVariable(&s, as.Name.Value, exported(r.literal(&s, as.Value)))
 		} else {
 			r.assign(&s, as)
 		}
@@ -104,7 +102,7 @@ func (r *reader) spawn(s state, argv []string) status {
 	if shown := show(name); !slices.Contains(r.Programs, shown) {
 		r.Programs = append(r.Programs, shown)
 	}
-	p := r.program(name)
+	p := findProgram(r.programs, name)
 	installed := dir == "" || listed("/bin/ /usr/bin/ /usr/local/bin/ /opt/homebrew/bin/", dir)
 	switch {
 	case listed("ratchet ratchet.exe", name):
@@ -127,9 +125,9 @@ func (r *reader) spawn(s state, argv []string) status {
 	return s.status
 }
 
-func (r *reader) program(name string) *program {
-	for i := range r.programs {
-		if p := &r.programs[i]; strings.Contains(p.names, name) && listed(p.names, name) {
+func findProgram(table []program, name string) *program {
+	for i := range table {
+		if p := &table[i]; strings.Contains(p.names, name) && listed(p.names, name) {
 			return p
 		}
 	}
@@ -147,17 +145,20 @@ func (c *call) opaque() {
 		if _, value, ok := strings.Cut(arg, "="); ok && arg[0] == '-' {
 			arg = value
 		}
-		if len(arg) < 1024 && !unknown(arg) && c.node(arg, true).kind == file {
+		if len(arg) < 1024 && !unknown(arg) && c.isFile(arg) {
 			c.look(arg, Itself)
 		}
 	}
 }
 
-// folderVar returns the folder that a variable names, which is unknown if it is empty.
-func (c *call) folderVar(name string) string {
+// getenv returns a variable's value, or "".
+func (c *call) getenv(name string) string {
 	v, _ := c.s.get(c.disk, name)
-	return cmp.Or(v.Str, anything)
+	return v.Str
 }
+
+// folderVar returns the folder that a variable names, which is unknown if it is empty.
+func (c *call) folderVar(name string) string { return cmp.Or(c.getenv(name), anything) }
 
 // print adds known text to the call's output.
 func (c *call) print(s string) { c.printLazy(func() text { return text{s: s} }) }

@@ -3,7 +3,6 @@ package shell
 import (
 	"cmp"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -90,7 +89,7 @@ func matcher(p string, mode pattern.Mode) func(string) status {
 func (c *call) test(args ...string) status {
 	result := either
 	switch {
-	case slices.ContainsFunc(args, unknown):
+	case anyUnknown(args):
 	case len(args) == 1:
 		result = truth(args[0] != "")
 	case len(args) == 3 && args[0] != "!":

@@ -19,14 +19,14 @@ func (c *call) pairs(intoLinks bool) []pair {
 	sources, dir := c.operands, c.value("-t --t[arget-directory]")
 	if dir == "" {
 		if len(sources) < 2 {
-			if strings.Contains(c.operand(0), anything) { // it may be several words
+			if hasAnything(c.operand(0)) { // it may be several words
 				return []pair{{anything, anything}}
 			}
 			return nil
 		}
 		sources, dir = sources[:len(sources)-1], sources[len(sources)-1]
 		isFolder := c.node(dir, intoLinks).kind == folder
-		onto := len(sources) == 1 && !isFolder && (!strings.HasSuffix(dir, "/") || c.node(sources[0], true).kind == folder)
+		onto := len(sources) == 1 && !isFolder && (!strings.HasSuffix(dir, "/") || c.isFolder(sources[0]))
 		if onto || c.has("-T --no-target-directory") {
 			return []pair{{sources[0], cmp.Or(strings.TrimRight(dir, "/"), "/")}}
 		}
@@ -46,7 +46,7 @@ func (c *call) pairs(intoLinks bool) []pair {
 }
 
 func (c *call) backUp(name string) {
-	if c.has("-b --backup -S") && c.node(name, false).kind != absent {
+	if c.has("-b --backup -S") && c.exists(name) {
 		c.markUnsure() // the name depends on the environment
 		c.replace(name + cmp.Or(c.value("-S --suffix"), "~"))
 	}
@@ -104,7 +104,7 @@ func (k copier) copyFile(from string, source *node, to string) {
 
 func (k copier) copyTree(from, to string) {
 	dest := k.path(to, true)
-	if strings.Contains(dest, anything) {
+	if hasAnything(dest) {
 		k.record(Effect{Op: Write, Path: dest})
 		return
 	}
@@ -112,30 +112,25 @@ func (k copier) copyTree(from, to string) {
 		k.replace(to)
 		dest = k.path(to, false)
 	}
-	type item struct {
-		rel  string
-		kind kind
-	}
-	var items []item // listed first, since the copy may lie inside its source
+	var entries []entry // listed first, since the copy may lie inside its source
 	k.disk.walk(from, func(rel string, kind kind) bool {
 		if k.skip != nil && k.skip(rel) {
 			return false
 		}
-		items = append(items, item{rel, kind})
+		entries = append(entries, entry{rel, kind})
 		return true
 	})
 	k.mkdir(dest, true)
-	for _, it := range items {
-		source := filepath.Join(from, it.rel)
-		switch {
-		case it.kind == folder:
-			k.mkdir(dest+"/"+it.rel, true)
-		case it.kind == link && !k.keepLinks:
-			k.markUnsure() // it may lead to a folder
-			fallthrough
-		default:
-			k.copyFile(source, k.disk.at(source), dest+"/"+it.rel)
+	for _, e := range entries {
+		if e.kind == folder {
+			k.mkdir(dest+"/"+e.name, true)
+			continue
 		}
+		if e.kind == link && !k.keepLinks {
+			k.markUnsure() // it may lead to a folder
+		}
+		source := filepath.Join(from, e.name)
+		k.copyFile(source, k.disk.at(source), dest+"/"+e.name)
 	}
 }
 
@@ -223,12 +218,12 @@ func (c *call) rsync() {
 	}
 	for _, from := range sources {
 		to, name := dest, baseName(from)
-		isFolder := c.node(from, true).kind == folder
+		isFolder := c.isFolder(from)
 		switch {
 		case c.has("-R --relative"):
 			to += "/" + from
 		case isFolder && (strings.HasSuffix(from, "/") || name == "."):
-		case isFolder || len(sources) > 1 || strings.HasSuffix(dest, "/") || c.node(dest, true).kind == folder:
+		case isFolder || len(sources) > 1 || strings.HasSuffix(dest, "/") || c.isFolder(dest):
 			to += "/" + name
 		}
 		switch {

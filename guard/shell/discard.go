@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -33,15 +32,12 @@ func (c *call) pathspecs(specs []string) (names []string) {
 		case strings.HasPrefix(spec, ":"):
 			spec = c.toplevel()
 		}
-		if i := strings.IndexAny(spec, "*?["); i >= 0 && c.node(spec, false).kind == absent {
+		if i := strings.IndexAny(spec, "*?["); i >= 0 && !c.exists(spec) {
 			spec = spec[:strings.LastIndexByte(spec[:i], '/')+1] + "."
 		}
 		names = append(names, spec)
 	}
-	if len(names) == 0 {
-		return []string{"."}
-	}
-	return names
+	return orDefault(names, ".")
 }
 
 // discard records a write to each pathspec, and to each file that git says is
@@ -86,36 +82,28 @@ func (c *call) listIsFinal(specs []string, l loss) bool {
 	return (l.tracked || l.stash) && listed("stash reset restore checkout", c.subcommand())
 }
 
+// atStake asks git which files the command would take away, and reports whether git answered.
 func (c *call) atStake(specs []string, l loss, complete bool) (names []string, ok bool) {
+	const nameOnly = " --name-only --no-renames --no-relative -z"
 	if l.stash && complete {
 		if strings.HasPrefix(l.source, "-") {
 			return nil, false
 		}
-		out, ok := c.askGit("stash", "show", "--include-untracked", "--name-only", "--no-renames", "--no-relative", "-z", cmp.Or(l.source, "stash@{0}"))
-		return split(out, "\x00"), ok
+		return c.gitFiles("stash show --include-untracked"+nameOnly, cmp.Or(l.source, "stash@{0}"))
 	}
-	if l.tracked {
-		for _, diff := range [][]string{{"diff"}, {"diff", "--cached"}} {
-			against := []string{"--name-only", "--no-renames", "--no-relative", "-z", "--end-of-options", cmp.Or(l.source, "HEAD"), "--"}
-			out, ok := c.askGit(slices.Concat(diff, against, specs)...)
-			if !ok {
-				return nil, false
-			}
-			names = append(names, split(out, "\x00")...)
-		}
+	add := func(command string, args ...string) bool {
+		found, ok := c.gitFiles(command, slices.Concat(args, []string{"--"}, specs)...)
+		names = append(names, found...)
+		return ok
 	}
-	for _, kind := range [...]struct {
-		lost  bool
-		flags []string
-	}{{l.untracked, nil}, {l.ignored, []string{"--ignored", "--directory"}}} {
-		if !kind.lost {
-			continue
-		}
-		out, ok := c.askGit(slices.Concat([]string{"ls-files", "-z", "--full-name", "--others", "--exclude-standard"}, kind.flags, []string{"--"}, specs)...)
-		if !ok {
-			return nil, false
-		}
-		names = append(names, split(out, "\x00")...)
+	const others = "ls-files -z --full-name --others --exclude-standard"
+	against := []string{"--end-of-options", cmp.Or(l.source, "HEAD")}
+	switch {
+	case l.tracked && !add("diff"+nameOnly, against...),
+		l.tracked && !add("diff --cached"+nameOnly, against...),
+		l.untracked && !add(others),
+		l.ignored && !add(others+" --ignored --directory"):
+		return nil, false
 	}
 	return names, true
 }
@@ -153,7 +141,7 @@ func (c *call) isPathspec(word string) bool {
 		return false
 	}
 	tracked, _ := c.askGit("ls-files", "--", word)
-	return tracked != "" || c.node(word, false).kind != absent
+	return tracked != "" || c.exists(word)
 }
 
 func (c *call) gitRestore() {
@@ -213,24 +201,22 @@ func (c *call) gitStash() {
 }
 
 func (c *call) gitRm() {
-	switch {
-	case c.has("-n --dry-run"):
-	case c.has("--cached"):
-		c.Records = c.name
-		c.markUnsure()
-	default:
-		c.Records = c.name
-		out, _ := c.askGit(append([]string{"ls-files", "-z", "--"}, c.operands...)...)
-		for _, name := range split(out, "\x00") {
+	if c.has("-n --dry-run") {
+		return
+	}
+	c.Records = c.name
+	if !c.has("--cached") {
+		tracked, _ := c.gitFiles("ls-files -z --", c.operands...)
+		for _, name := range tracked {
 			c.remove(name, false)
 		}
 		for _, name := range c.operands {
-			if !strings.ContainsAny(name, "*?[:") || out == "" {
+			if !strings.ContainsAny(name, "*?[:") || len(tracked) == 0 {
 				c.remove(name, true)
 			}
 		}
-		c.markUnsure() // it refuses a file that has changes
 	}
+	c.markUnsure() // git refuses a file that has changes, and --cached alters what it tracks
 }
 
 func (c *call) gitMv() {
@@ -256,15 +242,11 @@ func (c *call) gitApply() {
 		c.markUnsure()
 		return
 	}
-	strip, err := strconv.Atoi(c.value("-p"))
-	if err != nil {
-		strip = 1
-	}
 	t := diff.read()
 	if t.members != nil || strings.Contains(t.s, "diff --git") {
 		c.s.dir = c.toplevel() // git's own diffs name files from there
 	}
-	all := c.diffTargets(t, strip)
+	all := c.diffTargets(t, c.intValue("-p", 1))
 	if dir := c.value("--directory"); dir != "" {
 		for i := range all {
 			all[i].name = dir + "/" + all[i].name

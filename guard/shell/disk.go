@@ -148,7 +148,7 @@ func (d *disk) resolve(path string, follow bool) string {
 		case n.kind != link:
 			done = next
 			continue
-		case files.Within("/proc", next), strings.Contains(n.target, anything):
+		case files.Within("/proc", next), hasAnything(n.target):
 			return anything // /proc/self would be the guard's own process
 		case filepath.IsAbs(n.target):
 			volume = filepath.VolumeName(n.target)

@@ -31,7 +31,7 @@ func (c *call) path(name string, follow bool) string {
 	if !filepath.IsAbs(name) {
 		name = c.s.dir + "/" + name
 	}
-	if strings.Contains(name, anything) {
+	if hasAnything(name) {
 		return name
 	}
 	return c.disk.resolve(name, follow)
@@ -53,15 +53,19 @@ func (c *call) staysInFolder(start string) bool {
 // node returns what is at a name, or an absent node if that is unknown.
 func (c *call) node(name string, follow bool) *node {
 	path := c.path(name, follow)
-	if name == "" || strings.Contains(path, anything) {
+	if name == "" || hasAnything(path) {
 		return new(node)
 	}
 	return c.disk.at(path)
 }
 
-// record records an effect on a real path, and reports whether the path is known.
+func (c *call) isFolder(name string) bool { return c.node(name, true).kind == folder }
+func (c *call) isFile(name string) bool   { return c.node(name, true).kind == file }
+func (c *call) exists(name string) bool   { return c.node(name, false).kind != absent }
+
+// record adds an effect on a real path, and reports whether the path is known.
 func (c *call) record(e Effect) bool {
-	resolved := !strings.Contains(e.Path, anything)
+	resolved := !hasAnything(e.Path)
 	if e.Op != Look && strings.Contains(e.Path, someName) {
 		c.markUnsure()
 	}
@@ -157,7 +161,7 @@ func (c *call) writeReal(e Effect, content *stream) {
 func (c *call) replace(name string) {
 	for _, name := range c.candidates(name) {
 		path := c.path(name, false)
-		if c.record(Effect{Op: Write, Path: path}) && c.node(name, true).kind != folder {
+		if c.record(Effect{Op: Write, Path: path}) && !c.isFolder(name) {
 			c.disk.put(path, node{kind: file, maybe: c.disk.at(path).kind != file})
 		}
 	}
@@ -182,7 +186,7 @@ func (c *call) remove(name string, recursive bool) {
 	for _, name := range c.candidates(name) {
 		e := Effect{Op: Remove, Path: c.path(name, false)}
 		isFolder := c.node(name, false).kind == folder
-		if strings.Contains(name, "*") && !unknown(e.Path) && c.node(name, false).kind == absent && !c.guessed {
+		if strings.Contains(name, "*") && !unknown(e.Path) && !c.exists(name) && !c.guessed {
 			continue // a glob that matches nothing
 		}
 		if recursive && isFolder {
@@ -214,9 +218,9 @@ func (c *call) mkdir(name string, parents bool) status {
 	for ; c.disk.at(path).kind == absent && path != filepath.Dir(path); path = filepath.Dir(path) {
 		missing = append(missing, path)
 	}
-	works := c.disk.at(path).kind == folder && (parents || len(missing) == 1) && c.node(name, false).kind == absent
-	for i := range missing {
-		c.disk.put(missing[len(missing)-1-i], node{kind: folder, maybe: !works})
+	works := c.disk.at(path).kind == folder && (parents || len(missing) == 1) && !c.exists(name)
+	for _, dir := range slices.Backward(missing) {
+		c.disk.put(dir, node{kind: folder, maybe: !works})
 	}
 	return likely
 }

@@ -41,16 +41,14 @@ type finder struct {
 
 func (c *call) find() {
 	f := &finder{call: c.clone(), rest: c.args, maxDepth: 1 << 20, commands: new(stream)}
-	for len(f.rest) > 0 && listed("-L -H -P -E", f.rest[0]) {
+	for f.at("-L -H -P -E") {
 		f.follow = listed("-L -H", f.take()) || f.follow
 	}
 	var roots []string
-	for len(f.rest) > 0 && !strings.HasPrefix(f.rest[0], "-") && !listed("( !", f.rest[0]) {
+	for len(f.rest) > 0 && !strings.HasPrefix(f.rest[0], "-") && !f.at("( !") {
 		roots = append(roots, f.take())
 	}
-	if len(roots) == 0 {
-		roots = []string{"."}
-	}
+	roots = orDefault(roots, ".")
 	c.search(roots, false)
 	test := f.alternatives()
 	if !f.acts && !f.prints {
@@ -86,16 +84,16 @@ func (f *finder) visit(it found, test predicate) {
 		it.real = f.disk.resolve(it.real, true)
 		it.kind = f.disk.at(it.real).kind
 	}
-	var below []entry
-	if it.sure = true; it.depth >= f.minDepth || unknown(it.name) {
+	it.sure = true
+	if it.depth >= f.minDepth || unknown(it.name) {
 		test(&it)
 	}
-	if it.kind == folder && !it.pruned && it.depth < f.maxDepth && len(it.name) < 4096 {
-		below = f.disk.list(it.real)
+	if it.kind != folder || it.pruned || it.depth >= f.maxDepth || len(it.name) >= 4096 {
+		return
 	}
-	for _, e := range below {
-		name := strings.TrimSuffix(it.name, "/") + "/" + e.name
-		f.visit(found{name: name, real: filepath.Join(it.real, e.name), kind: e.kind, depth: it.depth + 1}, test)
+	for _, e := range f.disk.list(it.real) {
+		name, below := strings.TrimSuffix(it.name, "/")+"/"+e.name, filepath.Join(it.real, e.name)
+		f.visit(found{name: name, real: below, kind: e.kind, depth: it.depth + 1}, test)
 	}
 }
 

@@ -80,12 +80,16 @@ func (r *reader) stmt(s state, stmt *syntax.Stmt) []state {
 		outer.status = passed
 		return []state{outer}
 	}
-	if stmt.Negated {
-		for i := range after {
-			after[i].status = after[i].status.not()
+	return negateIf(stmt.Negated, after)
+}
+
+func negateIf(negated bool, states []state) []state {
+	if negated {
+		for i := range states {
+			states[i].status = states[i].status.not()
 		}
 	}
-	return after
+	return states
 }
 
 func (r *reader) compound(s state, cmd syntax.Command) []state {
@@ -178,7 +182,7 @@ func (r *reader) pipeline(s state, cmd *syntax.BinaryCmd) status {
 		s.in, s.offset, stmt = s.out, 0, op.Y
 	}
 	s.out = out
-	if last := r.subshell(s, stmt); last == failed {
+	if r.subshell(s, stmt) == failed {
 		return failed
 	}
 	return either // with pipefail, any part can fail it
@@ -187,18 +191,20 @@ func (r *reader) pipeline(s state, cmd *syntax.BinaryCmd) status {
 // fork sorts states into those in which the last command passed and failed.
 func fork(states []state) (yes, no []state) {
 	for _, s := range states {
-		was := s.status
-		if was != failed && was != unlikely || s.jump.kind != noJump {
-			if s.jump.kind == noJump {
-				s.status = passed
-			}
+		if s.jump.kind != noJump {
 			yes = append(yes, s)
+			continue
 		}
-		if was != passed && s.jump.kind == noJump {
-			if s.status = failed; was == likely || was == unlikely {
-				s.status = unlikely
-			}
-			no = append(no, s)
+		pass, fail := s, s
+		pass.status, fail.status = passed, failed
+		if s.status == likely || s.status == unlikely {
+			fail.status = unlikely
+		}
+		if s.status != failed && s.status != unlikely {
+			yes = append(yes, pass)
+		}
+		if s.status != passed {
+			no = append(no, fail)
 		}
 	}
 	return yes, no
@@ -226,9 +232,9 @@ func (r *reader) andOr(s state, cmd *syntax.BinaryCmd) []state {
 	if end != nil {
 		end()
 	}
-	// After `cp a b && cd c`, go on from c, and let the sweep see to a failed cp.
+	// After `cp a b && cd c`, continue only in c, and leave a failed cp to the sweep.
 	no = slices.DeleteFunc(no, func(n state) bool {
-		drop := n.status == unlikely && len(yes) > 0 && !slices.ContainsFunc(yes, func(y state) bool { return y.same(&n) })
+		drop := n.status == unlikely && len(yes) > 0 && n.indexIn(yes) < 0
 		r.dropped = r.dropped || drop
 		return drop
 	})

@@ -15,8 +15,8 @@ var gitCommands = []program{
 	{names: "merge-file", values: "-L", then: (*call).gitMergeFile},
 	{names: "rev-list describe shortlog merge-base name-rev show-ref for-each-ref ls-tree ls-remote check-ignore " +
 		"check-attr count-objects fsck cherry var version help verify-commit verify-tag hash-object fetch"},
-	{names: "log", values: gitLogValues, outputs: "--output", then: (*call).gitShow},
-	{names: "show diff diff-tree diff-index diff-files whatchanged range-diff cat-file blame annotate reflog",
+	{names: "log show diff diff-tree diff-index diff-files whatchanged range-diff cat-file " +
+		"blame annotate reflog",
 		values: gitLogValues, outputs: "--output", then: (*call).gitShow},
 	{names: "grep", values: grepValues + " -f", runs: "-O --open-files-in-pager", skip: 1, noSkip: "-e -f", then: (*call).gitShow},
 	{names: "ls-files", values: "-x --exclude", then: (*call).gitListing},
@@ -66,13 +66,11 @@ func (c *call) git() {
 	}
 	c.name, c.args = "git "+c.operands[0], c.operands[1:]
 	c.Git = append(c.Git, GitCall{show(c.toplevel()), show(c.subcommand()), c.args})
-	for i := range c.gitCommands {
-		if p := &c.gitCommands[i]; listed(p.names, c.subcommand()) {
-			c.readAs(p)
-			return
-		}
+	if p := findProgram(c.gitCommands, c.subcommand()); p != nil {
+		c.readAs(p)
+	} else {
+		c.opaque()
 	}
-	c.opaque()
 }
 
 func (c *call) subcommand() string { return strings.TrimPrefix(c.name, "git ") }
@@ -172,11 +170,7 @@ func (c *call) gitFormatPatch() {
 }
 
 func (c *call) gitArchive() {
-	names := c.from(1)
-	if len(names) == 0 {
-		names = []string{"."}
-	}
-	members := c.pack(names, true)
+	members := c.pack(orDefault(c.from(1), "."), true)
 	if c.has("--prefix") {
 		members = nil
 	}
@@ -194,13 +188,9 @@ func (c *call) gitRevParse() {
 
 // gitShow reads the subcommands that print what files hold or held.
 func (c *call) gitShow() {
-	if c.has("--no-index") { // it is then diff or grep, and knows of no repository
-		for _, name := range c.operands {
-			c.look(name, Existing)
-		}
-		if len(c.operands) > 0 {
-			return
-		}
+	if c.has("--no-index") && len(c.operands) > 0 { // plain diff or grep, with no repository
+		c.search(c.operands, true)
+		return
 	}
 	sub := c.subcommand()
 	namesOnly := c.has("--name-only --name-status --stat --numstat --shortstat --quiet --no-patch -s --check")
@@ -219,10 +209,8 @@ func (c *call) gitShow() {
 	for i, name := range c.operands {
 		_, inCommit, isObject := strings.Cut(name, ":")
 		switch {
-		case c.dashes >= 0 && i >= c.dashes || c.node(name, false).kind != absent:
-			for _, spec := range c.pathspecs([]string{name}) {
-				c.look(spec, Existing)
-			}
+		case c.dashes >= 0 && i >= c.dashes || c.exists(name):
+			c.search(c.pathspecs([]string{name}), true)
 		case isObject && strings.HasPrefix(inCommit, "./"):
 			c.look(inCommit, Existing)
 		case isObject:
@@ -242,7 +230,7 @@ func (c *call) gitShow() {
 func (c *call) gitListing() {
 	const safe = "-z -m --modified -o --others -d --deleted -c --cached --staged --exclude-standard --name-only --diff-filter " +
 		"--porcelain -s --short --relative -l --files-with-matches -i -w -E -F -e -I"
-	if !c.only(safe) || slices.ContainsFunc(c.args, unknown) {
+	if !c.only(safe) || anyUnknown(c.args) {
 		return
 	}
 	here := c.clone()
@@ -258,11 +246,18 @@ func (c *call) gitListing() {
 
 func (c *call) askGit(args ...string) (out string, ok bool) {
 	dir := c.path(".", true)
-	if unknown(dir) || slices.ContainsFunc(args, unknown) {
+	if unknown(dir) || anyUnknown(args) {
 		return "", false
 	}
-	out, err := c.disk.List(dir, append([]string{"git", "-c", "core.quotePath=false", "-c", "core.fsmonitor=false"}, args...)...)
+	git := []string{"git", "-c", "core.quotePath=false", "-c", "core.fsmonitor=false"}
+	out, err := c.disk.List(dir, append(git, args...)...)
 	return out, err == nil
+}
+
+// gitFiles runs a git command that lists files with -z. The fixed arguments are split at spaces.
+func (c *call) gitFiles(fixed string, args ...string) (names []string, ok bool) {
+	out, ok := c.askGit(append(strings.Fields(fixed), args...)...)
+	return split(out, "\x00"), ok
 }
 
 // gitDiffMembers says which files a diff would change if it were applied.
@@ -270,12 +265,12 @@ func (c *call) gitDiffMembers() text {
 	if !c.only("--cached --staged -R --binary -U -p --no-color --no-ext-diff") {
 		return unknownText
 	}
-	out, ok := c.askGit(append([]string{"diff", "--name-only", "--no-renames", "-z"}, c.args...)...)
+	names, ok := c.gitFiles("diff --name-only --no-renames -z", c.args...)
 	if !ok {
 		return unknownText
 	}
 	t := text{s: anything, members: []string{}}
-	for _, name := range split(out, "\x00") {
+	for _, name := range names {
 		t.members = append(t.members, "a/"+name)
 	}
 	return t

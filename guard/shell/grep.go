@@ -46,7 +46,7 @@ func compileRegexp(expr string, extended, foldCase bool) *regexp.Regexp {
 func (c *call) pattern() *regexp.Regexp {
 	all := c.all("-e --regexp")
 	if len(all) == 0 {
-		p := c.program(c.name).parse(c.args)
+		p := findProgram(c.programs, c.name).parse(c.args)
 		all = []string{p.operand(0)}
 	}
 	understood := "-e --regexp -E -F -i -v -w -x -q --quiet -l -n -r -R -s -I -H -Z -0 --null --recursive --files-with-matches " +
@@ -80,7 +80,7 @@ func (c *call) grep() {
 		c.printLazy(c.clone().matchingFiles)
 	case c.has("-c") && len(c.operands) < 2 && !c.has("-r -R"):
 		c.printName()
-	case len(c.operands) < 2 && c.only("-e --regexp -E -F -P -i -v -w -x -s") && (len(c.operands) == 0 || c.node(c.operands[0], true).kind == file):
+	case len(c.operands) < 2 && c.only("-e --regexp -E -F -P -i -v -w -x -s") && (len(c.operands) == 0 || c.isFile(c.operands[0])):
 		c.filter(c.operands, func(t *text, lines []string) []string {
 			rx := c.pattern()
 			t.superset = t.superset || rx == nil || unknown(t.s)
@@ -89,7 +89,7 @@ func (c *call) grep() {
 			})
 		})
 	case c.only("-e --regexp -E -F -P -i -w -x -s -n -c -H -I -r -R --include --exclude --exclude-dir") && c.name == "grep" &&
-		(len(c.operands) > 1 || c.has("-r -R") && c.node(c.operand(0), true).kind != file):
+		(len(c.operands) > 1 || c.has("-r -R") && !c.isFile(c.operand(0))):
 		here := c.clone()
 		c.printLazy(func() text { // each line begins with its file's name
 			t := here.matchingFiles()
@@ -132,23 +132,20 @@ func (c *call) matchingFiles() text {
 		}
 		if rx != nil {
 			content := c.content(name).read()
-			if c.work += len(content.s); c.work > maxWork/2 || unknown(content.s) {
+			c.work += len(content.s)
+			switch {
+			case c.work > maxWork/2:
+				t.superset, rx = true, nil
+			case unknown(content.s):
 				t.superset = true
-				if c.work > maxWork/2 {
-					rx = nil
-				}
-			} else if !rx.MatchString(content.s) {
+			case !rx.MatchString(content.s):
 				return
 			}
 		}
 		found = append(found, name)
 	}
-	roots := c.operands
-	if len(roots) == 0 {
-		roots = []string{""}
-	}
-	for _, root := range roots {
-		if root != "" && c.node(root, true).kind != folder {
+	for _, root := range orDefault(c.operands, "") {
+		if root != "" && !c.isFolder(root) {
 			try(root)
 		} else if !isGrep || c.has("-r -R --recursive") {
 			c.walkMatches(root, !isGrep && !c.has("--hidden"), try)

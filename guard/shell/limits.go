@@ -67,14 +67,3 @@ func (x *expansion) maxLength(node syntax.Node) (bytes float64) {
 	})
 	return bytes
 }
-
-func checkPatch(all []patchFile) {
-	if len(all) > maxPatched {
-		refuse("the patch changes over 20000 files; send it in parts")
-	}
-	for _, f := range all {
-		if len(f.name) > maxName {
-			refuse("the patch has a path of over 4096 bytes; name a real file")
-		}
-	}
-}

@@ -50,9 +50,7 @@ func (r *reader) repeat(s state, test func(state) []state, body []*syntax.Stmt, 
 		for i := range next {
 			step(&next[i])
 		}
-		next = slices.DeleteFunc(next, func(n state) bool {
-			return slices.ContainsFunc(states, func(old state) bool { return old.same(&n) })
-		})
+		next = slices.DeleteFunc(next, func(n state) bool { return n.indexIn(states) >= 0 })
 		if len(next) > 0 && next[0].offset == states[0].offset {
 			exact++
 		}
@@ -75,15 +73,8 @@ func (r *reader) repeat(s state, test func(state) []state, body []*syntax.Stmt, 
 }
 
 func (r *reader) whileLoop(s state, cmd *syntax.WhileClause) []state {
-	return r.repeat(s, func(s state) []state {
-		after := r.list([]state{s}, cmd.Cond)
-		for i := range after {
-			if cmd.Until {
-				after[i].status = after[i].status.not()
-			}
-		}
-		return after
-	}, cmd.Do, func(*state) {})
+	test := func(s state) []state { return negateIf(cmd.Until, r.list([]state{s}, cmd.Cond)) }
+	return r.repeat(s, test, cmd.Do, func(*state) {})
 }
 
 func (r *reader) forLoop(s state, cmd *syntax.ForClause) []state {

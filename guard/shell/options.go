@@ -2,6 +2,7 @@ package shell
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -20,6 +21,14 @@ func listed(list, name string) bool {
 		}
 	}
 	return false
+}
+
+// orDefault returns the list or, if it is empty, a list of the one fallback.
+func orDefault(list []string, fallback string) []string {
+	if len(list) == 0 {
+		return []string{fallback}
+	}
+	return list
 }
 
 // A style is a way of writing options.
@@ -122,6 +131,14 @@ func (l *commandLine) value(names string) string {
 		}
 	}
 	return ""
+}
+
+// intValue returns the last value of the listed options if it is a number, and else fallback.
+func (l *commandLine) intValue(names string, fallback int) int {
+	if n, err := strconv.Atoi(l.value(names)); err == nil {
+		return n
+	}
+	return fallback
 }
 
 // operand returns the operand at i, or "".

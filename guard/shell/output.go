@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strconv"
@@ -64,11 +65,8 @@ func (c *call) wc() {
 }
 
 func (c *call) checksum() {
-	for _, name := range c.operands {
+	for _, name := range orDefault(c.operands, "-") {
 		c.print(someName + "  " + name + "\n")
-	}
-	if len(c.operands) == 0 {
-		c.print(someName + "  -\n")
 	}
 }
 
@@ -77,21 +75,21 @@ func (c *call) seq() {
 	if c.has("-f -s") {
 		return
 	}
-	numbers := []int{1, 1}
+	from, step, to := 1, 1, 1
+	var numbers []int
 	for _, arg := range c.args {
 		n, err := strconv.Atoi(arg)
 		if err != nil {
 			c.printName()
 			return
 		}
-		numbers = append(numbers, n)
+		numbers, to = append(numbers, n), n
 	}
-	from, step, to := 1, 1, numbers[len(numbers)-1]
-	if len(c.args) > 1 {
-		from = numbers[2]
+	if len(numbers) > 1 {
+		from = numbers[0]
 	}
-	if len(c.args) > 2 {
-		step = numbers[3]
+	if len(numbers) > 2 {
+		step = numbers[1]
 	}
 	if step < 1 || from < 0 || to-from > most || step > most {
 		c.printName()
@@ -113,11 +111,8 @@ func (c *call) basename() {
 		names, suffix = names[:1], names[1]
 	}
 	for _, name := range names {
-		if base := baseName(name); base == suffix {
-			c.print(base + "\n")
-		} else {
-			c.print(strings.TrimSuffix(base, suffix) + "\n")
-		}
+		base := baseName(name)
+		c.print(cmp.Or(strings.TrimSuffix(base, suffix), base) + "\n")
 	}
 }
 
@@ -125,7 +120,7 @@ func (c *call) basename() {
 func dirName(name string) string {
 	dir, _ := path.Split(strings.TrimRight(name, "/"))
 	switch trimmed := strings.TrimRight(dir, "/"); {
-	case strings.Contains(name, anything):
+	case hasAnything(name):
 		return anything
 	case trimmed != "":
 		return trimmed
@@ -159,10 +154,7 @@ func (c *call) cat() {
 
 // ls prints the names, which are all that scripts take from it.
 func (c *call) ls() {
-	names := c.operands
-	if len(names) == 0 {
-		names = []string{"."}
-	}
+	names := orDefault(c.operands, ".")
 	c.search(names, false)
 	if !c.only("-1 -d -A -t -r -S -U") {
 		return
@@ -180,7 +172,7 @@ func (c *call) ls() {
 						out = append(out, e.name)
 					}
 				}
-			case unknown(here.path(name, false)) || here.node(name, false).kind != absent:
+			case unknown(here.path(name, false)) || here.exists(name):
 				out = append(out, name)
 			}
 		}
@@ -215,10 +207,7 @@ func (c *call) headTail() {
 			count += o.name[1:]
 		}
 	}
-	n, err := strconv.Atoi(count)
-	if count == "" {
-		n, err = 10, nil
-	}
+	n, err := strconv.Atoi(cmp.Or(count, "10"))
 	if err != nil || c.has("-c --bytes -z -v") || len(c.operands) > 1 {
 		c.search(c.operands, false)
 		return

@@ -15,7 +15,12 @@ type patchFile struct {
 }
 
 func (c *call) recordPatch(all []patchFile) {
-	checkPatch(all)
+	if len(all) > maxPatched {
+		refuse("the patch changes over 20000 files; send it in parts")
+	}
+	if slices.ContainsFunc(all, func(f patchFile) bool { return len(f.name) > maxName }) {
+		refuse("the patch has a path of over 4096 bytes; use a shorter path")
+	}
 	for _, f := range all {
 		if f.removed {
 			c.remove(f.name, false)
@@ -35,10 +40,14 @@ func applyPatchFiles(patch string) (all []patchFile) {
 			line = strings.TrimLeft(line, " \t")
 		}
 		header, name, _ := strings.Cut(strings.TrimRight(line, " \t\r\n"), ":")
-		if !slices.Contains([]string{"*** Add File", "*** Update File", "*** Delete File", "*** Move to"}, header) {
+		switch header {
+		case "*** Add File", "*** Delete File":
+			updating = false
+		case "*** Update File", "*** Move to":
+			updating = true
+		default:
 			continue
 		}
-		updating = header == "*** Update File" || header == "*** Move to"
 		all = append(all, patchFile{strings.TrimPrefix(name, " "), header == "*** Delete File"})
 	}
 	return all
@@ -64,9 +73,7 @@ func diffFiles(diff string, strip int) (all []patchFile) {
 			left--
 		case head == "@@":
 			left = hunkLines(rest)
-		case head == "***" && !strings.HasSuffix(rest, "***"):
-			old = rest
-		case head == "---" && old == "":
+		case head == "***" && !strings.HasSuffix(rest, "***"), head == "---" && old == "":
 			old = rest
 		case head == "+++" || head == "---":
 			if old != "" && !strings.HasSuffix(rest, "----") {
@@ -105,11 +112,11 @@ func patchPair(old, changed string) []patchFile {
 func hunkLines(header string) (total int) {
 	fields := strings.Fields(header)
 	for _, side := range fields[:min(2, len(fields))] {
-		_, length, given := strings.Cut(side, ",")
-		n, _ := strconv.Atoi(length)
-		if total += n; !given {
-			total++
+		n := 1
+		if _, length, given := strings.Cut(side, ","); given {
+			n, _ = strconv.Atoi(length)
 		}
+		total += n
 	}
 	return total
 }
@@ -158,11 +165,7 @@ func (c *call) patch() {
 	}
 	all := []patchFile{{name: c.operand(0)}}
 	if len(c.operands) == 0 {
-		strip, err := strconv.Atoi(c.value("-p --strip"))
-		if err != nil {
-			strip = -1
-		}
-		all = c.diffTargets(in.read(), strip)
+		all = c.diffTargets(in.read(), c.intValue("-p --strip", -1))
 	}
 	c.recordPatch(all)
 	c.markUnsure() // it may leave .orig and .rej files
@@ -184,7 +187,7 @@ func (c *call) applyPatch() {
 
 // diff prints a patch for its first operand.
 func (c *call) diff() {
-	if len(c.operands) == 2 && c.node(c.operands[0], true).kind == file && !c.has("-L --label") {
+	if len(c.operands) == 2 && c.isFile(c.operands[0]) && !c.has("-L --label") {
 		c.printLazy(func() text { return text{s: anything, members: c.operands[:1]} })
 	}
 }

@@ -103,8 +103,7 @@ func (c *call) use(u use, recursive bool) {
 			c.write(out, nil)
 		}
 	case wraps:
-		c.printed = true
-		c.s.status = c.spawn(*c.s, c.operands)
+		c.wrap(c.operands...)
 	default:
 		c.printed, c.s.status = !c.has("-v --verbose"), likely
 		for _, name := range c.operands {
@@ -112,6 +111,9 @@ func (c *call) use(u use, recursive bool) {
 		}
 	}
 }
+
+// wrap runs a command whose output and status become the call's own.
+func (c *call) wrap(argv ...string) { c.printed, c.s.status = true, c.spawn(*c.s, argv) }
 
 func (c *call) change(u use, name string, recursive bool) {
 	switch u {

@@ -12,7 +12,7 @@ func (c *call) ratchet() {
 	for i, arg := range c.args {
 		args[i] = show(arg)
 	}
-	mayHoldFlags := strings.Contains(strings.Join(c.args, ""), anything)
+	mayHoldFlags := hasAnything(strings.Join(c.args, ""))
 	if mayHoldFlags {
 		args = append(args, "?")
 	}
@@ -25,11 +25,7 @@ func (c *call) ratchet() {
 	if parsed.Files == nil {
 		return
 	}
-	getenv := func(name string) string {
-		v, _ := c.s.get(c.disk, name)
-		return v.Str
-	}
-	for _, f := range parsed.Files(parsed, getenv) {
+	for _, f := range parsed.Files(parsed, c.getenv) {
 		switch {
 		case f.Path == "":
 		case f.Use == command.Reads:

@@ -142,7 +142,7 @@ func (s *scanner) delimited(delimiter byte, isRegexp bool) (taken string) {
 }
 
 func parseSed(source string) (script sedScript) {
-	script.runs = strings.Contains(source, anything)
+	script.runs = hasAnything(source)
 	s := scanner{source}
 	fileName := func() string { return strings.TrimLeft(s.upTo("\n"), " \t") }
 	for s.rest != "" {

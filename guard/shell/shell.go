@@ -122,6 +122,11 @@ const (
 
 func unknown(s string) bool { return strings.ContainsAny(s, anything+someName) }
 
+func anyUnknown(list []string) bool { return slices.ContainsFunc(list, unknown) }
+
+func hasAnything(s string) bool { return strings.Contains(s, anything) }
+
+// show replaces the markers with "*" and "?", as a [Reading] has them.
 func show(s string) string {
 	return strings.ReplaceAll(strings.ReplaceAll(s, someName, "*"), anything, "?")
 }

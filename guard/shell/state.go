@@ -85,6 +85,10 @@ func scalar(s string) expand.Variable {
 	return expand.Variable{Set: true, Kind: expand.String, Str: s}
 }
 
+func exported(s string) expand.Variable {
+	return expand.Variable{Set: true, Exported: true, Kind: expand.String, Str: s}
+}
+
 func array(items []string) expand.Variable {
 	return expand.Variable{Set: true, Kind: expand.Indexed, List: items}
 }
@@ -186,6 +190,11 @@ func (s *state) same(t *state) bool {
 		!slices.ContainsFunc(s.vars, func(v *variable) bool { return !sameValue(v, findVar(t.vars, v.name)) })
 }
 
+// indexIn returns the index of the first of the states that is the same as s, or -1.
+func (s *state) indexIn(states []state) int {
+	return slices.IndexFunc(states, func(t state) bool { return t.same(s) })
+}
+
 // merge makes s stand for t as well: whatever differs becomes unknown.
 func (s *state) merge(t *state) {
 	for _, v := range slices.Concat(s.vars, t.vars) {
@@ -225,7 +234,7 @@ func isNumber(v *variable) bool {
 func (r *reader) join(states []state) []state {
 	var kept []state
 	for _, s := range states {
-		i := slices.IndexFunc(kept, func(k state) bool { return k.same(&s) })
+		i := s.indexIn(kept)
 		if i < 0 && len(kept) >= maxStates {
 			if i = slices.IndexFunc(kept, func(k state) bool { return k.jump == s.jump }); i >= 0 {
 				r.guess()

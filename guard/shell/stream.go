@@ -12,7 +12,7 @@ type text struct {
 
 var unknownText = text{s: anything}
 
-func (t text) known() bool { return !strings.Contains(t.s, anything) }
+func (t text) known() bool { return !hasAnything(t.s) }
 
 func (t text) lines() []string { return split(t.s, "\n") }
 
@@ -49,6 +49,15 @@ func lazy(part func() text) *stream {
 }
 
 func literal(s string) *stream { return &stream{text: text{s: s}} }
+
+// relyOn reads a stream whose text the reading will depend on. A superset makes that a guess.
+func (r *reader) relyOn(s *stream) text {
+	t := s.read()
+	if t.superset {
+		r.guess()
+	}
+	return t
+}
 
 func (s *stream) add(part func() text) {
 	if s != nil {

@@ -109,10 +109,7 @@ func (x *expansion) cmdSubst(w io.Writer, subst *syntax.CmdSubst) error {
 	} else {
 		x.subshell(inner, subst.Stmts...)
 	}
-	t := inner.out.read()
-	if t.superset {
-		x.guess()
-	}
+	t := x.relyOn(inner.out)
 	x.tainted = x.tainted || unknown(t.s)
 	_, err := io.WriteString(w, t.s)
 	return err
@@ -218,7 +215,7 @@ func (r *reader) simpleGlob(s *state, word string) (found []string) {
 		return nil
 	}
 	c := call{reader: r, s: s}
-	if c.node(dir+".", true).kind != folder {
+	if !c.isFolder(dir + ".") {
 		return nil
 	}
 	for _, e := range r.disk.list(c.path(dir+".", true)) {
@@ -243,7 +240,7 @@ func (r *reader) fields(s *state, words ...*syntax.Word) []string {
 		}
 		x, cfg := r.expansion(s, w)
 		found, err := r.splitFields(cfg, regroup(w))
-		if mark := x.done(err); mark != "" && !slices.ContainsFunc(found, unknown) {
+		if mark := x.done(err); mark != "" && !anyUnknown(found) {
 			found = []string{strings.Join(found, " ") + mark}
 		}
 		all = append(all, found...)

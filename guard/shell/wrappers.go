@@ -24,14 +24,11 @@ func (c *call) shell() {
 	case c.has("-c"):
 		source, inner.name, inner.args = c.operand(0), cmp.Or(c.operand(1), c.name), c.from(2)
 	case len(c.operands) == 0 || c.has("-s"):
-		t := c.stdin().read()
-		if source, inner.args, inner.in = t.s, c.operands, nil; t.superset {
-			c.guess()
-		}
+		source, inner.args, inner.in = c.relyOn(c.stdin()).s, c.operands, nil
 	default:
 		source = anything
 	}
-	if strings.Contains(source, anything) {
+	if hasAnything(source) {
 		c.opaque()
 	}
 	if c.name != "bash" && strings.ContainsAny(source, "{[") || len(inner.funcs) > 0 || c.has("-O -l -i") {
@@ -47,14 +44,11 @@ func (c *call) env() {
 		c.guess()
 	}
 	for ; len(argv) > 0 && (argv[0] == "-" || strings.Contains(argv[0], "=")); argv = argv[1:] {
-		name, text, _ := strings.Cut(argv[0], "=")
-		value := scalar(text)
-		value.Exported = true
-		c.setVariable(c.s, name, value)
+		name, value, _ := strings.Cut(argv[0], "=")
+		c.setVariable(c.s, name, exported(value))
 	}
 	if len(argv) > 0 {
-		c.operands = argv
-		c.use(wraps, false)
+		c.wrap(argv...)
 	}
 }
 
@@ -65,22 +59,17 @@ func (c *call) flock() {
 	if c.node(c.operands[0], true).kind == absent {
 		c.write(c.operands[0], nil)
 	}
-	if c.operands = c.from(1); listed("-c --command", c.operands[0]) {
-		c.operands = []string{"sh", "-c", c.operand(1)}
+	if listed("-c --command", c.operands[1]) {
+		c.wrap("sh", "-c", c.operand(2))
+	} else {
+		c.wrap(c.from(1)...)
 	}
-	c.use(wraps, false)
 }
 
-func (c *call) watch() {
-	c.operands = []string{"sh", "-c", strings.Join(c.operands, " ")}
-	c.use(wraps, false)
-}
+func (c *call) watch() { c.wrap("sh", "-c", strings.Join(c.operands, " ")) }
 
 func (c *call) xargs() {
-	argv := c.operands
-	if len(argv) == 0 {
-		argv = []string{"echo"}
-	}
+	argv := orDefault(c.operands, "echo")
 	in := c.stdin()
 	if c.has("-a --arg-file") {
 		in = c.input(c.value("-a --arg-file"))
@@ -89,10 +78,10 @@ func (c *call) xargs() {
 	if c.has("-I -i --replace") {
 		placeholder = cmp.Or(c.value("-I -i --replace"), "{}")
 	}
-	t := in.read()
+	t := c.relyOn(in)
 	items := c.splitInput(t.s, placeholder != "")
 	size, err := strconv.Atoi(c.value("-n --max-args -L"))
-	if t.superset || c.has("-L -l -E -e") || size > 1 && t.unordered {
+	if c.has("-L -l -E -e") || size > 1 && t.unordered {
 		c.guess()
 	}
 	switch {

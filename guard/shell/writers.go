@@ -3,7 +3,6 @@ package shell
 import (
 	"cmp"
 	"path"
-	"slices"
 	"strings"
 )
 
@@ -61,7 +60,7 @@ func (c *call) curl() {
 			names = append(names, urlName(url))
 		}
 	}
-	if c.has("-J --remote-header-name") || slices.ContainsFunc(c.args, unknown) {
+	if c.has("-J --remote-header-name") || anyUnknown(c.args) {
 		c.markUnsure()
 	}
 	for _, name := range names {
@@ -102,7 +101,7 @@ func (c *call) goTool() {
 		return
 	}
 	for _, name := range c.all("-o -coverprofile -cpuprofile -memprofile") {
-		if strings.HasSuffix(name, "/") || c.node(name, true).kind == folder {
+		if strings.HasSuffix(name, "/") || c.isFolder(name) {
 			name += "/" + someName
 		}
 		c.write(name, nil)
@@ -120,14 +119,17 @@ func (c *call) mkdirs() {
 
 func (c *call) rmdir() {
 	for _, name := range c.operands {
-		for more := true; more; more = c.has("-p --parents") && strings.Trim(name, "./") != "" && !unknown(name) {
+		for {
 			// It only works on an empty folder, which git does not record.
-			if path := c.path(name, false); c.record(Effect{Op: Folder, Path: path}) && len(c.disk.list(path)) == 0 {
-				c.disk.put(path, node{maybe: true})
-			} else {
+			path := c.path(name, false)
+			if !c.record(Effect{Op: Folder, Path: path}) || len(c.disk.list(path)) > 0 {
 				break
 			}
+			c.disk.put(path, node{maybe: true})
 			name = dirName(name)
+			if !c.has("-p --parents") || strings.Trim(name, "./") == "" || unknown(name) {
+				break
+			}
 		}
 	}
 }
@@ -135,10 +137,9 @@ func (c *call) rmdir() {
 func (c *call) mktemp() {
 	name := cmp.Or(c.operand(0), "tmp.XXXXXXXXXX") + c.value("--suffix")
 	if len(c.operands) == 0 || c.has("-p -t --tmpdir") {
-		temp, _ := c.s.get(c.disk, "TMPDIR")
-		name = cmp.Or(c.value("-p --tmpdir"), temp.Str, "/tmp") + "/" + name
+		name = cmp.Or(c.value("-p --tmpdir"), c.getenv("TMPDIR"), "/tmp") + "/" + name
 	}
-	for c.node(name, false).kind != absent { // made earlier in this line
+	for c.exists(name) { // made earlier in this line
 		name += "X"
 	}
 	switch {
@@ -168,7 +169,7 @@ func (c *call) chmod() {
 // is left to the sweep.
 func (c *call) rename() {
 	for _, name := range c.operands {
-		if !c.has("-n --nono --no-act") && (unknown(name) || c.node(name, false).kind != absent) {
+		if !c.has("-n --nono --no-act") && (unknown(name) || c.exists(name)) {
 			c.remove(name, true)
 		}
 	}
