@@ -8,10 +8,11 @@ import (
 	"strings"
 )
 
-// tarOptions is tar's row, kept apart because its first word needs no dash.
+// tarOptions is tar's row. It is not in the table because tar's first word needs no dash.
 var tarOptions = program{
-	values: "-f --file -C --directory -b -H --format -I --use-compress-program -T --files-from -X --exclude-from --exclude " +
-		"--strip-components --transform --xform --owner --group --mode --mtime --to-command",
+	values: "-f --file -C --directory -b -H --format -I --use-compress-program -T --files-from " +
+		"-X --exclude-from --exclude --strip-components --transform --xform --owner --group " +
+		"--mode --mtime --to-command",
 	outputs: "-g --listed-incremental --index-file",
 }
 
@@ -34,7 +35,8 @@ func (c *call) tar() {
 		here.unpack(members, c.operands, strip)
 	case c.has("-c --create -r --append -u --update -A --catenate --concatenate --delete"):
 		members := here.pack(c.operands, true)
-		if !c.has("-c --create") || c.has("-T --files-from --transform --xform -h") || len(c.all("-C --directory")) > 1 {
+		if !c.has("-c --create") || c.has("-T --files-from --transform --xform -h") ||
+			len(c.all("-C --directory")) > 1 {
 			members = nil
 		}
 		c.writeArchive(archive, members)
@@ -58,14 +60,15 @@ func addDashes(args []string) []string {
 	rest := args[1:]
 	for _, letter := range args[0] {
 		option := "-" + string(letter)
-		if options = append(options, option); tarOptions.takesValue(option) && len(rest) > 0 {
+		options = append(options, option)
+		if tarOptions.takesValue(option) && len(rest) > 0 {
 			options, rest = append(options, rest[0]), rest[1:]
 		}
 	}
 	return append(options, rest...)
 }
 
-// pack records the reading of an archive's sources, and returns its members.
+// pack records reads of an archive's sources, and returns a function that lists its members.
 func (c *call) pack(names []string, recursive bool) func() []string {
 	c.search(names, recursive && len(names) > 0)
 	here := c.clone()
@@ -89,8 +92,8 @@ func (c *call) pack(names []string, recursive bool) func() []string {
 	}
 }
 
-// writeArchive records the writing of an archive, and remembers what is in it for an
-// extraction later in the line.
+// writeArchive records the writing of an archive, and remembers its members in case
+// a later command extracts it.
 func (c *call) writeArchive(archive string, members func() []string) {
 	content := lazy(func() text {
 		if members == nil {
@@ -98,7 +101,8 @@ func (c *call) writeArchive(archive string, members func() []string) {
 		}
 		return text{s: anything, members: members()}
 	})
-	if c.s.status = likely; archive == "-" {
+	c.s.status = likely
+	if archive == "-" {
 		c.printLazy(content.read)
 	} else {
 		content.read() // now, since the sources may be gone by the time that it is unpacked
@@ -125,7 +129,7 @@ func (c *call) members(archive string, list ...string) []string {
 // unpack records the writing of an archive's members, or of the wanted ones,
 // into the call's folder.
 func (c *call) unpack(members, wanted []string, strip int) {
-	c.markUnsure() // any of them may be a link
+	c.markUnsure() // any of them may be a symlink
 	c.s.status = likely
 	if len(members) == 0 || len(members) > maxEntries {
 		if len(wanted) == 0 || strip > 0 || strings.ContainsAny(strings.Join(wanted, ""), "*?[") {
@@ -142,7 +146,8 @@ func (c *call) unpack(members, wanted []string, strip int) {
 			name = path.Clean("/" + member)[1:]
 		}
 		selected := len(wanted) == 0 || slices.ContainsFunc(wanted, func(w string) bool {
-			return strings.HasPrefix(name+"/", path.Clean(w)+"/") || w == "." || unknown(w) || matcher(w, 0)(name) != failed
+			within := w == "." || strings.HasPrefix(name+"/", path.Clean(w)+"/")
+			return within || unknown(w) || matcher(w, 0)(name) != failed
 		})
 		if strip > 0 && strings.HasPrefix(member, "./") {
 			name = "./" + name
@@ -154,7 +159,8 @@ func (c *call) unpack(members, wanted []string, strip int) {
 		if !selected || strip >= len(parts) || name == "" {
 			continue
 		}
-		if name = path.Join(parts[strip:]...); strings.HasSuffix(member, "/") {
+		name = path.Join(parts[strip:]...)
+		if strings.HasSuffix(member, "/") {
 			c.mkdir(name, true)
 		} else {
 			c.mkdir(dirName(name), true)
@@ -209,10 +215,11 @@ func (c *call) ar() {
 	}
 }
 
-// compress reads gzip and its kin, which put a file in the place of another.
+// compress reads gzip and similar programs, which replace one file with another.
 func (c *call) compress() {
 	program := strings.Replace(c.name, "un", "", 1)
-	suffix := cmp.Or(c.value("-S --suffix"), map[string]string{"bzip2": ".bz2", "xz": ".xz", "zstd": ".zst"}[program], ".gz")
+	usual := map[string]string{"bzip2": ".bz2", "xz": ".xz", "zstd": ".zst"}[program]
+	suffix := cmp.Or(c.value("-S --suffix"), usual, ".gz")
 	if len(c.operands) == 0 || c.has("-c --stdout --to-stdout -l --list -t --test -o") {
 		in := c.inputs(c.operands)
 		c.printLazy(func() text { return text{s: anything, members: in.read().members} })
@@ -225,7 +232,8 @@ func (c *call) compress() {
 		}
 		out := name + suffix
 		if program != c.name || c.has("-d --decompress --uncompress") {
-			if out = strings.TrimSuffix(name, suffix); strings.HasSuffix(name, ".tgz") {
+			out = strings.TrimSuffix(name, suffix)
+			if strings.HasSuffix(name, ".tgz") {
 				out = strings.TrimSuffix(name, "tgz") + "tar"
 			}
 		}

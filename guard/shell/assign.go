@@ -46,8 +46,8 @@ func (r *reader) assign(s *state, as *syntax.Assign) {
 
 func (r *reader) setVariable(s *state, name string, value expand.Variable) {
 	switch {
-	case name == "CDPATH", name == "GLOBIGNORE", name == "BASH_ENV", name == "PWD", unknown(name),
-		name == "GIT_DIR", name == "GIT_WORK_TREE", name == "TAR_OPTIONS":
+	case unknown(name),
+		listed("CDPATH GLOBIGNORE BASH_ENV PWD GIT_DIR GIT_WORK_TREE TAR_OPTIONS", name):
 		r.markUnsure() // these change what later commands mean
 	case strings.HasPrefix(name, "GIT_CONFIG") && namesHooksPath(value.Str):
 		r.SkipsHooks = hooksPath
@@ -58,7 +58,9 @@ func (r *reader) setVariable(s *state, name string, value expand.Variable) {
 	s.set(name, value)
 }
 
-func (r *reader) setElement(s *state, v expand.Variable, index syntax.ArithmExpr, value string) expand.Variable {
+func (r *reader) setElement(
+	s *state, v expand.Variable, index syntax.ArithmExpr, value string,
+) expand.Variable {
 	if key, ok := index.(*syntax.Word); ok && v.Kind == expand.Associative {
 		entries := map[string]string{}
 		maps.Copy(entries, v.Map)
@@ -104,8 +106,7 @@ func (r *reader) declare(s *state, cmd *syntax.DeclClause) {
 func (r *reader) declareOne(s *state, variant, flags string, as *syntax.Assign) {
 	name := as.Name.Value
 	has := func(letters string) bool { return strings.ContainsAny(flags, letters) }
-	local := variant != "export" && variant != "readonly" && !has("gpf")
-	if local {
+	if variant != "export" && variant != "readonly" && !has("gpf") { // a local
 		s.shadowed = s.save(s.shadowed, name)
 	}
 	switch {
@@ -127,7 +128,7 @@ func (r *reader) declareOne(s *state, variant, flags string, as *syntax.Assign) 
 		value.Kind = expand.NameRef
 	}
 	if has("ilur") || variant == "readonly" {
-		r.guess() // later values are changed or refused, which is not followed
+		r.guess() // these alter or reject later assignments, which the reader does not model
 	}
 	s.set(name, value)
 }

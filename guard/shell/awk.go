@@ -14,7 +14,8 @@ func (c *call) awk() {
 	vars := map[string]string{}
 	names = slices.DeleteFunc(slices.Clone(names), func(arg string) bool {
 		name, value, assigns := strings.Cut(arg, "=")
-		if assigns = assigns && !strings.Contains(name, "/"); assigns {
+		assigns = assigns && !strings.Contains(name, "/")
+		if assigns {
 			vars[name] = value
 		}
 		return assigns
@@ -29,10 +30,11 @@ func (c *call) awk() {
 	source := strings.Join(sources, "\n")
 	tokens := awkTokens(source)
 	targets, runs := awkTargets(tokens, vars)
-	for i, token := range tokens { // a command that is spelled out whole
-		if token[0] == '"' && i > 0 && i+1 < len(tokens) && listed(") } ;", tokens[i+1]) &&
-			(tokens[i-1] == "|" || i > 1 && tokens[i-2] == "system") && !strings.Contains(token, `\`) {
-			c.spawn(*c.s, []string{"sh", "-c", token[1:]})
+	for i := 1; i+1 < len(tokens); i++ { // find commands that are a single string literal
+		isLiteral := tokens[i][0] == '"' && !strings.Contains(tokens[i], `\`)
+		isCommand := tokens[i-1] == "|" || i > 1 && tokens[i-2] == "system"
+		if isLiteral && isCommand && listed(") } ;", tokens[i+1]) {
+			c.spawn(*c.s, []string{"sh", "-c", tokens[i][1:]})
 		}
 	}
 	c.printField(tokens, names)
@@ -51,15 +53,16 @@ func (c *call) awk() {
 }
 
 // printField prints the result of `CONDITION { print $N }`, which is how
-// scripts take file names from a table. It takes the condition to hold.
+// scripts take file names from a table. It assumes that the condition holds.
 func (c *call) printField(tokens, names []string) {
 	open := slices.Index(tokens, "{")
-	if open < 0 || len(tokens) != open+4 || tokens[open+1] != "print" || tokens[open+2][0] != '$' || c.has("-i --include") {
+	if open < 0 || len(tokens) != open+4 || tokens[open+1] != "print" || tokens[open+2][0] != '$' {
 		return
 	}
 	n, err := strconv.Atoi(tokens[open+2][1:])
 	sep := c.value("-F")
-	if err != nil || n < 1 || len(sep) > 1 || slices.Contains(tokens, "=") || slices.Contains(tokens, "END") {
+	doesMore := slices.Contains(tokens, "=") || slices.Contains(tokens, "END")
+	if err != nil || n < 1 || len(sep) > 1 || doesMore || c.has("-i --include") {
 		return
 	}
 	c.filter(names, func(t *text, lines []string) []string {
@@ -69,7 +72,8 @@ func (c *call) printField(tokens, names []string) {
 			if sep != "" {
 				fields = strings.Split(line, sep)
 			}
-			if lines[i] = ""; n <= len(fields) {
+			lines[i] = ""
+			if n <= len(fields) {
 				lines[i] = fields[n-1]
 			}
 		}
@@ -81,9 +85,10 @@ func (c *call) printField(tokens, names []string) {
 // their opening quote. Regular expressions and comments are left out.
 func awkTokens(source string) (tokens []string) {
 	inName := func(r rune) bool {
-		return r == '_' || r == '$' || r == '.' || r >= '0' && r <= '9' || r|0x20 >= 'a' && r|0x20 <= 'z'
+		isLetter := r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z'
+		return isLetter || r >= '0' && r <= '9' || r == '_' || r == '$' || r == '.'
 	}
-	afterValue := false // where a slash divides
+	afterValue := false // a slash here is a division, not a regular expression
 	for s := (scanner{source}); s.rest != ""; {
 		start := s.rest
 		token := ""
@@ -110,14 +115,15 @@ func awkTokens(source string) (tokens []string) {
 			token = start[:len(start)-len(s.rest)]
 		}
 		tokens = append(tokens, token)
-		afterValue = token == ")" || token == "]" || token[0] == '"' || inName(rune(token[0])) && !strings.HasPrefix(token, "print")
+		afterValue = token == ")" || token == "]" || token[0] == '"' ||
+			inName(rune(token[0])) && !strings.HasPrefix(token, "print")
 	}
 	return tokens
 }
 
 // awkTargets finds the files that print statements are redirected to, and
 // whether the program runs commands. Outside print, and inside its brackets,
-// ">" only compares.
+// ">" is a comparison.
 func awkTargets(tokens []string, vars map[string]string) (targets []string, runs bool) {
 	depth, printing := 0, false
 	for i, token := range tokens {
@@ -147,8 +153,8 @@ func awkTargets(tokens []string, vars map[string]string) (targets []string, runs
 
 // awkValue joins the parts of the expression that the tokens begin with.
 func awkValue(tokens []string, vars map[string]string) (value string) {
-	const longest = 32
-	for i, token := range tokens[:min(len(tokens), longest)] {
+	const maxTokens = 32
+	for i, token := range tokens[:min(len(tokens), maxTokens)] {
 		known, isVar := vars[token]
 		switch {
 		case token == ";" || token == "}" || token == "\n" || len(value) > 4096:

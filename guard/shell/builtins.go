@@ -86,22 +86,22 @@ func (c *call) changeDir() {
 	}
 }
 
-// logical returns where cd goes: by the letter if that is a folder, and else
-// through links.
+// logical returns where cd goes: the lexically cleaned path if that is a folder,
+// and else the path with its symlinks resolved.
 func (c *call) logical(to string) string {
-	byLetter := filepath.Clean(to)
+	lexical := filepath.Clean(to)
 	if !filepath.IsAbs(to) {
-		byLetter = filepath.Join(c.s.dir, to)
+		lexical = filepath.Join(c.s.dir, to)
 	}
 	switch {
 	case hasAnything(c.path(to, true)):
 		return anything
-	case c.has("-P") || !c.isFolder(byLetter) && c.isFolder(to):
+	case c.has("-P") || !c.isFolder(lexical) && c.isFolder(to):
 		return c.path(to, true)
 	case strings.Contains(to, "/..") && !c.isFolder(to):
 		c.guess()
 	}
-	return byLetter
+	return lexical
 }
 
 func (c *call) eval() {
@@ -138,17 +138,19 @@ func (c *call) startJump() {
 	default:
 		c.s.jump.kind = exiting
 	}
-	if c.s.status = truth(n == 0); err != nil || c.s.jump.loops > 0 {
+	c.s.status = truth(n == 0)
+	if err != nil || c.s.jump.loops > 0 {
 		c.s.status = either
 	}
-	// Outside a loop or a function, bash complains and goes on.
-	if c.s.jump.loops = min(c.s.jump.loops, c.s.loops); c.s.jump.kind < returning && c.s.loops == 0 ||
-		c.s.jump.kind == returning && !c.s.inFunction {
+	c.s.jump.loops = min(c.s.jump.loops, c.s.loops)
+	// Outside a loop or a function, bash prints an error and continues.
+	kind := c.s.jump.kind
+	if kind < returning && c.s.loops == 0 || kind == returning && !c.s.inFunction {
 		c.s.jump = jump{}
 	}
 }
 
-// configure reads set, shopt and shift, as far as they bear on words.
+// configure reads set, shopt and shift, as far as they affect word expansion.
 func (c *call) configure() {
 	c.parseAs(&program{values: "-o", style: first})
 	s := c.s
@@ -195,7 +197,8 @@ func (c *call) unset() {
 			c.s.set(name, expand.Variable{})
 		}
 		if !c.has("-v") {
-			c.s.funcs = slices.DeleteFunc(slices.Clone(c.s.funcs), func(f *syntax.FuncDecl) bool { return f.Name.Value == name })
+			hasName := func(f *syntax.FuncDecl) bool { return f.Name.Value == name }
+			c.s.funcs = slices.DeleteFunc(slices.Clone(c.s.funcs), hasName)
 		}
 	}
 }
@@ -223,7 +226,8 @@ func (c *call) readLine() {
 		s.set(c.value("-a"), array(expand.ReadFields(cfg, line, -1, c.has("-r"))))
 		return
 	}
-	values := append(expand.ReadFields(cfg, line, len(names), c.has("-r")), make([]string, len(names))...)
+	values := make([]string, len(names))
+	copy(values, expand.ReadFields(cfg, line, len(names), c.has("-r")))
 	for i, name := range names {
 		s.set(name, scalar(values[i]))
 	}
@@ -253,7 +257,8 @@ func (c *call) printf() {
 	var out string
 	for more := true; more; {
 		part, used, err := expand.Format(new(expand.Config), format, args)
-		if out += part; err != nil || len(out) > maxText {
+		out += part
+		if err != nil || len(out) > maxText {
 			out = anything
 			break
 		}

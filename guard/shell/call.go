@@ -16,7 +16,7 @@ type call struct {
 	name string
 	args []string
 	commandLine
-	printed bool    // its output is accounted for
+	printed bool    // its output has been recorded
 	after   []state // if set, the states that follow it, in place of s
 }
 
@@ -99,9 +99,7 @@ func (r *reader) spawn(s state, argv []string) status {
 	dir, name := path.Split(argv[0])
 	c := &call{reader: r, s: &s, name: name, args: argv[1:]}
 	s.status = either
-	if shown := show(name); !slices.Contains(r.Programs, shown) {
-		r.Programs = append(r.Programs, shown)
-	}
+	r.Programs = addOnce(r.Programs, show(name))
 	p := findProgram(r.programs, name)
 	installed := dir == "" || listed("/bin/ /usr/bin/ /usr/local/bin/ /opt/homebrew/bin/", dir)
 	switch {
@@ -110,7 +108,7 @@ func (r *reader) spawn(s state, argv []string) status {
 	case listed("ratchet-hook ratchet-hook.exe", name):
 		c.Ratchet, c.name = append(c.Ratchet, []string{"guard"}), argv[0]
 		c.opaque()
-	case p == nil || !installed && !strings.HasSuffix(dir, "bin/"): // ./install is the project's own
+	case p == nil || !installed && !strings.HasSuffix(dir, "bin/"): // ./install is not install(1)
 		c.name = argv[0]
 		c.opaque()
 	default:
@@ -125,6 +123,13 @@ func (r *reader) spawn(s state, argv []string) status {
 	return s.status
 }
 
+func addOnce(list []string, name string) []string {
+	if slices.Contains(list, name) {
+		return list
+	}
+	return append(list, name)
+}
+
 func findProgram(table []program, name string) *program {
 	for i := range table {
 		if p := &table[i]; strings.Contains(p.names, name) && listed(p.names, name) {
@@ -137,9 +142,7 @@ func findProgram(table []program, name string) *program {
 // opaque notes a program that may write anywhere, and may read what it is given.
 func (c *call) opaque() {
 	c.guess()
-	if name := show(c.name); !slices.Contains(c.Opaque, name) {
-		c.Opaque = append(c.Opaque, name)
-	}
+	c.Opaque = addOnce(c.Opaque, show(c.name))
 	c.Unread = append(c.Unread, OpaqueCall{show(c.path(".", true)), show(c.name), c.args})
 	for _, arg := range c.args {
 		if _, value, ok := strings.Cut(arg, "="); ok && arg[0] == '-' {

@@ -107,8 +107,8 @@ func (c *call) test(args ...string) status {
 	return result
 }
 
-// fileTest trusts only what is there. What is missing may be made by a call
-// that runs between the guard and this one.
+// fileTest decides a test only if the file exists. Another tool call may create
+// a missing one after the guard has looked.
 func (c *call) fileTest(op, name string) status {
 	isLink := op == "-L" || op == "-h"
 	k := c.node(name, !isLink).kind
@@ -136,5 +136,6 @@ func compare(a, op, b string) status {
 	if errX != nil || errY != nil || !listed("-lt -le -eq -ne -ge -gt", op) {
 		return either
 	}
-	return truth(listed([...]string{"-lt -le -ne", "-eq -le -ge", "-gt -ge -ne"}[cmp.Compare(x, y)+1], op))
+	holds := [...]string{"-lt -le -ne", "-eq -le -ge", "-gt -ge -ne"} // for x < y, x == y, x > y
+	return truth(listed(holds[cmp.Compare(x, y)+1], op))
 }

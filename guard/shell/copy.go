@@ -12,8 +12,8 @@ import (
 // A pair is a source and where it goes, as the command names them.
 type pair struct{ from, to string }
 
-// pairs applies the rule that cp, mv, ln and install share: into the last
-// operand if it is a folder, and else onto it.
+// pairs applies the rule that cp, mv, ln and install share: the sources go into
+// the last operand if it is a folder, and else the source replaces it.
 func (c *call) pairs(intoLinks bool) []pair {
 	c.printed, c.s.status = !c.has("-v --verbose"), likely
 	sources, dir := c.operands, c.value("-t --t[arget-directory]")
@@ -26,7 +26,8 @@ func (c *call) pairs(intoLinks bool) []pair {
 		}
 		sources, dir = sources[:len(sources)-1], sources[len(sources)-1]
 		isFolder := c.node(dir, intoLinks).kind == folder
-		onto := len(sources) == 1 && !isFolder && (!strings.HasSuffix(dir, "/") || c.isFolder(sources[0]))
+		onto := len(sources) == 1 && !isFolder &&
+			(!strings.HasSuffix(dir, "/") || c.isFolder(sources[0]))
 		if onto || c.has("-T --no-target-directory") {
 			return []pair{{sources[0], cmp.Or(strings.TrimRight(dir, "/"), "/")}}
 		}
@@ -56,8 +57,8 @@ func (c *call) backUp(name string) {
 type copier struct {
 	*call
 	recursive bool
-	keepLinks bool // copy a link as a link
-	through   bool // write through a link at the destination
+	keepLinks bool // copy a symlink as a symlink
+	through   bool // write through a symlink at the destination
 	skip      func(rel string) bool
 }
 
@@ -95,7 +96,8 @@ func (k copier) copyFile(from string, source *node, to string) {
 	case k.through:
 		k.writeReal(e, nil)
 	case k.record(e):
-		k.disk.put(e.Path, node{kind: file, content: k.disk.content(from), hardLink: source.hardLink, maybe: true})
+		n := node{kind: file, content: k.disk.content(from), hardLink: source.hardLink, maybe: true}
+		k.disk.put(e.Path, n)
 		if source.info != nil && hardLinked(source.info) {
 			k.markUnsure()
 		}
@@ -138,7 +140,8 @@ func (c *call) cp() {
 	if c.has("-l --link -s --symbolic-link") {
 		c.markUnsure()
 	}
-	k := copier{call: c, recursive: c.has("-r -R -a --recursive --archive"), through: !c.has("--remove-destination")}
+	k := copier{call: c, through: !c.has("--remove-destination")}
+	k.recursive = c.has("-r -R -a --recursive --archive")
 	k.keepLinks = (k.recursive || c.has("-P -d --no-dereference")) && !c.has("-L -H --dereference")
 	for _, p := range c.pairs(true) {
 		c.backUp(p.to)
@@ -212,8 +215,12 @@ func (c *call) rsync() {
 		return
 	}
 	sources, dest := c.operands[:len(c.operands)-1], c.operands[len(c.operands)-1]
-	k := copier{call: c, recursive: c.has("-r -a --recursive --archive"), keepLinks: !c.has("-L --copy-links"), skip: c.excluded}
-	if c.has("--include --include-from --exclude-from --files-from -f --filter -b --backup -K --inplace") {
+	k := copier{call: c, keepLinks: !c.has("-L --copy-links"), skip: c.excluded}
+	k.recursive = c.has("-r -a --recursive --archive")
+	deletes := c.has("--delete --del --delete-before --delete-during --delete-after " +
+		"--delete-delay --delete-excluded")
+	if c.has("--include --include-from --exclude-from --files-from -f --filter " +
+		"-b --backup -K --inplace") {
 		c.markUnsure()
 	}
 	for _, from := range sources {
@@ -232,7 +239,7 @@ func (c *call) rsync() {
 		case isRemote(from) && k.recursive || c.has("--files-from"):
 			c.writeBelow(dest)
 		default:
-			if isFolder && c.has("--delete --del --delete-before --delete-during --delete-after --delete-delay --delete-excluded") {
+			if isFolder && deletes {
 				c.prune(c.path(from, true), c.path(to, true))
 			}
 			k.copy(pair{from, to})
@@ -244,7 +251,7 @@ func (c *call) rsync() {
 	}
 }
 
-// excluded applies rsync's plainest --exclude patterns; others exclude nothing.
+// excluded applies rsync's simplest --exclude patterns; others exclude nothing.
 func (c *call) excluded(rel string) bool {
 	if c.has("--include --include-from -f --filter") {
 		return false

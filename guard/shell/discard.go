@@ -17,7 +17,8 @@ type loss struct {
 }
 
 func isExclude(spec string) bool {
-	return strings.HasPrefix(spec, ":!") || strings.HasPrefix(spec, ":^") || strings.HasPrefix(spec, ":(exclude")
+	return strings.HasPrefix(spec, ":!") || strings.HasPrefix(spec, ":^") ||
+		strings.HasPrefix(spec, ":(exclude")
 }
 
 // pathspecs returns, for each pathspec, the file or folder that holds all that
@@ -57,7 +58,8 @@ func (c *call) discard(specs []string, l loss) {
 	for _, name := range wide {
 		e := Effect{Op: Revert, Path: c.path(name, false)}
 		if c.node(name, false).kind == folder {
-			if e.Reach = Anything; !known {
+			e.Reach = Anything
+			if !known {
 				e.Op = Write
 			}
 			e.Listed = known && complete
@@ -69,15 +71,16 @@ func (c *call) discard(specs []string, l loss) {
 	}
 }
 
-// listIsFinal reports whether what git says is at stake now is all that will be.
+// listIsFinal reports whether the files at stake now will be the same when the command runs.
 func (c *call) listIsFinal(specs []string, l loss) bool {
+	mayChange := func(g GitCall) bool { return !listed("status diff log show", g.Command) }
 	switch {
-	case !c.filesStable() || slices.ContainsFunc(c.Git[:len(c.Git)-1], func(g GitCall) bool { return !listed("status diff log show", g.Command) }):
-		return false
-	case c.has("-e --exclude --recurse-submodules") || c.subcommand() == "checkout" && slices.Equal(specs, wholeTree):
+	case !c.filesStable(), slices.ContainsFunc(c.Git[:len(c.Git)-1], mayChange),
+		c.has("-e --exclude --recurse-submodules"),
+		c.subcommand() == "checkout" && slices.Equal(specs, wholeTree):
 		return false
 	case l.untracked || l.ignored:
-		return len(c.disk.changes) == 0 // one of them may be to a .gitignore
+		return len(c.disk.changes) == 0 // an earlier change may be to a .gitignore
 	}
 	return (l.tracked || l.stash) && listed("stash reset restore checkout", c.subcommand())
 }
@@ -127,7 +130,7 @@ func (c *call) gitCheckout() {
 	case source != "" || c.has("--orphan"):
 		c.Records = c.name
 		c.opaque()
-	default: // a new branch where we stand
+	default: // a new branch at HEAD
 		c.Records, c.s.status = c.name, likely
 	}
 }
@@ -137,7 +140,8 @@ func (c *call) isPathspec(word string) bool {
 	if word == "" || word == "-" || unknown(word) {
 		return false
 	}
-	if _, isCommit := c.askGit("rev-parse", "-q", "--verify", "--end-of-options", word+"^{commit}"); isCommit {
+	_, isCommit := c.askGit("rev-parse", "-q", "--verify", "--end-of-options", word+"^{commit}")
+	if isCommit {
 		return false
 	}
 	tracked, _ := c.askGit("ls-files", "--", word)
@@ -187,11 +191,12 @@ func (c *call) gitStash() {
 			specs = wholeTree
 		}
 		c.stashed = true
-		c.discard(specs, loss{tracked: true, untracked: c.has("-u --include-untracked -a --all"), ignored: c.has("-a --all")})
-	case "drop", "clear":
-		if verb == "clear" {
-			c.discard(wholeTree, loss{})
-		} else if !c.stashed || len(specs) > 0 {
+		untracked, ignored := c.has("-u --include-untracked -a --all"), c.has("-a --all")
+		c.discard(specs, loss{tracked: true, untracked: untracked, ignored: ignored})
+	case "clear":
+		c.discard(wholeTree, loss{})
+	case "drop":
+		if !c.stashed || len(specs) > 0 {
 			c.discard(wholeTree, loss{stash: true, source: c.operand(1)})
 		}
 	default:
@@ -244,7 +249,7 @@ func (c *call) gitApply() {
 	}
 	t := diff.read()
 	if t.members != nil || strings.Contains(t.s, "diff --git") {
-		c.s.dir = c.toplevel() // git's own diffs name files from there
+		c.s.dir = c.toplevel() // paths in git's own diffs are relative to the root
 	}
 	all := c.diffTargets(t, c.intValue("-p", 1))
 	if dir := c.value("--directory"); dir != "" {
@@ -252,7 +257,8 @@ func (c *call) gitApply() {
 			all[i].name = dir + "/" + all[i].name
 		}
 	}
-	if c.recordPatch(all); c.has("--reject --recount -3 --3way") {
+	c.recordPatch(all)
+	if c.has("--reject --recount -3 --3way") {
 		c.markUnsure()
 	}
 }

@@ -23,15 +23,15 @@ const (
 // A node is what is at a path, or will be once the commands so far have run.
 type node struct {
 	kind     kind
-	target   string      // of a link
-	hardLink string      // the other name of a hard link that this line made
-	content  *stream     // of a file that this line wrote; nil if unknown
-	info     fs.FileInfo // of a thing on the real disk
-	maybe    bool        // the command that left it so may fail, or not run
+	target   string      // of a symlink
+	hardLink string      // the other name of a hard link that the command line made
+	content  *stream     // of a file that the command line wrote; nil if unknown
+	info     fs.FileInfo // set if it is on the real disk
+	maybe    bool        // the command that made this change may fail, or not run
 }
 
 // A disk is the real one with the command line's own changes laid over it. Its
-// methods, but for resolve, take paths that resolve returned.
+// methods other than resolve take paths that resolve returned.
 type disk struct {
 	Host
 	guess   func()
@@ -42,7 +42,8 @@ type disk struct {
 }
 
 func newDisk(h Host, guess func()) *disk {
-	return &disk{Host: h, guess: guess, real: map[string]*node{}, made: map[string]map[string]*node{}}
+	made := map[string]map[string]*node{}
+	return &disk{Host: h, guess: guess, real: map[string]*node{}, made: made}
 }
 
 func (d *disk) changed(path string) *node {
@@ -91,7 +92,7 @@ func (d *disk) onDisk(path string) *node {
 		n.kind, n.info = kindOf(info.Mode()), info
 	}
 	if n.kind == link {
-		n.target, _ = d.Readlink(path) // gone since the Lstat: it then leads to its own folder
+		n.target, _ = d.Readlink(path) // on an error, the empty target means the link's own folder
 	}
 	d.real[path] = n
 	return n
@@ -112,7 +113,8 @@ func kindOf(mode fs.FileMode) kind {
 // put records what a command leaves at path, in place of all that was there.
 func (d *disk) put(path string, n node) {
 	if d.at(path).kind == folder {
-		maps.DeleteFunc(d.made, func(dir string, _ map[string]*node) bool { return files.Within(path, dir) })
+		below := func(dir string, _ map[string]*node) bool { return files.Within(path, dir) }
+		maps.DeleteFunc(d.made, below)
 	}
 	dir := filepath.Dir(path)
 	if d.made[dir] == nil {
@@ -123,12 +125,12 @@ func (d *disk) put(path string, n node) {
 }
 
 // resolve walks an absolute path as the kernel does: ".." leaves the folder
-// that a link led to. It follows a link in the last place only if asked to, or
+// that a symlink led to. It follows a final symlink only if asked to, or
 // if the path ends in a slash.
 func (d *disk) resolve(path string, follow bool) string {
-	const maxLinks = 40
+	const maxLinks, sep = 40, string(filepath.Separator)
 	volume := filepath.VolumeName(path)
-	done, rest := volume+string(filepath.Separator), filepath.ToSlash(path[len(volume):])
+	done, rest := volume+sep, filepath.ToSlash(path[len(volume):])
 	for links, more := 0, true; more; {
 		var name string
 		name, rest, more = strings.Cut(rest, "/")
@@ -137,7 +139,7 @@ func (d *disk) resolve(path string, follow bool) string {
 		}
 		next := filepath.Dir(done)
 		if name != ".." {
-			next = strings.TrimSuffix(done, string(filepath.Separator)) + string(filepath.Separator) + name
+			next = strings.TrimSuffix(done, sep) + sep + name
 		}
 		if name == ".." || !more && !follow || links == maxLinks {
 			done = next
@@ -151,8 +153,7 @@ func (d *disk) resolve(path string, follow bool) string {
 		case files.Within("/proc", next), hasAnything(n.target):
 			return anything // /proc/self would be the guard's own process
 		case filepath.IsAbs(n.target):
-			volume = filepath.VolumeName(n.target)
-			done = volume + string(filepath.Separator)
+			done = filepath.VolumeName(n.target) + sep
 		}
 		if more {
 			rest = "/" + rest
@@ -163,7 +164,7 @@ func (d *disk) resolve(path string, follow bool) string {
 	return done
 }
 
-// An entry is a name in a folder. It is an [fs.DirEntry] for the sake of globs.
+// An entry is a name in a folder. It implements [fs.DirEntry] for glob expansion.
 type entry struct {
 	name string
 	kind kind
@@ -173,7 +174,8 @@ func (e entry) Name() string               { return e.name }
 func (e entry) IsDir() bool                { return e.kind == folder }
 func (e entry) Info() (fs.FileInfo, error) { return nil, fs.ErrInvalid }
 func (e entry) Type() fs.FileMode {
-	return [...]fs.FileMode{folder: fs.ModeDir, link: fs.ModeSymlink, special: fs.ModeIrregular}[e.kind]
+	modes := [...]fs.FileMode{folder: fs.ModeDir, link: fs.ModeSymlink, special: fs.ModeIrregular}
+	return modes[e.kind]
 }
 
 // list returns a folder's entries in order. Past maxEntries it returns one
@@ -235,9 +237,9 @@ func (d *disk) content(path string) *stream {
 	})
 }
 
-// Resolver returns a function that makes an absolute path real, as far as it
-// exists. It remembers what it has seen, so it is for one decision only.
-// With no host, it follows no links.
+// Resolver returns a function that resolves the symlinks in an absolute path, as
+// far as the path exists. It caches what it sees, so use it for one decision only.
+// With a nil host, it follows no symlinks.
 func Resolver(h Host) func(path string) string {
 	if h == nil {
 		return filepath.Clean

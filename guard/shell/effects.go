@@ -16,11 +16,12 @@ func isDevice(name string) bool {
 		rest, ok = strings.CutPrefix(name, "/proc/self/")
 	}
 	head, _, _ := strings.Cut(rest, "/")
-	return ok && listed("null zero stdin stdout stderr tty fd tcp udp", head) && !strings.Contains(rest, "..")
+	const devices = "null zero stdin stdout stderr tty fd tcp udp"
+	return ok && listed(devices, head) && !strings.Contains(rest, "..")
 }
 
-// path returns the real path that the call means by a name. Where that cannot
-// be worked out, the result has the mark of unknown text in it.
+// path resolves a name to a real path, following a final symlink if asked to.
+// If the path cannot be worked out, the result contains an unknown-text marker.
 func (c *call) path(name string, follow bool) string {
 	if before, _, ok := strings.Cut(name, anything); ok {
 		if !c.staysInFolder(before) {
@@ -37,9 +38,8 @@ func (c *call) path(name string, follow bool) string {
 	return c.disk.resolve(name, follow)
 }
 
-// staysInFolder reports whether a path that begins so can only name something
-// in the same folder, whatever follows: "src/log-" can, unless there is a
-// folder such as src/log-old to go through.
+// staysInFolder reports whether every path with this prefix is in the same folder.
+// That holds for "src/log-", unless there is a subfolder such as src/log-old.
 func (c *call) staysInFolder(start string) bool {
 	dir, stem := filepath.Split(start)
 	if strings.Trim(stem, "."+someName) == "" || unknown(dir) || unknown(c.s.dir) {
@@ -81,9 +81,8 @@ func (c *call) record(e Effect) bool {
 	return resolved
 }
 
-// candidates returns the names that one argument may stand for. A value built from a
-// list that is only a superset, as in "$(grep -l x * | head -1)", is any one
-// of its lines.
+// candidates returns the names that one argument may stand for. A value built
+// from a superset, as in "$(grep -l x * | head -1)", may be any one of its lines.
 func (c *call) candidates(name string) []string {
 	switch {
 	case name == "":
@@ -129,7 +128,7 @@ func (c *call) input(name string) *stream {
 	return c.content(name)
 }
 
-// write records that a file is opened for writing, through any link, and what
+// write records that a file is opened for writing, through any symlink, and what
 // it then holds (nil if that is unknown).
 func (c *call) write(name string, content *stream) {
 	for _, name := range c.candidates(name) {
@@ -148,15 +147,16 @@ func (c *call) writeReal(e Effect, content *stream) {
 		c.record(Effect{Op: Write, Path: old.hardLink})
 	}
 	if old.kind == file && old.info != nil && hardLinked(old.info) {
-		c.markUnsure() // its other names change too, and nothing says where they are
+		c.markUnsure() // its other hard links change too, and their paths are unknown
 	}
 	if old.kind == file || old.kind == absent {
 		inFolder := c.disk.at(filepath.Dir(e.Path)).kind == folder
-		c.disk.put(e.Path, node{kind: file, content: content, hardLink: old.hardLink, maybe: !inFolder})
+		n := node{kind: file, content: content, hardLink: old.hardLink, maybe: !inFolder}
+		c.disk.put(e.Path, n)
 	}
 }
 
-// replace records that a name is given to a new file, as by sed -i: a link
+// replace records that a new file takes over a name, as with sed -i. A symlink
 // there is replaced, not followed.
 func (c *call) replace(name string) {
 	for _, name := range c.candidates(name) {
@@ -175,7 +175,8 @@ func (c *call) alter(name string, recursive bool) {
 		if recursive && n.kind == folder {
 			e.Reach = Existing
 		}
-		if c.record(e); n.hardLink != "" {
+		c.record(e)
+		if n.hardLink != "" {
 			c.record(Effect{Op: Write, Path: n.hardLink})
 		}
 	}
@@ -193,17 +194,17 @@ func (c *call) remove(name string, recursive bool) {
 			e.Reach = Existing
 		}
 		if c.record(e) && (recursive || !isFolder) {
-			// rm refuses "x/." and leaves the folder of "link/"; and nobody removes where they stand.
-			odd := strings.HasSuffix(name, "/") || strings.HasSuffix(name, ".") || files.Within(e.Path, c.s.dir)
-			c.disk.put(e.Path, node{maybe: odd})
+			// These may survive: rm refuses "x/.", "link/" keeps its folder, and
+			// the working folder is rarely removed.
+			mayStay := strings.HasSuffix(name, "/") || strings.HasSuffix(name, ".")
+			c.disk.put(e.Path, node{maybe: mayStay || files.Within(e.Path, c.s.dir)})
 		}
 	}
 }
 
 // mkdir records a new folder and, if parents, the missing ones above it.
 func (c *call) mkdir(name string, parents bool) status {
-	if parents && strings.Contains(name, "/..") {
-		before, _, _ := strings.Cut(name, "/..")
+	if before, _, ok := strings.Cut(name, "/.."); ok && parents {
 		c.mkdir(before, true)
 	}
 	path := c.path(name, true)

@@ -11,18 +11,18 @@ import (
 	"mvdan.cc/sh/v3/pattern"
 )
 
-// A found is a file that find has come to.
+// A found is a file that find visits.
 type found struct {
 	name   string // as find prints it
 	real   string
 	kind   kind
 	depth  int
-	sure   bool // the tests so far certainly let it through
+	sure   bool // the tests so far certainly matched it
 	pruned bool
 }
 
 // A predicate is part of find's expression. One that cannot be decided here,
-// such as -mtime, answers either, and what follows it is taken to run.
+// such as -mtime, returns either, and what follows it is assumed to run.
 type predicate func(*found) status
 
 // A finder is one run of find.
@@ -31,12 +31,12 @@ type finder struct {
 	rest               []string // of the expression, while it is parsed
 	minDepth, maxDepth int
 	follow             bool
-	acts, prints       bool
+	acts, prints       bool // the expression has -delete or -exec; has -print or the like
 	out                []string
 	commands           *stream // what -exec prints
 	superset           bool
-	edits              bool // an -exec parsed so far may change the files
-	deferred           []func()
+	edits              bool     // an -exec parsed so far may change the files
+	deferred           []func() // actions to read after the walk
 }
 
 func (c *call) find() {
@@ -74,7 +74,8 @@ func (f *finder) start(root string, test predicate) {
 	it := found{name: root, real: f.path(root, f.follow), kind: f.node(root, f.follow).kind}
 	if it.kind == absent { // unknown, or not there yet: anything may lie below it
 		f.superset = true
-		it = found{name: root + "/" + someName, real: it.real + "/" + someName, kind: file, depth: f.minDepth}
+		const child = "/" + someName
+		it = found{name: root + child, real: it.real + child, kind: file, depth: f.minDepth}
 	}
 	f.visit(it, test)
 }
@@ -111,7 +112,8 @@ func (f *finder) alternatives() predicate {
 	for f.at("-o -or ,") {
 		left, always := test, f.take() == ","
 		right := f.conjunction()
-		if test = negate(both(negate(left), negate(right))); always {
+		test = negate(both(negate(left), negate(right)))
+		if always {
 			test = func(it *found) status { left(it); return right(it) }
 		}
 	}
@@ -160,7 +162,8 @@ func (f *finder) primary() predicate {
 			if unknown(it.name + letters) {
 				return either
 			}
-			return truth(strings.ContainsAny(letters, [...]string{file: "f", folder: "d", link: "l", special: "bcps"}[it.kind]))
+			types := [...]string{file: "f", folder: "d", link: "l", special: "bcps"}
+			return truth(strings.ContainsAny(letters, types[it.kind]))
 		}
 	case "-maxdepth", "-mindepth":
 		if n, err := strconv.Atoi(f.take()); err != nil {
@@ -176,7 +179,8 @@ func (f *finder) primary() predicate {
 	case "-size":
 		return f.size(f.take())
 	case "-regex", "-iregex":
-		return regexTest(word, f.take(), slices.Contains(f.args, "-regextype") || slices.Contains(f.args, "-E"))
+		otherSyntax := slices.Contains(f.args, "-regextype") || slices.Contains(f.args, "-E")
+		return regexTest(word, f.take(), otherSyntax)
 	case "-a", "-and", "-true", "-depth", "-xdev", "-mount":
 		return constant(passed)
 	case "-false":
@@ -203,9 +207,10 @@ func nameTest(word, glob string) predicate {
 	}
 }
 
-// regexTest reads find's own syntax, which is grep's but for "+" and "?".
+// regexTest reads find's own syntax, which is grep's except for "+" and "?".
 func regexTest(word, expr string, otherSyntax bool) predicate {
-	rx := compileRegexp(`^\(`+strings.NewReplacer(`\\`, `\\`, `\+`, "+", `\?`, "?", "+", `\+`, "?", `\?`).Replace(expr)+`\)$`, false, word == "-iregex")
+	toGrep := strings.NewReplacer(`\\`, `\\`, `\+`, "+", `\?`, "?", "+", `\+`, "?", `\?`)
+	rx := compileRegexp(`^\(`+toGrep.Replace(expr)+`\)$`, false, word == "-iregex")
 	return func(it *found) status {
 		if rx == nil || otherSyntax || unknown(it.name) {
 			return either
@@ -218,8 +223,10 @@ func (f *finder) empty(it *found) status {
 	if info := f.disk.at(it.real).info; it.kind == file && info != nil {
 		return truth(info.Size() == 0)
 	}
-	// A folder that holds only folders may be empty by the time that -delete is done with them.
-	if it.kind == link || it.kind == folder && slices.ContainsFunc(f.disk.list(it.real), func(e entry) bool { return e.kind != folder }) {
+	// A folder that holds only folders may be empty once -delete has removed them.
+	notFolder := func(e entry) bool { return e.kind != folder }
+	if it.kind == link ||
+		it.kind == folder && slices.ContainsFunc(f.disk.list(it.real), notFolder) {
 		return failed
 	}
 	return either
@@ -228,7 +235,8 @@ func (f *finder) empty(it *found) status {
 // size reads -size, which rounds a file up to whole units.
 func (f *finder) size(arg string) predicate {
 	number := strings.TrimRight(arg, "bckMG")
-	unit := map[string]int64{"": 512, "b": 512, "c": 1, "k": 1 << 10, "M": 1 << 20, "G": 1 << 30}[arg[len(number):]]
+	units := map[string]int64{"": 512, "b": 512, "c": 1, "k": 1 << 10, "M": 1 << 20, "G": 1 << 30}
+	unit := units[arg[len(number):]]
 	n, err := strconv.ParseInt(number, 10, 64)
 	if err != nil || unit == 0 || f.edits {
 		return constant(either)
@@ -260,7 +268,8 @@ func (f *finder) action(word string) predicate {
 	case "-ls":
 		return f.printer(anything)
 	case "-fprint", "-fprint0", "-fls", "-fprintf":
-		if f.write(f.take(), nil); word == "-fprintf" {
+		f.write(f.take(), nil)
+		if word == "-fprintf" {
 			f.take()
 		}
 		return f.printer("")
@@ -279,8 +288,9 @@ func (f *finder) action(word string) predicate {
 	if strings.HasPrefix(word, anything) {
 		f.markUnsure() // it may be -delete
 	}
-	if strings.HasPrefix(word, "-newer") || listed("-mtime -mmin -atime -amin -ctime -cmin -anewer -cnewer -perm -user -group "+
-		"-uid -gid -links -inum -samefile -lname -ilname -xtype -fstype -regextype", word) {
+	const takeValue = "-mtime -mmin -atime -amin -ctime -cmin -anewer -cnewer -perm -user -group " +
+		"-uid -gid -links -inum -samefile -lname -ilname -xtype -fstype -regextype"
+	if strings.HasPrefix(word, "-newer") || listed(takeValue, word) {
 		f.take()
 	}
 	return constant(either)
@@ -291,7 +301,8 @@ func (f *finder) printer(format string) predicate {
 	return func(it *found) status {
 		line := strings.ReplaceAll(format, "%p", it.name)
 		if strings.Count(format, "%") > strings.Count(format, "%p") {
-			line = strings.NewReplacer("%p", it.name, "%h", dirName(it.name), "%f", path.Base(it.name), "%", anything).Replace(format)
+			line = strings.NewReplacer("%p", it.name, "%h", dirName(it.name),
+				"%f", path.Base(it.name), "%", anything).Replace(format)
 		}
 		f.out, f.superset = append(f.out, line), f.superset || !it.sure
 		return passed
@@ -313,18 +324,20 @@ func (f *finder) delete(it *found) status {
 	return passed
 }
 
-// exec reads -exec and its kin. The commands are read once the walk is over, so
-// that they do not change what it finds.
+// exec reads -exec, -execdir, -ok and -okdir. The commands are read after the walk,
+// so that they do not change what it finds.
 func (f *finder) exec(inFolder bool) predicate {
 	var argv []string
-	for len(f.rest) > 0 && f.rest[0] != ";" && (f.rest[0] != "+" || len(argv) == 0 || argv[len(argv)-1] != "{}") {
-		argv = append(argv, f.take())
+	for last := ""; len(f.rest) > 0 && !f.at(";") && (last != "{}" || !f.at("+")); {
+		last = f.take()
+		argv = append(argv, last)
 	}
 	together := f.take() == "+" && !inFolder
-	if !f.edits && !together && !inFolder && len(argv) > 1 && argv[0] == "grep" && strings.HasPrefix(argv[1], "-q") {
-		return func(it *found) status { // it only reads, so it need not wait
+	quietGrep := len(argv) > 1 && argv[0] == "grep" && strings.HasPrefix(argv[1], "-q")
+	if quietGrep && !f.edits && !together && !inFolder {
+		return func(it *found) status { // it only reads, so it can run during the walk
 			s := *f.s
-			s.loops++
+			s.loops++ // grep -q works out its status only in a loop
 			return f.spawn(s, replaceAll(argv, "{}", it.name))
 		}
 	}

@@ -36,9 +36,8 @@ func (r *reader) each(states []state, step func(state) []state) []state {
 	return r.join(next)
 }
 
-// uncertain begins a stretch of commands that may not run at all. Once the
-// returned function ends it, what they left on the disk and in the output is
-// no longer relied on.
+// uncertain begins a section of commands that may not run at all. The returned
+// function ends it, and marks their changes to the disk and the output as uncertain.
 func (r *reader) uncertain(s state) (end func()) {
 	changes, parts := len(r.disk.changes), 0
 	if s.out != nil {
@@ -54,7 +53,7 @@ func (r *reader) uncertain(s state) (end func()) {
 	}
 }
 
-// uncertainIf calls read, as an uncertain stretch if unsure.
+// uncertainIf calls read, as an uncertain section if unsure is set.
 func (r *reader) uncertainIf(unsure bool, s state, read func()) {
 	if unsure {
 		defer r.uncertain(s)()
@@ -133,7 +132,7 @@ func (r *reader) compound(s state, cmd syntax.Command) []state {
 	return []state{s}
 }
 
-// subshell reads statements whose variables and folder do not last.
+// subshell reads statements whose changes to variables and the working folder are discarded.
 func (r *reader) subshell(s state, stmts ...*syntax.Stmt) status {
 	s.traps = nil
 	return r.finish(r.list([]state{s}, stmts))
@@ -160,7 +159,7 @@ func (r *reader) finish(states []state) status {
 func piped(cmd *syntax.BinaryCmd) bool { return cmd.Op == syntax.Pipe || cmd.Op == syntax.PipeAll }
 
 // chain flattens a pipeline, or a list joined by && and ||, so that its length
-// does not count as depth. It returns the first statement and the ops.
+// does not count as depth. It returns the first statement and the operators in order.
 func chain(cmd *syntax.BinaryCmd) (*syntax.Stmt, []*syntax.BinaryCmd) {
 	ops := []*syntax.BinaryCmd{cmd}
 	for {
@@ -213,13 +212,14 @@ func fork(states []state) (yes, no []state) {
 func (r *reader) andOr(s state, cmd *syntax.BinaryCmd) []state {
 	first, ops := chain(cmd)
 	yes, no := fork(r.stmt(s, first))
+	plausible := func(s state) bool { return s.status != unlikely }
 	var end func() // set from the first part that may be skipped
 	for _, op := range ops {
 		run, skip := yes, no
 		if op.Op == syntax.OrStmt {
 			run, skip = no, yes
 		}
-		if end == nil && slices.ContainsFunc(skip, func(s state) bool { return s.status != unlikely }) {
+		if end == nil && slices.ContainsFunc(skip, plausible) {
 			end = r.uncertain(s)
 		}
 		y, n := fork(r.list(run, []*syntax.Stmt{op.Y}))
@@ -251,8 +251,8 @@ func (r *reader) ifClause(s state, cmd *syntax.IfClause) []state {
 		if len(cmd.Cond) > 0 {
 			yes, no = fork(r.list(open, cmd.Cond))
 		}
-		r.uncertainIf(len(no)+len(after) > 0, s, func() { after = append(after, r.list(yes, cmd.Then)...) })
-		open = no
+		r.uncertainIf(len(no)+len(after) > 0, s, func() { yes = r.list(yes, cmd.Then) })
+		after, open = append(after, yes...), no
 	}
 	return r.join(after)
 }
@@ -279,7 +279,8 @@ func (r *reader) caseClause(s state, cmd *syntax.CaseClause) []state {
 		if match != failed {
 			falling = append(falling, s)
 		}
-		r.uncertainIf(match != passed || len(after) > 0, s, func() { falling = r.list(falling, item.Stmts) })
+		mayNotRun := match != passed || len(after) > 0
+		r.uncertainIf(mayNotRun, s, func() { falling = r.list(falling, item.Stmts) })
 		if item.Op == syntax.Break {
 			after, falling = append(after, falling...), nil
 			open = open && match != passed

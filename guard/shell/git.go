@@ -8,31 +8,35 @@ import (
 )
 
 // gitCommands is the table for git's subcommands. One that has no row is
-// opaque, as are those that switch, pull and merge: what they change comes from
-// commits, and git refuses to overwrite uncommitted work with it.
+// opaque. So are switch, pull and merge: their changes come from commits, and
+// git refuses to overwrite uncommitted work with them.
 var gitCommands = []program{
 	{names: "status", then: (*call).gitListing},
 	{names: "merge-file", values: "-L", then: (*call).gitMergeFile},
-	{names: "rev-list describe shortlog merge-base name-rev show-ref for-each-ref ls-tree ls-remote check-ignore " +
-		"check-attr count-objects fsck cherry var version help verify-commit verify-tag hash-object fetch"},
+	{names: "rev-list describe shortlog merge-base name-rev show-ref for-each-ref ls-tree " +
+		"ls-remote check-ignore check-attr count-objects fsck cherry var version help " +
+		"verify-commit verify-tag hash-object fetch"},
 	{names: "log show diff diff-tree diff-index diff-files whatchanged range-diff cat-file " +
-		"blame annotate reflog",
-		values: gitLogValues, outputs: "--output", then: (*call).gitShow},
-	{names: "grep", values: grepValues + " -f", runs: "-O --open-files-in-pager", skip: 1, noSkip: "-e -f", then: (*call).gitShow},
+		"blame annotate reflog", values: "-n -S -G -L --grep --author --since --until",
+		outputs: "--output", then: (*call).gitShow},
+	{names: "grep", values: grepValues + " -f", runs: "-O --open-files-in-pager",
+		skip: 1, noSkip: "-e -f", then: (*call).gitShow},
 	{names: "ls-files", values: "-x --exclude", then: (*call).gitListing},
 	{names: "rev-parse", then: (*call).gitRevParse},
 	{names: "archive", values: "--format --prefix -o --output", then: (*call).gitArchive},
-	{names: "format-patch", values: "-o --output-directory", outputs: "--output", then: (*call).gitFormatPatch},
+	{names: "format-patch", values: "-o --output-directory", outputs: "--output",
+		then: (*call).gitFormatPatch},
 	{names: "bundle", then: (*call).gitBundle},
 
 	{names: "add stage", then: (*call).gitRecord},
-	{names: "commit", values: "-m --message -C -c --author --date --fixup --squash --trailer -t", attached: "-u -S", inputs: "-F --file",
-		then: (*call).gitRecord},
+	{names: "commit", values: "-m --message -C -c --author --date --fixup --squash --trailer -t",
+		attached: "-u -S", inputs: "-F --file", then: (*call).gitRecord},
 	{names: "push", values: "-o", then: (*call).gitRecord},
 	{names: "branch tag remote notes gc", values: "-m -F --format --sort"},
 	{names: "config", values: "-f --file --type --default", then: (*call).gitConfig},
 	{names: "init", values: "-b --initial-branch --template", then: (*call).gitInit},
-	{names: "clone", values: "-b --branch --depth -o --origin -c --config --filter --reference -j", opaque: true, then: (*call).gitClone},
+	{names: "clone", values: "-b --branch --depth -o --origin -c --config --filter --reference -j",
+		opaque: true, then: (*call).gitClone},
 	{names: "worktree", values: "-b -B --reason", then: (*call).gitWorktree},
 
 	{names: "checkout", values: "-b -B --orphan --conflict", then: (*call).gitCheckout},
@@ -44,11 +48,11 @@ var gitCommands = []program{
 	{names: "rm", then: (*call).gitRm},
 	{names: "mv", then: (*call).gitMv},
 	{names: "update-index", opaque: true, then: (*call).gitUpdateIndex},
-	{names: "apply", values: "-p -C --directory --exclude --include --whitespace", then: (*call).gitApply},
-	{names: "merge pull rebase cherry-pick revert am", values: "-m --message -s -X -x --exec --onto", opaque: true, then: (*call).gitRecord},
+	{names: "apply", values: "-p -C --directory --exclude --include --whitespace",
+		then: (*call).gitApply},
+	{names: "merge pull rebase cherry-pick revert am",
+		values: "-m --message -s -X -x --exec --onto", opaque: true, then: (*call).gitRecord},
 }
-
-const gitLogValues = "-n -S -G -L --grep --author --since --until"
 
 const hooksPath = "core.hooksPath"
 
@@ -58,7 +62,7 @@ func (c *call) git() {
 	if slices.ContainsFunc(c.all("-c --config-env"), namesHooksPath) {
 		c.SkipsHooks = hooksPath
 	}
-	if c.has("--git-dir --work-tree") || slices.ContainsFunc(c.all("-c"), func(s string) bool { return !harmlessSetting(s) }) {
+	if c.has("--git-dir --work-tree") || slices.ContainsFunc(c.all("-c"), riskySetting) {
 		c.markUnsure()
 	}
 	if len(c.operands) == 0 {
@@ -96,18 +100,21 @@ func (c *call) gitRecord() {
 	}
 }
 
-// harmlessSetting reports whether a setting can neither run a command nor
-// change what git sees.
-func harmlessSetting(key string) bool {
+// riskySetting reports whether a setting might run a command or change what git sees.
+func riskySetting(key string) bool {
+	const safeSections = "user author committer branch push pull fetch rebase commit tag " +
+		"color advice log init"
+	const safeKeys = "core.quotepath merge.ff merge.conflictstyle"
 	key, _, _ = strings.Cut(strings.ToLower(key), "=")
 	section, _, _ := strings.Cut(key, ".")
-	return listed("user author committer branch push pull fetch rebase commit tag color advice log init", section) && key != "init.templatedir" ||
-		listed("core.quotepath merge.ff merge.conflictstyle", key)
+	return key == "init.templatedir" || !listed(safeSections, section) && !listed(safeKeys, key)
 }
 
 func (c *call) gitConfig() {
-	changes := c.has("--unset --unset-all --add --replace-all --remove-section --rename-section -e --edit")
-	if verb := c.operand(0); listed("get list set unset edit remove-section rename-section", verb) {
+	changes := c.has("--unset --unset-all --add --replace-all " +
+		"--remove-section --rename-section -e --edit")
+	verb := c.operand(0)
+	if listed("get list set unset edit remove-section rename-section", verb) {
 		c.operands, changes = c.from(1), !listed("get list", verb)
 	} else if len(c.operands) > 1 && !c.has("--get --get-all --get-regexp --get-urlmatch") {
 		changes = true
@@ -122,7 +129,7 @@ func (c *call) gitConfig() {
 		c.write("/etc/gitconfig", nil)
 	case c.has("--global"):
 		c.write(c.folderVar("HOME")+"/.gitconfig", nil)
-	case !harmlessSetting(key):
+	case riskySetting(key):
 		c.write(c.toplevel()+"/.git/config", nil)
 	}
 }
@@ -150,7 +157,8 @@ func (c *call) gitWorktree() {
 }
 
 func (c *call) gitMergeFile() {
-	if c.search(c.operands, false); !c.has("-p --stdout") {
+	c.search(c.operands, false)
+	if !c.has("-p --stdout") {
 		c.write(c.operand(0), nil)
 	}
 }
@@ -193,12 +201,13 @@ func (c *call) gitShow() {
 		return
 	}
 	sub := c.subcommand()
-	namesOnly := c.has("--name-only --name-status --stat --numstat --shortstat --quiet --no-patch -s --check")
+	namesOnly := c.has("--name-only --name-status --stat --numstat --shortstat --quiet " +
+		"--no-patch -s --check")
 	switch {
 	case sub == "diff" && !namesOnly:
-		here := c.clone()
-		c.printLazy(here.gitDiffMembers)
-	case sub == "diff" && c.has("--name-only"), sub == "grep" && c.has("-l --name-only --files-with-matches"):
+		c.printLazy(c.clone().gitDiffMembers)
+	case sub == "diff" && c.has("--name-only"),
+		sub == "grep" && c.has("-l --name-only --files-with-matches"):
 		c.gitListing()
 	}
 	patches := c.has("-p -u --patch -L -c --cc -U")
@@ -225,11 +234,11 @@ func (c *call) gitShow() {
 	}
 }
 
-// gitListing prints a list of files by asking git for it, if the options are
-// ones that do nothing else.
+// gitListing prints a list of files by running git, if no option could have a side effect.
 func (c *call) gitListing() {
-	const safe = "-z -m --modified -o --others -d --deleted -c --cached --staged --exclude-standard --name-only --diff-filter " +
-		"--porcelain -s --short --relative -l --files-with-matches -i -w -E -F -e -I"
+	const safe = "-z -m --modified -o --others -d --deleted -c --cached --staged " +
+		"--exclude-standard --name-only --diff-filter --porcelain -s --short --relative " +
+		"-l --files-with-matches -i -w -E -F -e -I"
 	if !c.only(safe) || anyUnknown(c.args) {
 		return
 	}
@@ -239,7 +248,7 @@ func (c *call) gitListing() {
 		if !ok {
 			return unknownText
 		}
-		// What this line has changed so far, git has yet to see.
+		// git cannot see the changes that earlier commands in the line will make.
 		return text{s: out, superset: len(c.disk.changes) > 0}
 	})
 }

@@ -14,7 +14,8 @@ func compileRegexp(expr string, extended, foldCase bool) *regexp.Regexp {
 		return nil
 	}
 	var b strings.Builder
-	if b.WriteString("(?m)"); foldCase {
+	b.WriteString("(?m)")
+	if foldCase {
 		b.WriteString("(?i)")
 	}
 	for i := 0; i < len(expr); i++ {
@@ -49,8 +50,9 @@ func (c *call) pattern() *regexp.Regexp {
 		p := findProgram(c.programs, c.name).parse(c.args)
 		all = []string{p.operand(0)}
 	}
-	understood := "-e --regexp -E -F -i -v -w -x -q --quiet -l -n -r -R -s -I -H -Z -0 --null --recursive --files-with-matches " +
-		"--include --exclude --exclude-dir -g --glob -t --type"
+	const understood = "-e --regexp -E -F -i -v -w -x -q --quiet -l -n -r -R -s -I -H -Z -0 " +
+		"--null --recursive --files-with-matches --include --exclude --exclude-dir " +
+		"-g --glob -t --type"
 	if len(all) > 1 || strings.Contains(all[0], "\n") || !c.only(understood) {
 		return nil
 	}
@@ -68,19 +70,24 @@ func (c *call) pattern() *regexp.Regexp {
 	return rx
 }
 
-// grep prints the two things that scripts take from it: the files that match,
-// and some lines of a list.
+// grep prints the two kinds of output that scripts use: the files that match,
+// and the matching lines of a list.
 func (c *call) grep() {
+	const filterOptions = "-e --regexp -E -F -P -i -v -w -x -s"
+	const searchOptions = "-e --regexp -E -F -P -i -w -x -s -n -c -H -I -r -R " +
+		"--include --exclude --exclude-dir"
 	switch {
 	case c.has("-q --quiet"):
-		if c.printed = true; c.s.loops > 0 {
+		c.printed = true
+		if c.s.loops > 0 {
 			c.s.status = c.quietStatus()
 		}
 	case c.has("-l -L --files-with-matches --files-without-match --files"):
 		c.printLazy(c.clone().matchingFiles)
 	case c.has("-c") && len(c.operands) < 2 && !c.has("-r -R"):
 		c.printName()
-	case len(c.operands) < 2 && c.only("-e --regexp -E -F -P -i -v -w -x -s") && (len(c.operands) == 0 || c.isFile(c.operands[0])):
+	case len(c.operands) < 2 && c.only(filterOptions) &&
+		(len(c.operands) == 0 || c.isFile(c.operands[0])):
 		c.filter(c.operands, func(t *text, lines []string) []string {
 			rx := c.pattern()
 			t.superset = t.superset || rx == nil || unknown(t.s)
@@ -88,7 +95,7 @@ func (c *call) grep() {
 				return rx != nil && !unknown(line) && rx.MatchString(line) == c.has("-v")
 			})
 		})
-	case c.only("-e --regexp -E -F -P -i -w -x -s -n -c -H -I -r -R --include --exclude --exclude-dir") && c.name == "grep" &&
+	case c.only(searchOptions) && c.name == "grep" &&
 		(len(c.operands) > 1 || c.has("-r -R") && !c.isFile(c.operand(0))):
 		here := c.clone()
 		c.printLazy(func() text { // each line begins with its file's name
@@ -99,23 +106,27 @@ func (c *call) grep() {
 	}
 }
 
-// quietStatus returns the status of a grep -q that picks among files. It stays open if
-// the file may change first; and if not, the sweep checks the answer.
+// quietStatus returns the status of a grep -q that selects files in a loop. It is undecided
+// if the file may change first. Otherwise it is decided, and the sweep checks the result.
 func (c *call) quietStatus() status {
-	if c.name != "grep" || len(c.operands) != 1 || !c.only("-q --quiet -e --regexp -E -F -i -w -x -s") || !c.filesStable() {
+	const understood = "-q --quiet -e --regexp -E -F -i -w -x -s"
+	if c.name != "grep" || len(c.operands) != 1 || !c.only(understood) || !c.filesStable() {
 		return either
 	}
 	rx, content := c.pattern(), c.content(c.operands[0]).read()
-	if c.work += len(content.s); rx == nil || c.work > maxWork/2 || content.superset || unknown(content.s) || c.guessed {
+	c.work += len(content.s)
+	if rx == nil || c.work > maxWork/2 || content.superset || unknown(content.s) || c.guessed {
 		return either
 	}
 	c.Unsure = true
 	return truth(slices.ContainsFunc(content.lines(), rx.MatchString))
 }
 
-// filesStable reports whether the line so far neither waits for files to change nor changes them unseen.
+// filesStable reports whether the commands so far neither wait for files to change
+// nor change them in ways that the reader cannot see.
 func (r *reader) filesStable() bool {
-	return !r.guessed && r.openLoops == 0 && len(r.Opaque) == 0 && r.Records == "" && !slices.Contains(r.Programs, "sleep")
+	waits := r.openLoops > 0 || slices.Contains(r.Programs, "sleep")
+	return !waits && !r.guessed && len(r.Opaque) == 0 && r.Records == ""
 }
 
 func (c *call) matchingFiles() text {
@@ -151,7 +162,8 @@ func (c *call) matchingFiles() text {
 			c.walkMatches(root, !isGrep && !c.has("--hidden"), try)
 		}
 	}
-	if t.s = joined(found, "\n"); c.has("-Z -0 --null") {
+	t.s = joined(found, "\n")
+	if c.has("-Z -0 --null") {
 		t.s = joined(found, "\x00")
 	}
 	return t
@@ -180,7 +192,8 @@ func (c *call) walkMatches(root string, skipHidden bool, try func(name string)) 
 
 func (c *call) wanted(name string) bool {
 	include := c.all("--include")
-	return unknown(name) || (len(include) == 0 || matchesAny(include, name)) && !matchesAny(c.all("--exclude"), name)
+	included := len(include) == 0 || matchesAny(include, name)
+	return unknown(name) || included && !matchesAny(c.all("--exclude"), name)
 }
 
 func matchesAny(globs []string, name string) bool {

@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// A Host is the machine that a command would run on. The reader only looks.
+// A Host is the machine that a command would run on. The reader never changes it.
 type Host interface {
 	LookupEnv(name string) (string, bool)
 	Lstat(path string) (fs.FileInfo, error)

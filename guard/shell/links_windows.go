@@ -2,5 +2,5 @@ package shell
 
 import "io/fs"
 
-// hardLinked cannot tell here, as Lstat does not count a file's names.
+// hardLinked is always false on Windows, where Lstat has no link count.
 func hardLinked(fs.FileInfo) bool { return false }

@@ -6,11 +6,11 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// maxIterations is how many turns of a while loop are followed one by one, not
-// counting those that read a known line. Then one turn stands for all the rest.
+// maxIterations is how many iterations of a while loop are followed one by one, not
+// counting those that read a known line. After that, one merged state covers the rest.
 const maxIterations = 200
 
-// iterate reads a loop's body once. It returns the states that go round again,
+// iterate reads a loop's body once. It returns the states that loop again,
 // and adds those that leave to left.
 func (r *reader) iterate(states []state, body []*syntax.Stmt, left *[]state) (again []state) {
 	for i := range states {
@@ -18,9 +18,8 @@ func (r *reader) iterate(states []state, body []*syntax.Stmt, left *[]state) (ag
 	}
 	for _, s := range r.list(states, body) {
 		s.loops--
-		inLoop := s.jump.kind == breaking || s.jump.kind == continuing
 		stays := s.jump.kind == noJump || s.jump == jump{continuing, 1}
-		if inLoop {
+		if s.jump.kind == breaking || s.jump.kind == continuing {
 			if s.jump.loops--; s.jump.loops == 0 {
 				s.jump = jump{}
 			}
@@ -35,9 +34,11 @@ func (r *reader) iterate(states []state, body []*syntax.Stmt, left *[]state) (ag
 	return r.join(again)
 }
 
-// repeat reads a loop until another turn would show nothing new. Each turn
-// begins with test, which leaves the answer in the states' status.
-func (r *reader) repeat(s state, test func(state) []state, body []*syntax.Stmt, step func(*state)) []state {
+// repeat reads a loop until another iteration would show nothing new. Each one
+// begins with test, which leaves its result in the states' status, and ends with step.
+func (r *reader) repeat(
+	s state, test func(state) []state, body []*syntax.Stmt, step func(*state),
+) []state {
 	r.openLoops++
 	defer func() { r.openLoops-- }()
 	var left []state
@@ -59,14 +60,15 @@ func (r *reader) repeat(s state, test func(state) []state, body []*syntax.Stmt, 
 			for _, other := range slices.Concat(states[1:], next) {
 				merged.merge(&other)
 			}
-			if next = []state{merged}; len(states) == 1 && merged.same(&states[0]) {
+			if len(states) == 1 && merged.same(&states[0]) {
 				left = append(left, merged)
 				break
 			}
+			next = []state{merged}
 		}
 		states = next
 	}
-	if len(left) == 0 { // it never ends, so let what follows be read all the same
+	if len(left) == 0 { // an endless loop: read what follows it anyway
 		left = append(left, s)
 	}
 	return r.join(left)
@@ -106,7 +108,7 @@ func (r *reader) forEach(s state, name string, items []string, body []*syntax.St
 			r.uncertainIf(len(left) > 0, s, func() { states = r.iterate(states, body, &left) })
 			continue
 		}
-		// An unknown item may be none, or many.
+		// An unknown item may stand for any number of words, including none.
 		states = r.each(states, func(s state) []state {
 			return r.repeat(s, func(s state) []state {
 				s.set(name, scalar(item))

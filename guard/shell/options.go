@@ -7,7 +7,7 @@ import (
 )
 
 // listed reports whether a list of words, separated by spaces, has the name.
-// A word such as "--in[-place]" stands for each way to cut that option short.
+// A word such as "--in[-place]" stands for every abbreviation from "--in" to "--in-place".
 func listed(list, name string) bool {
 	for word := range strings.SplitSeq(list, " ") {
 		if word == name {
@@ -83,7 +83,7 @@ func (p *program) parse(args []string) commandLine {
 	return l
 }
 
-// cluster splits -abc into its options. One that takes a value takes the rest.
+// cluster splits -abc into its options. An option with a value takes the rest as that value.
 func (p *program) cluster(arg string, next func() string) (options []option) {
 	for i := 1; i < len(arg); i++ {
 		name, rest := "-"+arg[i:i+1], arg[i+1:]

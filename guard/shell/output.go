@@ -25,14 +25,18 @@ func (c *call) bracket() {
 	c.printed, c.s.status = true, c.test(args...)
 }
 
+func isEchoFlag(arg string) bool {
+	return len(arg) > 1 && arg[0] == '-' && strings.Trim(arg[1:], "neE") == ""
+}
+
 func (c *call) echo() {
 	args, flags := c.args, ""
-	for len(args) > 0 && len(args[0]) > 1 && args[0][0] == '-' && strings.Trim(args[0][1:], "neE") == "" {
+	for len(args) > 0 && isEchoFlag(args[0]) {
 		args, flags = args[1:], flags+args[0]
 	}
 	out := strings.Join(args, " ")
 	if strings.Contains(flags, "e") {
-		out, _, _ = expand.Format(new(expand.Config), out, nil) // with no arguments, it cannot fail
+		out, _, _ = expand.Format(new(expand.Config), out, nil) // cannot fail with no arguments
 	}
 	if !strings.Contains(flags, "n") {
 		out += "\n"
@@ -42,18 +46,21 @@ func (c *call) echo() {
 }
 
 func (c *call) pwd() {
-	if c.s.status = likely; c.has("-P") {
+	c.s.status = likely
+	if c.has("-P") {
 		c.print(c.path(".", true) + "\n")
 	} else {
 		c.print(c.s.dir + "\n")
 	}
 }
 
+// printName prints one line of unknown text that has no slash.
 func (c *call) printName() { c.print(someName + "\n") }
 
 func (c *call) date() {
 	format := strings.Join(c.operands, " ")
-	if !strings.ContainsAny(format, "/"+anything) && !strings.Contains(format, "%D") && !strings.Contains(format, "%x") {
+	slashedDate := strings.Contains(format, "%D") || strings.Contains(format, "%x")
+	if !slashedDate && !strings.ContainsAny(format, "/"+anything) {
 		c.printName()
 	}
 }
@@ -147,12 +154,13 @@ func (c *call) realpath() {
 
 func (c *call) cat() {
 	in := c.inputs(c.operands)
-	if c.s.status = likely; len(c.options) == 0 {
+	c.s.status = likely
+	if len(c.options) == 0 {
 		c.printLazy(in.read)
 	}
 }
 
-// ls prints the names, which are all that scripts take from it.
+// ls prints only plain lists of names, since scripts use nothing else.
 func (c *call) ls() {
 	names := orDefault(c.operands, ".")
 	c.search(names, false)
@@ -180,14 +188,14 @@ func (c *call) ls() {
 	})
 }
 
-// clone returns the call as it stands, for output that is worked out later.
+// clone copies the call and its current state, for output that is worked out later.
 func (c *call) clone() *call {
 	here, s := *c, *c.s
 	here.s = &s
 	return &here
 }
 
-// filter prints its input as edit changes it, if the input is known.
+// filter prints its input's lines after passing them through edit, if they are known.
 func (c *call) filter(names []string, edit func(t *text, lines []string) []string) {
 	in := c.inputs(names)
 	c.printLazy(func() text {
@@ -214,7 +222,7 @@ func (c *call) headTail() {
 	}
 	c.filter(c.operands, func(t *text, lines []string) []string {
 		switch {
-		case t.unordered || t.superset || n < 0 || c.name == "head" && strings.HasPrefix(count, "+"):
+		case t.unordered, t.superset, n < 0, c.name == "head" && strings.HasPrefix(count, "+"):
 			t.superset = t.superset || len(lines) > 1
 			return lines
 		case c.name == "head":
@@ -226,14 +234,15 @@ func (c *call) headTail() {
 	})
 }
 
-// reorder prints the same lines, or with -u some of them, in an order of its own.
+// reorder reads sort and tac: the same lines, or with -u some of them, in an unknown order.
 func (c *call) reorder() {
 	if c.has("-o --output -z -s -c") {
 		return
 	}
 	c.filter(c.operands, func(t *text, lines []string) []string {
 		t.unordered = true
-		if slices.Sort(lines); c.has("-u --unique") {
+		slices.Sort(lines)
+		if c.has("-u --unique") {
 			t.superset = t.superset || len(c.options) > 1
 			return slices.Compact(lines)
 		}
@@ -243,14 +252,15 @@ func (c *call) reorder() {
 
 func (c *call) uniq() {
 	if len(c.options) == 0 && len(c.operands) < 2 {
-		c.filter(c.operands, func(_ *text, lines []string) []string { return slices.Compact(lines) })
+		c.filter(c.operands, func(_ *text, all []string) []string { return slices.Compact(all) })
 	}
 }
 
 func (c *call) cut() {
-	if last, err := strconv.Atoi(strings.TrimPrefix(strings.TrimPrefix(c.value("-c -b"), "1"), "-")); err == nil && last <= 32 {
+	width := strings.TrimPrefix(strings.TrimPrefix(c.value("-c -b"), "1"), "-") // N in 1-N or -N
+	if last, err := strconv.Atoi(width); err == nil && last <= 32 {
 		c.filter(c.operands, func(_ *text, lines []string) []string {
-			if len(lines) == 1 && strings.HasPrefix(lines[0], someName+"  ") { // the start of a checksum
+			if len(lines) == 1 && strings.HasPrefix(lines[0], someName+"  ") { // a checksum line
 				return []string{someName}
 			}
 			return []string{anything}
@@ -267,7 +277,8 @@ func (c *call) cut() {
 		for i, line := range lines {
 			fields := strings.Split(line, sep)
 			if len(fields) > 1 {
-				if fields = fields[min(n-1, len(fields)):]; !ranged {
+				fields = fields[min(n-1, len(fields)):]
+				if !ranged {
 					fields = fields[:min(1, len(fields))]
 				}
 			}
@@ -280,7 +291,7 @@ func (c *call) cut() {
 func (c *call) tr() {
 	from, ok := trSet(c.operand(0))
 	to, alsoOK := trSet(c.operand(1))
-	if !ok || !alsoOK || !c.only("-d") || len(to) == 0 != c.has("-d") {
+	if !ok || !alsoOK || !c.only("-d") || (len(to) == 0) != c.has("-d") {
 		return
 	}
 	in := c.stdin()
@@ -301,10 +312,11 @@ func (c *call) tr() {
 	})
 }
 
-// trSet spells out one of tr's sets.
+// trSet expands one of tr's character sets, and reports whether it could.
 func trSet(set string) (all []rune, ok bool) {
-	set = strings.NewReplacer("[:lower:]", "a-z", "[:upper:]", "A-Z", `\n`, "\n", `\0`, "\x00", `\t`, "\t", `\r`, "\r").Replace(set)
-	if strings.ContainsAny(set, `[\`) || strings.ContainsFunc(set, func(r rune) bool { return r > '~' }) {
+	set = strings.NewReplacer("[:lower:]", "a-z", "[:upper:]", "A-Z",
+		`\n`, "\n", `\0`, "\x00", `\t`, "\t", `\r`, "\r").Replace(set)
+	if strings.ContainsFunc(set, func(r rune) bool { return r == '[' || r == '\\' || r > '~' }) {
 		return nil, false
 	}
 	for i := 0; i < len(set); i++ {

@@ -30,8 +30,8 @@ func (c *call) recordPatch(all []patchFile) {
 	}
 }
 
-// applyPatchFiles reads the format of apply_patch. It takes every line that could
-// be a header for one, indented or not, except inside an update, where an
+// applyPatchFiles reads the format of apply_patch. Any line that looks like a
+// header counts as one, indented or not, except inside an update, where an
 // indented line is context.
 func applyPatchFiles(patch string) (all []patchFile) {
 	updating := false
@@ -53,8 +53,8 @@ func applyPatchFiles(patch string) (all []patchFile) {
 	return all
 }
 
-// diffFiles reads a unified or context diff, less strip leading folders of each
-// name; a negative strip leaves only the last part.
+// diffFiles reads a unified or context diff. It removes strip leading folders from
+// each name; a negative strip leaves only the last part.
 func diffFiles(diff string, strip int) (all []patchFile) {
 	add := func(name string, strip int, removed bool) {
 		if name = diffName(name, strip); name != "" {
@@ -62,7 +62,7 @@ func diffFiles(diff string, strip int) (all []patchFile) {
 		}
 	}
 	var old string
-	left := 0 // lines of the hunk, those of context counted twice
+	left := 0 // lines left in the hunk; a context line counts twice
 	for line := range strings.Lines(diff) {
 		line = strings.TrimRight(line, "\r\n")
 		head, rest, _ := strings.Cut(line, " ")
@@ -77,18 +77,21 @@ func diffFiles(diff string, strip int) (all []patchFile) {
 			old = rest
 		case head == "+++" || head == "---":
 			if old != "" && !strings.HasSuffix(rest, "----") {
-				// The old name matters if the file is removed, or if the new one is only a copy's.
 				all = append(all, patchPair(diffName(old, strip), diffName(rest, strip))...)
 			}
 			old = ""
 		case head == "diff" && strings.HasPrefix(rest, "--git "):
 			// Only a change of mode, or a binary or empty file, has no other header.
-			if names := rest[len("--git "):]; strings.HasPrefix(names, "a/") && len(names) >= len("a/x b/x") && len(names)%2 == 1 && names[2:len(names)/2] == names[len(names)/2+3:] {
-				add(names[:len(names)/2], strip, false)
+			names := rest[len("--git "):]
+			half := len(names) / 2
+			if strings.HasPrefix(names, "a/") && len(names) >= len("a/x b/x") &&
+				len(names)%2 == 1 && names[2:half] == names[half+3:] {
+				add(names[:half], strip, false)
 			}
 			left = 0
 		case head == "rename" || head == "copy":
-			if side, name, _ := strings.Cut(rest, " "); side == "to" || side == "from" && head == "rename" {
+			side, name, _ := strings.Cut(rest, " ")
+			if side == "to" || side == "from" && head == "rename" {
 				add(name, max(strip-1, 0), side == "from")
 			}
 		}
@@ -96,6 +99,8 @@ func diffFiles(diff string, strip int) (all []patchFile) {
 	return all
 }
 
+// patchPair picks the files that a diff's two names stand for. The old name matters
+// if the file is removed, or if the new name may be only that of a copy.
 func patchPair(old, changed string) []patchFile {
 	switch {
 	case changed == "":
@@ -148,7 +153,8 @@ func (c *call) diffTargets(diff text, strip int) (all []patchFile) {
 	}
 	all = append(all, diffFiles(diff.s, strip)...)
 	if !diff.known() {
-		if c.markUnsure(); len(all) == 0 && diff.members == nil {
+		c.markUnsure()
+		if len(all) == 0 && diff.members == nil {
 			all = []patchFile{{name: anything}}
 		}
 	}
@@ -178,7 +184,8 @@ func (c *call) applyPatch() {
 	}
 	all := applyPatchFiles(patch.s)
 	if !patch.known() {
-		if c.markUnsure(); len(all) == 0 {
+		c.markUnsure()
+		if len(all) == 0 {
 			all = []patchFile{{name: anything}}
 		}
 	}

@@ -13,37 +13,37 @@ type program struct {
 	names string
 	style style
 
-	values   string // options that take a value of no interest
+	values   string // options with a value, other than those in the columns below
 	attached string // options whose value, if any, is attached, as in -i.bak
 	inputs   string // options whose value is a file that is read
 	outputs  string // options whose value is a file that is written
 	folders  string // options whose value is a folder that files are written into
 	chdir    string // options whose value is the folder to work in
 
-	skip      int    // leading operands that are no files, such as a mode or a pattern,
-	noSkip    string // unless one of these options gives it instead
-	operands  use    // what is done to the other operands:
-	when      string // if set, only with one of these options, and else they are read;
-	unless    string // not with one of these, with which they are read
-	recursive string // options that take it through folders, or "always"
+	skip      int    // how many leading operands are not files, such as a mode or a pattern
+	noSkip    string // options that supply those instead, so that nothing is skipped
+	operands  use    // what is done to the other operands
+	when      string // if set, the operands are only read unless one of these options is given
+	unless    string // options with which the operands are only read
+	recursive string // options that make it descend into folders, or "always"
 
 	opaque bool   // it runs code, or may write more than the row says
 	runs   string // options that make it opaque
 
-	then func(*call) // whatever a row cannot say; called last
+	then func(*call) // handles what the columns cannot express; called last
 }
 
 // A use is what a program does to its operands.
 type use uint8
 
 const (
-	ignores use = iota // they are not files, or then sees to them
+	ignores use = iota // they are not files, or the row's then function handles them
 	reads
-	writes   // opens them for writing, through links
+	writes   // opens them for writing, through symlinks
 	alters   // changes their mode or times
 	replaces // puts new files in their place
 	removes
-	formats  // rewrites the files, and whichever it sees fit below the folders
+	formats  // rewrites the files, and any that it chooses below the folders
 	converts // reads the first and writes the second
 	wraps    // they are a command, which it runs
 )
@@ -87,10 +87,12 @@ func (c *call) followOptions(p *program) {
 	}
 	// An unknown word may turn out to be one of the options that write.
 	canWrite := p.when != "" || p.outputs != "" || p.folders != "" || p.runs != ""
-	if canWrite && slices.ContainsFunc(c.args, func(arg string) bool { return strings.HasPrefix(strings.TrimLeft(arg, "-"), anything) }) {
+	if canWrite && slices.ContainsFunc(c.args, mayBeOption) {
 		c.markUnsure()
 	}
 }
+
+func mayBeOption(arg string) bool { return strings.HasPrefix(strings.TrimLeft(arg, "-"), anything) }
 
 func (c *call) use(u use, recursive bool) {
 	switch u {
@@ -134,7 +136,8 @@ func (c *call) change(u use, name string, recursive bool) {
 func (c *call) search(names []string, recursive bool) {
 	reach := Itself
 	if recursive {
-		if reach = Existing; len(names) == 0 && c.s.in == nil {
+		reach = Existing
+		if len(names) == 0 && c.s.in == nil {
 			names = []string{"."}
 		}
 	}
@@ -143,8 +146,8 @@ func (c *call) search(names []string, recursive bool) {
 	}
 }
 
-// format reads a formatter's operand. Which files it changes in a folder, or
-// among those that a quoted glob matches, only the sweep can tell.
+// format reads a formatter's operand. Only the sweep can tell which files it
+// changes in a folder, or among those that a quoted glob matches.
 func (c *call) format(name string) {
 	c.printed, c.s.status = false, either
 	if path.Base(name) == "..." {

@@ -19,7 +19,8 @@ func (c *call) ratchet() {
 	c.Ratchet = append(c.Ratchet, args)
 
 	parsed := command.Parse(c.args)
-	if parsed.Is(command.RunsOthers) || mayHoldFlags && (parsed.Files != nil || parsed.Refine != nil) {
+	flagsMatter := parsed.Files != nil || parsed.Refine != nil
+	if parsed.Is(command.RunsOthers) || mayHoldFlags && flagsMatter {
 		c.markUnsure()
 	}
 	if parsed.Files == nil {

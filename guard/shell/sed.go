@@ -80,10 +80,12 @@ func (s substitution) apply(rx *regexp.Regexp, line string) string {
 			if ch == '&' {
 				group = 0
 			} else if ch == '\\' && i+1 < len(s.to) {
-				if i++; strings.IndexByte(`/\&.|#`, s.to[i]) < 0 && (s.to[i] < '1' || s.to[i] > '9') {
-					return anything
-				} else if ch = s.to[i]; ch >= '1' && ch <= '9' {
+				i++
+				ch = s.to[i]
+				if ch >= '1' && ch <= '9' {
 					group = int(ch - '0')
+				} else if strings.IndexByte(`/\&.|#`, ch) < 0 {
+					return anything
 				}
 			}
 			if group < 0 {
@@ -92,7 +94,8 @@ func (s substitution) apply(rx *regexp.Regexp, line string) string {
 				b.WriteString(line[at[2*group]:at[2*group+1]])
 			}
 		}
-		if done = at[1]; !s.global {
+		done = at[1]
+		if !s.global {
 			break
 		}
 	}
@@ -111,7 +114,7 @@ func (s *scanner) next() byte {
 	return ch
 }
 
-// upTo takes the text before the first of the characters, and leaves that.
+// upTo consumes and returns the text before the first of the characters.
 func (s *scanner) upTo(chars string) (taken string) {
 	end := strings.IndexAny(s.rest, chars)
 	if end < 0 {
@@ -121,7 +124,7 @@ func (s *scanner) upTo(chars string) (taken string) {
 	return taken
 }
 
-// delimited takes the text before an unescaped delimiter, and that too. In a
+// delimited returns the text before an unescaped delimiter, and consumes both. In a
 // regular expression, a delimiter inside brackets does not count.
 func (s *scanner) delimited(delimiter byte, isRegexp bool) (taken string) {
 	for i := 0; i < len(s.rest); i++ {
@@ -155,9 +158,9 @@ func parseSed(source string) (script sedScript) {
 			s.delimited(s.next(), true)
 		case 's', 'y':
 			delimiter := s.next()
-			sub := substitution{from: s.delimited(delimiter, ch == 's'), to: s.delimited(delimiter, false)}
+			from, to := s.delimited(delimiter, ch == 's'), s.delimited(delimiter, false)
 			flags := strings.TrimSpace(s.upTo(";}\nw"))
-			sub.global = flags == "g"
+			sub := substitution{from: from, to: to, global: flags == "g"}
 			script.other = script.other || flags != "" && !sub.global
 			script.runs = script.runs || strings.Contains(flags, "e")
 			script.substitutions = append(script.substitutions, sub)

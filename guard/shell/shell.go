@@ -3,13 +3,13 @@
 //
 // The reader is a small interpreter. It follows cd, variables, loops and
 // functions, takes both sides of a test that it cannot decide, and keeps its own
-// changes in a layer over the real disk, so that a link made by one command is
+// changes in a layer over the real disk, so that a symlink made by one command is
 // followed by the next. What each program does with its arguments is a row in
-// programs.go, which is the place to teach it another one.
+// programs.go; add a row there to support another program.
 //
-// It never passes a guess off as a fact. A target that it cannot work out is
-// [Reading.Unresolved], a program that it cannot see into is [Reading.Opaque],
-// and anything that it had to presume makes the reading [Reading.Unsure].
+// It always reports what it does not know. A target that it cannot work out is
+// [Reading.Unresolved], a program whose effects it cannot predict is
+// [Reading.Opaque], and any assumption makes the reading [Reading.Unsure].
 package shell
 
 import (
@@ -24,7 +24,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// An Op is a thing done to a path.
+// An Op is an operation on a path.
 type Op string
 
 // The operations. Every one but Look changes the disk.
@@ -32,8 +32,8 @@ const (
 	Look   Op = "read"
 	Write  Op = "write"
 	Remove Op = "remove"
-	Folder Op = "folder" // make a folder, or tidy files in it that cannot be named beforehand
-	Revert Op = "revert" // have git put another version in place of uncommitted work
+	Folder Op = "folder" // make a folder, or reformat files in it that are not known in advance
+	Revert Op = "revert" // have git replace uncommitted work with another version
 )
 
 // A Reach says how far below its path an effect goes.
@@ -61,7 +61,7 @@ type Effect struct {
 	Tracked bool `json:"-"`
 }
 
-// A Reading is all that can be told about a command beforehand.
+// A Reading is what is known about a command before it runs.
 type Reading struct {
 	Effects []Effect `json:"effects"`
 	// Unresolved holds effects whose Path cannot be worked out. It is given as
@@ -69,7 +69,7 @@ type Reading struct {
 	Unresolved []Effect `json:"unresolved,omitempty"`
 	// Opaque names the programs that may write where the text does not show.
 	Opaque []string `json:"opaque,omitempty"`
-	// Unsure is set when the writes rest on something that had to be presumed.
+	// Unsure is set when the writes depend on an assumption.
 	Unsure bool `json:"unsure,omitempty"`
 	// Records names a git command, if any, that changes the index or history.
 	Records string `json:"records,omitempty"`
@@ -90,7 +90,7 @@ func (r *Reading) Writes() bool {
 	return slices.ContainsFunc(r.Effects, func(e Effect) bool { return e.Op != Look })
 }
 
-// An OpaqueCall is one call of a program that the reader cannot see into.
+// An OpaqueCall is one call of a program whose effects the reader cannot predict.
 type OpaqueCall struct {
 	Dir, Name string
 	Args      []string
@@ -103,18 +103,26 @@ type GitCall struct {
 	Args    []string
 }
 
-// The limits. Past one of the first four, the command is refused.
+// Past one of these limits, the command or patch is refused.
 const (
-	maxText    = 1 << 20  // bytes in a command, or in a value that it builds
-	maxDepth   = 64       // nested statements, functions and shells
-	maxSteps   = 300_000  // statements read, with loops unrolled
-	maxWork    = 64 << 20 // bytes of variables expanded
-	maxEntries = 20_000   // folder entries listed; past it, the rest is one unknown name
-	maxStates  = 8        // possible states kept apart; past it, what differs is unknown
+	maxText      = 1 << 20  // bytes in a command, or in a value that it builds
+	maxDepth     = 64       // nested statements, functions and shells
+	maxSteps     = 300_000  // statements read, with loops unrolled
+	maxWork      = 64 << 20 // bytes of variables expanded
+	maxBraces    = 1000     // opened in one word, outside quotes; the library has no such limit
+	maxOperators = 10_000   // in the arithmetic of one word; the library has no such limit
+	maxPatched   = 20_000   // files in one patch
+	maxName      = 4096     // bytes in the name of one of them
 )
 
-// Unknown text is carried inside strings as one of two Unicode noncharacters,
-// so that it passes through the expansion library like any other letter.
+// Past one of these limits, the reading is less exact.
+const (
+	maxEntries = 20_000 // folder entries listed; the rest count as one unknown name
+	maxStates  = 8      // possible states kept apart; in merged ones, what differs is unknown
+)
+
+// Unknown text is marked inside strings by one of two Unicode noncharacters,
+// which pass through the expansion library like any other character.
 const (
 	anything = "\uFDD0" // any text at all
 	someName = "\uFDD1" // text without a slash, such as a date or a process id
@@ -153,8 +161,8 @@ func ReadPatch(h Host, dir, patch string) (*Reading, error) {
 	})
 }
 
-// ReadPath reads a file tool's access to one path. To look at a folder with
-// Existing reach is to search it.
+// ReadPath reads a file tool's access to one path. A search of a folder is a
+// Look with Existing reach.
 func ReadPath(h Host, dir string, e Effect) (*Reading, error) {
 	return read(h, dir, func(r *reader, s state) {
 		c := &call{reader: r, s: &s, name: e.By}
@@ -173,27 +181,27 @@ func ReadPath(h Host, dir string, e Effect) (*Reading, error) {
 type reader struct {
 	Reading
 	disk *disk
-	// The tables, by way of fields because their rows refer back to the reader.
+	// The tables are fields because using them directly would be an initialization cycle.
 	programs, gitCommands []program
 
 	seen  map[Effect]bool
 	pipes []*stream // of process substitutions, from /dev/fd/63 up
 
 	depth, steps, work int
-	openLoops          int  // open loops with no set end, which may be waiting for a file to change
-	guessed            bool // something was presumed, so no later test can be decided
-	dropped            bool // a state was let go, which is a guess if anything follows
-	stashed            bool // this line made the stash that it may drop
+	openLoops          int  // loops with no fixed end, which may be waiting for a file to change
+	guessed            bool // something was assumed, so no later test can be decided
+	dropped            bool // an unlikely state was dropped; any later statement is a guess
+	stashed            bool // this command line ran git stash, so it may drop that stash
 }
 
-// A refusal unwinds the reader to [read].
+// A refusal is a panic that [read] recovers and returns as an error.
 type refusal struct{ error }
 
 func refuse(message string) { panic(refusal{errors.New(message)}) }
 
 func read(h Host, dir string, walk func(*reader, state)) (_ *Reading, err error) {
 	if h == nil {
-		return nil, errors.New("there is no host to read with; use shell.Local()")
+		return nil, errors.New("the host is nil; pass shell.Local()")
 	}
 	defer func() {
 		switch p := recover().(type) {
@@ -211,7 +219,7 @@ func read(h Host, dir string, walk func(*reader, state)) (_ *Reading, err error)
 	return &r.Reading, nil
 }
 
-// guess notes that the reading goes on from something that may not hold.
+// guess notes that the rest of the reading depends on an assumption.
 func (r *reader) guess() { r.guessed = true }
 
 // markUnsure notes that the command may write more than the reading shows.
@@ -224,14 +232,14 @@ func (r *reader) script(s state, source string) []state {
 	}
 	file, err := syntax.NewParser().Parse(&depthLimiter{Reader: strings.NewReader(source)}, "")
 	if err != nil {
-		refuse(fmt.Sprintf("the command is not valid bash (%s); mend it and try again", show(err.Error())))
+		refuse("the command is not valid bash (" + show(err.Error()) + "); fix it and try again")
 	}
 	return r.list([]state{s}, file.Stmts)
 }
 
 const tooDeep = "the command nests more than 64 levels deep; flatten it or put it in a script"
 
-// depthLimiter feeds the parser, and stops it once it has recursed far past
+// A depthLimiter is the parser's input, and stops it once it has recursed far past
 // maxDepth. The parser has no such limit, and a stack overflow cannot be caught.
 type depthLimiter struct {
 	io.Reader
@@ -240,19 +248,20 @@ type depthLimiter struct {
 
 func (s *depthLimiter) Read(p []byte) (int, error) {
 	var pc [1]uintptr
-	if s.reads++; s.reads > 2 && runtime.Callers(100*maxDepth, pc[:]) > 0 {
+	s.reads++
+	if s.reads > 2 && runtime.Callers(100*maxDepth, pc[:]) > 0 {
 		refuse(tooDeep)
 	}
 	return s.Reader.Read(p)
 }
 
-// enter counts one step, one level further in. Pair it with leave.
+// enter counts one step and one level of nesting. Pair it with leave.
 func (r *reader) enter() {
 	if r.depth++; r.depth > maxDepth {
 		refuse(tooDeep)
 	}
 	if r.steps++; r.steps > maxSteps {
-		refuse("the command takes too many steps to follow; shorten its loops or put it in a script")
+		refuse("the command takes too many steps; shorten its loops or put it in a script")
 	}
 }
 

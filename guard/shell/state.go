@@ -16,8 +16,8 @@ const (
 	passed status = iota
 	failed
 	either
-	likely   // passes unless something is amiss, as cp does
-	unlikely // the state in which something was
+	likely   // passes unless something goes wrong, as cp does
+	unlikely // the failure of a command that was likely to pass
 )
 
 func truth(b bool) status {
@@ -34,7 +34,7 @@ func (s status) not() status {
 	return either
 }
 
-// A jump is a transfer of control that is under way.
+// A jump is a break, continue, return or exit that is under way.
 type jump struct {
 	kind  jumpKind
 	loops int // left to leave, for break and continue
@@ -50,10 +50,10 @@ const (
 	exiting
 )
 
-// A state is one way that the shell may stand between two commands. It is
+// A state is one possible state of the shell between two commands. It is
 // copied freely, so its slices are replaced and never changed.
 type state struct {
-	dir      string // as $PWD has it, links and all
+	dir      string // $PWD, with symlinks unresolved
 	pushed   []string
 	vars     []*variable
 	shadowed []*variable // what the running function's locals replaced
@@ -64,12 +64,12 @@ type state struct {
 	lastArg  string // $_
 	globs    globOptions
 	in       *stream
-	offset   int // into in
+	offset   int // how many bytes of in have been read
 	out      *stream
 	status   status
 	jump     jump
 
-	loops      int // that it is inside
+	loops      int // how many loops enclose the command
 	inFunction bool
 }
 
@@ -103,7 +103,8 @@ func findVar(vars []*variable, name string) *variable {
 }
 
 func (s *state) forget(name string) {
-	s.vars = slices.DeleteFunc(slices.Clone(s.vars), func(v *variable) bool { return v.name == name })
+	hasName := func(v *variable) bool { return v.name == name }
+	s.vars = slices.DeleteFunc(slices.Clone(s.vars), hasName)
 }
 
 func (s *state) set(name string, value expand.Variable) {
@@ -131,14 +132,15 @@ func (s *state) save(saved []*variable, name string) []*variable {
 
 func (s *state) restore(saved []*variable) {
 	for _, v := range saved {
-		if s.forget(v.name); v.Kind != expand.KeepValue {
+		s.forget(v.name)
+		if v.Kind != expand.KeepValue {
 			s.vars = append(s.vars, v)
 		}
 	}
 }
 
 // get returns a variable, and false if neither the command line nor the
-// guard's own environment has it. The agent's shell still may.
+// guard's own environment has it. The agent's shell may still have it.
 func (s *state) get(h Host, name string) (expand.Variable, bool) {
 	if v := findVar(s.vars, name); v != nil {
 		return v.Variable, true
@@ -157,7 +159,8 @@ func (s *state) get(h Host, name string) (expand.Variable, bool) {
 		return scalar(strconv.Itoa(len(s.args))), true
 	case "0":
 		return scalar(s.name), true
-	case "?", "$", "!", "RANDOM", "SRANDOM", "BASHPID", "PPID", "UID", "EUID", "SECONDS", "EPOCHSECONDS", "HOSTNAME":
+	case "?", "$", "!", "RANDOM", "SRANDOM", "BASHPID", "PPID", "UID", "EUID",
+		"SECONDS", "EPOCHSECONDS", "HOSTNAME":
 		return scalar(someName), true
 	case "_":
 		return scalar(s.lastArg), s.lastArg != ""
@@ -184,10 +187,11 @@ func sameValue(a, b *variable) bool {
 
 // same reports whether two states differ in their exit status at most.
 func (s *state) same(t *state) bool {
+	differs := func(v *variable) bool { return !sameValue(v, findVar(t.vars, v.name)) }
 	return s.dir == t.dir && s.jump == t.jump && s.offset == t.offset && s.globs == t.globs &&
 		slices.Equal(s.pushed, t.pushed) && slices.Equal(s.args, t.args) &&
-		slices.Equal(s.funcs, t.funcs) && slices.Equal(s.traps, t.traps) && len(s.vars) == len(t.vars) &&
-		!slices.ContainsFunc(s.vars, func(v *variable) bool { return !sameValue(v, findVar(t.vars, v.name)) })
+		slices.Equal(s.funcs, t.funcs) && slices.Equal(s.traps, t.traps) &&
+		len(s.vars) == len(t.vars) && !slices.ContainsFunc(s.vars, differs)
 }
 
 // indexIn returns the index of the first of the states that is the same as s, or -1.

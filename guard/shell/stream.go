@@ -16,7 +16,7 @@ func (t text) known() bool { return !hasAnything(t.s) }
 
 func (t text) lines() []string { return split(t.s, "\n") }
 
-// split cuts s into items that each end in sep, but perhaps for the last.
+// split cuts s into items that each end in sep. The last sep is optional.
 func split(s, sep string) []string {
 	if s == "" {
 		return nil
@@ -38,15 +38,11 @@ func joined(items []string, sep string) string {
 type stream struct {
 	pending []func() text
 	text    text
-	parts   int
-	busy    bool
+	parts   int  // how many were ever added
+	busy    bool // it is being read
 }
 
-func lazy(part func() text) *stream {
-	s := new(stream)
-	s.add(part)
-	return s
-}
+func lazy(part func() text) *stream { return &stream{pending: []func() text{part}, parts: 1} }
 
 func literal(s string) *stream { return &stream{text: text{s: s}} }
 
@@ -78,7 +74,8 @@ func (s *stream) read() text {
 	all := []byte(t.s)
 	for _, part := range s.pending {
 		p := part()
-		if all = append(all, p.s...); len(all) > maxText {
+		all = append(all, p.s...)
+		if len(all) > maxText {
 			all, t.members = []byte(anything), nil
 			break
 		}

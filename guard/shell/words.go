@@ -13,20 +13,20 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// An expansion is the environment in which one word or sum is expanded. It
-// notes whether anything unknown went in, since operators such as ${x:1} and
-// $((x+1)) can lose the mark on the way out.
+// An expansion is the environment in which one word or arithmetic expression is
+// expanded. It notes whether anything unknown went in, since operators such as
+// ${x:1} and $((x+1)) can drop the unknown-text marker.
 type expansion struct {
 	*reader
 	s         *state
-	tainted   bool
+	tainted   bool     // something unknown went in
 	defaulted []string // variables tested for being unset, as in ${x:-y}
 	takesPart bool     // an operator takes part of a value
 	replaces  bool     // an operator can multiply a value's length
-	tooLong   bool     // and so far that no variable is looked up
+	tooLong   bool     // the result may exceed maxWork, so every variable counts as unknown
 	operators int
 	isArithm  bool
-	hasDotDot bool               // it has a ".."
+	hasDotDot bool
 	substs    []*syntax.CmdSubst // not yet read
 }
 
@@ -35,7 +35,8 @@ func (r *reader) expansion(s *state, node syntax.Node) (*expansion, *expand.Conf
 	syntax.Walk(node, x.scan)
 	cfg := &expand.Config{
 		Env: x, CmdSubst: x.cmdSubst, ProcSubst: x.procSubst, ExtGlob: true,
-		GlobStar: s.globs.star, DotGlob: s.globs.dot, NullGlob: s.globs.null, NoCaseGlob: s.globs.noCase,
+		GlobStar: s.globs.star, DotGlob: s.globs.dot,
+		NullGlob: s.globs.null, NoCaseGlob: s.globs.noCase,
 	}
 	if !unknown(s.dir) {
 		cfg.ReadDir2 = x.readDir
@@ -56,14 +57,15 @@ func (x *expansion) scan(node syntax.Node) bool {
 		x.isArithm = true
 	case *syntax.BinaryArithm:
 		if x.operators++; x.operators > maxOperators {
-			refuse("the command has a sum of over 10000 operators; put it in a script")
+			refuse("the command's arithmetic has over 10000 operators; put it in a script")
 		}
 	case *syntax.ParamExp:
 		x.tooLong = x.tooLong || node.Repl != nil && x.maxLength(node) > maxWork
 		x.replaces = x.replaces || node.Repl != nil
-		if node.Exp != nil && node.Param != nil && node.Exp.Op <= syntax.AssignUnsetOrNull {
+		switch {
+		case node.Exp != nil && node.Param != nil && node.Exp.Op <= syntax.AssignUnsetOrNull:
 			x.defaulted = append(x.defaulted, node.Param.Value)
-		} else if node.Exp != nil || node.Slice != nil || node.Repl != nil || node.Index != nil || node.Excl {
+		case node.Exp != nil, node.Slice != nil, node.Repl != nil, node.Index != nil, node.Excl:
 			x.takesPart = true
 		}
 	}
@@ -75,7 +77,7 @@ func (x *expansion) Each(func(string, expand.Variable) bool) {}
 func (x *expansion) Get(name string) expand.Variable {
 	v, ok := x.s.get(x.disk, name)
 	switch {
-	case name == "IFS" || name == "PWD": // the library asks for these of its own accord
+	case name == "IFS" || name == "PWD": // the library reads these even if the word does not
 		return v
 	case !ok && slices.Contains(x.defaulted, name):
 		x.guess()
@@ -131,7 +133,7 @@ func (x *expansion) procSubst(subst *syntax.ProcSubst) (string, error) {
 
 func (x *expansion) readDir(path string) ([]fs.DirEntry, error) {
 	if x.hasDotDot {
-		x.guess() // the library takes ".." by the letter, and bash through links
+		x.guess() // the library resolves ".." lexically, but bash follows symlinks first
 	}
 	path = x.disk.resolve(path, true)
 	switch k := x.disk.at(path).kind; {
@@ -147,8 +149,8 @@ func (x *expansion) readDir(path string) ([]fs.DirEntry, error) {
 	return entries, nil
 }
 
-// done reads the substitutions that the library passed over or never reached,
-// and returns the mark that the result must carry if it has none.
+// done reads the substitutions that the library skipped or never reached, and
+// returns the unknown-text marker, if any, to add to a result that has none.
 func (x *expansion) done(err error) string {
 	if err != nil && strings.HasPrefix(err.Error(), "brace expansion") {
 		refuse("the command's braces expand to over 16384 words; use a smaller range, or seq")
@@ -165,7 +167,7 @@ func (x *expansion) done(err error) string {
 	return ""
 }
 
-// plainWord returns a word that is its own expansion.
+// plainWord returns a word's text, and whether that needs no expansion.
 func plainWord(w *syntax.Word) (string, bool) {
 	if len(w.Parts) != 1 {
 		return "", false
@@ -187,9 +189,14 @@ func regroup(w *syntax.Word) *syntax.Word {
 		switch part := part.(type) {
 		case *syntax.Lit:
 			rest := part.Value
-			for i := strings.IndexByte(rest, '\\'); i >= 0 && i+1 < len(rest); i = strings.IndexByte(rest, '\\') {
-				parts = append(parts, &syntax.Lit{Value: rest[:i]}, &syntax.SglQuoted{Value: rest[i+1 : i+2]})
-				rest = rest[i+2:]
+			for {
+				before, after, _ := strings.Cut(rest, `\`)
+				if after == "" {
+					break
+				}
+				escaped := &syntax.SglQuoted{Value: after[:1]}
+				parts = append(parts, &syntax.Lit{Value: before}, escaped)
+				rest = after[1:]
 			}
 			parts = append(parts, &syntax.Lit{Value: rest})
 			continue
@@ -211,15 +218,15 @@ func regroup(w *syntax.Word) *syntax.Word {
 // of the hook's time.
 func (r *reader) simpleGlob(s *state, word string) (found []string) {
 	dir, glob := path.Split(word)
-	if !strings.Contains(glob, "*") || strings.ContainsAny(word, `\?[{~`) || strings.Contains(dir, "*") || s.globs != (globOptions{}) {
-		return nil
-	}
+	simple := strings.Contains(glob, "*") && !strings.Contains(dir, "*") &&
+		!strings.ContainsAny(word, `\?[{~`) && s.globs == globOptions{}
 	c := call{reader: r, s: s}
-	if !c.isFolder(dir + ".") {
+	if !simple || !c.isFolder(dir+".") {
 		return nil
 	}
 	for _, e := range r.disk.list(c.path(dir+".", true)) {
-		if ok, _ := path.Match(glob, e.name); (ok || unknown(e.name)) && (e.name[0] != '.' || glob[0] == '.') {
+		ok, _ := path.Match(glob, e.name)
+		if (ok || unknown(e.name)) && (e.name[0] != '.' || glob[0] == '.') {
 			found = append(found, dir+e.name)
 		}
 	}
@@ -259,7 +266,9 @@ func (r *reader) literal(s *state, w *syntax.Word) string {
 	return r.expandWith(expand.Literal, s, regroup(w))
 }
 
-func (r *reader) expandWith(how func(*expand.Config, *syntax.Word) (string, error), s *state, w *syntax.Word) string {
+type expander func(*expand.Config, *syntax.Word) (string, error)
+
+func (r *reader) expandWith(how expander, s *state, w *syntax.Word) string {
 	x, cfg := r.expansion(s, w)
 	text, err := how(cfg, w)
 	if mark := x.done(err); !unknown(text) {
@@ -268,7 +277,7 @@ func (r *reader) expandWith(how func(*expand.Config, *syntax.Word) (string, erro
 	return text
 }
 
-// number works out a sum, and reports whether it could.
+// number evaluates an arithmetic expression, and reports whether it could.
 func (r *reader) number(s *state, expr syntax.ArithmExpr) (int, bool) {
 	x, cfg := r.expansion(s, expr)
 	x.isArithm = true
@@ -285,4 +294,56 @@ func (r *reader) arithmetic(s *state, expr syntax.ArithmExpr) status {
 		return truth(n != 0)
 	}
 	return either
+}
+
+// splitFields is [expand.Fields], stopped as soon as the reading is over a limit.
+func (r *reader) splitFields(cfg *expand.Config, w *syntax.Word) (found []string, err error) {
+	braces := 0
+	for _, part := range w.Parts {
+		if lit, ok := part.(*syntax.Lit); ok {
+			braces += strings.Count(lit.Value, "{")
+		}
+	}
+	if braces > maxBraces {
+		refuse("a word of the command opens over 1000 braces; quote it, or put it in a script")
+	}
+	for field, err := range expand.FieldsSeq(cfg, w) {
+		if err != nil {
+			return nil, err
+		}
+		r.spend(len(field) + 64)
+		found = append(found, field)
+	}
+	return found, nil
+}
+
+// maxLength returns an upper bound on the bytes that a part of a word can expand to.
+func (x *expansion) maxLength(node syntax.Node) (bytes float64) {
+	syntax.Walk(node, func(node syntax.Node) bool {
+		switch node := node.(type) {
+		case *syntax.Lit:
+			bytes += float64(len(node.Value))
+		case *syntax.SglQuoted:
+			bytes += float64(len(node.Value))
+		case *syntax.CmdSubst:
+			bytes += maxText
+			return false
+		case *syntax.ParamExp:
+			length := 1.0
+			if node.Param != nil {
+				v, _ := x.s.get(x.disk, node.Param.Value)
+				length += float64(len(v.Str) + len(v.List))
+				for _, s := range v.List {
+					length += float64(len(s))
+				}
+			}
+			if node.Repl != nil && node.Repl.All && node.Repl.With != nil {
+				bytes += length * (1 + x.maxLength(node.Repl.With))
+				return false
+			}
+			bytes += length
+		}
+		return true
+	})
+	return bytes
 }

@@ -10,8 +10,9 @@ import (
 // shell reads sh -c, and a shell that is given its script on standard input. A
 // script in a file is opaque, like any other program.
 func (c *call) shell() {
-	inner := state{dir: c.s.dir, name: c.name, funcs: c.s.funcs, in: c.s.in, offset: c.s.offset, out: c.s.out}
-	for _, v := range c.s.vars {
+	s := c.s
+	inner := state{dir: s.dir, name: c.name, funcs: s.funcs, in: s.in, offset: s.offset, out: s.out}
+	for _, v := range s.vars {
 		if v.Exported || !v.Set {
 			inner.vars = append(inner.vars, v)
 		}
@@ -31,7 +32,8 @@ func (c *call) shell() {
 	if hasAnything(source) {
 		c.opaque()
 	}
-	if c.name != "bash" && strings.ContainsAny(source, "{[") || len(inner.funcs) > 0 || c.has("-O -l -i") {
+	mayNeedBash := c.name != "bash" && strings.ContainsAny(source, "{[")
+	if mayNeedBash || len(inner.funcs) > 0 || c.has("-O -l -i") {
 		c.guess() // the text may mean something else to this shell
 	}
 	c.printed, c.s.status = true, c.finish(c.script(inner, source))
@@ -118,7 +120,8 @@ func (c *call) splitInput(input string, wholeLines bool) (items []string) {
 	case c.has("-0 --null"):
 		return split(input, "\x00")
 	case c.has("-d --delimiter"):
-		return split(input, strings.NewReplacer(`\n`, "\n", `\0`, "\x00", `\t`, "\t").Replace(c.value("-d --delimiter")))
+		unescape := strings.NewReplacer(`\n`, "\n", `\0`, "\x00", `\t`, "\t")
+		return split(input, unescape.Replace(c.value("-d --delimiter")))
 	}
 	var item []byte
 	end := func() {

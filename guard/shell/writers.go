@@ -6,12 +6,13 @@ import (
 	"strings"
 )
 
-// This file has the programs whose targets take a few lines to find.
+// This file has the programs that need code, beyond their table row, to find what they write.
 
 func (c *call) tee() {
 	in := c.stdin()
 	c.printLazy(in.read)
-	if c.s.status = likely; c.has("-a --append") {
+	c.s.status = likely
+	if c.has("-a --append") {
 		in = nil
 	}
 	for _, name := range c.operands {
@@ -89,7 +90,7 @@ func (c *call) wget() {
 	case c.has("-r --recursive -m --mirror -p -x -i"):
 		c.writeBelow(dir)
 	default:
-		c.markUnsure() // it numbers a name that is taken
+		c.markUnsure() // wget adds a number to a name that is taken
 		for _, url := range c.operands {
 			c.write(dir+"/"+urlName(url), nil)
 		}
@@ -153,7 +154,7 @@ func (c *call) mktemp() {
 	c.s.status = likely
 }
 
-// chmod has its own reading, since a mode such as -x looks like an option.
+// chmod needs its own function, since a mode such as -x looks like an option.
 func (c *call) chmod() {
 	names := c.from(1)
 	if c.has("--reference -r -w -x -X -s -t") {
@@ -165,8 +166,7 @@ func (c *call) chmod() {
 	c.printed, c.s.status = true, likely
 }
 
-// rename reads both programs of that name. What the files are called afterwards
-// is left to the sweep.
+// rename reads both Perl's and util-linux's rename. The new names are left to the sweep.
 func (c *call) rename() {
 	for _, name := range c.operands {
 		if !c.has("-n --nono --no-act") && (unknown(name) || c.exists(name)) {
@@ -210,7 +210,7 @@ func (c *call) perl() {
 	}
 }
 
-// editInPlace reads sed -i and its kin. A "*" in the suffix is the file's name.
+// editInPlace reads sed -i and the like. A "*" in the suffix is the file's name.
 func (c *call) editInPlace(name, suffix string) {
 	c.look(name, Itself)
 	c.replace(name)
