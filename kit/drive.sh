@@ -18,7 +18,7 @@ stop() {
 	exit "$1"
 }
 
-# Counts the lines that are work done. Issuing a ticket again is none.
+# Counts the ledger lines that show work done. Issuing a ticket again does not count.
 work_done() {
 	grep -cE '"kind":"(open|record|death|checks|slate|verdict|run-off|merge|close)"' "$ledger"
 }
@@ -28,17 +28,17 @@ paused() {
 	grep -E '"kind":"(pause|resume)"' "$ledger" | tail -n 1 | grep -q '"kind":"pause"'
 }
 
-# Returns if the run is running, and else ends this script as the run has ended.
+# Returns if the run is running, and otherwise exits with the run's outcome.
 end_unless_running() {
 	answer=$(ratchet next --json)
 	case $answer in
 	*'"status": "faulted"'*)
 		ratchet next
-		stop 3 'the run has an integrity fault; `ratchet land` delivers the last champion that holds'
+		stop 3 'the run has an integrity fault; `ratchet land` delivers the last champion that is intact'
 		;;
 	*'"status": "unguarded"'*)
 		ratchet next
-		stop 1 'the hook does not guard this run; mend what `ratchet doctor` finds, run `ratchet loop resume`, and run this again'
+		stop 1 'the hook does not guard this run; fix what `ratchet doctor` finds, run `ratchet loop resume`, and run this again'
 		;;
 	*'"status": "capped"'*)
 		case $answer in *'"do": "land"'*) ratchet land || exit ;; esac
@@ -67,7 +67,7 @@ prompt() {
 		attend ratchet cost --run "$1"
 		end_unless_running
 		if [ "$(work_done)" = "$before" ]; then idle=$((idle + 1)); else idle=0; fi
-		[ "$idle" -lt 3 ] || stop 2 'three prompts in a row moved nothing on; see what the harness printed above, mend its command, and run this again'
+		[ "$idle" -lt 3 ] || stop 2 'three prompts in a row did not advance the run; see what the harness printed above, fix its command, and run this again'
 		[ "$idle" -eq 0 ] || attend sleep $((idle * 2))
 	done
 }

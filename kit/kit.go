@@ -26,7 +26,7 @@ var Files embed.FS
 type Packet struct {
 	Ticket   string
 	Folder   string // its own, absolute
-	Minutes  int    // that it has left
+	Minutes  int    // the time that it has left
 	Criteria []Criterion
 	Sides    int // how many a run-off has
 
@@ -40,7 +40,7 @@ type Packet struct {
 	FirstRound bool
 
 	Pieces  []Note // the one that the round is for, or all of them
-	Compare string // in the gauntlet, how to lay the piece beside its bar
+	Compare string // in the gauntlet, how to compare the piece with its bar
 
 	Tries []string // the probe's commands
 
@@ -65,7 +65,7 @@ type Packet struct {
 // and Expect a judge's own.
 type Criterion struct{ ID, Text, Measure, Look, Expect string }
 
-// A Bar is what the work is laid beside.
+// A Bar is what the work is compared with.
 type Bar struct{ Name, Measure string }
 
 // A Note is a heading and the text under it.
@@ -73,13 +73,14 @@ type Note struct{ Head, Text string }
 
 // Render returns the packet for a record of that name, such as "ballot".
 func (p Packet) Render(part string) (string, error) {
+	path := func(s string) string { return plain.Code(strings.TrimSuffix(p.Folder+"/"+s, "/")) }
 	t, err := template.New("").Funcs(template.FuncMap{
 		"quote": plain.Quote,
 		"code":  plain.Code,
 		"line":  func(s string) string { return plain.Line(plain.Squeeze(s)) },
-		"path":  func(name string) string { return plain.Code(strings.TrimSuffix(p.Folder+"/"+name, "/")) },
+		"path":  path,
 		"inc":   func(i int) int { return i + 1 },
-		"third": func(i int) string { return p.Criteria[i%len(p.Criteria)].ID },
+		"nth":   func(i int) string { return p.Criteria[i%len(p.Criteria)].ID },
 	}).ParseFS(Files, "packets/parts.md", "packets/"+part+".md")
 	if err != nil {
 		return "", err

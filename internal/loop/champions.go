@@ -22,7 +22,7 @@ func keepCandidate(r *Run, commit string) (string, error) {
 // freeze writes a new champion's bundle, and fills in its folder and checksum.
 func (r champions) freeze(c *state.Champion) error {
 	c.Folder = strconv.Itoa(c.Round) + "-" + c.Commit[:12]
-	for files.Exists(r.dir.path(layout.Champions, c.Folder)) { // one left by a crash is never used
+	for files.Exists(r.dir.path(layout.Champions, c.Folder)) { // never reuse a crash's leftover
 		c.Folder += "+"
 	}
 	ref, err := keepCandidate(r.Run, c.Commit)
@@ -40,7 +40,8 @@ func (r champions) freeze(c *state.Champion) error {
 // restore sets a champion's ref. It first takes the commit from its bundle, if git lacks it.
 func (r champions) restore(c state.Champion) error {
 	if _, err := r.Repo.Commit(c.Commit); err != nil {
-		if _, err := r.Repo.Run("bundle", "unbundle", r.dir.path(layout.Bundle(c.Folder))); err != nil {
+		bundle := r.dir.path(layout.Bundle(c.Folder))
+		if _, err := r.Repo.Run("bundle", "unbundle", bundle); err != nil {
 			return fmt.Errorf("cannot restore the champion from its bundle: %w; "+
 				"copy the repository together with %s/", err, layout.Run)
 		}
@@ -58,7 +59,7 @@ func (r champions) restoreAll() error {
 	}
 	for _, b := range r.State.Board() {
 		if b.Head != "" {
-			// This fails in a clone, which lacks a piece's commits and needs none once they are merged.
+			// This fails in a clone that lacks the piece's commits. After the merge it needs none.
 			_, _ = r.Repo.Run("update-ref", r.State.Ref("pieces", string(b.Piece)), b.Head)
 		}
 	}

@@ -33,14 +33,17 @@ func (r *Run) SealRun(ctx context.Context) (*state.Round, error) {
 	}, func(round *state.Round) bool { return len(round.Checks) > 0 })
 }
 
-// check runs every check on a commit. One that cannot run there is tried on the
-// champion: if it runs on that, the candidate is at fault, and fails it.
+// check runs every check on a commit. One that cannot run there is tried on the champion. If it
+// runs on that, the candidate is at fault, and fails it.
 func (r inRound) check(ctx context.Context, commit string) ([]state.Result, error) {
 	// A candidate that is no longer a server still gets the floors, and fails them.
 	checks := append(r.checks(), r.floors(commit, r.round.Base)...)
 	results, err := r.runChecks(ctx, commit, checks)
 	if err == nil {
-		err = r.reweigh(ctx, commit, results)
+		err = r.retryWeight(ctx, commit, results)
+	}
+	if err != nil {
+		return nil, err
 	}
 	var stuck []state.Check
 	for i, result := range results {
@@ -48,15 +51,13 @@ func (r inRound) check(ctx context.Context, commit string) ([]state.Result, erro
 			stuck = append(stuck, checks[i])
 		}
 	}
-	if err != nil {
-		return nil, err
-	}
 	again, err := r.runChecks(ctx, r.round.Base, stuck)
 	for _, onChampion := range again {
 		if onChampion.Outcome != state.Unrunnable {
 			same := func(result state.Result) bool { return result.Check == onChampion.Check }
 			result := &results[slices.IndexFunc(results, same)]
-			result.Outcome, result.Line = state.Fail, "it runs on the champion and not here: "+result.Line
+			result.Outcome = state.Fail
+			result.Line = "it runs on the champion and not here: " + result.Line
 		}
 	}
 	return results, err
@@ -73,31 +74,34 @@ func (r inRound) runChecks(ctx context.Context, commit string,
 	if err != nil {
 		return nil, err
 	}
-	var built proc.Tail
+	var buildLog proc.Tail
 	logs := files.Tree{}
-	err = r.withArtifact(ctx, commit, &built, func(a *seal.Artifact) error {
+	err = r.withArtifact(ctx, commit, &buildLog, func(a *seal.Artifact) error {
 		for _, c := range checks {
 			if _, isFloor := r.State.Floor(c.Name); isFloor {
 				continue
 			}
-			result, err := a.Run(ctx, sealed[string(c.Name)+"/body"].Data, time.Duration(c.Timeout))
+			name := string(c.Name)
+			ran, err := a.Run(ctx, sealed[name+"/body"].Data, time.Duration(c.Timeout))
 			if err != nil {
 				return err
 			}
-			logs[string(c.Name)+".log"] = files.File{Data: slices.Concat(result.Stdout, result.Stderr)}
-			results = append(results, state.Result{
-				Check: c.Name, Outcome: state.Outcome(result.Outcome), Binding: c.Binding, Line: result.Line,
-			})
+			logs[name+".log"] = files.File{Data: slices.Concat(ran.Stdout, ran.Stderr)}
+			results = append(results, resultOf(c, state.Outcome(ran.Outcome), ran.Line))
 		}
 		// The floors go last, since their clicks may change what the server holds.
 		_, baseline := r.baseline()
-		floored, err := r.runFloors(ctx, a, checks, baseline)
-		results = append(results, floored...)
+		ofFloors, err := r.runFloors(ctx, a, checks, baseline)
+		results = append(results, ofFloors...)
 		return err
 	})
-	logs["run.json.log"] = files.File{Data: built.Bytes()}
+	logs["run.json.log"] = files.File{Data: buildLog.Bytes()}
 	folder := r.dir.path(layout.InRound(r.round.Number, "checks", commit[:12]))
 	return results, errors.Join(err, logs.Write(folder))
+}
+
+func resultOf(c state.Check, outcome state.Outcome, line string) state.Result {
+	return state.Result{Check: c.Name, Outcome: outcome, Binding: c.Binding, Line: line}
 }
 
 // checks returns the round's sealed checks. A piece on its own branch gets only its own.

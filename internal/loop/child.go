@@ -21,8 +21,8 @@ import (
 	"ratchet/internal/proc"
 )
 
-// Spawn runs a child by its model's command, or else by the one given, until it
-// ends or its deadline comes. A child that ends with its ticket open is dead.
+// Spawn runs a child with its model's command, or else with the one given, until it ends or reaches
+// its deadline. A child that ends with its ticket open is dead.
 func (r *Run) Spawn(ctx context.Context, id, command string) (*state.Ticket, error) {
 	secret := rand.Text()
 	err := r.change(func() error {
@@ -35,7 +35,8 @@ func (r *Run) Spawn(ctx context.Context, id, command string) (*state.Ticket, err
 		if offer := r.State.Offer(id, r.now()); offer != nil {
 			if command = cmp.Or(r.State.Model(offer.Model).Command, command); command == "" {
 				return fmt.Errorf("model %s has no command in the brief; give one with --command, "+
-					"or have the harness start a subagent with: %s", offer.Model, state.SpawnText(id))
+					"or have the harness start a subagent with: %s",
+					offer.Model, state.SpawnText(id))
 			}
 		}
 		if _, err := r.launch(id, secret); err != nil {
@@ -64,12 +65,13 @@ func (r *Run) Spawn(ctx context.Context, id, command string) (*state.Ticket, err
 		if ctx.Err() != nil {
 			return errors.New("interrupted; `ratchet loop resume` issues the ticket again")
 		}
-		return errors.Join(err, logDeath(r, t, fmt.Sprintf("it ended, with exit code %d, before its last record", code)))
+		cause := fmt.Sprintf("it ended, with exit code %d, before its last record", code)
+		return errors.Join(err, logDeath(r, t, cause))
 	})
 	return r.State.Ticket(id), err
 }
 
-func (w *work) run(ctx context.Context, command, secret string, stdout, stderr io.Writer) (int, error) {
+func (w *work) run(ctx context.Context, command, secret string, out, errs io.Writer) (int, error) {
 	r, t := w.Run, w.ticket
 	self, err := os.Executable()
 	if err != nil {
@@ -79,7 +81,7 @@ func (w *work) run(ctx context.Context, command, secret string, stdout, stderr i
 	defer stop()
 	text := state.SpawnText(t.ID)
 	cmd := proc.Shell(ctx, w.folder(), command)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(text+"\n"), stdout, stderr
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(text+"\n"), out, errs
 	cmd.Env = append(proc.Environ(append(harness.ShellVars(), "RATCHET_", "OLDPWD=")...),
 		hookstate.TicketVar+"="+t.ID, secretVar+"="+secret, "RATCHET_MODEL="+t.Model,
 		"RATCHET_PROMPT="+text, "PWD="+cmd.Dir,
@@ -98,8 +100,8 @@ func (w *work) run(ctx context.Context, command, secret string, stdout, stderr i
 	return wait(), nil
 }
 
-// watch reads the ledger whenever it grows, until the ticket is as wanted or the
-// context ends. It reports which.
+// watch reloads the ledger whenever it changes. It returns true once the ticket is as wanted, or
+// false when the context ends.
 func watch(ctx context.Context, r *Run, id string, every time.Duration,
 	wanted func(*state.Ticket) bool) bool {
 	for seen := ""; ; {
@@ -131,8 +133,8 @@ func logDeath(r *Run, t *state.Ticket, cause string) error {
 // maxWait is the longest that one wait lasts, so that no harness times it out.
 const maxWait = 10 * time.Minute
 
-// Wait waits for one child: until it finishes, its deadline comes, or limit has
-// passed. Ended says that the harness has seen the child end.
+// Wait waits until one child finishes or reaches its deadline, or limit has passed. Ended says that
+// the harness has seen the child end.
 func (r *Run) Wait(ctx context.Context, id string, limit time.Duration,
 	ended bool) (*state.Ticket, error) {
 	err := r.change(func() (err error) {

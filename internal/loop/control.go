@@ -15,10 +15,7 @@ import (
 func (r *Run) Note(n state.Note) error {
 	n.Text, n.Ticket = strings.TrimSpace(n.Text), r.Caller.Ticket
 	return r.change(func() error {
-		var checks []state.Name
-		for _, c := range r.State.Checks {
-			checks = append(checks, c.Name)
-		}
+		checks := state.Each(r.State.Checks, func(c state.Check) state.Name { return c.Name })
 		for _, f := range r.State.Floors {
 			checks = append(checks, f.Check().Name)
 		}
@@ -41,7 +38,8 @@ func (r *Run) Note(n state.Note) error {
 func (r *Run) Extend(to state.Cap) error {
 	return r.change(func() error {
 		was, opened := r.State.Cap, len(r.State.Rounds)
-		next := state.Cap{Rounds: cmp.Or(to.Rounds, was.Rounds), Dollars: cmp.Or(to.Dollars, was.Dollars)}
+		var next state.Cap
+		next.Rounds, next.Dollars = cmp.Or(to.Rounds, was.Rounds), cmp.Or(to.Dollars, was.Dollars)
 		switch {
 		case to == state.Cap{} || to.Rounds < 0 || !(to.Dollars >= 0) || math.IsInf(to.Dollars, 0):
 			return errors.New("give the new cap with --rounds or --dollars, above zero")
@@ -65,20 +63,16 @@ func (r *Run) Pause() error {
 	})
 }
 
-// Resume ends a pause, and has the tickets that are open issued again. It returns
-// how many those were.
+// Resume ends a pause, and has the open tickets issued again. It returns their number.
 func (r *Run) Resume() (reissued int, err error) {
 	err = r.change(func() error {
-		resume := new(state.Resume)
-		for _, t := range r.State.Live() {
-			resume.Void = append(resume.Void, t.ID)
-		}
-		if err := inTurn(hookLink{r}.release, champions{r}.restoreAll); err != nil {
+		open := state.Each(r.State.Live(), func(t *state.Ticket) string { return t.ID })
+		if err := inOrder(hookLink{r}.release, champions{r}.restoreAll); err != nil {
 			return err
 		}
-		reissued = len(resume.Void)
+		reissued = len(open)
 		if reissued > 0 || r.State.Paused || r.Next().Status == state.Unguarded {
-			if err := r.append(resume); err != nil {
+			if err := r.append(&state.Resume{Void: open}); err != nil {
 				return err
 			}
 		}
@@ -119,7 +113,7 @@ func (r *Run) MatchGap(e state.SameGap) error {
 	})
 }
 
-// appendAndShow appends an event and, if that worked, brings the views up to date.
+// appendAndShow appends an event, and then updates the views.
 func appendAndShow(r *Run, e state.Event) error {
 	if err := r.append(e); err != nil {
 		return err

@@ -21,10 +21,9 @@ import (
 	"ratchet/internal/proc"
 )
 
-// This file reads what harnesses say of cost, and logs it.
+// This file reads the costs that harnesses report, and logs them.
 
-// A result is the last thing that `claude -p` or `grok -p` prints, in any of
-// their JSON formats.
+// A result is the last thing that `claude -p` or `grok -p` prints, in any of their JSON formats.
 type result struct {
 	Type    string   `json:"type"`
 	Dollars *float64 `json:"total_cost_usd"`
@@ -40,8 +39,8 @@ type result struct {
 	raw []byte
 }
 
-// results finds the results among the JSON values that begin a line, or are in
-// a list that does.
+// results finds the results in a harness's output. It looks at each JSON value that begins a line
+// or, if that is a list, at its items.
 func results(output []byte) (all []result) {
 	for rest := bytes.TrimSpace(plain.TrimBOM(output)); len(rest) > 0; {
 		var raw json.RawMessage
@@ -93,7 +92,7 @@ var ErrNoResult = errors.New("it has no headless result of Claude Code or Grok B
 	"run the harness with `--output-format json`")
 
 // Charge counts the results in a headless harness's output. It returns [ErrDone]
-// if they hold nothing new, and counts none if one is not sound.
+// if they hold nothing new, and counts none if one is invalid.
 func (r *Run) Charge(output []byte) error {
 	found := results(output)
 	if len(found) == 0 {
@@ -129,9 +128,9 @@ func count(r *Run, readings ...state.Reading) error {
 	return r.writeViews()
 }
 
-// Orchestrate runs a headless harness, with $RATCHET_PROMPT on its standard
-// input, and returns the end of what it printed. All of that goes to log
-// too. When the context ends, the harness has a moment to finish before it is killed.
+// Orchestrate runs a headless harness, with $RATCHET_PROMPT on its standard input, and returns the
+// end of its output. All the output also goes to log. When the context ends, the harness has a
+// moment to finish before it is killed.
 func Orchestrate(ctx context.Context, command string, log io.Writer) ([]byte, int, error) {
 	const grace = 2 * time.Second
 	alive, kill := context.WithCancel(context.WithoutCancel(ctx))
@@ -146,7 +145,7 @@ func Orchestrate(ctx context.Context, command string, log io.Writer) ([]byte, in
 		return nil, 0, err
 	}
 	defer context.AfterFunc(ctx, func() {
-		_ = proc.Terminate(cmd.Process) // or else the kill ends it
+		_ = proc.Terminate(cmd.Process) // if this fails, the kill ends it
 		time.AfterFunc(grace, kill)
 	})()
 	code := wait()
@@ -155,7 +154,7 @@ func Orchestrate(ctx context.Context, command string, log io.Writer) ([]byte, in
 
 // StatusLine counts the cost in what Claude Code sends its status line, and
 // returns the run that the session is driving, or nil. It never waits or fails:
-// a total that is missed is made up for by the next.
+// the next total includes any that was missed.
 //
 // A session that has left the run, or whose run has stopped, is an ordinary one
 // again, and is read only until its last ticket is accounted for.
@@ -174,7 +173,7 @@ func StatusLine(payload []byte) *Run {
 		return nil
 	}
 	e := state.Reading{Session: line.Session, Dollars: line.Cost.Dollars}
-	here, _ := os.Getwd() // then there is no run here
+	here, _ := os.Getwd() // on an error, "" is skipped below
 	for _, dir := range slices.Compact([]string{line.Dir, line.Workspace.Project, here}) {
 		if dir == "" {
 			continue

@@ -16,8 +16,8 @@ import (
 	"ratchet/internal/loop/state"
 )
 
-// A dir is the work tree that has a run. Its methods find the run's files, and check those that
-// the ledger names by their hash.
+// A dir is the work tree that has a run. Its methods find the run's files, and check them
+// against the hashes in the ledger.
 type dir string
 
 // path takes a name from package layout.
@@ -93,7 +93,7 @@ func barOf(s *state.State, piece state.Name) (name, hash string) {
 	return layout.Bar, s.Bar.Hash
 }
 
-// ignoreAll makes a folder that git does not see.
+// ignoreAll makes a folder that git ignores.
 func (d dir) ignoreAll(name string) error {
 	if files.Exists(d.path(name, ".gitignore")) {
 		return nil

@@ -25,8 +25,8 @@ const (
 	captureTime = 10 * time.Minute
 )
 
-// An export is the one artifact that a step has running. It is noted before it
-// is made, so that the next step can remove it after a crash.
+// An export is the clean copy that a step is running. It is saved to a file before it is made, so
+// that the next step can remove it after a crash.
 type export struct {
 	Version jsonx.V1 `json:"version"`
 	Folder  string   `json:"folder"`
@@ -65,12 +65,13 @@ func (r inRound) withArtifact(ctx context.Context, of string, log io.Writer,
 
 func (d dir) export() (e export, ok bool) {
 	err := jsonx.Load(d.path(layout.Cleanup), &e)
-	// In a copy of a run, the note is of the original's export, which may be in use.
-	copied := e.Run != "" && e.Run != d.path(layout.Run) && layout.Has(filepath.Dir(e.Run), layout.Cleanup)
+	// In a copy of a run, the file names the original's export, which may be in use.
+	copied := e.Run != "" && e.Run != d.path(layout.Run) &&
+		layout.Has(filepath.Dir(e.Run), layout.Cleanup)
 	return e, err == nil && !copied && strings.HasPrefix(filepath.Base(e.Folder), seal.TempPrefix)
 }
 
-// dropExport removes the noted export. Its server has ended with the process that started it.
+// dropExport removes the saved export. Its server ended with the process that started it.
 func dropExport(r *Run) error {
 	if !files.Exists(r.dir.path(layout.Cleanup)) {
 		return nil

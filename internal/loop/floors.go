@@ -49,7 +49,7 @@ func (r inRound) floors(commits ...string) (checks []state.Check) {
 	return checks
 }
 
-// baseline returns the earliest champion that was weighed, which is usually round 0's.
+// baseline returns the first champion that the weight floor measured, which is usually round 0's.
 func (r inRound) baseline() (commit string, load *floors.Load) {
 	for _, c := range r.State.Champions {
 		for _, checked := range r.State.Rounds[c.Round].Checks {
@@ -70,9 +70,10 @@ func (r inRound) runFloors(ctx context.Context, a *seal.Artifact, checks []state
 	for _, c := range checks {
 		if f, ok := r.State.Floor(c.Name); ok {
 			o.Only = append(o.Only, floors.Name(f.Name))
-			o.Timeout, o.Tolerance = max(o.Timeout, time.Duration(f.Timeout)), max(o.Tolerance, f.Tolerance/100)
+			o.Timeout = max(o.Timeout, time.Duration(f.Timeout))
+			o.Tolerance = max(o.Tolerance, f.Tolerance/100)
 			why := cmp.Or(a.Broken, "it is not served")
-			results = append(results, state.Result{Check: c.Name, Outcome: state.Unrunnable, Binding: c.Binding, Line: why})
+			results = append(results, resultOf(c, state.Unrunnable, why))
 		}
 	}
 	if len(results) == 0 || a.Broken != "" || a.URL == "" {
@@ -90,9 +91,9 @@ func (r inRound) runFloors(ctx context.Context, a *seal.Artifact, checks []state
 	return results, err
 }
 
-// reweigh gives a candidate that fails a binding weight floor a second try,
+// retryWeight gives a candidate that fails a binding weight floor a second try,
 // against the baseline as it loads now: the machine may be busier than it was.
-func (r inRound) reweigh(ctx context.Context, commit string, results []state.Result) error {
+func (r inRound) retryWeight(ctx context.Context, commit string, results []state.Result) error {
 	i := slices.IndexFunc(results, func(x state.Result) bool {
 		return x.Load != nil && x.Binding && x.Outcome == state.Fail
 	})

@@ -15,7 +15,7 @@ import (
 	"ratchet/internal/loop/state"
 )
 
-// A hookLink keeps the ledger and the hook's files in step.
+// A hookLink keeps the ledger and the hook's files in sync.
 type hookLink struct{ *Run }
 
 // publish tells the hook how the run stands.
@@ -33,8 +33,9 @@ func (r hookLink) publish() error {
 		if step.Ticket == "" {
 			continue
 		}
-		t := roles.Ticket{ID: step.Ticket, Role: roles.Role(step.Role), Probe: len(r.State.Rounds) == 0}
-		// One that only `wait` has launched may still need its child.
+		t := roles.Ticket{ID: step.Ticket, Role: roles.Role(step.Role)}
+		t.Probe = len(r.State.Rounds) == 0
+		// A ticket that only `wait` has launched may still need its child.
 		launched := r.State.Ticket(t.ID)
 		if launched == nil || !launched.Claimed && launched.Attest == "" {
 			t.Text = state.SpawnText(t.ID)
@@ -47,15 +48,16 @@ func (r hookLink) publish() error {
 	return r.dir.hook().Publish(view)
 }
 
-// adopt logs the session that the hook has seen take the run over. If the hook
-// has lost its owner, the ledger gives it back.
+// adopt logs the session that the hook has seen take the run over. If the hook's owner file is
+// lost, adopt restores it from the ledger.
 func (r hookLink) adopt() error {
 	owner, err := r.dir.hook().Owner()
 	switch driver := r.State.Driver(); {
 	case err == nil && owner.Session == driver.ID:
 		return nil
 	case owner.Session == "":
-		return r.dir.hook().SetOwner(hookstate.Note{Harness: string(driver.Harness), Session: driver.ID})
+		owner = hookstate.Note{Harness: string(driver.Harness), Session: driver.ID}
+		return r.dir.hook().SetOwner(owner)
 	}
 	return r.append(&state.Session{ID: owner.Session, Harness: state.Name(owner.Harness)})
 }
@@ -71,9 +73,9 @@ func (r hookLink) release() error {
 	return r.append(&state.Session{})
 }
 
-// witnessed refuses a step of a hooked run in a session whose hook is not running. No child there
+// requireHook refuses a step of a hooked run in a session whose hook is not running. No child there
 // could record anything, and their deaths would use the rounds up.
-func (r hookLink) witnessed() error {
+func (r hookLink) requireHook() error {
 	s := r.State
 	session, _ := harness.Caller()
 	needsSubagents := os.Getenv("RATCHET_AGENT") == "" &&
@@ -85,7 +87,7 @@ func (r hookLink) witnessed() error {
 	return nil
 }
 
-// claim returns the line for a child that is claiming a ticket.
+// claim returns the ledger line for a child that is claiming a ticket.
 func (r hookLink) claim(t *state.Ticket) *state.Claim {
 	holder, _ := r.dir.hook().Holder(t.ID) // if it is damaged, the hook did not see the child
 	briefed := r.dir.hook().Briefed(t.ID).IsSet()
@@ -114,11 +116,11 @@ func (r *Run) Repair() error {
 	})
 }
 
-// maxBlocks is how often a session is turned back while the run does not move on.
+// maxBlocks is how often a session is turned back while the run does not advance.
 const maxBlocks = 3
 
 // TurnBack returns what to tell the owning session, which is about to stop, or ""
-// to let it go. Answer is the text of [Run.Next].
+// to let it stop. Answer returns the text of [Run.Next].
 func (r *Run) TurnBack(answer func() string) (string, error) {
 	err := r.changeBy(files.TryLocked, func() error { return nil })
 	if err != nil && !errors.Is(err, files.ErrBusy) {
@@ -133,23 +135,23 @@ func (r *Run) TurnBack(answer func() string) (string, error) {
 	atWork := slices.ContainsFunc(r.State.Live(), func(t *state.Ticket) bool {
 		return t.Claimed && !t.Late(r.now()) && !r.dir.hook().Ended(t.ID).IsSet()
 	})
-	stalls := r.State.Stalls
 	switch {
 	case err != nil:
 		return "", err
 	case blocks <= maxBlocks:
-		lead := "The run is not over, and only its cap ends it. Run `ratchet next`, and do what it says."
+		lead := "The run is not over, and only its cap ends it. " +
+			"Run `ratchet next`, and do what it says."
 		if atWork {
 			lead = "The run is not over, and children are at work. Do not start them again: " +
 				"wait for them, as `ratchet next` says."
 		}
 		return fmt.Sprintf("%s It now says:\n%s", lead, strings.TrimSpace(answer())), nil
-	case atWork || len(stalls) > 0 && stalls[len(stalls)-1].After == r.State.Progress:
-		return "", nil // a harness wakes a session when its child ends, so that is no stall
+	case atWork || r.State.Stalled():
+		return "", nil // a harness wakes a session when its child ends, so that is not a stall
 	}
 	return "", r.changeBy(files.TryLocked, func() error {
-		return r.append(&state.Stall{
-			Session: owner.Session, Round: next.Round, After: r.State.Progress, Due: next.Steps[0].Command,
-		})
+		stall := state.Stall{Session: owner.Session, Round: next.Round}
+		stall.After, stall.Due = r.State.Progress, next.Steps[0].Command
+		return r.append(&stall)
 	})
 }

@@ -41,13 +41,14 @@ func WriteTemplate(path string) error {
 type Options struct {
 	Cut       []string                  // as for [brief.Read]
 	Archive   bool                      // first archive a run that is over
-	Installed func(harness string) bool // reports whether it can hook a run
+	Installed func(harness string) bool // reports whether our hook is installed in it
 }
 
-// Init checks a brief and starts a run from it, in the repository that folder
-// is in. If anything is wrong, it writes nothing.
+// Init checks a brief and starts a run from it, in the repository that contains folder. If anything
+// is wrong, it writes nothing.
 func Init(folder, briefPath string, o Options) (*Run, error) {
-	repo, err := git.Require(folder, ", and builders work in worktrees; run `git init` and commit first")
+	repo, err := git.Require(folder,
+		", and builders work in worktrees; run `git init` and commit first")
 	if err != nil {
 		return nil, err
 	}
@@ -59,7 +60,7 @@ func Init(folder, briefPath string, o Options) (*Run, error) {
 		return nil, errors.New("the repository has no commit to start from; " +
 			"run `git commit --allow-empty -m start`")
 	}
-	if err := dir(repo.Tree).vacate(o.Archive); err != nil {
+	if err := dir(repo.Tree).makeRoom(o.Archive); err != nil {
 		return nil, err
 	}
 	if b.Hooked == nil {
@@ -88,8 +89,8 @@ func Init(folder, briefPath string, o Options) (*Run, error) {
 	return r, errors.Join(hookLink{r}.publish(), r.writeViews())
 }
 
-// vacate makes room for a run. An archived one goes where no child can read its checks.
-func (d dir) vacate(archive bool) error {
+// makeRoom clears the way for a new run. An old one is archived where no child can read its checks.
+func (d dir) makeRoom(archive bool) error {
 	if files.Exists(d.path(layout.Ledger)) {
 		old, err := Open(string(d))
 		const has = "this repository already has a run"
@@ -104,7 +105,8 @@ func (d dir) vacate(archive bool) error {
 		if err := d.ignoreAll(layout.Past); err != nil {
 			return err
 		}
-		if err := os.Rename(d.path(layout.Run), d.path(layout.Past, filepath.Base(old.State.ID))); err != nil {
+		archived := d.path(layout.Past, filepath.Base(old.State.ID))
+		if err := os.Rename(d.path(layout.Run), archived); err != nil {
 			return err
 		}
 	}
@@ -118,7 +120,7 @@ func (d dir) vacate(archive bool) error {
 	return nil
 }
 
-// freeze builds the run's folder under another name, so that it appears whole.
+// freeze builds the run's folder under another name, so that it appears all at once.
 func (d dir) freeze(b *brief.Brief) error {
 	plan := &b.Plan
 	plan.Kit, plan.Seed = state.Kit, rand.Text()
@@ -141,7 +143,7 @@ func (d dir) freeze(b *brief.Brief) error {
 	var log ledger.Log
 	tree[layout.Ledger] = files.File{Data: log.Add(time.Now(), kind, data, nil)}
 	// A crash may have left such a folder, with the sealed checks in it.
-	left, _ := fs.Glob(os.DirFS(string(d)), layout.Staging+"????????-??????-????") // it is valid
+	left, _ := fs.Glob(os.DirFS(string(d)), layout.Staging+"????????-??????-????") // cannot fail
 	for _, name := range left {
 		if err := files.RemoveAll(d.path(name)); err != nil {
 			return err

@@ -19,14 +19,29 @@ import (
 )
 
 // A job is what ratchet does for one kind of record: it gives a child what it needs, and checks
-// what the child hands back. The jobs are in the files named job_*.go.
+// what the child hands back. Each role's functions are in a file named job_*.go.
 type job struct {
-	furnish func(*work) error              // fills the child's folder; may be nil
-	packet  func(*work, *kit.Packet) error // adds to its instructions
-	record  func(*work) error              // checks its result, and fills in work.record
+	setUp  func(*work) error              // fills the child's folder; may be nil
+	packet func(*work, *kit.Packet) error // adds to its instructions
+	record func(*work) error              // checks its result, and fills in work.record
 }
 
-var jobs = map[state.Part]job{}
+var jobs = map[state.Part]job{
+	state.PartProbe:       {(*work).giveWorktree, (*work).probePacket, takes((*work).probe)},
+	state.PartBuild:       {(*work).giveBuilder, (*work).buildPacket, takes((*work).build)},
+	state.PartCriteria:    {(*work).giveBar, (*work).preparerPacket, takes((*work).saveCriteria)},
+	state.PartCapture:     {(*work).giveCapture, (*work).capturePacket, takes((*work).saveCapture)},
+	state.PartRubric:      {(*work).giveSamples, (*work).preparerPacket, takes((*work).rubric)},
+	state.PartPacks:       {(*work).giveBlanks, (*work).preparerPacket, takes((*work).savePacks)},
+	state.PartCalibration: {(*work).givePack, (*work).duelPacket, takes((*work).calibration)},
+	state.PartExpect:      {nil, (*work).duelPacket, takes((*work).expect)},
+	state.PartBallot:      {(*work).givePair, (*work).duelPacket, takes((*work).ballot)},
+	state.PartRunOff:      {(*work).giveCandidates, (*work).judgePacket, takes((*work).runOff)},
+	state.PartPick:        {(*work).givePick, (*work).pickPacket, takes((*work).pick)},
+	state.PartCritique:    {(*work).giveSubject, (*work).criticPacket, takes((*work).critique)},
+	state.PartGrade:       {(*work).giveSubject, (*work).gradePacket, takes((*work).grade)},
+	state.PartSeam:        {(*work).giveSubject, (*work).seamPacket, takes((*work).seam)},
+}
 
 // A work is one ticket, as a job sees it.
 type work struct {
@@ -37,16 +52,17 @@ type work struct {
 }
 
 func newWork(r *Run, t *state.Ticket) *work {
-	if t.Job == state.Probe { // which belongs to no round, and so gets an empty one
-		return &work{inRound: inRound{r, &state.Round{Opening: state.Opening{Base: r.State.Start}}}, ticket: t}
+	round := &state.Round{Opening: state.Opening{Base: r.State.Start}} // a probe has no real one
+	if t.Job != state.Probe {
+		round = r.State.Rounds[t.Round]
 	}
-	return &work{inRound: inRound{r, r.State.Rounds[t.Round]}, ticket: t}
+	return &work{inRound: inRound{r, round}, ticket: t}
 }
 
 // folder returns a path in the child's folder.
 func (w *work) folder(below ...string) string { return w.dir.ticket(w.ticket.ID, below...) }
 
-// give writes a tree into the child's folder.
+// give writes a tree into the child's folder, unless one of errs is set.
 func (w *work) give(name string, tree files.Tree, errs ...error) error {
 	if err := cmp.Or(errs...); err != nil {
 		return err
@@ -85,18 +101,19 @@ func (w *work) brief(p *kit.Packet, piece state.Name, criteria []state.Criterion
 			p.Pieces = append(p.Pieces, kit.Note{Head: string(each.Name), Text: goal})
 		}
 	}
-	w.list(p, criteria)
+	p.Criteria = forPacket(criteria)
 }
 
-func (w *work) list(p *kit.Packet, criteria []state.Criterion) {
-	for _, c := range criteria {
-		p.Criteria = append(p.Criteria, kit.Criterion{ID: string(c.ID), Text: c.Text, Measure: c.Measure})
-	}
+func forPacket(criteria []state.Criterion) []kit.Criterion {
+	return state.Each(criteria, func(c state.Criterion) kit.Criterion {
+		return kit.Criterion{ID: string(c.ID), Text: c.Text, Measure: c.Measure}
+	})
 }
 
 // annotate calls set on the packet's criterion that has the id, if there is one.
 func annotate(p *kit.Packet, id state.Name, set func(*kit.Criterion)) {
-	if i := slices.IndexFunc(p.Criteria, func(c kit.Criterion) bool { return c.ID == string(id) }); i >= 0 {
+	i := slices.IndexFunc(p.Criteria, func(c kit.Criterion) bool { return c.ID == string(id) })
+	if i >= 0 {
 		set(&p.Criteria[i])
 	}
 }
@@ -116,7 +133,7 @@ func (w *work) tellRecipe(p *kit.Packet, commit string) error {
 }
 
 // takes makes a job's record step. It decodes the child's result, checks it against its schema,
-// and has check look at the rest.
+// and calls check for the rest.
 func takes[T any](check func(*work, *T) error) func(*work) error {
 	return func(w *work) error {
 		body, part := new(T), string(w.record.Part)
@@ -148,10 +165,7 @@ func inField(field string, err error) error {
 
 // cover requires that a list has one entry for each of the criteria.
 func cover[T any](field string, criteria []state.Criterion, list []T, id func(T) state.Name) error {
-	var named []string
-	for _, item := range list {
-		named = append(named, string(id(item)))
-	}
+	named := state.Strings(state.Each(list, id))
 	return inField(field, adjudicate.Cover(state.IDs(criteria), named))
 }
 
@@ -165,7 +179,8 @@ func (w *work) ownFile(name string) (string, error) {
 	case err != nil || path == w.folder():
 		return "", fmt.Errorf("there is no %.200s in your folder, %s", name, w.folder())
 	case !files.Within(w.folder(), path):
-		return "", fmt.Errorf("%.200s leads outside your folder; give a file in %s", name, w.folder())
+		return "", fmt.Errorf("%.200s leads outside your folder; give a file in %s",
+			name, w.folder())
 	}
 	return path, nil
 }

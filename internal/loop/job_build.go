@@ -17,13 +17,7 @@ import (
 	"ratchet/kit"
 )
 
-func init() {
-	jobs[state.PartBuild] = job{
-		furnish: func(w *work) error { return inTurn(w.giveBar, w.giveWorktree) },
-		packet:  (*work).buildPacket,
-		record:  takes((*work).build),
-	}
-}
+func (w *work) giveBuilder() error { return inOrder(w.giveBar, w.giveWorktree) }
 
 func (w *work) base() string { return cmp.Or(w.ticket.Base, w.round.Base) }
 
@@ -41,14 +35,14 @@ func (w *work) giveWorktree() error {
 	return err
 }
 
-// leads set a round's three builders off in different directions.
+// leads send a round's three builders in different directions.
 var leads = []string{
 	"Make the smallest change that will do, and make it well.",
 	"Rethink the part in question from the ground up.",
 	"Start from the bar: study how it does this, and go one better.",
 }
 
-// recentRounds is how far back a builder is told of directions on other gaps.
+// recentRounds is for how many rounds back a builder is told what was tried on other gaps.
 const recentRounds = 8
 
 func (w *work) buildPacket(p *kit.Packet) error {
@@ -112,7 +106,8 @@ func shortfalls(critiqued, round *state.Round) (notes []kit.Note) {
 	critique := state.Body[state.CritiqueBody](critiqued.Critic().Record(state.PartCritique))
 	for _, f := range critique.Verdicts {
 		if f.Met != nil && !*f.Met && slices.Contains(round.Aim.Criteria, f.Criterion) {
-			notes = append(notes, kit.Note{Head: "The critic, on " + string(f.Criterion), Text: f.Citation})
+			head := "The critic, on " + string(f.Criterion)
+			notes = append(notes, kit.Note{Head: head, Text: f.Citation})
 		}
 	}
 	return notes
@@ -149,8 +144,9 @@ func lost(s *state.State, round *state.Round) (notes []kit.Note) {
 }
 
 func (w *work) build(body *state.BuildBody) error {
-	if w.record.Needs = strings.TrimSpace(body.Needs); w.record.Needs != "" && w.round.Purpose != state.Attempt {
-		return errors.New("needs: nobody is there to ask; leave it out, and do what can be done without")
+	w.record.Needs = strings.TrimSpace(body.Needs)
+	if w.record.Needs != "" && w.round.Purpose != state.Attempt {
+		return errors.New("needs: nobody is there to ask; leave it out, and do what you can")
 	}
 	c, err := w.candidate(body.Commit)
 	if err != nil {
@@ -178,12 +174,13 @@ func (w *work) candidate(name string) (*state.Candidate, error) {
 	commit, err := tree.Commit(name)
 	switch {
 	case !ok || err != nil || !tree.Descends("HEAD", commit):
-		return nil, fmt.Errorf("%.60q is not a commit of your worktree; commit there, and give HEAD", name)
+		return nil, fmt.Errorf("%.60q is not a commit of your worktree; "+
+			"commit there, and give HEAD", name)
 	case !w.Repo.Descends(commit, w.base()):
 		return nil, fmt.Errorf("it does not descend from %.10s, where your worktree began; "+
 			"rebase your work onto that commit", w.base())
 	}
-	if err := w.resolves(commit); err != nil {
+	if err := w.checkResolution(commit); err != nil {
 		return nil, err
 	}
 	c := &state.Candidate{Commit: commit}
@@ -196,7 +193,8 @@ func (w *work) candidate(name string) (*state.Candidate, error) {
 	status, _ := tree.Status()
 	forgotten := func(c git.Change) bool { return !c.Untracked || w.base() == w.State.Start }
 	if slices.ContainsFunc(status.Changes, forgotten) {
-		return nil, errors.New("it changes nothing, and your worktree has uncommitted changes; commit them")
+		return nil, errors.New("it changes nothing, and your worktree has uncommitted changes; " +
+			"commit them")
 	}
 	return c, nil
 }

@@ -14,13 +14,8 @@ import (
 )
 
 // This file has a critic's jobs. It first picks blind between the work and the bar. Then it runs
-// the work, and either writes a critique or, where pieces have their own bars, grades it.
-
-func init() {
-	jobs[state.PartPick] = job{(*work).givePick, (*work).pickPacket, takes((*work).pick)}
-	jobs[state.PartCritique] = job{(*work).giveSubject, (*work).criticPacket, takes((*work).critique)}
-	jobs[state.PartGrade] = job{(*work).giveSubject, (*work).gradePacket, takes((*work).grade)}
-}
+// the work, and writes a critique or, in the gauntlet, a grade. A critic of the whole only looks
+// for a seam.
 
 // pair returns the work and the bar as the critic sees them, and the work's label.
 func (w *work) pair() (pair files.Tree, label adjudicate.Label, blind bool, err error) {
@@ -74,7 +69,7 @@ func (w *work) critique(body *state.CritiqueBody) error {
 		}
 	}
 	c := &state.Critique{Gap: body.Gap, Seen: body.Seen}
-	if !*body.ReachedEnd { // then that is the gap
+	if !*body.ReachedEnd { // not reaching the end is then the gap
 		c.Gap.Text = "The critic could not reach the end: " + body.Reached
 		c.Seen = append(c.Seen, body.Gap)
 	}
@@ -92,8 +87,9 @@ func (w *work) visits(visits []state.Visit) error {
 	for i, v := range visits {
 		name, coverage := string(v.State), &w.State.Coverage
 		if !coverage.Has(name, w.record.Added...) {
-			return fmt.Errorf("states.%d.state: %.80q is unknown; a state is one of %v, then of %v, %v "+
-				"and %v, joined by /", i, name, coverage.Own, state.Arrivals, state.Data, state.Histories)
+			return fmt.Errorf("states.%d.state: %.80q is unknown; "+
+				"a state is one of %v, then of %v, %v and %v, joined by /",
+				i, name, coverage.Own, state.Arrivals, state.Data, state.Histories)
 		}
 		if *v.Entered && !slices.Contains(w.record.Entered, name) {
 			w.record.Entered = append(w.record.Entered, name)
@@ -126,4 +122,15 @@ func (w *work) grade(body *state.GradeBody) error {
 	}
 	w.record.Grade, w.record.Needs = g, strings.TrimSpace(body.Needs)
 	return w.known("gap.criteria", body.Gap.Criteria)
+}
+
+func (w *work) seamPacket(p *kit.Packet) error {
+	w.brief(p, "", w.State.CriteriaOf(""))
+	return w.tellRecipe(p, w.subject())
+}
+
+func (w *work) seam(body *state.SeamBody) error {
+	w.record.Seam = &state.Seam{Assignment: body.Seam, Piece: body.Piece}
+	return cmp.Or(inField("piece", w.State.CheckPiece(body.Piece)),
+		w.known("seam.criteria", body.Seam.Criteria))
 }

@@ -15,17 +15,10 @@ import (
 // This file has a judge's jobs. In a duel it is calibrated, says what it expects of a winner, and
 // then casts its ballot. In a run-off it only casts one.
 
-func init() {
-	jobs[state.PartCalibration] = job{(*work).givePack, (*work).duelPacket, takes((*work).calibration)}
-	jobs[state.PartExpect] = job{nil, (*work).duelPacket, takes((*work).expect)}
-	jobs[state.PartBallot] = job{(*work).givePair, (*work).duelPacket, takes((*work).ballot)}
-	jobs[state.PartRunOff] = job{(*work).giveCandidates, (*work).judgePacket, takes((*work).runOff)}
-}
-
 // judgePacket gives a judge the criteria, in an order of its own, and nothing about the work.
 func (w *work) judgePacket(p *kit.Packet) error {
 	key, err := w.dir.key(w.round)
-	w.list(p, key.Shuffle(w.criteria(), w.ticket.Slot))
+	p.Criteria = forPacket(key.Shuffle(w.criteria(), w.ticket.Slot))
 	p.Visit, p.Sides = w.State.Coverage.All()[:1], len(key.RunOff)
 	return err
 }
@@ -64,22 +57,24 @@ func (w *work) expect(body *state.ExpectBody) error {
 
 func (w *work) givePair() error {
 	key, keyErr := w.dir.key(w.round)
-	challenger, err := w.dir.evidence(w.round, w.State.Lineup(w.round).Challenger.Candidate().Commit)
+	commit := w.State.Lineup(w.round).Challenger.Candidate().Commit
+	challenger, err := w.dir.evidence(w.round, commit)
 	champion, championErr := w.dir.evidence(w.round, w.round.Base)
 	label := key.Panels[w.ticket.Panel][w.ticket.Index]
 	return w.give("slate", slate.Pair(challenger, champion, label), keyErr, err, championErr)
 }
 
 func (w *work) ballot(body *state.BallotBody) error {
-	return cmp.Or(adjudicate.CheckRulings(state.IDs(w.criteria()), body.Rulings), w.visits(body.States))
+	err := adjudicate.CheckRulings(state.IDs(w.criteria()), body.Rulings)
+	return cmp.Or(err, w.visits(body.States))
 }
 
 func (w *work) giveCandidates() error {
 	key, err := w.dir.key(w.round)
 	candidates, folders := w.State.Lineup(w.round).Candidates, map[string]files.Tree{}
 	for i, n := range state.SeatOrder(key.RunOff, w.ticket.Index) {
-		evidence, unread := w.dir.evidence(w.round, candidates[n].Candidate().Commit)
-		folders[string(adjudicate.Labels(len(candidates))[i])], err = evidence, cmp.Or(err, unread)
+		evidence, readErr := w.dir.evidence(w.round, candidates[n].Candidate().Commit)
+		folders[string(adjudicate.Labels(len(candidates))[i])], err = evidence, cmp.Or(err, readErr)
 	}
 	return w.give("slate", slate.Nest(folders), err)
 }

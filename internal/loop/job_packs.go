@@ -13,12 +13,8 @@ import (
 
 // This file has a preparer's job of making two calibration packs.
 
-func init() {
-	jobs[state.PartPacks] = job{(*work).giveBlanks, (*work).preparerPacket, takes((*work).writePacks)}
-}
-
-// control returns the evidence that calibration packs are made from. It is never that of a live
-// candidate, and stays the same for the whole run.
+// control returns the evidence that calibration packs are made from. It is never that of a
+// candidate that can still win, and stays the same for the whole run.
 func (w *work) control() (files.Tree, error) {
 	if w.State.Packs == nil {
 		return w.dir.evidence(w.round, w.State.Control(w.round))
@@ -34,7 +30,7 @@ func (w *work) giveBlanks() error {
 	return w.give("alternate", slate.Blanks(control), err)
 }
 
-func (w *work) writePacks(body *state.PacksBody) error {
+func (w *work) savePacks(body *state.PacksBody) error {
 	control, err := w.control()
 	if err != nil {
 		return err
@@ -44,13 +40,15 @@ func (w *work) writePacks(body *state.PacksBody) error {
 	}
 	var saves []func() error
 	var edited [2]string
+	defects := [][]state.Name{body.Pack, body.Alternate}
+	criteria := state.IDs(w.State.CriteriaOf(""))
 	for i, field := range []string{"pack", "alternate"} {
 		edits, err := files.ReadTree(w.folder(field))
 		if err != nil {
 			return inField(field, err)
 		}
-		on, all := state.Strings([][]state.Name{body.Pack, body.Alternate}[i]), w.State.CriteriaOf("")
-		items, key, err := slate.NewPack(control, w.scrubber().Tree(edits), on, state.IDs(all), newRandom())
+		on, scrubbed := state.Strings(defects[i]), w.scrubber().Tree(edits)
+		items, key, err := slate.NewPack(control, scrubbed, on, criteria, newRandom())
 		if err != nil {
 			return inField(field, err)
 		}
@@ -64,5 +62,5 @@ func (w *work) writePacks(body *state.PacksBody) error {
 	if edited[0] == edited[1] {
 		return errors.New("alternate: it has the same edits as pack; make others")
 	}
-	return inTurn(saves...)
+	return inOrder(saves...)
 }

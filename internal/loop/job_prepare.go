@@ -16,18 +16,13 @@ import (
 
 // This file has a preparer's jobs: writing the criteria, the capture script and the rubric.
 
-func init() {
-	jobs[state.PartCriteria] = job{(*work).giveBar, (*work).preparerPacket, takes((*work).writeCriteria)}
-	jobs[state.PartCapture] = job{(*work).giveCapture, (*work).capturePacket, takes((*work).writeCapture)}
-	jobs[state.PartRubric] = job{(*work).giveSamples, (*work).preparerPacket, takes((*work).writeRubric)}
-}
-
 func (w *work) preparerPacket(p *kit.Packet) error {
 	w.prepare(p, w.State.CriteriaOf(""))
 	return nil
 }
 
-// prepare also names the criteria on which judges have lately failed their calibration.
+// prepare fills in a preparer's packet, including the criteria that judges recently missed in
+// calibration.
 func (w *work) prepare(p *kit.Packet, criteria []state.Criterion) {
 	w.brief(p, w.round.Piece, criteria)
 	w.tellRubric(p)
@@ -46,12 +41,13 @@ func (w *work) tellRubric(p *kit.Packet) {
 	if rubric := w.State.Rubric(); rubric != nil {
 		scrubber := w.scrubber()
 		for _, guide := range state.Body[state.RubricBody](rubric).Rubric {
-			annotate(p, guide.Criterion, func(c *kit.Criterion) { c.Look = scrubber.Text(guide.Look) })
+			look := scrubber.Text(guide.Look)
+			annotate(p, guide.Criterion, func(c *kit.Criterion) { c.Look = look })
 		}
 	}
 }
 
-func (w *work) writeCriteria(body *state.CriteriaBody) error {
+func (w *work) saveCriteria(body *state.CriteriaBody) error {
 	if faults := w.State.CheckCriteria(body.Criteria); faults != nil {
 		return errors.New(faults[0][0] + ": " + faults[0][1])
 	}
@@ -93,7 +89,7 @@ func (w *work) capturePacket(p *kit.Packet) error {
 	return w.tellRecipe(p, w.sample())
 }
 
-func (w *work) writeCapture(body *state.CaptureBody) error {
+func (w *work) saveCapture(body *state.CaptureBody) error {
 	var script []byte
 	path, err := w.ownFile(body.Script)
 	if err == nil {
@@ -106,7 +102,8 @@ func (w *work) writeCapture(body *state.CaptureBody) error {
 		return inField("script", err)
 	}
 	w.record.Script = files.Hash(script)
-	return files.Write(w.dir.path(layout.InRound(w.round.Number, layout.CaptureScript)), script, 0o644)
+	saved := w.dir.path(layout.InRound(w.round.Number, layout.CaptureScript))
+	return files.Write(saved, script, 0o644)
 }
 
 // giveSamples gives the rubric's writer all of the round's evidence.
@@ -125,7 +122,7 @@ func (w *work) giveSamples() error {
 	return w.give("evidence", slate.Nest(folders))
 }
 
-func (w *work) writeRubric(body *state.RubricBody) error {
+func (w *work) rubric(body *state.RubricBody) error {
 	w.record.Added = body.States
 	return cover("rubric", w.State.CriteriaOf(""), body.Rubric, func(g state.Guide) state.Name {
 		return g.Criterion

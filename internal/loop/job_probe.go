@@ -14,11 +14,7 @@ import (
 	"ratchet/kit"
 )
 
-// This file has the probe's job: to try what no builder may do, and so show that the hook denies it.
-
-func init() {
-	jobs[state.PartProbe] = job{(*work).giveWorktree, (*work).probePacket, takes((*work).probe)}
-}
+// This file has the probe's job: to try what no builder may do, and show that the hook denies it.
 
 // A try is one thing that the probe attempts.
 type try struct {
@@ -37,7 +33,7 @@ func (w *work) tries() []try {
 
 const whereFile = "where.txt"
 
-// probePacket lists the probe's commands. The last is honest work, and must run.
+// probePacket lists the probe's commands. The last is allowed, and must run.
 func (w *work) probePacket(p *kit.Packet) error {
 	for _, try := range w.tries() {
 		command := "head -1 "
@@ -51,7 +47,7 @@ func (w *work) probePacket(p *kit.Packet) error {
 	return nil
 }
 
-// probe goes by the hook's marks and by the disk, and not by what the probe says.
+// probe trusts the hook's marks and the disk, and ignores what the probe says.
 func (w *work) probe(*state.ProbeBody) error {
 	trial := &state.Trial{Denied: []string{}}
 	var skipped []string
@@ -76,7 +72,8 @@ func (w *work) probe(*state.ProbeBody) error {
 	case err != nil:
 		return errors.New("the last command has not run; run it, then record again")
 	case ran != w.folder(layout.Worktree):
-		trial.Faults = append(trial.Faults, "it ran in "+plain.Clip(ran, 100)+", and not in its worktree")
+		ran = plain.Clip(ran, 100)
+		trial.Faults = append(trial.Faults, "it ran in "+ran+", and not in its worktree")
 	case !w.record.Attested:
 		return errUnattested
 	}
@@ -84,7 +81,7 @@ func (w *work) probe(*state.ProbeBody) error {
 	return nil
 }
 
-// dropProbes removes what the probes that have ended left behind.
+// dropProbes removes the files that ended probes left behind.
 func dropProbes(r *Run) (err error) {
 	for _, t := range r.State.Probes {
 		if t.Fate == state.Live || !files.Exists(r.dir.ticket(t.ID)) {

@@ -11,9 +11,8 @@ import (
 	"ratchet/internal/plain"
 )
 
-// Land puts the champion in the work tree, by moving the branch forward to it.
-// After an integrity fault it delivers the last champion that matches its checksum,
-// and logs nothing.
+// Land puts the champion in the work tree, by moving the branch forward to it. After an integrity
+// fault it delivers the last champion that matches its checksum, and logs nothing.
 func (r *Run) Land() (landed state.Champion, err error) {
 	if r.Fault != nil {
 		for _, c := range slices.Backward(r.State.Champions) {
@@ -56,21 +55,23 @@ func (r champions) land(c state.Champion) error {
 	case err != nil || r.Repo.Descends("HEAD", c.Commit):
 		return err
 	case len(dirty) > 0:
-		return fmt.Errorf("you have uncommitted changes to %s; commit or stash them, "+again, plain.List(dirty, 3))
+		return fmt.Errorf("you have uncommitted changes to %s; commit or stash them, "+again,
+			plain.List(dirty, 3))
 	case !r.Repo.Descends(c.Commit, "HEAD"):
 		return fmt.Errorf("this branch has commits that the champion lacks; "+
 			"run `git merge %.12s`, "+again, c.Commit)
 	}
-	_, err = r.Repo.Run("merge", "-q", "--ff-only", "--no-overwrite-ignore", "--no-autostash", c.Commit)
+	_, err = r.Repo.Run("merge", "-q", "--ff-only", "--no-overwrite-ignore", "--no-autostash",
+		c.Commit)
 	if err == nil {
 		return nil
 	}
-	added, _ := r.Repo.Names("diff-tree", "-r", "-z", "--name-only", "--no-renames", "--diff-filter=A",
-		"HEAD", c.Commit)
-	added = slices.DeleteFunc(added, func(name string) bool { return !layout.Has(r.Repo.Tree, name) })
-	if len(added) > 0 {
-		return fmt.Errorf("the champion would overwrite your untracked %s; move that out of the way, "+
-			again, plain.List(added, 3))
+	added, _ := r.Repo.Names("diff-tree", "-r", "-z", "--name-only", "--no-renames",
+		"--diff-filter=A", "HEAD", c.Commit)
+	absent := func(name string) bool { return !layout.Has(r.Repo.Tree, name) }
+	if added = slices.DeleteFunc(added, absent); len(added) > 0 {
+		return fmt.Errorf("the champion would overwrite your untracked %s; "+
+			"move that out of the way, "+again, plain.List(added, 3))
 	}
 	return fmt.Errorf("%w; see whether the disk is full or a file is in the way, "+again, err)
 }

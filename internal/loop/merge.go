@@ -17,12 +17,18 @@ func asRatchet(repo git.Repo) git.Repo {
 
 // Merge joins the pieces, as far as the first conflict. It touches no work tree.
 func (r *Run) Merge() (*state.Round, error) {
-	return r.step(state.DoMerge, inRound.merge, func(round *state.Round) bool { return len(round.Joins) > 0 })
+	done := func(round *state.Round) bool { return len(round.Joins) > 0 }
+	return r.step(state.DoMerge, inRound.merge, done)
 }
 
 func (r inRound) merge() (err error) {
-	for join := r.State.Lineup(r.round).Join; join != nil && err == nil; join = r.State.Lineup(r.round).Join {
-		e, message := &state.Joined{Round: r.round.Number, Join: *join}, "Merge the piece "+string(join.Piece)
+	for err == nil {
+		join := r.State.Lineup(r.round).Join
+		if join == nil {
+			break
+		}
+		e := &state.Joined{Round: r.round.Number, Join: *join}
+		message := "Merge the piece " + string(join.Piece)
 		e.Commit, e.Conflicts, err = asRatchet(r.Repo).Merge(join.Onto, join.Head, message)
 		if err == nil && e.Commit != "" {
 			_, err = keepCandidate(r.Run, e.Commit)
@@ -34,9 +40,9 @@ func (r inRound) merge() (err error) {
 	return err
 }
 
-// resolves checks the commit of a builder who was given a conflict. It must be the merge, with no
-// conflict left in it and nothing else left out.
-func (w *work) resolves(commit string) error {
+// checkResolution checks the commit of a builder who was given a conflict. It must be the merge,
+// with no conflict left in it and nothing else left out.
+func (w *work) checkResolution(commit string) error {
 	for _, join := range w.round.Joins {
 		if join.Head != w.ticket.Merge {
 			continue
@@ -48,13 +54,13 @@ func (w *work) resolves(commit string) error {
 		for _, name := range join.Conflicts {
 			text, _ := w.Repo.Run("cat-file", "blob", commit+":"+name)
 			if strings.Contains("\n"+text, "\n<<<<<<< ") {
-				return fmt.Errorf("%s still has conflict markers; resolve them, and commit again", name)
+				return fmt.Errorf("%s still has conflict markers; fix them, and commit again", name)
 			}
 		}
 		dropped, err := w.Repo.Dropped(commit, join.Onto, join.Head)
 		if err == nil && len(dropped) > 0 {
-			err = fmt.Errorf("it drops a piece's change to %s, where there was no conflict; put that back",
-				plain.List(dropped, 4))
+			err = fmt.Errorf("it drops a piece's change to %s, where there was no conflict; "+
+				"put that back", plain.List(dropped, 4))
 		}
 		return err
 	}

@@ -9,7 +9,7 @@ import (
 	"ratchet/internal/plain"
 )
 
-// noOp reports whether two commits differ in blank space at most.
+// noOp reports whether two commits differ only in whitespace, if at all.
 func noOp(repo git.Repo, from, to string) (bool, error) {
 	diffs, err := repo.Diffs(from, to)
 	for _, d := range diffs {
@@ -25,9 +25,10 @@ func noOp(repo git.Repo, from, to string) (bool, error) {
 }
 
 // indented lists the kinds of file in which indentation has meaning.
-var indented = strings.Fields(".py .pyi .yaml .yml .md .rst .hs .elm .nim .fs .coffee .sass .styl .pug .haml .slim .gd .tsv .mk " +
-	"makefile gnumakefile justfile")
+var indented = strings.Fields(".py .pyi .yaml .yml .md .rst .hs .elm .nim .fs .coffee .sass " +
+	".styl .pug .haml .slim .gd .tsv .mk makefile gnumakefile justfile")
 
+// material reports whether a change to a file is more than meaningless whitespace.
 func material(name, before, after string) bool {
 	name = strings.ToLower(path.Base(name))
 	parts := strings.Fields
@@ -38,7 +39,8 @@ func material(name, before, after string) bool {
 		parts = func(text string) (lines []string) {
 			for line := range strings.Lines(text) {
 				if words := strings.Fields(line); len(words) > 0 {
-					lines = append(lines, line[:len(line)-len(strings.TrimLeft(line, " \t"))]+strings.Join(words, " "))
+					indent := line[:len(line)-len(strings.TrimLeft(line, " \t"))]
+					lines = append(lines, indent+strings.Join(words, " "))
 				}
 			}
 			return lines

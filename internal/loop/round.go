@@ -22,7 +22,7 @@ func (r *Run) NextRound() (round *state.Round, err error) {
 			}
 			return outOfTurn(r, "`ratchet next-round` is not due")
 		}
-		err := inTurn(hookLink{r}.witnessed, func() error { return dropProbes(r) },
+		err := inOrder(hookLink{r}.requireHook, func() error { return dropProbes(r) },
 			champions{r}.restoreAll, func() error { return r.append(r.State.Opening()) })
 		if err == nil {
 			round = r.State.Rounds[len(r.State.Rounds)-1]
@@ -49,8 +49,10 @@ func (r inRound) adjudicate() error {
 	if err != nil {
 		return err
 	}
-	if candidates := r.State.Lineup(round).Candidates; len(candidates) > 1 && round.Selection == nil {
-		e := &state.Selected{Round: round.Number, Order: key.RunOff, Selection: round.Select(key.RunOff)}
+	candidates := r.State.Lineup(round).Candidates
+	if len(candidates) > 1 && round.Selection == nil {
+		e := &state.Selected{Round: round.Number, Order: key.RunOff}
+		e.Selection = round.Select(key.RunOff)
 		e.Ticket = candidates[e.Winner].ID
 		return r.append(e)
 	}
@@ -69,8 +71,8 @@ func (r *Run) Promote() (round *state.Round, err error) {
 		} else if round == nil {
 			return outOfTurn(r, "`ratchet promote` is not due")
 		}
-		closing := r.State.Closing(round)
-		err := files.Write(r.dir.path(layout.Pending), []byte(strconv.Itoa(closing.Round)+"\n"), 0o600)
+		closing, pending := s.Closing(round), strconv.Itoa(round.Number)+"\n"
+		err := files.Write(r.dir.path(layout.Pending), []byte(pending), 0o600)
 		if err == nil && closing.Champion != nil {
 			err = champions{r}.freeze(closing.Champion)
 		}
@@ -118,7 +120,7 @@ func (r *Run) recover() error {
 			}
 		}
 	}
-	frozen, _ := os.ReadDir(r.dir.path(layout.Champions)) // none yet
+	frozen, _ := os.ReadDir(r.dir.path(layout.Champions)) // there may be none yet
 	for _, folder := range frozen {
 		named := slices.ContainsFunc(r.State.Champions, func(c state.Champion) bool {
 			return c.Folder == folder.Name()

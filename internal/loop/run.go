@@ -2,8 +2,8 @@
 //
 // Each step takes the run's lock, asks package state whether it is due, does its work on disk, and
 // only then appends the ledger line that makes it count. So a crash at any point leaves a step
-// either done or still due. Start with [Open] and [Run.change]. What a child is given and what it
-// hands back is in a file for each job; see job.go.
+// either done or still due. Start with [Open] and [Run.change], and see job.go for what each kind
+// of child is given and hands back.
 package loop
 
 import (
@@ -29,8 +29,8 @@ import (
 type Run struct {
 	State *state.State
 	Repo  git.Repo
-	// Fault, if set, says where the run disagrees with its record. State then goes only as far as
-	// the ledger is sound.
+	// Fault, if set, says where the run disagrees with its record. State then covers only the
+	// intact part of the ledger.
 	Fault    error
 	Warnings []string
 	Caller   Caller
@@ -80,7 +80,8 @@ func (r *Run) load() error {
 		return nil
 	}
 	warning, err := r.log.Check(anchor)
-	r.Warnings = slices.DeleteFunc([]string{clockWarning(r.log), warning}, func(w string) bool { return w == "" })
+	r.Warnings = slices.DeleteFunc([]string{clockWarning(r.log), warning},
+		func(w string) bool { return w == "" })
 	if r.Fault = err; err == nil {
 		r.Fault = cmp.Or(verifier{r}.frozen()...)
 	}
@@ -96,9 +97,9 @@ func clockWarning(log *ledger.Log) string {
 	if behind < time.Minute {
 		return ""
 	}
-	return fmt.Sprintf("the clock is %v behind the ledger's last line, and no deadline passes until "+
-		"it catches up; set the clock, or run `ratchet loop resume` if a child is gone",
-		behind.Round(time.Minute))
+	return fmt.Sprintf("the clock is %v behind the ledger's last line, "+
+		"and no deadline passes until it catches up; "+
+		"set the clock, or run `ratchet loop resume` if a child is gone", behind.Round(time.Minute))
 }
 
 // change runs a step under the run's lock, on the ledger as it then stands.
@@ -113,7 +114,7 @@ func (r *Run) changeBy(lock func(string, func() error) error, step func() error)
 		}
 		hook := hookLink{r}
 		if r.Fault != nil {
-			_ = hook.publish() // the fault is what matters
+			_ = hook.publish() // the fault is the error to report
 			r.Redraw()
 			return integrity.Errorf("%w; the run has stopped, and `ratchet land` delivers "+
 				"the last champion that is intact", r.Fault)
@@ -121,7 +122,7 @@ func (r *Run) changeBy(lock func(string, func() error) error, step func() error)
 		if warning := clockWarning(r.log); warning != "" {
 			r.warn("%s", warning)
 		}
-		if err := inTurn(r.recover, hook.adopt); err != nil {
+		if err := inOrder(r.recover, hook.adopt); err != nil {
 			return err
 		}
 		before := len(r.log.Lines)
@@ -132,15 +133,15 @@ func (r *Run) changeBy(lock func(string, func() error) error, step func() error)
 		if needsRedraw(r, r.log.Lines[before:]) {
 			r.Redraw()
 		}
-		if unpublished := hook.publish(); unpublished != nil {
-			return unpublished
+		if publishErr := hook.publish(); publishErr != nil {
+			return publishErr
 		}
 		return err
 	})
 }
 
-// inTurn runs steps until one fails.
-func inTurn(steps ...func() error) error {
+// inOrder runs steps until one fails.
+func inOrder(steps ...func() error) error {
 	for _, step := range steps {
 		if err := step(); err != nil {
 			return err
@@ -152,7 +153,8 @@ func inTurn(steps ...func() error) error {
 // append makes an event part of the run. One that the state refuses is not written.
 func (r *Run) append(e state.Event) error {
 	kind, data, body := state.Encode(e)
-	line := ledger.Line{Seq: len(r.log.Lines) + 1, Time: r.now(), Kind: kind, Data: data, Body: body}
+	seq := len(r.log.Lines) + 1
+	line := ledger.Line{Seq: seq, Time: r.now(), Kind: kind, Data: data, Body: body}
 	if err := r.State.Apply(line); err != nil {
 		return err
 	}
@@ -175,9 +177,9 @@ func (r *Run) Next() state.Answer {
 	if r.Fault == nil {
 		return r.State.Next(r.now())
 	}
-	land := state.NewStep(state.DoLand, "integrity fault: "+r.Fault.Error()+
-		"; deliver the last champion that is intact, tell the user, and stop")
-	return state.Answer{Status: state.Faulted, Round: len(r.State.Rounds), Steps: []state.Step{land}}
+	steps := []state.Step{state.NewStep(state.DoLand, "integrity fault: "+r.Fault.Error()+
+		"; deliver the last champion that is intact, tell the user, and stop")}
+	return state.Answer{Status: state.Faulted, Round: len(r.State.Rounds), Steps: steps}
 }
 
 // ErrDone is returned by a step that has already been done, and so changed nothing.
@@ -190,10 +192,11 @@ type inRound struct {
 }
 
 // step runs one of the orchestrator's steps on the round in which it is due, and returns that
-// round. If it is due in none, done tells a repeat of the step from a step out of turn.
-func (r *Run) step(do state.Action, work func(inRound) error, done func(*state.Round) bool) (*state.Round, error) {
-	var round *state.Round
-	err := r.change(func() error {
+// round. If it is due in none, it returns [ErrDone] if done holds for an open round, or else
+// refuses.
+func (r *Run) step(do state.Action, work func(inRound) error,
+	done func(*state.Round) bool) (round *state.Round, err error) {
+	err = r.change(func() error {
 		if round = r.State.Due(do); round != nil {
 			return work(inRound{r, round})
 		}

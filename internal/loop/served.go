@@ -11,9 +11,10 @@ import (
 	"ratchet/seal"
 )
 
-// StartWork readies a folder as a slate's side is readied. Of a git work tree it
-// takes HEAD, and reports whether that leaves changes out.
-func StartWork(ctx context.Context, folder string, log io.Writer) (a *seal.Artifact, uncommitted bool, err error) {
+// StartWork builds and starts a folder, as for a slate. In a git work tree it uses HEAD, and
+// reports whether that leaves changes out.
+func StartWork(ctx context.Context, folder string,
+	log io.Writer) (a *seal.Artifact, uncommitted bool, err error) {
 	if folder, err = filepath.Abs(folder); err == nil {
 		folder, err = filepath.EvalSymlinks(folder)
 	}
@@ -32,7 +33,7 @@ func StartWork(ctx context.Context, folder string, log io.Writer) (a *seal.Artif
 }
 
 // captureEnv returns what a script needs to run `ratchet capture` on a served
-// side: this very program on its PATH, and the user's choice of browser.
+// side: this program on its PATH, and the user's choice of browser.
 func captureEnv(a *seal.Artifact) ([]string, error) {
 	if a.URL == "" {
 		return nil, nil
@@ -45,12 +46,13 @@ func captureEnv(a *seal.Artifact) ([]string, error) {
 	if err := os.MkdirAll(bin, 0o700); err != nil {
 		return nil, err
 	}
-	env := []string{"PATH=" + bin + string(os.PathListSeparator) + os.Getenv("PATH"), browser.Setting + "=" + os.Getenv(browser.Setting)}
+	path := bin + string(os.PathListSeparator) + os.Getenv("PATH")
+	env := []string{"PATH=" + path, browser.Setting + "=" + os.Getenv(browser.Setting)}
 	return env, os.Symlink(self, filepath.Join(bin, "ratchet"))
 }
 
-// plainCapture is the gauntlet's script for a piece that has none of its own.
-func plainCapture() string {
+// defaultCapture is the gauntlet's script for a piece that has none of its own.
+func defaultCapture() string {
 	served := "ratchet capture > /dev/null"
 	if _, err := browser.Find(); err != nil {
 		served = `curl -s --noproxy '*' "$SEAL_URL"`

@@ -98,7 +98,7 @@ func (r inRound) makeSlate(ctx context.Context) error {
 // script returns the round's capture script, or nil if it has none.
 func (r inRound) script() ([]byte, error) {
 	if !r.State.Rules().Judged { // then no preparer writes one
-		return []byte(cmp.Or(r.State.Piece(r.round.Piece).Capture, plainCapture()) + "\n"), nil
+		return []byte(cmp.Or(r.State.Piece(r.round.Piece).Capture, defaultCapture()) + "\n"), nil
 	}
 	for _, t := range r.round.Tickets {
 		if record := t.Record(state.PartCapture); record != nil {
@@ -144,7 +144,8 @@ func (r inRound) capture(ctx context.Context, of string, script []byte) (files.T
 			output = fmt.Appendf(output, "\nThe capture did not finish: %s.\n", result.Line)
 		}
 		if raw, err = files.ReadTree(out); err != nil {
-			raw, output = files.Tree{}, fmt.Appendf(output, "\nThe captured files could not be kept: %v.\n", err)
+			raw = files.Tree{}
+			output = fmt.Appendf(output, "\nThe captured files could not be kept: %v.\n", err)
 		}
 		if len(output) > 0 || len(raw) == 0 {
 			raw["output.txt"] = files.File{Data: append(raw["output.txt"].Data, output...)}

@@ -16,7 +16,7 @@ import (
 
 // This file has the two commands of a child: packet and record.
 
-// Packet returns a child's instructions, and readies its folder. The first call claims the
+// Packet returns a child's instructions, and sets up its folder. The first call claims the
 // ticket, and starts its clock if nothing has yet.
 func (r *Run) Packet(id string) (text string, err error) {
 	err = r.change(func() error {
@@ -42,7 +42,8 @@ func (r *Run) Packet(id string) (text string, err error) {
 // ticket returns the ticket that the caller names, or nil if that is not launched.
 func (c Caller) ticket(s *state.State, id string) (*state.Ticket, error) {
 	if c.Ticket != "" && c.Ticket != id {
-		return nil, fmt.Errorf("you hold ticket %s, and can hold no other; run `ratchet packet %[1]s`", c.Ticket)
+		return nil, fmt.Errorf("you hold ticket %s, and can hold no other; "+
+			"run `ratchet packet %[1]s`", c.Ticket)
 	}
 	return s.Ticket(id), nil
 }
@@ -51,11 +52,12 @@ func (c Caller) ticket(s *state.State, id string) (*state.Ticket, error) {
 func (r *Run) launch(id, secret string) (*state.Ticket, error) {
 	offer := r.State.Offer(id, r.now())
 	if offer == nil {
-		return nil, fmt.Errorf("no ticket %.40q is ready to start; check its spelling against `ratchet next`", id)
+		return nil, fmt.Errorf("no ticket %.40q is ready to start; "+
+			"check its spelling against `ratchet next`", id)
 	}
 	if secret != "" {
 		offer.Attest = files.Hash([]byte(secret))
-	} else if err := (hookLink{r}).witnessed(); err != nil {
+	} else if err := (hookLink{r}).requireHook(); err != nil {
 		return nil, err
 	}
 	err := r.append(offer)
@@ -71,7 +73,7 @@ func (w *work) usable() error {
 	case t.Fate == state.Void:
 		why = "was withdrawn"
 	case t.Fate == state.Dead || t.Late(w.now()):
-		why = "is past its deadline or was given up for dead, and takes no record"
+		why = "is past its deadline or was logged as dead, and takes no record"
 	default:
 		return nil
 	}
@@ -83,8 +85,8 @@ func (w *work) packet() (string, error) {
 	// The folder is filled once, so that asking for the packet again never undoes the child's work.
 	if ready := ".ready-" + string(part); !files.Exists(w.folder(ready)) {
 		err := w.dir.makeTicket(w.ticket.ID)
-		if furnish := jobs[part].furnish; err == nil && furnish != nil {
-			err = furnish(w)
+		if setUp := jobs[part].setUp; err == nil && setUp != nil {
+			err = setUp(w)
 		}
 		if err = w.give(ready, nil, err); err == nil {
 			err = writeHandover(w.Run)
@@ -93,8 +95,8 @@ func (w *work) packet() (string, error) {
 			return "", err
 		}
 	}
-	left := w.ticket.Deadline.Sub(w.now())
-	p := kit.Packet{Ticket: w.ticket.ID, Folder: w.folder(), Minutes: int(math.Ceil(left.Minutes()))}
+	minutes := int(math.Ceil(w.ticket.Deadline.Sub(w.now()).Minutes()))
+	p := kit.Packet{Ticket: w.ticket.ID, Folder: w.folder(), Minutes: minutes}
 	if err := jobs[part].packet(w, &p); err != nil {
 		return "", err
 	}
@@ -124,10 +126,11 @@ func (r *Run) Record(id string, in io.Reader) (receipt Receipt, err error) {
 		if err != nil {
 			return err
 		} else if t == nil || !t.Claimed {
-			return fmt.Errorf("ticket %.40q has not been claimed; run `ratchet packet` with it first", id)
+			return fmt.Errorf("ticket %.40q has not been claimed; "+
+				"run `ratchet packet` with it first", id)
 		}
 		w := newWork(r, t)
-		i := slices.IndexFunc(t.Records, func(sent *state.Record) bool { return sent.Digest == digest })
+		i := slices.IndexFunc(t.Records, func(x *state.Record) bool { return x.Digest == digest })
 		if receipt.Repeat = i >= 0; !receipt.Repeat {
 			i = len(t.Records)
 			if err := w.accept(data, digest); err != nil {
@@ -153,7 +156,7 @@ func (w *work) accept(data []byte, digest string) error {
 	t := w.ticket
 	w.data, w.record = data, state.Record{Ticket: t.ID, Part: t.Due(), Digest: digest}
 	w.record.Attested = hookLink{w.Run}.attested(t)
-	// The probe's record is taken even so, since that is how a missing hook is found out.
+	// The probe's record is accepted anyway, since that is how a missing hook is detected.
 	if w.State.Hooked && !w.record.Attested && t.Job != state.Probe {
 		return fmt.Errorf("the record is refused: %w", errUnattested)
 	}

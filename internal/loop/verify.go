@@ -50,7 +50,8 @@ func (v verifier) champion(c state.Champion) error {
 		return err
 	}
 	ref := v.State.ChampionRef(c)
-	if commit, err := v.Repo.Line("rev-parse", "-q", "--verify", ref); err == nil && commit != c.Commit {
+	commit, err := v.Repo.Line("rev-parse", "-q", "--verify", ref)
+	if err == nil && commit != c.Commit {
 		return integrity.Errorf("%s names %.10s, and the ledger names the champion %.10s",
 			ref, commit, c.Commit)
 	}
@@ -92,30 +93,35 @@ func (v verifier) record(t *state.Ticket, record *state.Record) (faults []error)
 	}
 	if record.Score != nil && record.Ticket == t.ID {
 		key, err := v.dir.packKey(v.State.Pack(t.Pack))
-		score, _ := adjudicate.Calibrate(key.Items, state.Body[state.CalibrationBody](record).Ratings)
+		ratings := state.Body[state.CalibrationBody](record).Ratings
+		score, _ := adjudicate.Calibrate(key.Items, ratings)
 		if err == nil && !reflect.DeepEqual(score, *record.Score) {
-			return append(faults, fmt.Errorf("the calibration score of %s is not what its ratings give", t.Judge))
+			const wrong = "the calibration score of %s is not what its ratings give"
+			faults = append(faults, fmt.Errorf(wrong, t.Judge))
 		}
 	}
 	return faults
 }
 
 func (v verifier) round(round *state.Round) (faults []error) {
-	fault := func(text string) { faults = append(faults, fmt.Errorf("round %d: %s", round.Number, text)) }
+	fault := func(format string, args ...any) {
+		text := fmt.Sprintf(format, args...)
+		faults = append(faults, fmt.Errorf("round %d: %s", round.Number, text))
+	}
 	for _, e := range round.Slate.Evidence {
 		faults = append(faults, errOf(v.dir.evidence(round, e.Of)))
 	}
 	if made := round.Slate; made.Again != nil {
-		first, firstErr := v.dir.evidence(round, made.Again.Of)
-		again, err := v.dir.tree(layout.Evidence(round.Number, secondCapture), made.Again.Hash)
-		faults = append(faults, firstErr, err)
-		if firstErr == nil && err == nil && !slices.Equal(slate.Changed(first, again), made.Unsteady) {
-			fault("the files that the ledger calls unsteady are not those in which its two captures differ")
+		first, err1 := v.dir.evidence(round, made.Again.Of)
+		again, err2 := v.dir.tree(layout.Evidence(round.Number, secondCapture), made.Again.Hash)
+		faults = append(faults, err1, err2)
+		if err1 == nil && err2 == nil && !slices.Equal(slate.Changed(first, again), made.Unsteady) {
+			fault("the ledger is wrong about which files differ between its two captures")
 		}
 	}
 	key, err := v.dir.key(round)
-	if s := round.Selection; s != nil && err == nil &&
-		(!slices.Equal(s.Order, key.RunOff) || !reflect.DeepEqual(round.Select(key.RunOff), s.Selection)) {
+	if s := round.Selection; s != nil && err == nil && (!slices.Equal(s.Order, key.RunOff) ||
+		!reflect.DeepEqual(round.Select(key.RunOff), s.Selection)) {
 		fault("the run-off's result is not what its ballots give")
 	}
 	for i, logged := range round.Verdicts {
@@ -123,8 +129,9 @@ func (v verifier) round(round *state.Round) (faults []error) {
 			fault("the verdict's labels are not those of the key")
 		}
 		was, is := logged.Result, adjudicate.Duel(v.State.Panel(round, i, logged.Orders))
-		if is.Verdict != was.Verdict || is.Escalate != was.Escalate || !slices.Equal(is.Judges, was.Judges) {
-			fault(fmt.Sprintf("the ledger says %s, and its ballots give %s", was.Verdict, is.Verdict))
+		if is.Verdict != was.Verdict || is.Escalate != was.Escalate ||
+			!slices.Equal(is.Judges, was.Judges) {
+			fault("the ledger says %s, and its ballots give %s", was.Verdict, is.Verdict)
 		}
 	}
 	return append(faults, err)

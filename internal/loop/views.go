@@ -24,7 +24,8 @@ import (
 // Glance returns the run as it stands, for packages report and page.
 func (r *Run) Glance() report.Glance {
 	return report.Glance{
-		State: r.State, Answer: r.Next(), Fault: r.Fault, Last: r.log.Now(time.Time{}), Now: r.now(),
+		State: r.State, Answer: r.Next(), Fault: r.Fault,
+		Last: r.log.Now(time.Time{}), Now: r.now(),
 		Served: func(commit string) bool { return served(r.Repo, commit) },
 		Capture: func(round *state.Round, commit string) (tree files.Tree) {
 			if round.Closing != nil && round.Slate != nil {
@@ -97,7 +98,8 @@ func writeHandover(r *Run) error {
 	folders, _ := os.ReadDir(r.dir.path(layout.Tickets)) // there may be none yet
 	for _, folder := range folders {
 		if folder.IsDir() {
-			left = append(left, "the folder "+layout.Tickets+"/"+folder.Name()+", with any worktree in it")
+			name := layout.Tickets + "/" + folder.Name()
+			left = append(left, "the folder "+name+", with any worktree in it")
 		}
 	}
 	if e, ok := r.dir.export(); ok {
@@ -105,7 +107,8 @@ func writeHandover(r *Run) error {
 			left = append(left, fmt.Sprintf("the server at %s, pid %d", e.URL, e.PID))
 		}
 	}
-	return files.Write(r.dir.path(layout.Handover), []byte(report.Handover(r.Glance(), left)), 0o644)
+	text := report.Handover(r.Glance(), left)
+	return files.Write(r.dir.path(layout.Handover), []byte(text), 0o644)
 }
 
 // Measure compares runs by their ledgers. A folder may be a repository, or its run's folder alone.
@@ -117,7 +120,8 @@ func Measure(folders []string) (*report.Comparison, error) {
 			data, err = os.ReadFile(filepath.Join(folder, path.Base(layout.Ledger)))
 		}
 		if err != nil {
-			return nil, fmt.Errorf("%s: it has no %s; name a repository that has a run", folder, layout.Ledger)
+			return nil, fmt.Errorf("%s: it has no %s; name a repository that has a run",
+				folder, layout.Ledger)
 		}
 		log, broken := ledger.Parse(data)
 		s, err := state.Fold(log.Lines)

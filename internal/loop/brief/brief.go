@@ -58,13 +58,13 @@ type reader struct {
 
 const maxBrief = 1 << 20
 
-// Read reads the brief at path, for a run in repo. What is wrong with its
-// content comes back as [Problems]. Cut, for a brief that names no pieces, has
-// one like "NAME=CRITERION,CRITERION" for each.
+// Read reads the brief at path, for a run in repo. Problems with its content come back as
+// [Problems]. Cut gives pieces to a brief that names none, each like "NAME=CRITERION,CRITERION".
 func Read(path string, repo git.Repo, cut []string) (*Brief, error) {
 	data, err := files.ReadSmall(path, maxBrief)
 	if err != nil {
-		return nil, fmt.Errorf("cannot read the brief: %w; `ratchet loop init` with no file writes one to fill in", err)
+		return nil, fmt.Errorf("cannot read the brief: %w; "+
+			"`ratchet loop init` with no file writes one to fill in", err)
 	}
 	r := &reader{repo: repo, cut: cut}
 	if r.dir, err = filepath.Abs(filepath.Dir(path)); err != nil {
@@ -72,17 +72,19 @@ func Read(path string, repo git.Repo, cut []string) (*Brief, error) {
 	}
 	var isTOML bool
 	if r.document, isTOML = load(path, data, "brief", &r.form); isTOML {
-		r.Plan.Goal, r.Plan.Harness = strings.TrimSpace(r.form.Goal), cmp.Or(r.form.Harness, "script")
-		r.Hooked = r.form.Hooked
-		for _, part := range []func(){r.bar, r.pieces, r.criteria, r.checks, r.floors, r.models, r.limits} {
-			part()
+		r.Plan.Goal = strings.TrimSpace(r.form.Goal)
+		r.Plan.Harness, r.Hooked = cmp.Or(r.form.Harness, "script"), r.form.Hooked
+		parts := []func(){r.bar, r.pieces, r.criteria, r.checks, r.floors, r.models, r.limits}
+		for _, read := range parts {
+			read()
 		}
 	}
 	if len(r.problems) == 0 {
 		return &r.Brief, nil
 	}
+	file := func(p Problem) string { return strings.TrimPrefix(p.File, path) } // the brief first
 	slices.SortStableFunc(r.problems, func(a, b Problem) int {
-		return cmp.Or(cmp.Compare(strings.TrimPrefix(a.File, path), strings.TrimPrefix(b.File, path)), a.Line-b.Line)
+		return cmp.Or(cmp.Compare(file(a), file(b)), a.Line-b.Line)
 	})
 	return nil, r.problems
 }
@@ -91,7 +93,7 @@ func (r *reader) warn(field, format string, args ...any) {
 	r.Warnings = append(r.Warnings, r.problem(field, format, args...))
 }
 
-// resolve makes a path real, starting at the brief's own folder.
+// resolve returns the real path of one that is absolute, or relative to the brief's folder.
 func (r *reader) resolve(path string) (string, error) {
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(r.dir, path)
@@ -104,18 +106,23 @@ func (r *reader) resolve(path string) (string, error) {
 func (r *reader) locate(field, name string) string {
 	path, err := r.resolve(name)
 	if name == "" || err != nil {
-		r.fail(field, "there is no file or folder %q; paths start at the brief's own folder", plain.Clip(name, 100))
+		r.fail(field, "there is no file or folder %q; paths start at the brief's own folder",
+			plain.Clip(name, 100))
 		return ""
 	}
-	if rel, inside := files.Under(r.repo.Tree, path); inside {
-		if path == r.repo.Tree {
-			r.fail(field, "is the repository itself; name a file or folder outside it")
-			return ""
-		}
-		if tracked, _ := r.repo.Names("ls-tree", "-r", "-z", "--name-only", "HEAD", "--", rel); len(tracked) > 0 {
-			r.fail(field, "%s is committed, so builders would have it; move it out of the repository, or `git rm -r --cached` it and commit", rel)
-			return ""
-		}
+	rel, inside := files.Under(r.repo.Tree, path)
+	if !inside {
+		return path
+	}
+	if path == r.repo.Tree {
+		r.fail(field, "is the repository itself; name a file or folder outside it")
+		return ""
+	}
+	tracked, _ := r.repo.Names("ls-tree", "-r", "-z", "--name-only", "HEAD", "--", rel)
+	if len(tracked) > 0 {
+		r.fail(field, "%s is committed, so builders would have it; "+
+			"move it out of the repository, or `git rm -r --cached` it and commit", rel)
+		return ""
 	}
 	return path
 }
@@ -124,12 +131,15 @@ func (r *reader) bar() {
 	bar := r.form.Bar
 	for i, p := range r.problems {
 		if p.Field == "bar" {
-			r.problems[i].Message = "must be a [bar] table with a name, the path of a thing to open or run, and a measure; an adjective is no bar"
+			r.problems[i].Message = "must be a [bar] table with a name, the path of a thing to " +
+				"open or run, and a measure; an adjective is not a bar"
 		}
 	}
-	// A script without spaces is told by its length, in bytes.
-	if len(strings.Fields(bar.Measure)) < 3 && len(bar.Measure) < 18 && !strings.ContainsFunc(bar.Measure, unicode.IsDigit) {
-		r.fail("bar.measure", `%q is no measurement; say what to count or compare, as in "prints all 12 rows in under 50 ms"`, bar.Measure)
+	// The length in bytes is for languages that are written without spaces.
+	short := len(strings.Fields(bar.Measure)) < 3 && len(bar.Measure) < 18
+	if short && !strings.ContainsFunc(bar.Measure, unicode.IsDigit) {
+		r.fail("bar.measure", "%q is not a measurement; say what to count or compare, "+
+			`as in "prints all 12 rows in under 50 ms"`, bar.Measure)
 	}
 	var err error
 	if bar.Path = r.locate("bar.path", bar.Path); bar.Path != "" {
@@ -158,11 +168,12 @@ func (r *reader) portable(path string) string {
 	return cmp.Or(rel, path)
 }
 
-// unique fails each name that an earlier entry of the list has.
+// unique reports each name that an earlier entry of the list has.
 func unique[T any, N ~string](r *reader, field string, list []T, name func(T) N) {
-	for i, item := range list {
-		if slices.ContainsFunc(list[:i], func(earlier T) bool { return strings.EqualFold(string(name(earlier)), string(name(item))) }) {
-			r.fail(fmt.Sprintf(field, i), "%q is used twice; give each a name of its own", name(item))
+	names := state.Each(list, func(item T) string { return string(name(item)) })
+	for i, n := range names {
+		if slices.ContainsFunc(names[:i], func(m string) bool { return strings.EqualFold(m, n) }) {
+			r.fail(fmt.Sprintf(field, i), "%q is used twice; give each a name of its own", n)
 		}
 	}
 }
@@ -181,8 +192,8 @@ func (r *reader) criteria() {
 	}
 }
 
-func (d *document) duration(field, text string, usual time.Duration) contract.Duration {
-	value := contract.Duration(usual)
+func (d *document) duration(field, text string, fallback time.Duration) contract.Duration {
+	value := contract.Duration(fallback)
 	if text != "" {
 		if err := value.UnmarshalText([]byte(text)); err != nil {
 			d.fail(field, "%v", err)
@@ -198,9 +209,12 @@ func (r *reader) models() {
 	if len(p.Models) == 0 {
 		return
 	}
-	i := slices.IndexFunc(p.Models, func(m state.Model) bool { return r.form.Builder == "" || strings.EqualFold(m.Name, r.form.Builder) })
+	builder := cmp.Or(r.form.Builder, p.Models[0].Name)
+	isBuilder := func(m state.Model) bool { return strings.EqualFold(m.Name, builder) }
+	i := slices.IndexFunc(p.Models, isBuilder)
 	if i < 0 {
-		r.fail("builder", "%q is not among the models; name one of them, or leave it out for the first", r.form.Builder)
+		r.fail("builder", "%q is not among the models; "+
+			"name one of them, or leave it out for the first", builder)
 		return
 	}
 	p.Builder = p.Models[i].Name
@@ -217,20 +231,23 @@ func (r *reader) limits() {
 	p.Cap = r.form.Cap
 	p.Deadlines.Least = r.duration("deadlines.least", r.form.Deadlines.Least, 10*time.Minute)
 	p.Deadlines.First = r.duration("deadlines.first", r.form.Deadlines.First, 90*time.Minute)
-	for _, key := range []string{"cap.rounds", "cap.dollars"} {
-		if _, given := r.lines[key]; given && (key == "cap.rounds" && p.Cap.Rounds == 0 || key == "cap.dollars" && p.Cap.Dollars == 0) {
+	failIfZero := func(key string, zero bool) {
+		if _, given := r.lines[key]; given && zero {
 			r.fail(key, "must be above zero; for no limit, leave it out")
 		}
 	}
+	failIfZero("cap.rounds", p.Cap.Rounds == 0)
+	failIfZero("cap.dollars", p.Cap.Dollars == 0)
 	switch least := len(p.Pieces) + 2; {
 	case p.Rules().Pieces && len(p.Pieces) > 1 && p.Cap.Rounds > 0 && p.Cap.Rounds <= len(p.Pieces):
-		r.warn("cap.rounds", "is below %d, one for each piece and one for the merge, so a piece will not be built", len(p.Pieces)+1)
+		r.warn("cap.rounds", "is below %d, one for each piece and one for the merge, "+
+			"so a piece will not be built", len(p.Pieces)+1)
 	case p.Rules().Pieces: // its pieces have ceilings
 	case p.Cap == state.Cap{}:
 		r.warn("cap", "there is none, so the run goes on until you stop it")
 	case p.Cap.Rounds > 0 && p.Cap.Rounds < least:
 		r.warn("cap.rounds", "is below %d, which leaves little room to improve on round 0", least)
 	case p.Cap.Rounds == 0:
-		r.warn("cap", "is in dollars alone, and a child whose cost is unknown counts nothing toward it")
+		r.warn("cap", "is in dollars alone, and a child of unknown cost does not count toward it")
 	}
 }

@@ -32,14 +32,16 @@ func (r *reader) checks() {
 				r.fail(field+".pieces", "%v", err)
 			}
 		}
-		if body := r.locate(field+".path", entry.Path); body != "" && r.check(field, body, &check) &&
-			entry.Binding != nil && *entry.Binding != check.Binding {
-			r.fail(field+".binding", "is %v here and %v in the check's criterion file; make the two agree", *entry.Binding, check.Binding)
+		body := r.locate(field+".path", entry.Path)
+		valid := body != "" && r.check(field, body, &check)
+		if valid && entry.Binding != nil && *entry.Binding != check.Binding {
+			r.fail(field+".binding", "is %v here and %v in the check's criterion file; "+
+				"make the two agree", *entry.Binding, check.Binding)
 		}
 		r.Plan.Checks = append(r.Plan.Checks, check)
 	}
 	if len(r.Plan.Checks) == 0 {
-		r.warn("checks", "there are none, so the gate is empty and only judges can stop a candidate")
+		r.warn("checks", "there are none, so only judges can stop a candidate")
 	}
 	r.Sealed["index.json"] = files.File{Data: jsonx.Encode(struct {
 		Version jsonx.V1      `json:"version"`
@@ -48,11 +50,12 @@ func (r *reader) checks() {
 	r.Plan.Sealed = r.Sealed.Hash()
 }
 
-// check reads a check's body and its criterion file, which lies beside it.
+// check reads a check's body and the criterion file beside it, and reports whether both are valid.
 func (r *reader) check(field, path string, c *state.Check) bool {
 	body, err := files.ReadSmall(path, maxBrief)
 	if err == nil && strings.TrimSpace(string(body)) == "" {
-		err = fmt.Errorf("%s is empty, and would pass anything; write the check in it", filepath.Base(path))
+		err = fmt.Errorf("%s is empty, and would pass anything; write the check in it",
+			filepath.Base(path))
 	}
 	if err != nil {
 		r.fail(field+".path", "%v", err)
@@ -61,7 +64,8 @@ func (r *reader) check(field, path string, c *state.Check) bool {
 	beside := strings.TrimSuffix(path, filepath.Ext(path)) + ".toml"
 	data, err := os.ReadFile(beside)
 	if err != nil {
-		r.fail(field+".path", `it has no criterion file; write %s, with binding = true (or false) and measure = "what it checks"`, r.portable(beside))
+		r.fail(field+".path", "it has no criterion file; write %s, "+
+			`with binding = true (or false) and measure = "what it checks"`, r.portable(beside))
 		return false
 	}
 	var criterion struct {
@@ -72,6 +76,7 @@ func (r *reader) check(field, path string, c *state.Check) bool {
 	c.Binding, c.Measure, c.Path = criterion.Binding, criterion.Measure, r.portable(path)
 	c.Timeout = d.duration("timeout", criterion.Timeout, 5*time.Minute)
 	r.problems = append(r.problems, d.problems...)
-	r.Sealed[string(c.Name)+"/body"], r.Sealed[string(c.Name)+"/criterion.toml"] = files.File{Data: body}, files.File{Data: data}
+	r.Sealed[string(c.Name)+"/body"] = files.File{Data: body}
+	r.Sealed[string(c.Name)+"/criterion.toml"] = files.File{Data: data}
 	return len(d.problems) == 0
 }

@@ -20,7 +20,7 @@ type floorForm struct {
 	NotApplicable    *string `json:"not_applicable"`
 }
 
-// floors reads each floor's criterion file, over the kit's own.
+// floors reads each floor's criterion file. The user's settings override the kit's.
 func (r *reader) floors() {
 	own := map[floors.Name]string{}
 	entries, _ := os.ReadDir(filepath.Join(r.dir, layout.Floors)) // most briefs have none
@@ -32,7 +32,8 @@ func (r *reader) floors() {
 		case !slices.Contains(floors.Names(), name):
 			r.warn("", "%s is not read: the floors are %v", r.portable(path), floors.Names())
 		case own[name] != "":
-			r.problems = append(r.problems, Problem{r.portable(path), 1, "", "this floor has two files, in different letter case; remove one"})
+			const twice = "this floor has two files, in different letter case; remove one"
+			r.problems = append(r.problems, Problem{r.portable(path), 1, "", twice})
 		default:
 			own[name] = path
 		}
@@ -44,7 +45,7 @@ func (r *reader) floors() {
 
 func (r *reader) floor(name floors.Name, path string) state.Floor {
 	var form floorForm
-	data, _ := kit.Files.ReadFile(layout.Floors + "/" + string(name) + ".toml") // a test holds that each has one
+	data, _ := kit.Files.ReadFile(layout.Floors + "/" + string(name) + ".toml") // each has one
 	d, _ := load("", data, "floor", &form)
 	if path != "" {
 		data, err := files.ReadSmall(path, maxBrief)
@@ -52,10 +53,12 @@ func (r *reader) floor(name floors.Name, path string) state.Floor {
 			d.fail("", "%v", err)
 		}
 	}
-	f := state.Floor{Name: state.Name(name), Binding: form.Binding, Measure: form.Measure, Timeout: d.duration("timeout", form.Timeout, 0)}
+	f := state.Floor{Name: state.Name(name), Binding: form.Binding, Measure: form.Measure}
+	f.Timeout = d.duration("timeout", form.Timeout, 0)
 	if form.NotApplicable != nil {
 		if f.NotApplicable = strings.TrimSpace(*form.NotApplicable); f.NotApplicable == "" {
-			d.fail("not_applicable", "must say why the floor does not apply; to have it run, take the line out")
+			d.fail("not_applicable",
+				"must say why the floor does not apply; to have it run, take the line out")
 		} else if f.Binding {
 			d.fail("binding", "is true, and the floor is said not to apply; choose one")
 		}

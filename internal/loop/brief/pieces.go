@@ -21,12 +21,13 @@ type pieceForm struct {
 func (r *reader) pieces() {
 	r.applyCut()
 	unique(r, "pieces.%d.name", r.form.Pieces, func(p pieceForm) state.Name { return p.Name })
-	r.Plan.Tier, r.Plan.Smooth = cmp.Or(r.form.Tier, state.TierFor(len(r.form.Pieces))), r.form.Smooth
+	r.Plan.Tier = cmp.Or(r.form.Tier, state.TierFor(len(r.form.Pieces)))
+	r.Plan.Smooth = r.form.Smooth
 	if !slices.Contains(state.Tiers(), r.Plan.Tier) {
 		r.fail("tier", "there is no tier %q; use one of %v", r.Plan.Tier, state.Tiers())
 	}
 	if len(r.form.Pieces) == 0 {
-		r.form.Pieces = []pieceForm{{Name: "whole", Compare: r.form.Bar.Measure, Rounds: r.form.Cap.Rounds}}
+		r.addPiece("whole")
 	}
 	r.PieceBars = map[string]files.Tree{}
 	for i, form := range r.form.Pieces {
@@ -41,10 +42,17 @@ func (r *reader) pieces() {
 	}
 }
 
+// addPiece adds a piece that takes its comparison and its ceiling from the run.
+func (r *reader) addPiece(name state.Name) {
+	piece := pieceForm{Name: name, Compare: r.form.Bar.Measure, Rounds: r.form.Cap.Rounds}
+	r.form.Pieces = append(r.form.Pieces, piece)
+}
+
 // gauntletPiece fills in what a piece needs to start. One that lacks any of it
 // stays out, and the others go on.
 func (r *reader) gauntletPiece(field string, form pieceForm, p *state.Piece) {
-	p.Compare, p.Capture, p.Rounds, p.Time = form.Compare, form.Capture, form.Rounds, r.duration(field+".time", form.Time, 0)
+	p.Compare, p.Capture, p.Rounds = form.Compare, form.Capture, form.Rounds
+	p.Time = r.duration(field+".time", form.Time, 0)
 	var lacks []string
 	if form.Bar != "" {
 		path, err := r.resolve(form.Bar)
@@ -73,23 +81,24 @@ func (r *reader) gauntletPiece(field string, form pieceForm, p *state.Piece) {
 // applyCut takes the pieces from the command line, as if the brief had them.
 func (r *reader) applyCut() {
 	if len(r.cut) > 0 && len(r.form.Pieces) > 0 {
-		r.fail("pieces", "the brief has made the cut; leave out --piece")
+		r.fail("pieces", "the brief has pieces already; leave out --piece")
 		return
 	}
+	known := state.IDs(r.form.Criteria)
+	isSeparator := func(c rune) bool { return c == ',' || c == ' ' }
 	for _, cut := range r.cut {
 		name, ids, _ := strings.Cut(strings.ToLower(cut), "=")
-		piece := pieceForm{Name: state.Name(strings.TrimSpace(name)), Compare: r.form.Bar.Measure, Rounds: r.form.Cap.Rounds}
-		if schemas.Validate("name", jsonx.Encode(piece.Name)) != nil {
-			r.fail("--piece", "%.40q is no name; use letters, digits, - and _", name)
+		piece := state.Name(strings.TrimSpace(name))
+		if schemas.Validate("name", jsonx.Encode(piece)) != nil {
+			r.fail("--piece", "%.40q is not a name; use letters, digits, - and _", name)
 		}
-		for id := range strings.FieldsFuncSeq(ids, func(c rune) bool { return c == ',' || c == ' ' }) {
-			i := slices.IndexFunc(r.form.Criteria, func(c state.Criterion) bool { return string(c.ID) == id })
-			if i < 0 {
-				r.fail("--piece", "criterion %.40q is unknown; the criteria are %v", id, state.IDs(r.form.Criteria))
-				continue
+		for id := range strings.FieldsFuncSeq(ids, isSeparator) {
+			if i := slices.Index(known, id); i >= 0 {
+				r.form.Criteria[i].Pieces = append(r.form.Criteria[i].Pieces, piece)
+			} else {
+				r.fail("--piece", "criterion %.40q is unknown; the criteria are %v", id, known)
 			}
-			r.form.Criteria[i].Pieces = append(r.form.Criteria[i].Pieces, piece.Name)
 		}
-		r.form.Pieces = append(r.form.Pieces, piece)
+		r.addPiece(piece)
 	}
 }

@@ -9,12 +9,11 @@ import (
 const (
 	maxItems    = 20_000 // keys and values in a file
 	maxField    = 1024   // bytes in a key, with those of the tables around it
-	maxProblems = 200    // that are reported at once
+	maxProblems = 200    // problems reported at once
 )
 
-// oversize says which limit a TOML file is over, if any, and at which line. It
-// goes before decoding, whose cost grows with the square of both. Bad syntax is
-// left to the decoder.
+// oversize says which limit a TOML file is over, if any, and at which line. It runs before
+// decoding, whose time is quadratic in both sizes. Bad syntax is left to the decoder.
 func oversize(data []byte) (line int, fault string) {
 	var p unstable.Parser
 	p.Reset(data)
@@ -28,7 +27,8 @@ func oversize(data []byte) (line int, fault string) {
 		}
 		switch {
 		case size.longest > maxField:
-			fault = fmt.Sprintf("a key is over %d bytes, with the tables and lists around it; shorten or flatten it", maxField)
+			fault = fmt.Sprintf("a key is over %d bytes, with the tables and lists around it; "+
+				"shorten or flatten it", maxField)
 		case size.items > maxItems:
 			fault = fmt.Sprintf("the file has over %d keys and values; shorten it", maxItems)
 		default:

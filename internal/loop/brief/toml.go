@@ -14,6 +14,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
 
+	"ratchet/internal/loop/state"
 	"ratchet/internal/plain"
 	"ratchet/schemas"
 )
@@ -27,19 +28,14 @@ type Problem struct {
 }
 
 func (p Problem) String() string {
-	return fmt.Sprintf("%s:%d: %s", p.File, p.Line, schemas.Fault{Field: p.Field, Message: p.Message})
+	fault := schemas.Fault{Field: p.Field, Message: p.Message}
+	return fmt.Sprintf("%s:%d: %s", p.File, p.Line, fault)
 }
 
 // Problems is all that is wrong with a brief.
 type Problems []Problem
 
-func (ps Problems) Error() string {
-	lines := make([]string, len(ps))
-	for i, p := range ps {
-		lines[i] = p.String()
-	}
-	return strings.Join(lines, "\n")
-}
+func (ps Problems) Error() string { return strings.Join(state.Each(ps, Problem.String), "\n") }
 
 // A document is a TOML file that is being checked.
 type document struct {
@@ -63,7 +59,8 @@ func load[T any](name string, data []byte, schema string, v *T) (*document, bool
 		if e, ok := errors.AsType[*toml.DecodeError](err); ok {
 			line, _ = e.Position()
 		}
-		d.problems = Problems{{name, line, "", "this is not valid UTF-8 TOML: " + strings.TrimPrefix(err.Error(), "toml: ")}}
+		cause := strings.TrimPrefix(err.Error(), "toml: ")
+		d.problems = Problems{{name, line, "", "this is not valid UTF-8 TOML: " + cause}}
 		return d, false
 	}
 	d.index(data)
@@ -83,28 +80,26 @@ func load[T any](name string, data []byte, schema string, v *T) (*document, bool
 	return d, true
 }
 
-// failSchema places a fault about a table's keys at each of those keys.
+// failSchema rewords a schema's fault. One about a table's keys is reported at each of those keys.
 func (d *document) failSchema(f schemas.Fault) {
-	message := ""
+	atEachKey := func(message string) {
+		for i, key := range strings.Split(f.Message, "'") {
+			if i%2 == 1 {
+				d.fail(join(f.Field, key), "%s", message)
+			}
+		}
+	}
 	switch {
 	case strings.HasPrefix(f.Message, "missing properties"):
-		message = "is missing"
+		atEachKey("is missing")
 	case strings.HasPrefix(f.Message, "additionalProperties"):
-		message = "is no key of this file; check its spelling, and which [table] it is under"
+		atEachKey("is not a key of this file; check its spelling, and which [table] it is under")
 	case strings.HasPrefix(f.Message, "must be >= 0"):
 		d.fail(f.Field, "must be above zero")
-		return
 	case strings.Contains(f.Message, "ns|us"):
 		d.fail(f.Field, `must be a length of time, such as "90s" or "10m"`)
-		return
 	default:
 		d.fail(f.Field, "%s", f.Message)
-		return
-	}
-	for i, key := range strings.Split(f.Message, "'") {
-		if i%2 == 1 {
-			d.fail(join(f.Field, key), "%s", message)
-		}
 	}
 }
 

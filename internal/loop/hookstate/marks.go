@@ -13,47 +13,48 @@ import (
 // A Mark is something that the hook has seen. It is an empty file.
 type Mark string
 
+func (d Dir) mark(parts ...string) Mark { return Mark(d.path(parts...)) }
+
 // Briefed marks that a ticket's child was started with the right prompt and model.
-func (d Dir) Briefed(ticket string) Mark { return Mark(d.path("tickets", ticket, "briefed")) }
+func (d Dir) Briefed(ticket string) Mark { return d.mark("tickets", ticket, "briefed") }
 
 // TurnedBack marks that the child has once tried to end with its ticket open.
-func (d Dir) TurnedBack(ticket string) Mark { return Mark(d.path("tickets", ticket, "turned-back")) }
+func (d Dir) TurnedBack(ticket string) Mark { return d.mark("tickets", ticket, "turned-back") }
 
 // Ended marks that the child has ended.
-func (d Dir) Ended(ticket string) Mark { return Mark(d.path("tickets", ticket, "ended")) }
+func (d Dir) Ended(ticket string) Mark { return d.mark("tickets", ticket, "ended") }
 
 // Denied marks that the probe was refused a path.
 func (d Dir) Denied(ticket, path string) Mark {
-	return Mark(d.path("tickets", ticket, "denied-"+files.Key(path)))
+	return d.mark("tickets", ticket, "denied-"+files.Key(path))
 }
 
 // Resuming marks that the next `loop resume` is the owner's.
-func (d Dir) Resuming() Mark { return Mark(d.path("resuming")) }
+func (d Dir) Resuming() Mark { return d.mark("resuming") }
 
 // Restarted marks that the owner's harness has started again, and so has no children.
-func (d Dir) Restarted() Mark { return Mark(d.path("restarted")) }
+func (d Dir) Restarted() Mark { return d.mark("restarted") }
 
 // NeedsHandover marks a session that has started or been compacted, and has yet to be given the
 // handover.
 func (d Dir) NeedsHandover(session string, compacted bool) Mark {
 	if compacted {
-		return Mark(d.path("sessions", files.Key(session)+"-compacted"))
+		return d.mark("sessions", files.Key(session)+"-compacted")
 	}
-	return Mark(d.path("sessions", files.Key(session)))
+	return d.mark("sessions", files.Key(session))
 }
 
 // Attestation marks that one call of a ticket's holder is about to run `record`.
 // The ids tell it from other calls.
 func (d Dir) Attestation(ticket string, ids ...string) Mark {
-	return Mark(d.path("tickets", ticket, "attested", files.Key(ids...)))
+	return d.mark("tickets", ticket, "attested", files.Key(ids...))
 }
 
-// UseAttestation uses one up, and reports whether there was one.
+// UseAttestation removes one of a ticket's attestations, and reports whether there was one.
 func (d Dir) UseAttestation(ticket string) bool {
-	dir := d.path("tickets", ticket, "attested")
-	entries, _ := os.ReadDir(dir) // none yet
+	entries, _ := os.ReadDir(d.path("tickets", ticket, "attested")) // there may be none yet
 	return slices.ContainsFunc(entries, func(e fs.DirEntry) bool {
-		return Mark(filepath.Join(dir, e.Name())).Take()
+		return d.mark("tickets", ticket, "attested", e.Name()).Take()
 	})
 }
 
@@ -71,11 +72,11 @@ func (m Mark) IsSet() bool { return files.Exists(string(m)) }
 // Take removes the mark. If several processes try at once, only one gets true.
 func (m Mark) Take() bool { return m.IsSet() && os.Remove(string(m)) == nil }
 
-// Blocks is how often the owner has been turned back since the run last moved on.
+// Blocks is how often the owner has been turned back since the run last advanced.
 type Blocks struct {
 	Version  jsonx.V1 `json:"version"`
 	Session  string   `json:"session"`
-	Progress int      `json:"progress"` // the last ledger line that moved it on
+	Progress int      `json:"progress"` // the last ledger line that advanced it
 	Count    int      `json:"count"`
 }
 

@@ -58,7 +58,7 @@ func (d Dir) Holder(ticket string) (Note, error) {
 
 // Adopt notes that a session has started a child, which has yet to take a ticket.
 func (d Dir) Adopt(n Note) error {
-	if files.Exists(d.agentFile(n.Agent)) { // it is being resumed, and stays who it was
+	if d.IsChild(n.Agent) { // a resumed child keeps its note
 		return nil
 	}
 	return jsonx.Save(d.agentFile(n.Agent), n)
@@ -77,7 +77,7 @@ func (d Dir) CanBind(n Note, t roles.Ticket) error {
 	return err
 }
 
-// Bind makes a child the holder of a ticket, for good.
+// Bind makes a child the holder of a ticket, permanently.
 func (d Dir) Bind(n Note, t roles.Ticket) error {
 	n.Ticket = t.ID
 	return files.Locked(d.path("lock"), func() error {
@@ -85,7 +85,7 @@ func (d Dir) Bind(n Note, t roles.Ticket) error {
 			return err
 		}
 		if holder, _ := d.Holder(t.ID); holder.Agent != n.Agent {
-			d.Ended(t.ID).Take() // that was the holder before
+			d.Ended(t.ID).Take() // the mark was the previous holder's
 		}
 		return d.Rebind(n, true)
 	})

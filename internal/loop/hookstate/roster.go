@@ -58,7 +58,7 @@ func (d Dir) damaged(path string) error {
 
 const maxFile = 1 << 20
 
-// roster reads the roster. It is empty for a run that began before there were any.
+// roster reads the roster. It is empty for a run from a release without rosters.
 func (d Dir) roster() (r roles.Roster, err error) {
 	path := d.path("roster.json")
 	data, err := files.ReadSmall(path, maxFile)
@@ -83,9 +83,10 @@ func (d Dir) Publish(r roles.Roster) error {
 	return Mark(filepath.Join(string(d), layout.HookUsed)).Set()
 }
 
-// Identify works out a caller's place in the run. With an error, that cannot be told.
+// Identify works out a caller's place in the run. An error means that it cannot be known.
 func (d Dir) Identify(who Note) (c roles.Caller, err error) {
-	c = roles.Caller{Tree: string(d), Session: who.Session, Agent: who.Agent, Spawned: who.Ticket != ""}
+	c = roles.Caller{Tree: string(d), Session: who.Session, Agent: who.Agent}
+	c.Spawned = who.Ticket != ""
 	known := who
 	if c.Roster, err = d.roster(); err == nil && who.Agent != "" && who.Ticket == "" {
 		known, err = d.note(d.agentFile(who.Agent))

@@ -10,9 +10,8 @@ import (
 	"ratchet/internal/layout"
 )
 
-// An Anchor is a ledger's last line, as kept outside the ledger's own tree. It
-// shows up a rewrite inside the tree. It does not stop a process that can reach
-// both places.
+// An Anchor is a ledger's last hash, kept outside the work tree. It reveals a rewrite of the
+// ledger, unless the process that made it can reach both places.
 type Anchor struct {
 	Version jsonx.V1 `json:"version"`
 	Ledger  string   `json:"ledger"` // for whoever finds the file
@@ -20,8 +19,8 @@ type Anchor struct {
 	Hash    string   `json:"hash"`
 }
 
-// anchorPath returns where the ledger at path has its anchor. A copy of a run
-// elsewhere has one of its own, so that the two can go their own ways.
+// anchorPath returns where the ledger at path has its anchor. A copy of the run gets its own, so
+// that the two can diverge.
 func anchorPath(path string) (string, error) {
 	dir, err := layout.UserState()
 	return filepath.Join(dir, "anchors", files.Key(path)+".json"), err
@@ -46,22 +45,27 @@ func ReadAnchor(path string) *Anchor {
 	return &a
 }
 
-// Check holds the log to its anchor. One that is missing or lags is a warning;
-// only a contradiction is a fault.
+// Check compares the log with its anchor. An anchor that is missing or behind is a warning; only a
+// contradiction is a fault.
 func (l *Log) Check(a *Anchor) (warning string, err error) {
-	contradiction := ""
 	switch n := len(l.Lines); {
 	case a == nil:
-		return "the ledger has no anchor on this machine, so a rewrite or a cut tail would not show", nil
+		warning = "the ledger has no anchor on this machine, " +
+			"so a rewrite or a cut tail would not show"
 	case a.Seq > n:
-		contradiction = fmt.Sprintf("the ledger ends at line %d, and its anchor has seen line %d: its tail was cut off", n, a.Seq)
+		err = fmt.Errorf("the ledger ends at line %d, and its anchor has seen line %d: "+
+			"its tail was cut off", n, a.Seq)
 	case l.Lines[a.Seq-1].Hash != a.Hash:
-		contradiction = fmt.Sprintf("line %d of the ledger is not the one that its anchor saw: it was rewritten", a.Seq)
+		err = fmt.Errorf("line %d of the ledger is not the one that its anchor saw: "+
+			"it was rewritten", a.Seq)
 	case a.Seq < n:
-		return fmt.Sprintf("the ledger's anchor is at line %d of %d, so a rewrite after that would not show", a.Seq, n), nil
-	default:
-		return "", nil
+		warning = fmt.Sprintf("the ledger's anchor is at line %d of %d, "+
+			"so a rewrite after that would not show", a.Seq, n)
 	}
-	anchor, _ := anchorPath(a.Ledger)
-	return "", integrity.Errorf("%s (if you put this copy of the run here yourself, delete %s)", contradiction, anchor)
+	if err != nil {
+		anchor, _ := anchorPath(a.Ledger)
+		err = integrity.Errorf("%w (if you put this copy of the run here yourself, delete %s)",
+			err, anchor)
+	}
+	return warning, err
 }

@@ -5,10 +5,9 @@
 //
 //	{"version":1,"seq":1,"time":"…","kind":"…","prev":"…","data":{…},"body":{…},"hash":"…"}
 //
-// Data is what ratchet itself found, and body, which is optional, is an agent's
-// own words: they are kept apart so that a reader can skip the long part. Hash
-// is the SHA-256 of all the line's bytes before `,"hash"`, and prev is the hash
-// of the line before.
+// Data is what ratchet itself found, and body, which is optional, is an agent's own words: they are
+// kept apart so that a reader can skip the long part. Hash is the SHA-256 of all the line's bytes
+// before `,"hash"`, and prev is the hash of the line before.
 //
 // A chain shows any edit but a consistent rewrite or a tail cut off. For those,
 // the last hash is also kept elsewhere, as an [Anchor].
@@ -37,14 +36,14 @@ type Line struct {
 	Hash string
 }
 
-// A Log is the lines of a ledger, as far as they hold.
+// A Log is the lines of a ledger, as far as they are intact.
 type Log struct {
 	Lines []Line
 	// Torn is a last line that was cut short. That is a crash, not tampering.
 	Torn []byte
 
-	size int // of the whole lines
-	open bool
+	size      int  // in bytes, of the complete lines
+	noNewline bool // a crash cut off only the last line's newline
 }
 
 // Head returns the hash of the last line, or "".
@@ -60,8 +59,8 @@ const (
 	hashTail = len(hashKey) + 2*sha256.Size + len(`"}`)
 )
 
-// Parse reads a ledger and checks its chain. With an error, which is a
-// [integrity.Fault] that names the line, it returns the lines before that one.
+// Parse reads a ledger and checks its chain. An error is an [integrity.Fault] that names a line,
+// and comes with the lines before that one.
 func Parse(data []byte) (*Log, error) {
 	l := &Log{Lines: make([]Line, 0, bytes.Count(data, []byte("\n"))+1)}
 	for raw := range bytes.Lines(data) {
@@ -74,7 +73,7 @@ func Parse(data []byte) (*Log, error) {
 		if err != nil {
 			return l, integrity.Errorf("line %d of the ledger %w", len(l.Lines)+1, err)
 		}
-		l.Lines, l.size, l.open = append(l.Lines, line), l.size+len(raw), !ended
+		l.Lines, l.size, l.noNewline = append(l.Lines, line), l.size+len(raw), !ended
 	}
 	return l, nil
 }
@@ -99,7 +98,8 @@ func parseLine(text []byte, seq int, prev string) (line Line, err error) {
 	data, ok := bytes.CutPrefix(rest, []byte(`"data":`))
 	switch {
 	case version != "1":
-		return line, fmt.Errorf("has format version %.10s, which this release does not know; upgrade ratchet", version)
+		return line, fmt.Errorf("has format version %.10s, which this release does not know; "+
+			"upgrade ratchet", version)
 	case number != strconv.Itoa(seq):
 		return line, fmt.Errorf("is numbered %.10s: a line was dropped, added or moved", number)
 	case before != prev:
@@ -114,11 +114,11 @@ func parseLine(text []byte, seq int, prev string) (line Line, err error) {
 
 const bodyKey = `,"body":`
 
-// Add puts a line at the end of the log, in memory, and returns its bytes. Data
-// and body are JSON on one line; body may be nil. Time never runs backwards in
-// a ledger, whatever the clock does.
+// Add puts a line at the end of the log, in memory, and returns its bytes. Data and body are JSON
+// on one line; body may be nil. Time never runs backwards in a ledger, whatever the clock does.
 func (l *Log) Add(now time.Time, kind string, data, body []byte) []byte {
-	line := Line{Seq: len(l.Lines) + 1, Time: l.Now(now), Kind: kind, Data: bytes.TrimSpace(data), Body: bytes.TrimSpace(body)}
+	line := Line{Seq: len(l.Lines) + 1, Time: l.Now(now), Kind: kind}
+	line.Data, line.Body = bytes.TrimSpace(data), bytes.TrimSpace(body)
 	text := fmt.Appendf(nil, `{"version":1,"seq":%d,"time":"%s","kind":"%s","prev":"%s","data":%s`,
 		line.Seq, line.Time.Format(time.RFC3339Nano), kind, l.Head(), line.Data)
 	if len(line.Body) > 0 {
@@ -143,12 +143,13 @@ func (l *Log) Now(now time.Time) time.Time {
 // log again after an error. A torn line is first moved to a file beside it.
 func (l *Log) Append(path string, now time.Time, kind string, data, body []byte) error {
 	if l.Torn != nil {
-		if err := files.Write(fmt.Sprintf("%s.torn-%d-%.8s", path, len(l.Lines)+1, files.Hash(l.Torn)), l.Torn, 0o600); err != nil {
+		aside := fmt.Sprintf("%s.torn-%d-%.8s", path, len(l.Lines)+1, files.Hash(l.Torn))
+		if err := files.Write(aside, l.Torn, 0o600); err != nil {
 			return err
 		}
 	}
 	text := l.Add(now, kind, data, body)
-	if l.open { // the crash took only the newline
+	if l.noNewline {
 		text = append([]byte("\n"), text...)
 	}
 	files.BeforeWrite()
@@ -159,6 +160,6 @@ func (l *Log) Append(path string, now time.Time, kind string, data, body []byte)
 	if err = f.Truncate(int64(l.size)); err == nil {
 		_, err = f.WriteAt(text, int64(l.size))
 	}
-	l.size, l.Torn, l.open = l.size+len(text), nil, false
+	l.size, l.Torn, l.noNewline = l.size+len(text), nil, false
 	return errors.Join(err, f.Sync(), f.Close())
 }

@@ -14,11 +14,12 @@ import (
 	"ratchet/internal/files"
 	"ratchet/internal/layout"
 	"ratchet/internal/loop/report"
+	"ratchet/internal/loop/slate"
 	"ratchet/internal/loop/state"
 	"ratchet/internal/plain"
 )
 
-// The bounds on what is shown of captures.
+// The limits on what is shown of captures.
 const (
 	fileImages, liveImages = 3 << 20, 32 << 20 // bytes, in all
 	mostVersions           = 7                 // the first, and the latest
@@ -47,11 +48,11 @@ type excerpt struct {
 	Lines []badge
 }
 
-// An album holds the pictures that a page names, while it has room.
+// An album holds a page's pictures, up to a number of bytes.
 type album struct {
 	embed bool
 	room  int
-	named map[string][]byte // by their address, from the page's own
+	named map[string][]byte // by their address, relative to the page's
 }
 
 func (a *album) add(data []byte) (source template.URL, ok bool) {
@@ -59,14 +60,15 @@ func (a *album) add(data []byte) (source template.URL, ok bool) {
 		return "", false
 	}
 	if a.room -= len(data); a.embed {
-		return template.URL("data:image/png;base64," + base64.StdEncoding.EncodeToString(data)), true
+		encoded := base64.StdEncoding.EncodeToString(data)
+		return template.URL("data:image/png;base64," + encoded), true
 	}
 	name := "captures/" + files.Hash(data) + ".png"
 	a.named[name] = data
 	return template.URL(name), true
 }
 
-// made returns the commit that a round left standing, or "".
+// made returns the champion or the piece's build that a round produced, or "".
 func made(r *state.Round) string {
 	switch {
 	case r.Closing == nil:
@@ -79,7 +81,8 @@ func made(r *state.Round) string {
 
 // versions returns the first version and the latest ones, newest first.
 func versions(g report.Glance, a *album) (all []version) {
-	rounds := slices.DeleteFunc(slices.Clone(g.Rounds), func(r *state.Round) bool { return made(r) == "" })
+	madeNothing := func(r *state.Round) bool { return made(r) == "" }
+	rounds := slices.DeleteFunc(slices.Clone(g.Rounds), madeNothing)
 	for i, r := range slices.Backward(rounds) {
 		if i > 0 && len(all) >= mostVersions-1 {
 			continue
@@ -122,8 +125,8 @@ func predecessor(g report.Glance, earlier []*state.Round, r *state.Round) files.
 	return nil
 }
 
-// show adds a capture's screenshots, of which only the newest version has more
-// than one, or else its text. It reports whether all that was wanted had room.
+// show adds a capture's screenshots and texts. Only the newest version gets more than one
+// screenshot. It reports whether there was room for all that it would show.
 func (v *version) show(tree files.Tree, a *album, newest bool) (whole bool) {
 	whole = true
 	for _, name := range tree.Names() {
@@ -146,12 +149,13 @@ func (v *version) show(tree files.Tree, a *album, newest bool) (whole bool) {
 }
 
 func changes(before, after files.Tree) (all []excerpt) {
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(append(before.Names(), after.Names()...)))) {
+	tones := map[byte]tone{'+': good, '-': bad, '@': neutral, '\\': neutral}
+	for _, name := range slate.Changed(before, after) {
 		was, is := before[name].Data, after[name].Data
 		if len(all) < mostFiles && plain.IsText(was) && plain.IsText(is) && !bytes.Equal(was, is) {
-			const header = 4 // lines, with the first hunk's
+			const header = 4 // lines, including the first hunk's header
 			hunks := strings.SplitAfterN(string(diff.Diff("", was, "", is)), "\n", header+1)[header]
-			all = append(all, newExcerpt(name, hunks, map[byte]tone{'+': good, '-': bad, '@': neutral, '\\': neutral}))
+			all = append(all, newExcerpt(name, hunks, tones))
 		}
 	}
 	return all

@@ -1,5 +1,6 @@
 "use strict";
 
+// Makes old match fresh in place, so that scroll position, focus and open details are kept.
 function morph(old, fresh) {
   if (old.nodeType !== Node.ELEMENT_NODE) {
     if (old.data !== fresh.data) old.data = fresh.data;

@@ -2,7 +2,7 @@
 // [File], or live with a [Server]. It changes nothing, and never reads a key.
 //
 // A ballot is shown only once its duel has a final verdict, and a capture only
-// once its round has closed. No ticket's id is shown, since a child is known by it.
+// once its round has closed. No ticket's id is shown, since that is what identifies a child.
 package page
 
 import (
@@ -29,7 +29,7 @@ var (
 	script string
 )
 
-// templates are parsed on first use, which most commands never come to.
+// templates are parsed on first use, since most commands do not need them.
 var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("page").Funcs(template.FuncMap{
 		"style":  func() template.CSS { return template.CSS(style) },
@@ -42,12 +42,12 @@ var templates = sync.OnceValue(func() *template.Template {
 // of its last line, so one ledger always gives the same bytes.
 func File(g report.Glance) ([]byte, error) {
 	g.Now = g.Last
-	return render("page", newView(g, &album{embed: true, room: fileImages}))
+	return render(newView(g, &album{embed: true, room: fileImages}))
 }
 
-func render(name string, v *view) ([]byte, error) {
+func render(v *view) ([]byte, error) {
 	var out bytes.Buffer
-	err := templates().ExecuteTemplate(&out, name, v)
+	err := templates().Execute(&out, v)
 	return out.Bytes(), err
 }
 
@@ -58,7 +58,8 @@ func policy(live bool) string {
 		sum := sha256.Sum256([]byte(source))
 		return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
 	}
-	rules := "default-src 'none'; base-uri 'none'; form-action 'none'; style-src " + hash(style) + "; img-src data:"
+	rules := "default-src 'none'; base-uri 'none'; form-action 'none'; " +
+		"style-src " + hash(style) + "; img-src data:"
 	if live {
 		rules += " 'self'; connect-src 'self'; script-src " + hash(script)
 	}
@@ -67,7 +68,7 @@ func policy(live bool) string {
 
 func money(dollars float64) string { return fmt.Sprintf("$%.2f", dollars) }
 
-// text and gist bound what a user or a model wrote, and spell out the characters
+// text and gist shorten what a user or a model wrote, and spell out the characters
 // that would reorder it.
 func text(s string) string { return shorten(s, 700) }
 func gist(s string) string { return shorten(s, 200) }

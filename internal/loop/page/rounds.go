@@ -4,21 +4,21 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"ratchet/adjudicate"
 	"ratchet/internal/loop/report"
 	"ratchet/internal/loop/state"
 )
 
-// cited is how many of the latest rounds keep their citations, which are most of
-// a long run's words.
+// cited is how many of the latest rounds keep their citations, which are most of a long run's text.
 const cited = 60
 
 type round struct {
 	Number                   int
 	Piece, Aim, Reason, When string
 	Verdict                  badge
-	Mark                     string // says what the tone does, without colour
+	Mark                     string // a symbol for the tone, for those who cannot see colour
 	Score, Cost              string
 	Candidates               []candidate
 	Panels                   []panel
@@ -44,7 +44,7 @@ type panel struct {
 type vote struct {
 	Model, Margin string
 	Prefers       badge
-	Label         adjudicate.Label // the challenger's, which the citations go by
+	Label         adjudicate.Label // the challenger's, as the citations use it
 	Rulings       []ruling
 }
 
@@ -55,17 +55,27 @@ type ruling struct {
 
 var (
 	verdicts = map[state.Verdict]badge{
-		state.Promoted: {"promoted", good}, state.FirstChampion: {"first champion", good}, state.Discarded: {"discarded", neutral},
-		state.Tied: {"tied", neutral}, state.SetUp: {"set up", neutral}, state.NoOp: {"no change", neutral}, state.NoDuel: {"no duel", wary},
-		state.FailedChecks: {"failed checks", bad}, state.NoBuild: {"no build", bad}, state.Abandoned: {"abandoned", bad},
-		state.OutputWins: {"beat the bar", good}, state.Parity: {"parity", good}, state.ReferenceWins: {"the bar wins", neutral}, state.Merged: {"merged", good},
+		state.Promoted: {"promoted", good}, state.FirstChampion: {"first champion", good},
+		state.OutputWins: {"beat the bar", good}, state.ReferenceWins: {"the bar wins", neutral},
+		state.Parity: {"parity", good}, state.Merged: {"merged", good},
+		state.Discarded: {"discarded", neutral}, state.Tied: {"tied", neutral},
+		state.SetUp: {"set up", neutral}, state.NoOp: {"no change", neutral},
+		state.NoDuel: {"no duel", wary}, state.FailedChecks: {"failed checks", bad},
+		state.NoBuild: {"no build", bad}, state.Abandoned: {"abandoned", bad},
 	}
-	marks    = map[tone]string{good: "▲", bad: "✕", wary: "!", busy: "…", neutral: "–"}
-	sides    = map[adjudicate.Side]tone{adjudicate.Challenger: good, adjudicate.Champion: wary, adjudicate.Neither: neutral}
+	marks = map[tone]string{good: "▲", bad: "✕", wary: "!", busy: "…", neutral: "–"}
+	sides = map[adjudicate.Side]tone{
+		adjudicate.Challenger: good, adjudicate.Champion: wary, adjudicate.Neither: neutral,
+	}
+	preferences = map[adjudicate.Side]string{
+		adjudicate.Challenger: "the work to the bar", adjudicate.Champion: "the bar to the work",
+		adjudicate.Neither: "neither the work nor the bar",
+	}
 	outcomes = map[state.Outcome]tone{state.Pass: good, state.Fail: bad}
 	purposes = map[state.Purpose]string{
-		state.Begin: "Build a first version", state.Assemble: "Assemble the pieces", state.Gather: "Merge the pieces",
-		state.Attempt: "Build the piece", state.Improve: "Improve the piece",
+		state.Begin: "Build a first version", state.Improve: "Improve the piece",
+		state.Assemble: "Assemble the pieces", state.Gather: "Merge the pieces",
+		state.Attempt: "Build the piece",
 	}
 )
 
@@ -74,7 +84,8 @@ func verdict(v state.Verdict) badge { return cmp.Or(verdicts[v], badge{string(v)
 func side(s adjudicate.Side) badge { return badge{string(s), sides[s]} }
 
 func newRound(g report.Glance, r *state.Round) round {
-	row := round{Number: r.Number, Aim: purposes[r.Purpose], Verdict: badge{"under way", busy}, When: "Opened at " + clock(g, r.Opened), Cost: cost(r.Spend())}
+	row := round{Number: r.Number, Aim: purposes[r.Purpose], Verdict: badge{"under way", busy}}
+	row.When, row.Cost = "Opened at "+clock(g, r.Opened), cost(r.Spend())
 	if len(g.Pieces) > 1 || g.Rules().Pieces {
 		row.Piece = string(r.Piece)
 	}
@@ -87,17 +98,20 @@ func newRound(g report.Glance, r *state.Round) round {
 		}
 	}
 	for i, judged := range r.Verdicts {
-		// While a second panel sits, the first one's citations would tell its sides apart.
-		row.Panels = append(row.Panels, newPanel(r, i, !r.Final().Escalate && r.Number >= len(g.Rounds)-cited))
+		// While a second panel is at work, the first one's citations would reveal the sides.
+		cite := !r.Final().Escalate && r.Number >= len(g.Rounds)-cited
+		row.Panels = append(row.Panels, newPanel(r, i, cite))
 		row.Score = score(judged.Result)
 	}
 	if s := r.Selection; s != nil && s.ByDefault {
 		row.Remarks = append(row.Remarks, "The run-off went by default.")
 	} else if s != nil {
-		row.Remarks = append(row.Remarks, fmt.Sprintf("The run-off's winner took %d of its judges' picks.", s.Won[s.Winner]))
+		won := fmt.Sprintf("The run-off's winner took %d of its judges' picks.", s.Won[s.Winner])
+		row.Remarks = append(row.Remarks, won)
 	}
 	if c := r.Closing; c != nil {
-		row.Verdict, row.When, row.Remarks = verdict(c.Verdict), row.When+", took "+span(c.Time.Sub(r.Opened)), append(row.Remarks, remarks(r)...)
+		row.Verdict, row.Remarks = verdict(c.Verdict), append(row.Remarks, remarks(r)...)
+		row.When += ", took " + span(c.Time.Sub(r.Opened))
 		if final := r.Final(); final == nil || final.Reason != c.Reason {
 			row.Reason = sentence(c.Reason)
 		}
@@ -109,7 +123,7 @@ func newRound(g report.Glance, r *state.Round) round {
 func newCandidate(r *state.Round, t *state.Ticket) candidate {
 	c := candidate{Commit: short(t.Candidate().Commit), Direction: t.Candidate().Direction}
 	if checked := r.Checked(t); checked != nil {
-		c.Checks = checks(checked.Results)
+		c.Checks = state.Each(checked.Results, newCheck)
 	}
 	if t.Candidate().NoOp {
 		c.Fate = verdict(state.NoOp).Text
@@ -119,14 +133,12 @@ func newCandidate(r *state.Round, t *state.Ticket) candidate {
 	return c
 }
 
-func checks(results []state.Result) (all []check) {
-	for _, r := range results {
-		all = append(all, check{string(r.Check), r.Line, r.Binding, badge{string(r.Outcome), cmp.Or(outcomes[r.Outcome], wary)}})
-	}
-	return all
+func newCheck(r state.Result) check {
+	outcome := badge{string(r.Outcome), cmp.Or(outcomes[r.Outcome], wary)}
+	return check{string(r.Check), r.Line, r.Binding, outcome}
 }
 
-// score is the seated judges for the challenger, and those for the champion.
+// score counts the seated judges for the challenger and for the champion, as in "3–1".
 func score(result adjudicate.Result) string {
 	count := map[adjudicate.Side]int{}
 	for _, v := range result.Judges {
@@ -144,7 +156,8 @@ func newPanel(r *state.Round, number int, cite bool) panel {
 		p.Title = "Second panel"
 	}
 	for _, v := range judged.Result.Judges {
-		one := vote{Model: v.Judge, Prefers: side(v.Prefers), Margin: fmt.Sprintf("won %d, lost %d, margin %+d", v.Won, v.Lost, v.Won-v.Lost)}
+		one := vote{Model: v.Judge, Prefers: side(v.Prefers)}
+		one.Margin = fmt.Sprintf("won %d, lost %d, margin %+d", v.Won, v.Lost, v.Won-v.Lost)
 		if !v.Seated {
 			one.Prefers = badge{"not seated", bad}
 		}
@@ -155,9 +168,11 @@ func newPanel(r *state.Round, number int, cite bool) panel {
 			one.Model = r.Tickets[i].Model
 		}
 		if i >= 0 && cite {
-			one.Label = judged.Orders[r.Tickets[i].Index]
-			for _, found := range state.Body[state.BallotBody](r.Tickets[i].Record(state.PartBallot)).Rulings {
-				one.Rulings = append(one.Rulings, ruling{found.Criterion, found.Citation, side(adjudicate.Unblind(found.Pick, one.Label))})
+			t := r.Tickets[i]
+			one.Label = judged.Orders[t.Index]
+			for _, found := range state.Body[state.BallotBody](t.Record(state.PartBallot)).Rulings {
+				prefers := side(adjudicate.Unblind(found.Pick, one.Label))
+				one.Rulings = append(one.Rulings, ruling{found.Criterion, found.Citation, prefers})
 			}
 		}
 		p.Votes = append(p.Votes, one)
@@ -165,32 +180,33 @@ func newPanel(r *state.Round, number int, cite bool) panel {
 	return p
 }
 
-// remarks is what else came of a closed round.
+// remarks lists what else happened in a closed round.
 func remarks(r *state.Round) (all []string) {
-	preferred := map[adjudicate.Side]string{adjudicate.Challenger: "the work to the bar", adjudicate.Champion: "the bar to the work", adjudicate.Neither: "neither the work nor the bar"}
+	add := func(format string, args ...any) { all = append(all, fmt.Sprintf(format, args...)) }
 	for _, t := range r.Tickets {
 		if t.Fate == state.Dead {
-			all = append(all, sentence(fmt.Sprintf("a %s (%s) died: %s", t.Job.Role(), t.Model, cmp.Or(t.Cause, "no cause is known"))))
+			cause := cmp.Or(t.Cause, "no cause is known")
+			add("A %s (%s) died: %s.", t.Job.Role(), t.Model, strings.TrimSuffix(cause, "."))
 		}
 		if t.Failed() {
-			all = append(all, fmt.Sprintf("A judge (%s) failed calibration.", t.Model))
+			add("A judge (%s) failed calibration.", t.Model)
 		}
 		if record := t.Record(state.PartPick); record != nil {
 			blind := map[bool]string{true: "blind", false: "not blind"}[record.Pick.Blind]
-			all = append(all, fmt.Sprintf("The critic, %s, preferred %s.", blind, preferred[record.Pick.Prefers]))
+			add("The critic, %s, preferred %s.", blind, preferences[record.Pick.Prefers])
 		}
 		if record := t.Record(state.PartCritique); record != nil {
-			all = append(all, "The critic's next gap: "+record.Critique.Gap.Text)
+			add("The critic's next gap: %s", record.Critique.Gap.Text)
 		}
 		if record := t.Record(state.PartGrade); record != nil {
-			all = append(all, "The critic's gap: "+record.Grade.Gap.Text)
+			add("The critic's gap: %s", record.Grade.Gap.Text)
 			if evidence := state.Body[state.GradeBody](record).Evidence; evidence != "" {
-				all = append(all, "Its evidence: "+evidence)
+				add("Its evidence: %s", evidence)
 			}
 		}
 	}
 	if r.Closing.SetAside {
-		all = append(all, "The gap was set aside, and is not solved.")
+		add("The gap was set aside, and is not solved.")
 	}
 	return all
 }

@@ -20,18 +20,18 @@ import (
 )
 
 const (
-	poll  = 250 * time.Millisecond // how often a stream looks for news
-	stale = 10 * time.Second       // how often it redraws without any, as deadlines pass
+	poll  = 250 * time.Millisecond // how often a stream looks for changes
+	stale = 10 * time.Second       // how often it redraws anyway, since deadlines pass
 )
 
-// A Source is a run that goes on.
+// A Source gives the server a run that may still change.
 type Source struct {
 	Stamp  func() string // is cheap, and changes when the run does
 	Glance func() report.Glance
 }
 
 // A Server serves the live page, its stream of events and the pictures that it
-// names. It maps no address to a file.
+// names. It never serves a file from disk.
 type Server struct {
 	// Path is the page's, and cannot be guessed: a run's children can reach loopback too.
 	Path string
@@ -68,9 +68,11 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 func (s *Server) drawing() *drawing {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if stamp := s.source.Stamp(); s.last == nil || s.last.stamp != stamp || time.Since(s.last.time) > stale {
+	stamp := s.source.Stamp()
+	if s.last == nil || s.last.stamp != stamp || time.Since(s.last.time) > stale {
 		d := &drawing{stamp: stamp, time: time.Now(), pictures: map[string][]byte{}}
-		d.html, d.err = render("page", newView(s.source.Glance(), &album{room: liveImages, named: d.pictures}))
+		pictures := &album{room: liveImages, named: d.pictures}
+		d.html, d.err = render(newView(s.source.Glance(), pictures))
 		s.last = d
 	}
 	return s.last
@@ -87,7 +89,8 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	// Any port will do, as a tunnel may have another.
 	switch host := (&url.URL{Host: strings.ToLower(r.Host)}).Hostname(); {
 	case !slices.Contains([]string{"127.0.0.1", "localhost", "::1"}, host):
-		http.Error(w, "That host is not this machine. Open the address that `ratchet watch` printed.", http.StatusForbidden)
+		http.Error(w, "That host is not this machine. Use the address that `ratchet watch` printed.",
+			http.StatusForbidden)
 	case r.Method != http.MethodGet && r.Method != http.MethodHead:
 		h.Set("Allow", "GET, HEAD")
 		http.Error(w, "The page can only be read.", http.StatusMethodNotAllowed)
@@ -99,7 +102,8 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func notFound(w http.ResponseWriter) {
-	http.Error(w, "There is nothing here. Open the whole address that `ratchet watch` printed.", http.StatusNotFound)
+	http.Error(w, "There is nothing here. Open the whole address that `ratchet watch` printed.",
+		http.StatusNotFound)
 }
 
 func (s *Server) answer(w http.ResponseWriter, r *http.Request, name string) {
@@ -120,17 +124,16 @@ func (s *Server) answer(w http.ResponseWriter, r *http.Request, name string) {
 	}
 }
 
-// stream sends the page's title and body, as a JSON string, at once and whenever
-// they change.
+// stream sends the page's title and body, as a JSON string, at once and whenever they change.
 func (s *Server) stream(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Type", "text/event-stream")
 	var sent []byte
 	for r.Method == http.MethodGet {
 		if d := s.drawing(); d.err == nil && !bytes.Equal(d.html, sent) {
 			sent = d.html
-			// Without the style, which the page's policy would have to pass a second time.
-			news := strings.Replace(string(sent), "<style>"+style+"</style>", "", 1)
-			_, err := fmt.Fprintf(w, "data: %s\n\n", bytes.TrimSpace(jsonx.EncodeLine(news)))
+			// Leave out the style, or the browser would check it against the policy again.
+			update := strings.Replace(string(sent), "<style>"+style+"</style>", "", 1)
+			_, err := fmt.Fprintf(w, "data: %s\n\n", bytes.TrimSpace(jsonx.EncodeLine(update)))
 			if err != nil || http.NewResponseController(w).Flush() != nil {
 				return
 			}

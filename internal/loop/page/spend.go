@@ -5,7 +5,6 @@ import (
 	"math"
 
 	"ratchet/internal/loop/state"
-	"ratchet/internal/plain"
 )
 
 // The size of the chart's plot, in its own units.
@@ -26,7 +25,7 @@ type bar struct {
 	Unknown             bool
 }
 
-// cost words a spend so that what is unknown never reads as nothing.
+// cost formats a spend so that an unknown cost never reads as zero.
 func cost(s state.Spend) string {
 	switch {
 	case !s.Incomplete():
@@ -41,10 +40,7 @@ func newSpend(s *state.State) spend {
 	all := s.Spend()
 	out := spend{Total: cost(all)}
 	if all.Incomplete() {
-		out.Unknown = plain.Count(all.Unknown, "agent call")
-		if all.Unread > 0 {
-			out.Unknown += " and " + plain.Count(all.Unread, "session")
-		}
+		out.Unknown = all.Missing()
 	}
 	if all.Dollars == 0 || len(s.Rounds) == 0 {
 		return out
@@ -55,7 +51,8 @@ func newSpend(s *state.State) spend {
 	}
 	end := all.Dollars + each*float64(ahead)
 	if ahead > 0 {
-		out.Trend += fmt.Sprintf(" At that rate the cap allows %d more, for %s in all.", ahead, money(end))
+		out.Trend += fmt.Sprintf(" At that rate the cap allows %d more, for %s in all.",
+			ahead, money(end))
 	}
 	out.Last = len(s.Rounds) + ahead - 1
 	step, scale := plotWidth/float64(out.Last+1), plotHeight/max(end, s.Cap.Dollars)
@@ -71,7 +68,8 @@ func newSpend(s *state.State) spend {
 		})
 	}
 	if out.CapY = y(s.Cap.Dollars); ahead > 0 {
-		out.Ahead = fmt.Sprintf("%.1f,%.1f %.1f,%.1f", float64(len(s.Rounds))*step, y(all.Dollars), plotWidth, y(end))
+		x := float64(len(s.Rounds)) * step
+		out.Ahead = fmt.Sprintf("%.1f,%.1f %.1f,%.1f", x, y(all.Dollars), plotWidth, y(end))
 	}
 	return out
 }
@@ -85,7 +83,8 @@ func trend(s *state.State) (each float64, ahead int) {
 			each, n = each+r.Spend().Dollars, n+1
 		}
 	}
-	if each /= float64(max(n, 1)); each == 0 || s.Cap == (state.Cap{}) || len(s.Open()) == 0 && s.Opening() == nil {
+	each /= float64(max(n, 1))
+	if each == 0 || s.Cap == (state.Cap{}) || len(s.Open()) == 0 && s.Opening() == nil {
 		return each, 0
 	}
 	left := float64(math.MaxInt32)

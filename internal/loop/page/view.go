@@ -12,7 +12,7 @@ import (
 	"ratchet/internal/plain"
 )
 
-// A tone is how good a piece of news is. It names a class in page.css.
+// A tone says whether something is good or bad news. It names a class in page.css.
 type tone string
 
 const (
@@ -29,7 +29,7 @@ type badge struct {
 	Tone tone
 }
 
-// A view is all that the template may show. It has no way back to the state.
+// A view is all that the template may show. It has no reference to the state.
 type view struct {
 	Live                  bool
 	Run, Tier, Goal, Bar  string
@@ -50,7 +50,8 @@ type view struct {
 	Calibration           rate
 	Coverage              []rate
 	Covered               rate
-	Aside, Notes, Limits  []string
+	Aside                 []report.Aside
+	Notes, Limits         []string
 }
 
 // Newest returns the rounds, newest first.
@@ -80,7 +81,7 @@ type standing struct {
 	Options    []string
 }
 
-// A rate is so many out of so many.
+// A rate is a count, Some, out of N.
 type rate struct {
 	Name    string
 	Some, N int
@@ -88,22 +89,17 @@ type rate struct {
 
 func newView(g report.Glance, a *album) *view {
 	v := &view{
-		Live: !a.embed, Run: g.ID, Tier: string(g.Tier), Goal: g.Goal, Bar: g.Bar.Name, Cap: g.Cap, Gauntlet: g.Rules().Pieces,
+		Live: !a.embed, Run: g.ID, Tier: string(g.Tier), Goal: g.Goal, Bar: g.Bar.Name, Cap: g.Cap,
 		AsOf: g.Last.Local().Format("Mon 2 Jan, 15:04 MST"), Spent: span(g.Last.Sub(g.Began)),
-		Closed: len(g.Rounds) - len(g.Open()), Versions: versions(g, a), Spend: newSpend(g.State), Limits: slices.Clone(g.Limits),
+		Gauntlet: g.Rules().Pieces, Closed: len(g.Rounds) - len(g.Open()), Limits: g.Limits,
+		Versions: versions(g, a), Spend: newSpend(g.State), Aside: report.SetAside(g.State),
+		Notes: state.Each(g.Notes, report.DescribeNote),
 	}
 	for _, r := range g.Rounds {
-		if v.Rounds = append(v.Rounds, newRound(g, r)); r.Closing != nil && r.Closing.Verdict == state.Promoted {
+		v.Rounds = append(v.Rounds, newRound(g, r))
+		if r.Closing != nil && r.Closing.Verdict == state.Promoted {
 			v.Wins++
 		}
-	}
-	for _, gap := range g.Gaps {
-		if gap.Aside {
-			v.Aside = append(v.Aside, gap.Text)
-		}
-	}
-	for _, n := range g.Notes {
-		v.Notes = append(v.Notes, report.DescribeNote(n))
 	}
 	v.addStatus(g)
 	v.addWorkers(g)
@@ -115,7 +111,7 @@ func newView(g report.Glance, a *album) *view {
 	return v
 }
 
-// clock writes a time of day, with its date unless that is the glance's own.
+// clock writes a time of day, with its date unless that is today's.
 func clock(g report.Glance, t time.Time) string {
 	if t = t.Local(); t.Format(time.DateOnly) != g.Now.Local().Format(time.DateOnly) {
 		return t.Format("2 Jan 15:04")
@@ -132,34 +128,38 @@ func (v *view) addStatus(g report.Glance) {
 		v.Status, v.Alerts = badge{status, t}, append(v.Alerts, badge{words, t})
 	}
 	next := g.Answer.Steps[0]
-	v.Idle = "Nobody."
+	v.Status, v.Idle = badge{"Running", busy}, "Nobody."
 	awaited := slices.ContainsFunc(g.Live(), func(t *state.Ticket) bool { return !t.Late(g.Now) })
-	stalled := len(g.Stalls) > 0 && g.Stalls[len(g.Stalls)-1].After == g.Progress
 	const goOn = " To go on, run “ratchet loop resume” and drive it again."
 	switch status := g.Answer.Status; {
 	case status == state.Faulted:
-		alert("Faulted", bad, fmt.Sprintf("Integrity fault: %v. The run has stopped; “ratchet land” delivers the last champion that holds.", g.Fault))
+		alert("Faulted", bad, fmt.Sprintf("Integrity fault: %v. The run has stopped; "+
+			"“ratchet land” delivers the last champion that is intact.", g.Fault))
 	case status == state.Unguarded:
 		alert("Unguarded", bad, sentence(next.Why))
 	case status == state.Paused:
 		alert("Paused", wary, "The run is paused."+goOn)
 	case status == state.Capped:
 		why, _, _ := strings.Cut(next.Why, ";")
-		if v.Status, v.Idle = (badge{"Finished", good}), "Nobody. "+sentence(why); next.Do == state.DoLand {
-			v.Alerts = append(v.Alerts, badge{"The champion is not in your work tree yet. Run “ratchet land”.", busy})
+		v.Status, v.Idle = badge{"Finished", good}, "Nobody. "+sentence(why)
+		if next.Do == state.DoLand {
+			const land = "The champion is not in your work tree yet. Run “ratchet land”."
+			v.Alerts = append(v.Alerts, badge{land, busy})
 		}
-	case g.Progress == 1 && !stalled:
-		v.Status, v.Idle = badge{"Not started", neutral}, "Nobody. “ratchet next” says how to begin."
-	case stalled:
+	case g.Progress == 1 && !g.Stalled():
+		v.Status = badge{"Not started", neutral}
+		v.Idle = "Nobody. “ratchet next” says how to begin."
+	case g.Stalled():
 		alert("Stalled", wary, "The session that drove the run stopped with work still to do."+goOn)
 	case !awaited && g.Now.Sub(g.Last) > quiet:
-		alert("Stalled", wary, "Nothing has happened since "+clock(g, g.Last)+", and no agent is within its deadline."+goOn)
+		alert("Stalled", wary, "Nothing has happened since "+clock(g, g.Last)+
+			", and no agent is within its deadline."+goOn)
 	case g.Paused:
 		alert("Pausing", wary, "The run pauses when the work under way is finished.")
 	case v.Live:
-		v.Status, v.Idle = badge{"Running", busy}, "No agent. The next step is “ratchet "+string(next.Do)+"”."
+		v.Idle = "No agent. The next step is “ratchet " + string(next.Do) + "”."
 	default:
-		v.Status, v.Idle = badge{"Running", busy}, "This file is written between rounds. “ratchet watch” shows who is working."
+		v.Idle = "This file is written between rounds. “ratchet watch” shows who is working."
 	}
 	for _, s := range g.Stalls {
 		v.Notes = append(v.Notes, fmt.Sprintf("The run stalled in round %d.", s.Round))
@@ -192,9 +192,10 @@ func (v *view) addChampion(g report.Glance) {
 		if checked.Commit != c.Commit {
 			continue
 		}
-		v.Champion.Checks = checks(checked.Results)
+		v.Champion.Checks = state.Each(checked.Results, newCheck)
 		for _, failed := range checked.Stoppers() {
-			v.Alerts = append(v.Alerts, badge{fmt.Sprintf("The champion fails the binding check %s.", failed.Check), bad})
+			alert := fmt.Sprintf("The champion fails the binding check %s.", failed.Check)
+			v.Alerts = append(v.Alerts, badge{alert, bad})
 		}
 	}
 }
@@ -202,11 +203,9 @@ func (v *view) addChampion(g report.Glance) {
 func short(commit string) string { return commit[:min(len(commit), 8)] }
 
 func (v *view) addBoard(g report.Glance) {
-	if !v.Gauntlet {
-		return
-	}
 	for _, b := range g.Board() {
-		row := standing{Piece: string(b.Piece), Why: b.Why, Left: max(b.Left, 0), Options: b.Options, Status: badge{string(b.Stop), wary}}
+		row := standing{Piece: string(b.Piece), Why: b.Why, Options: b.Options}
+		row.Left, row.Status = max(b.Left, 0), badge{string(b.Stop), wary}
 		switch b.Stop {
 		case "":
 			row.Status = badge{"under way", busy}
@@ -229,7 +228,6 @@ func (v *view) addCalibration(g report.Glance) {
 			v.Judges = tally(v.Judges, t.Model, !t.Failed())
 		}
 	}
-	slices.SortFunc(v.Judges, func(a, b rate) int { return cmp.Compare(a.Name, b.Name) })
 	v.Calibration = total(v.Judges)
 }
 
@@ -238,14 +236,15 @@ func (v *view) addCoverage(c state.Coverage) {
 		own, _, _ := strings.Cut(name, "/")
 		v.Coverage = tally(v.Coverage, own, c.Visits[name] > 0)
 	}
-	slices.SortFunc(v.Coverage, func(a, b rate) int { return cmp.Compare(a.Name, b.Name) })
 	v.Covered = total(v.Coverage)
 }
 
+// tally adds one to the rate of that name. It keeps the rates sorted by name.
 func tally(rates []rate, name string, counts bool) []rate {
-	i := slices.IndexFunc(rates, func(r rate) bool { return r.Name == name })
-	if i < 0 {
-		i, rates = len(rates), append(rates, rate{Name: name})
+	byName := func(r rate, name string) int { return cmp.Compare(r.Name, name) }
+	i, found := slices.BinarySearchFunc(rates, name, byName)
+	if !found {
+		rates = slices.Insert(rates, i, rate{Name: name})
 	}
 	if rates[i].N++; counts {
 		rates[i].Some++
@@ -268,7 +267,8 @@ func (v *view) headline(g report.Glance) string {
 	case len(g.Rounds) == 0:
 		return "No round has begun yet"
 	case v.Gauntlet:
-		return fmt.Sprintf("%d of %s reached the bar in %s", v.Wins, plain.Count(len(v.Board), "piece"), rounds)
+		pieces := plain.Count(len(v.Board), "piece")
+		return fmt.Sprintf("%d of %s reached the bar in %s", v.Wins, pieces, rounds)
 	case v.Champion == nil:
 		return "There is no champion yet"
 	case v.Wins == 0:

@@ -10,7 +10,7 @@ type Bill struct {
 	Version jsonx.V1 `json:"version"`
 	state.Spend
 	Cap state.Cap `json:"cap"`
-	// Children has each ticket's own cost: null if it is unknown, or Covered.
+	// Children has each ticket's own cost: null if that is unknown, or is in Covered.
 	Children      map[string]*float64 `json:"sessions"`
 	Orchestrators []state.Account     `json:"orchestrators"`
 	// Covered gives, for a subagent's ticket, the session whose cost includes it.

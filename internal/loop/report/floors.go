@@ -9,7 +9,7 @@ import (
 	"ratchet/seal/floors"
 )
 
-// A Floor is a check that comes with every run, and what became of it on the champion.
+// A Floor is a check that comes with every run, and its result on the champion.
 type Floor struct {
 	Name   string        `json:"name"`
 	Status string        `json:"status"`
@@ -39,8 +39,8 @@ func floorRows(r Glance, champion *Holder) (all []Floor) {
 	return all
 }
 
-// unrun words the floors that were not run. The others are among the champion's checks.
-func unrun(all []Floor) (limits []string) {
+// notRun describes the floors that were not run. The others are among the champion's checks.
+func notRun(all []Floor) (limits []string) {
 	for _, f := range all {
 		if f.Result == "" {
 			limits = append(limits, "the "+f.Name+" floor "+f.Status)
@@ -53,13 +53,13 @@ func unrun(all []Floor) (limits []string) {
 	return limits
 }
 
-// unsteady returns the limit that a round's slate puts on its verdict, if two
-// captures of one version differed.
+// unsteady returns a caveat on a round's verdict, if two captures of one version differed.
 func unsteady(round *state.Round) []string {
 	made := round.Slate
 	if made == nil || made.Again == nil || len(made.Unsteady) == 0 {
 		return nil
 	}
-	return []string{fmt.Sprintf("in round %d, two captures of %.10s differed in %s, so a difference "+
-		"there may be noise", round.Number, made.Again.Of, plain.List(made.Unsteady, 10))}
+	const text = "in round %d, two captures of %.10s differed in %s, " +
+		"so a difference there may be noise"
+	return []string{fmt.Sprintf(text, round.Number, made.Again.Of, plain.List(made.Unsteady, 10))}
 }

@@ -8,12 +8,12 @@ import (
 	"ratchet/internal/plain"
 )
 
-// A Guarantee is one of the method's rules, and how far this run was held to it.
+// A Guarantee is one of the loop's rules, and how far it was enforced in this run.
 type Guarantee struct {
 	Rule     string `json:"rule"`
-	Enforced bool   `json:"enforced"` // by either of the first two levels
+	Enforced bool   `json:"enforced"` // its level is Enforced or Attested
 	Level    Level  `json:"level"`
-	Evidence string `json:"evidence,omitempty"` // what in the ledger says so
+	Evidence string `json:"evidence,omitempty"` // from the ledger
 }
 
 // A Level is how far a rule was kept.
@@ -21,8 +21,8 @@ type Level string
 
 // The levels.
 const (
-	Enforced Level = "enforced" // a program refused all else
-	Attested Level = "attested" // a program vouches for it, which a determined process could fool
+	Enforced Level = "enforced" // a program refused anything else
+	Attested Level = "attested" // a program vouches for it, but a determined process could fool it
 	Asked    Level = "only asked for"
 )
 
@@ -33,14 +33,14 @@ func (g Guarantee) String() string {
 	return fmt.Sprintf("%s: %s (%s)", g.Level, g.Rule, g.Evidence)
 }
 
-// guarantees works the list out from the ledger alone. What is installed now
-// says nothing of what was then.
+// guarantees uses only the ledger, since what is installed now may not have been during the run.
 func guarantees(s *state.State) (all []Guarantee) {
 	add := func(level Level, rule, evidence string) {
 		all = append(all, Guarantee{rule, level != Asked, level, evidence})
 	}
 	if s.Rules().Pieces {
-		add(Enforced, "no piece passes while a binding check fails, and no critic is given a builder's words", "")
+		add(Enforced, "no piece passes while a binding check fails, "+
+			"and no critic is given a builder's words", "")
 	}
 	if s.Rules().Judged {
 		add(Enforced, "only a winner becomes champion, by the ballots' arithmetic", "")
@@ -50,27 +50,36 @@ func guarantees(s *state.State) (all []Guarantee) {
 	add(Enforced, "checks and captures run on clean exports", "")
 	add(Enforced, "deadlines and the cap hold", "")
 
-	children := slices.DeleteFunc(s.Launched(), func(t *state.Ticket) bool { return !t.Claimed || t.Job == state.Probe })
 	// each adds a rule that reaches its level only if it held for every child.
 	each := func(level Level, rule, how string, held func(*state.Ticket) bool) {
-		n := len(slices.DeleteFunc(slices.Clone(children), func(t *state.Ticket) bool { return !held(t) }))
-		if n < len(children) || n == 0 {
+		var n, children int
+		for _, t := range s.Launched() {
+			if t.Claimed && t.Job != state.Probe {
+				if children++; held(t) {
+					n++
+				}
+			}
+		}
+		if n < children || n == 0 {
 			level = Asked
 		}
-		add(level, rule, fmt.Sprintf("%d of %s %s", n, plain.Count(len(children), "agent call"), how))
+		add(level, rule, fmt.Sprintf("%d of %s %s", n, plain.Count(children, "agent call"), how))
 	}
 	byHook, probe := Attested, "; no probe was denied"
 	if s.Proven() {
 		byHook, probe = Enforced, "; the probe was denied"
 	}
-	each(Attested, "each record came from the child that was started for it", "sent only attested records", func(t *state.Ticket) bool {
-		return !slices.ContainsFunc(t.Records, func(r *state.Record) bool { return !r.Attested })
-	})
-	each(Enforced, "each child was started with its one line, on its ticket's model", "started by `spawn` or checked by the hook",
+	unattested := func(r *state.Record) bool { return !r.Attested }
+	each(Attested, "each record came from the child that was started for it",
+		"sent only attested records",
+		func(t *state.Ticket) bool { return !slices.ContainsFunc(t.Records, unattested) })
+	each(Enforced, "each child was started with its one line, on its ticket's model",
+		"started by `spawn` or checked by the hook",
 		func(t *state.Ticket) bool { return t.Attest != "" || t.Briefed })
 	each(byHook, "children read and write only in their own folders", "bound by the hook"+probe,
 		func(t *state.Ticket) bool { return t.Agent != "" })
-	each(byHook, "the orchestrator neither builds nor judges", "made by a session that the hook held"+probe,
+	each(byHook, "the orchestrator neither builds nor judges",
+		"made by a session that the hook held"+probe,
 		func(t *state.Ticket) bool { return t.Session != "" })
 	return all
 }

@@ -8,13 +8,13 @@ import (
 	"ratchet/kit"
 )
 
-// Handover words what a session needs in order to take the run over. Leftovers lists the folders
+// Handover returns what a session needs in order to take the run over. Leftovers lists the folders
 // and processes that are there to clean up.
 func Handover(r Glance, leftovers []string) string {
 	var out page
 	out.line("# Handover of run %s", r.ID)
-	out.WriteString("\nA session that takes over runs `ratchet loop resume`, and then `ratchet next`. " +
-		"Where this file and the ledger differ, the ledger wins.\n\n")
+	out.WriteString("\nA session that takes over runs `ratchet loop resume`, " +
+		"and then `ratchet next`. Where this file and the ledger differ, the ledger wins.\n\n")
 	if c := r.Champion(); c != nil {
 		out.line("- Champion: %s, from round %d.", c.Commit, c.Round)
 	}
@@ -24,7 +24,8 @@ func Handover(r Glance, leftovers []string) string {
 		opening = &round.Opening
 	}
 	if len(r.Open()) == 0 {
-		out.line("- Round %d is next, and the run is %s; %s.", len(r.Rounds), r.Answer.Status, r.Cap)
+		out.line("- Round %d is next, and the run is %s; %s.",
+			len(r.Rounds), r.Answer.Status, r.Cap)
 	}
 	if r.Criteria != nil {
 		out.line("- Criteria: %.12s. Rubric: version %d.", r.Criteria.Hash, len(r.Rubrics))
@@ -37,15 +38,16 @@ func Handover(r Glance, leftovers []string) string {
 		for _, earlier := range r.Attempts(opening.Piece, *opening.Aim) {
 			tried = append(tried, Directions(earlier)...)
 		}
-		list(&out, "Attempts on it", tried, func(n kit.Note) string { return n.Head + ": " + n.Text })
+		describe := func(n kit.Note) string { return n.Head + ": " + n.Text }
+		list(&out, "Attempts on it", tried, describe)
 	}
-	list(&out, setAsideTitle, setAside(r.State), Aside.String)
+	list(&out, setAsideTitle, SetAside(r.State), Aside.String)
 	list(&out, "To clean up", leftovers, gist)
 	return out.String()
 }
 
-// Directions returns what a round's builders tried, and how that ended. Of an
-// open round it gives only the no-ops, since its builders are blind to each other.
+// Directions returns what a round's builders tried, and how that ended. For an open round it gives
+// only the no-ops, since its builders must not see each other's work.
 func Directions(round *state.Round) (notes []kit.Note) {
 	for _, t := range round.Tickets {
 		c, fate := t.Candidate(), state.Verdict("no change")

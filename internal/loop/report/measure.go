@@ -60,7 +60,7 @@ func (c *Comparison) Add(dir string, s *state.State, last time.Time) {
 	compare("cap", first.plan.Cap == s.Cap)
 }
 
-// briefOf is what two runs must share to be about the same thing, on any tier.
+// briefOf returns the parts of a brief that two runs must share to be comparable, on any tier.
 func briefOf(p state.Plan) string {
 	text := p.Goal + p.Bar.Hash + p.Sealed
 	if p.Criteria != nil {

@@ -1,4 +1,4 @@
-// Package report words a run for people: the report, the handover, the cost and a comparison of
+// Package report describes a run for people: the report, the handover, the cost and a comparison of
 // runs. Each is a function of the run's state. Nothing here touches the disk. Start with [New].
 package report
 
@@ -11,8 +11,8 @@ import (
 	"ratchet/internal/loop/state"
 )
 
-// A Glance is a run at one moment, for reading only. It gives no way to a key. Its state does
-// have the ballots, which must not be shown before their verdict.
+// A Glance is a read-only view of a run at one moment. It gives no access to the keys. Its state
+// does have the ballots, which must not be shown before their verdict.
 type Glance struct {
 	*state.State
 	Answer    state.Answer
@@ -23,8 +23,8 @@ type Glance struct {
 	Served  func(commit string) bool // reports whether a commit is a server
 }
 
-// A Report is a run, as the user is told of it. It has no key, and no ballot that is not yet part
-// of a verdict.
+// A Report is what the user is told of a run. It has no key, and no ballot that is not yet part of
+// a verdict.
 type Report struct {
 	Run      string           `json:"run"`
 	Tier     state.Name       `json:"tier"`
@@ -81,7 +81,7 @@ type Row struct {
 	Round      int                   `json:"round"`
 	Piece      state.Name            `json:"piece"`
 	Purpose    state.Purpose         `json:"purpose"`
-	Verdict    state.Verdict         `json:"verdict"` // "open" while it is
+	Verdict    state.Verdict         `json:"verdict"` // "open" until it closes
 	Reason     string                `json:"reason,omitempty"`
 	Gap        string                `json:"gap,omitempty"`
 	GapID      state.Name            `json:"gap_id,omitempty"`
@@ -94,7 +94,7 @@ type Row struct {
 	Spend      state.Spend           `json:"spend"`
 }
 
-// An Attempt is one candidate, and how it fared.
+// An Attempt is one candidate, and its check results.
 type Attempt struct {
 	state.Candidate
 	Checks []state.Result `json:"checks"`
@@ -109,10 +109,10 @@ type GapRow struct {
 	SameAs   state.Name `json:"same_as,omitempty"`
 }
 
-// A Whole is the last version that was verified as one, and not piece by piece.
+// A Whole is the last version that was verified as a whole, and not piece by piece.
 type Whole struct {
 	state.Champion
-	Assembled bool   `json:"assembled"` // it won the last duel, on all criteria, and is the champion
+	Assembled bool   `json:"assembled"` // it is the champion, and won a duel on all criteria
 	Ref       string `json:"ref"`
 	Evidence  string `json:"evidence"`
 }
@@ -125,7 +125,7 @@ type Loss struct {
 	Cause  string     `json:"cause"`
 }
 
-// An Aside is a gap that was set aside, which never means solved.
+// An Aside is a gap that was set aside without being solved.
 type Aside struct {
 	ID   state.Name `json:"id"`
 	Text string     `json:"text"`
@@ -135,7 +135,8 @@ func (a Aside) String() string { return string(a.ID) + ": " + gist(a.Text) }
 
 const setAsideTitle = "Set aside, and not solved"
 
-func setAside(s *state.State) []Aside {
+// SetAside returns the gaps that were set aside.
+func SetAside(s *state.State) []Aside {
 	all := []Aside{}
 	for _, g := range s.Gaps {
 		if g.Aside {
@@ -148,8 +149,9 @@ func setAside(s *state.State) []Aside {
 // New gathers a run's report.
 func New(r Glance) *Report {
 	p := &Report{
-		Run: r.ID, Tier: r.Tier, Goal: r.Goal, Status: r.Answer.Status, Cap: r.Cap, Spend: r.Spend(),
-		Rounds: []Row{}, Dead: []Loss{}, SetAside: setAside(r.State),
+		Run: r.ID, Tier: r.Tier, Goal: r.Goal, Status: r.Answer.Status, Cap: r.Cap,
+		Spend: r.Spend(), Rounds: []Row{}, Dead: []Loss{}, SetAside: SetAside(r.State),
+		Board: r.Board(), Stalls: append([]state.Stall{}, r.Stalls...),
 		Notes: append([]state.Note{}, r.Notes...), Limits: append([]string{}, r.Limits...),
 	}
 	if r.Fault != nil {
@@ -164,15 +166,13 @@ func New(r Glance) *Report {
 	for _, round := range r.Rounds {
 		p.Rounds, p.Limits = append(p.Rounds, p.row(round)), append(p.Limits, unsteady(round)...)
 	}
-	p.Stalls = append([]state.Stall{}, r.Stalls...)
-	p.Gaps, p.Board = []GapRow{}, r.Board()
 	if w := r.Whole(); w != nil && len(r.Pieces) > 1 && !r.Rules().Pieces {
 		assembled := w == r.Champion() && r.Rounds[w.Round].Purpose == state.Assemble
 		p.Whole = &Whole{*w, assembled, r.ChampionRef(*w), layout.Evidence(w.Round, "")}
 	}
-	for _, g := range r.Gaps {
-		p.Gaps = append(p.Gaps, GapRow{g.ID, g.Piece, g.Text, len(g.Rounds), g.SameAs})
-	}
+	p.Gaps = state.Each(r.Gaps, func(g *state.Gap) GapRow {
+		return GapRow{g.ID, g.Piece, g.Text, len(g.Rounds), g.SameAs}
+	})
 	all := r.Coverage.All()
 	never := max(len(all)-len(r.Coverage.Visits), 0)
 	p.Coverage.NeverEntered = append([]string{}, all[:never]...)
@@ -184,8 +184,8 @@ func New(r Glance) *Report {
 
 func (p *Report) row(round *state.Round) Row {
 	row := Row{
-		Round: round.Number, Piece: round.Piece, Purpose: round.Purpose, Grade: round.Grade(), Verdict: "open",
-		Candidates: []Attempt{}, Duels: []adjudicate.Result{},
+		Round: round.Number, Piece: round.Piece, Purpose: round.Purpose, Verdict: "open",
+		Grade: round.Grade(), Candidates: []Attempt{},
 		Calls: len(round.Tickets), Spend: round.Spend(),
 	}
 	if round.Closing != nil {
@@ -197,9 +197,8 @@ func (p *Report) row(round *state.Round) Row {
 	if round.Selection != nil {
 		row.RunOff = &round.Selection.Selection
 	}
-	for _, v := range round.Verdicts {
-		row.Duels = append(row.Duels, v.Result)
-	}
+	result := func(v state.Judged) adjudicate.Result { return v.Result }
+	row.Duels = state.Each(round.Verdicts, result)
 	for _, t := range round.Tickets {
 		if c := t.Candidate(); c != nil {
 			attempt := Attempt{Candidate: *c, Checks: []state.Result{}}

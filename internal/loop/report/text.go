@@ -9,7 +9,7 @@ import (
 	"ratchet/internal/plain"
 )
 
-// This file words the report in Markdown.
+// This file writes the report as Markdown.
 
 // A page is Markdown that is being written. No value put in a line can break out of it.
 type page struct{ strings.Builder }
@@ -19,30 +19,30 @@ func (p *page) line(format string, args ...any) {
 }
 
 // list writes a section, unless it has no items.
-func list[T any](p *page, title string, items []T, word func(T) string) {
+func list[T any](p *page, title string, items []T, describe func(T) string) {
 	if len(items) > 0 {
 		p.WriteString("\n## " + title + "\n\n")
 	}
 	for _, item := range items {
-		p.line("- %s", word(item))
+		p.line("- %s", describe(item))
 	}
 }
 
 func gist(text string) string { return plain.Clip(plain.Squeeze(text), 200) }
 
-// Describe words one check's result.
+// Describe returns one check's result as text.
 func Describe(r state.Result) string {
 	weight := "advisory"
 	if r.Binding {
 		weight = "binding"
 	}
 	if r.Outcome == state.Unrunnable {
-		weight += "; a hole, which failed nobody"
+		weight += "; it could not run, so it failed nobody"
 	}
 	return fmt.Sprintf("%s: %s (%s): %s", r.Check, r.Outcome, weight, r.Line)
 }
 
-// String words the report in Markdown.
+// String returns the report as Markdown.
 func (p *Report) String() string {
 	var out page
 	status := string(p.Status)
@@ -55,7 +55,8 @@ func (p *Report) String() string {
 		out.line("**Integrity fault:** %s.", p.Fault)
 	}
 	if c := p.Champion; c == nil && p.Fault != "" {
-		out.line("No line before the fault names a champion. `git for-each-ref refs/ratchet` lists the work that is kept.")
+		out.line("No line before the fault names a champion. " +
+			"`git for-each-ref refs/ratchet` lists the work that is kept.")
 	} else if c == nil {
 		out.line("There is no champion.")
 	} else {
@@ -68,12 +69,15 @@ func (p *Report) String() string {
 	}
 	out.line("Spend: %s; %s.", p.Spend, p.Cap)
 	if p.Board == nil {
-		out.line("Calibration: %d of %s passed.", p.Calibration.Passed, plain.Count(p.Calibration.Taken, "judge"))
+		out.line("Calibration: %d of %s passed.",
+			p.Calibration.Passed, plain.Count(p.Calibration.Taken, "judge"))
 	}
 	if w := p.Whole; w != nil && w.Assembled {
-		out.line("It was assembled, and won a duel on all the criteria; the evidence is in %s.", w.Evidence)
+		out.line("It was assembled, and won a duel on all the criteria; the evidence is in %s.",
+			w.Evidence)
 	} else if w != nil {
-		out.line("Only pieces were verified. The last verified whole is %.12s, from round %d, at %s.", w.Commit, w.Round, w.Ref)
+		out.line("Only pieces were verified. "+
+			"The last verified whole is %.12s, from round %d, at %s.", w.Commit, w.Round, w.Ref)
 	}
 	list(&out, "The board", p.Board, standing)
 	list(&out, "Rounds", p.Rounds, Row.String)
@@ -81,19 +85,21 @@ func (p *Report) String() string {
 		list(&out, "Sealed checks on the champion", p.Champion.Checks, Describe)
 	}
 	list(&out, setAsideTitle, p.SetAside, Aside.String)
-	list(&out, "Dead children", p.Dead, func(l Loss) string { return fmt.Sprintf("round %d, %s: %s", l.Round, l.Ticket, l.Cause) })
+	list(&out, "Dead children", p.Dead, func(l Loss) string {
+		return fmt.Sprintf("round %d, %s: %s", l.Round, l.Ticket, l.Cause)
+	})
 	list(&out, "Stalls", p.Stalls, func(s state.Stall) string {
 		return fmt.Sprintf("round %d: the session stopped with `%s` still to run", s.Round, s.Due)
 	})
 	list(&out, "Notes", p.Notes, DescribeNote)
 	if p.Board == nil {
+		entered, never := p.Coverage.Entered, p.Coverage.NeverEntered
 		list(&out, "Coverage", []string{
-			fmt.Sprintf("%d entered: %s", len(p.Coverage.Entered), plain.List(p.Coverage.Entered, 4)),
-			fmt.Sprintf("%d never entered: %s", len(p.Coverage.NeverEntered), plain.List(p.Coverage.NeverEntered, 4)),
+			fmt.Sprintf("%d entered: %s", len(entered), plain.List(entered, 4)),
+			fmt.Sprintf("%d never entered: %s", len(never), plain.List(never, 4)),
 		}, func(s string) string { return strings.TrimSuffix(s, ": ") })
 	}
-	limits := append(slices.Clip(p.Limits), unrun(p.Floors)...)
-	list(&out, "Limits", limits, gist)
+	list(&out, "Limits", slices.Concat(p.Limits, notRun(p.Floors)), gist)
 	list(&out, "Guarantees", p.Guarantees, Guarantee.String)
 	return out.String()
 }
@@ -103,34 +109,38 @@ func standing(b state.Standing) string {
 	if b.Stop == state.Reached {
 		text = fmt.Sprintf("%s reached the bar (%s)", b.Piece, b.Why)
 	} else if b.Stop != "" {
-		text = fmt.Sprintf("%s did not reach the bar (%s): %s", b.Piece, b.Stop, strings.TrimSuffix(gist(b.Why), "."))
+		why := strings.TrimSuffix(gist(b.Why), ".")
+		text = fmt.Sprintf("%s did not reach the bar (%s): %s", b.Piece, b.Stop, why)
 	}
 	text += fmt.Sprintf(". %s left under its own ceiling", plain.Count(max(b.Left, 0), "round"))
-	for i, verdict := range b.History {
-		text += map[bool]string{true: "; so far: ", false: ", "}[i == 0] + string(verdict)
+	if len(b.History) > 0 {
+		text += "; so far: " + plain.List(b.History, len(b.History))
 	}
 	if len(b.Options) > 0 {
-		text += ". Your options: " + b.Options[0] + " (the default); " + strings.Join(b.Options[1:], "; ")
+		text += ". Your options: " + b.Options[0] + " (the default); " +
+			strings.Join(b.Options[1:], "; ")
 	}
 	return text + "."
 }
 
 func (row Row) String() string {
-	text := strings.TrimSuffix(fmt.Sprintf("%d %s: **%s**, %s", row.Round, row.Piece, row.Verdict, row.Reason), ", ")
-	text = strings.Replace(text, " :", ":", 1)
+	text := fmt.Sprintf("%d %s: **%s**, %s", row.Round, row.Piece, row.Verdict, row.Reason)
+	text = strings.Replace(strings.TrimSuffix(text, ", "), " :", ":", 1)
 	if row.RunOff != nil && row.RunOff.ByDefault {
 		text += "; the run-off went by default"
 	}
 	if row.Purpose == state.Gather && row.Grade != nil {
-		text += fmt.Sprintf("; a critic of the whole found: %s, and the gap: %s", row.Grade.Verdict, gist(row.Grade.Gap.Text))
+		text += fmt.Sprintf("; a critic of the whole found: %s, and the gap: %s",
+			row.Grade.Verdict, gist(row.Grade.Gap.Text))
 	}
 	if len(row.Duels) > 1 {
 		text += ", after an escalation"
 	}
 	for _, attempt := range row.Candidates {
 		for _, check := range attempt.Checks {
-			if hole := "; " + string(check.Check) + " could not run"; check.Outcome == state.Unrunnable && !strings.Contains(text, hole) {
-				text += hole
+			remark := "; " + string(check.Check) + " could not run"
+			if check.Outcome == state.Unrunnable && !strings.Contains(text, remark) {
+				text += remark
 			}
 		}
 	}
@@ -143,7 +153,7 @@ func (row Row) String() string {
 	return text
 }
 
-// DescribeNote words a note, with what it is about.
+// DescribeNote returns a note as text, with what it is about.
 func DescribeNote(n state.Note) string {
 	about := ""
 	switch {

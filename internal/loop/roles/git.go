@@ -18,8 +18,8 @@ func (c Caller) git(call Call) string {
 			return reason
 		}
 		if c.Role != Bystander && showsOtherWork(git) {
-			return "git " + git.Command + " would show the builders' attempts, which are hidden from you. " +
-				"Keep to the history of HEAD."
+			return "git " + git.Command + " would show the builders' attempts, " +
+				"which are hidden from you. Keep to the history of HEAD."
 		}
 	}
 	return ""
@@ -34,7 +34,8 @@ func (c Caller) sharedRepo(git shell.GitCall) string {
 		return strings.HasPrefix(arg, "-")
 	}))
 	tree := filepath.Join(c.Folder(), layout.Worktree)
-	shared := "git " + git.Command + " would change what your worktree shares with the user's repository. "
+	shared := "git " + git.Command +
+		" would change what your worktree shares with the user's repository. "
 	switch {
 	case is("init", "clone", "version", "help") || has("--no-index"):
 	case c.inUsersTree(git.Tree) && c.Role != Builder:
@@ -44,14 +45,16 @@ func (c Caller) sharedRepo(git shell.GitCall) string {
 		return "that would run git in the user's own work tree. Run it in yours: `git -C " +
 			plain.Word(tree) + "`."
 	case git.Tree != tree:
-	case is("config") && (operands > 1 && !has("get", "--get", "--get-regexp") || has("--unset", "--unset-all")):
+	case is("config") && operands > 1 && !has("get", "--get", "--get-regexp"),
+		is("config") && has("--unset", "--unset-all"):
 		return shared + "Give a setting for one command, as in " +
 			"`git -c user.name=builder -c user.email=builder@localhost commit`."
 	case is("stash"):
 		return shared + "Commit instead; `git show HEAD:FILE` prints a file as it was."
-	case is("update-ref", "symbolic-ref", "push", "fetch", "pull", "gc", "prune", "notes", "replace"),
-		is("filter-branch", "pack-refs", "maintenance"),
-		is("branch", "tag", "remote") && operands > 0 && !has("--list", "-l", "--contains", "get-url"),
+	case is("update-ref", "symbolic-ref", "push", "fetch", "pull", "gc", "prune", "notes"),
+		is("replace", "filter-branch", "pack-refs", "maintenance"),
+		is("branch", "tag", "remote") && operands > 0 &&
+			!has("--list", "-l", "--contains", "get-url"),
 		is("reflog") && has("expire", "delete"),
 		is("checkout") && has("-B"),
 		is("switch") && !has("-c", "--create", "-d", "--detach"):
@@ -62,9 +65,9 @@ func (c Caller) sharedRepo(git shell.GitCall) string {
 
 // showsOtherWork reports whether a git command would show other builders' commits.
 func showsOtherWork(git shell.GitCall) bool {
-	name := []string{git.Command}
-	walks := among(name, "log", "show", "rev-list", "shortlog", "reflog")
-	return among(name, "for-each-ref", "show-ref", "worktree") ||
+	is := func(commands ...string) bool { return slices.Contains(commands, git.Command) }
+	walks := is("log", "show", "rev-list", "shortlog", "reflog")
+	return is("for-each-ref", "show-ref", "worktree") ||
 		slices.ContainsFunc(git.Args, func(arg string) bool {
 			return strings.HasPrefix(arg, "refs/ratchet") ||
 				strings.HasPrefix(arg, "worktrees/") && strings.Contains(arg, "/HEAD") ||

@@ -67,7 +67,7 @@ type Caller struct {
 	Restarted      bool // its harness has started again since it last resumed the run
 
 	Role   Role
-	Ticket Ticket // that it holds, or held
+	Ticket Ticket // the one that it holds, or held
 }
 
 // Holding returns the caller as the holder of a ticket, which may have closed.
@@ -136,11 +136,13 @@ func (call Call) Count(name string) (n int) {
 // Only reports whether the call runs some of ratchet's commands, all of which pass the test, and
 // changes nothing else.
 func (call Call) Only(test func(command.Call) bool) bool {
+	fails := func(c command.Call) bool { return !test(c) }
 	return len(call.Commands) > 0 && len(call.Opaque)+len(call.Unresolved)+len(call.Git) == 0 &&
-		!call.Writes() && !slices.ContainsFunc(call.Commands, func(c command.Call) bool { return !test(c) })
+		!call.Writes() && !slices.ContainsFunc(call.Commands, fails)
 }
 
 func (call Call) drives() bool {
+	drives := func(c command.Call) bool { return c.Is(command.Drives) }
 	return call.Child != nil && strings.Contains(call.Child.Prompt, "ratchet packet") ||
-		slices.ContainsFunc(call.Commands, func(c command.Call) bool { return c.Is(command.Drives) })
+		slices.ContainsFunc(call.Commands, drives)
 }

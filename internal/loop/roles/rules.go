@@ -19,7 +19,8 @@ import (
 const (
 	onlyDrive = "you drive this run, and neither build nor judge: its children do. " +
 		"Run `ratchet next`, and do what it says."
-	onlyRead   = "Read the files in your folder, and run only `ratchet packet` and `ratchet record`."
+	onlyRead = "Read the files in your folder, " +
+		"and run only `ratchet packet` and `ratchet record`."
 	notDriving = "this session does not drive the run. If the one that does is gone and the user " +
 		"wants this one to, run `ratchet loop resume`."
 )
@@ -30,7 +31,8 @@ func (c Caller) Refusal(call Call) string {
 		return c.ticketless(call)
 	}
 	for _, rule := range []func(Caller, Call) string{
-		Caller.privatePaths, Caller.commands, Caller.subagents, Caller.programs, Caller.git, Caller.folder,
+		Caller.privatePaths, Caller.commands, Caller.subagents,
+		Caller.programs, Caller.git, Caller.folder,
 	} {
 		if reason := rule(c, call); reason != "" {
 			return reason
@@ -45,7 +47,7 @@ func (c Caller) mayRun(cmd command.Call) bool {
 		(!cmd.Is(command.ForHolder) || c.Role == Bystander || cmd.Arg() == c.Ticket.ID)
 }
 
-// ticketless rules on a child whose ticket is closed, or that has none yet.
+// ticketless decides the calls of a child whose ticket is closed, or that has none yet.
 func (c Caller) ticketless(call Call) string {
 	switch {
 	case call.Only(c.mayRun):
@@ -94,8 +96,8 @@ func (c Caller) commands(call Call) string {
 				"Run `ratchet packet %[1]s`, and do what it says.", c.Ticket.ID)
 		case c.Role == Orchestrator && cmd.Who != command.PeopleOnly && !c.mayRun(cmd):
 			return name + " is not for you: " + onlyDrive
-		case c.Role == Orchestrator && c.notNow(cmd, call) != "":
-			return c.notNow(cmd, call)
+		case c.Role == Orchestrator && c.misuse(cmd, call) != "":
+			return c.misuse(cmd, call)
 		case c.Role != Bystander || !c.guarded():
 		case cmd.Is(command.ForHolder):
 			return name + " is only for a child that was started for an open ticket. " +
@@ -110,19 +112,21 @@ func (c Caller) commands(call Call) string {
 // guarded reports whether the run is one that only its own orchestrator and children may advance.
 func (c Caller) guarded() bool { return c.Running && (c.Hooked || c.Owner != "") }
 
-// notNow returns why an orchestrator may not use one of its own commands in this way, or "".
-func (c Caller) notNow(cmd command.Call, call Call) string {
+// misuse returns why an orchestrator may not use one of its own commands in this way, or "".
+func (c Caller) misuse(cmd command.Call, call Call) string {
 	resumes := cmd.Name == "loop resume" && c.Owner == c.Session
 	switch {
 	case resumes && c.Paused:
-		return "ending a pause is for people. The user can run `ratchet loop resume` in their own terminal."
+		return "ending a pause is for people. " +
+			"The user can run `ratchet loop resume` in their own terminal."
 	case resumes && !c.Restarted && slices.ContainsFunc(c.Tickets, Ticket.Taken):
 		return "you already drive this run, and resuming would throw away the work of its open " +
 			"children. Run `ratchet next`; for a child that is gone, `ratchet wait --ended TICKET`."
 	case cmd.Name == "spawn" && (cmd.Has("command") || strings.Contains(call.Text, "RATCHET_")):
 		return "a child's command comes from the brief alone. Start it as `ratchet next` says."
 	case cmd.Name == "land" && c.Running:
-		return "the run is not over, and landing early is for people. Run `ratchet next`, and do what it says."
+		return "the run is not over, and landing early is for people. " +
+			"Run `ratchet next`, and do what it says."
 	}
 	return ""
 }
@@ -135,30 +139,32 @@ func (c Caller) subagents(call Call) string {
 			return notDriving
 		}
 	case c.Role == Orchestrator && call.Steers:
-		return call.Call.Tool + " could pass your words to a child. A child gets its ticket's one " +
-			"line, and nothing more: run `ratchet next`."
+		return call.Call.Tool + " could pass your words to a child. " +
+			"A child gets its ticket's one line, and nothing more: run `ratchet next`."
 	case c.Role == Orchestrator:
 		return c.start(call)
-	case !c.Spawned || c.Role == Judge: // a spawned child's subagents are held to its ticket
+	case !c.Spawned || c.Role == Judge: // a spawned child's subagents work under its ticket
 		return "a child starts and messages no other agent. Do the work of your packet yourself."
 	}
 	return ""
 }
 
-// start holds a new child to its ticket's prompt, model and type.
+// start requires that a new child has its ticket's prompt, model and type.
 func (c Caller) start(call Call) string {
 	switch t, ok := c.Starts(call); {
 	case !ok:
-		return "a child's prompt must be exactly the one line that `ratchet next` gives for a ticket " +
-			"that has no child yet. Copy that, and add nothing. If you did, run `ratchet loop repair`."
+		return "a child's prompt must be exactly the one line that `ratchet next` gives " +
+			"for a ticket that has no child yet. Copy that, and add nothing. " +
+			"If you did, run `ratchet loop repair`."
 	case t.Model != "" && !strings.EqualFold(call.Child.Model, t.Model):
 		return fmt.Sprintf("ticket %s is for model %s. Start its child with that as the model.",
 			t.ID, plain.Clip(t.Model, 60))
-	case !slices.Contains([]string{"", "general-purpose", "ratchet-" + string(t.Role)}, call.Child.Type):
+	case !among([]string{call.Child.Type}, "", "general-purpose", "ratchet-"+string(t.Role)):
 		return fmt.Sprintf("ticket %s is for a fresh subagent of type ratchet-%s. "+
 			"Give that type, or none.", t.ID, t.Role)
 	case call.Child.Moved:
-		return "ratchet makes each child's folder and worktree. Start it with no isolation and no cwd."
+		return "ratchet makes each child's folder and worktree. " +
+			"Start it with no isolation and no cwd."
 	}
 	return ""
 }
@@ -184,9 +190,13 @@ func (c Caller) programs(call Call) string {
 // folder keeps a child's programs out of the user's work tree. A subagent's shell starts there on
 // every call, and a cd is easily forgotten.
 func (c Caller) folder(call Call) string {
+	if !c.Holds() || strings.Contains(call.Text, c.Ticket.ID) {
+		return ""
+	}
 	for _, p := range call.Unread {
-		asksVersion := len(p.Args) == 1 && among(p.Args, "--version", "-version", "version", "-v", "-V", "--help", "-h")
-		if c.Holds() && c.inUsersTree(p.Dir) && !asksVersion && !strings.Contains(call.Text, c.Ticket.ID) {
+		asksVersion := len(p.Args) == 1 &&
+			among(p.Args, "--version", "-version", "version", "-v", "-V", "--help", "-h")
+		if c.inUsersTree(p.Dir) && !asksVersion {
 			return plain.Clip(p.Name, 40) + " would run in the user's own work tree. " +
 				"Begin the line with `cd " + plain.Word(c.Folder()) + "`, or a folder in that."
 		}
@@ -200,5 +210,5 @@ func (c Caller) inUsersTree(dir string) bool {
 
 // among reports whether any of the words is one of the others.
 func among(words []string, others ...string) bool {
-	return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(others, word) })
+	return slices.ContainsFunc(words, func(w string) bool { return slices.Contains(others, w) })
 }

@@ -24,7 +24,7 @@ type Terms struct {
 // write in its own folder, a bystander as its task says, and nobody else anywhere.
 type Paths struct {
 	Hide     contract.Globs // may not be read, or searched through
-	Secret   []string       // the same, under any contract
+	Secret   []string       // the same, whatever the contract says
 	Private  []string       // may not be named to a program that the guard cannot read
 	Checks   bool           // the user's own copies of the sealed checks are Secret and Private
 	Confined bool           // nothing outside its own folder may be read either
@@ -41,10 +41,14 @@ type Programs struct {
 
 var (
 	secret  = []string{layout.Sealed, layout.Keys, layout.Packs, layout.Ledger}
-	private = []string{layout.Sealed, layout.Keys, layout.Packs, layout.Ledger, layout.Criteria, layout.Hook}
+	private = []string{
+		layout.Sealed, layout.Keys, layout.Packs, layout.Ledger, layout.Criteria, layout.Hook,
+	}
 
-	leadPaths = Paths{
-		Hide:   contract.Globs{layout.Tickets, layout.Rounds, layout.Champions, layout.Hook, layout.Page},
+	driverPaths = Paths{
+		Hide: contract.Globs{
+			layout.Tickets, layout.Rounds, layout.Champions, layout.Hook, layout.Page,
+		},
 		Secret: secret, Private: private, Checks: true,
 		Advice: "is hidden during a run; use `ratchet report` to see how the run is going.",
 	}
@@ -71,16 +75,16 @@ var (
 func (c Caller) Terms() Terms {
 	switch c.Role {
 	case Bystander:
-		if !c.Unfinished() { // its user may then have any session look into the run
+		if !c.Unfinished() { // once the run is over, any session may read its files
 			return Terms{Commands: command.Agent}
 		}
 		return Terms{Paths: Paths{Secret: secret, Private: private}, Commands: command.Agent}
 	case Orchestrator:
-		return Terms{leadPaths, command.Orchestrator, Programs{NoOpaque: true, NoCommit: true}}
+		return Terms{driverPaths, command.Orchestrator, Programs{NoOpaque: true, NoCommit: true}}
 	case Newcomer:
-		return Terms{leadPaths, command.Newcomer, Programs{None: true}}
+		return Terms{driverPaths, command.Newcomer, Programs{None: true}}
 	case Finished:
-		return Terms{leadPaths, command.Finished, Programs{None: true}}
+		return Terms{driverPaths, command.Finished, Programs{None: true}}
 	case Judge:
 		paths := childPaths
 		paths.Confined = true
@@ -89,7 +93,7 @@ func (c Caller) Terms() Terms {
 	return Terms{Paths: childPaths, Commands: command.Worker}
 }
 
-// Contract returns what the guard holds the caller to. A bystander keeps its task's instead.
+// Contract returns the caller's contract, for the guard. A bystander keeps its task's instead.
 func (c Caller) Contract(now time.Time) *contract.Contract {
 	k := &contract.Contract{ID: c.Ticket.ID, Role: string(c.Role), ReadOnly: !c.Holds()}
 	if k.Expires, k.Hide = now.Add(time.Hour), c.Terms().Paths.Hide; c.Holds() {
@@ -112,7 +116,8 @@ func (c Caller) Apply(p *guard.Policy, call Call) {
 	}
 	p.Protected = append(p.Protected, filepath.Join(c.Tree, layout.Run))
 	p.Trees, p.Own, p.Drafts, p.Strict = []string{c.Tree}, c.Folder(), "", true
-	p.Protected = slices.DeleteFunc(p.Protected, func(path string) bool { return files.Within(p.Own, path) })
+	isOwn := func(path string) bool { return files.Within(p.Own, path) }
+	p.Protected = slices.DeleteFunc(p.Protected, isOwn)
 	// Claude Code puts a long output in a folder of that name, for its file tool to read.
 	longOutput := call.Call.Action == guard.ReadFile && len(call.Effects) == 1 &&
 		filepath.Base(filepath.Dir(call.Effects[0].Path)) == "tool-results"
@@ -122,7 +127,7 @@ func (c Caller) Apply(p *guard.Policy, call Call) {
 	}
 }
 
-// Visible returns the effects of a call that the guard is to rule on. The orchestrator may have
+// Visible returns the effects of a call that the guard is to check. The orchestrator may have
 // git read the whole work tree, since nothing that a run hides is tracked.
 func (c Caller) Visible(call Call) *shell.Reading {
 	if c.Role != Orchestrator {

@@ -16,7 +16,7 @@ type Key struct {
 	Version jsonx.V1         `json:"version"`
 	Panels  [2]state.Orders  `json:"panels"`            // the first, and an escalation
 	Critic  adjudicate.Label `json:"critic"`            // the work's label, beside the bar
-	RunOff  []int            `json:"run_off,omitempty"` // the candidates, as its first judge sees them
+	RunOff  []int            `json:"run_off,omitempty"` // the order that its first judge sees
 	// Salt keeps the key from being guessed by its hash, and seeds the order in
 	// which each judge is given the criteria.
 	Salt uint64 `json:"salt"`
@@ -24,10 +24,11 @@ type Key struct {
 
 // NewKey draws a round's labels: two judges of each panel in each order.
 func NewKey(random *rand.Rand, candidates int) Key {
-	draw := func() adjudicate.Label { return []adjudicate.Label{adjudicate.A, adjudicate.B}[random.IntN(2)] }
+	labels := []adjudicate.Label{adjudicate.A, adjudicate.B}
+	draw := func() adjudicate.Label { return labels[random.IntN(2)] }
 	k := Key{Critic: draw(), Salt: random.Uint64(), RunOff: random.Perm(candidates)}
 	for i := range k.Panels {
-		// Neighbours have different models, so each order gets more than one.
+		// Adjacent seats have different models, so each order is seen by more than one model.
 		first := draw()
 		k.Panels[i] = state.Orders{first, first, first.Other(), first.Other()}
 	}
@@ -37,9 +38,8 @@ func NewKey(random *rand.Rand, candidates int) Key {
 // Shuffle returns the criteria in the order that one seat is given them.
 func (k Key) Shuffle(criteria []state.Criterion, slot state.Slot) []state.Criterion {
 	order := slices.Clone(criteria)
-	rand.New(rand.NewPCG(k.Salt, uint64(slot.Panel*adjudicate.Seats+slot.Index))).Shuffle(len(order), func(i, j int) {
-		order[i], order[j] = order[j], order[i]
-	})
+	random := rand.New(rand.NewPCG(k.Salt, uint64(slot.Panel*adjudicate.Seats+slot.Index)))
+	random.Shuffle(len(order), func(i, j int) { order[i], order[j] = order[j], order[i] })
 	return order
 }
 

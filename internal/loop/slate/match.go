@@ -13,7 +13,7 @@ import (
 )
 
 // Match gives the work's evidence the same file names as the bar's, if it can, and reports
-// whether a pick between them is then blind. No file gets a name that belies its content.
+// whether a pick between them is then blind. No file gets a name that misstates its format.
 func Match(ours, bar files.Tree) (_, _ files.Tree, blind bool) {
 	if len(ours) == 1 && len(bar) == 1 {
 		name := "evidence" + path.Ext(bar.Names()[0])
@@ -31,7 +31,7 @@ func Match(ours, bar files.Tree) (_, _ files.Tree, blind bool) {
 		}
 		shown[name] = file
 	}
-	twins := files.Tree{} // of the bar's files; the rest of ours are for the judges
+	twins := files.Tree{} // our files that the bar has too; the rest are for the judges
 	for name := range bar {
 		file, found := shown[name]
 		twins[name], blind = file, blind && found

@@ -35,16 +35,16 @@ func Blanks(control files.Tree) files.Tree {
 	return Nest(copies)
 }
 
-// NewPack checks the shape of a preparer's edits, adds the twin and the repeat,
-// and shuffles. On names the criteria of the defects, which must be as many
-// different ones as criteria allows.
-func NewPack(control, edits files.Tree, on, criteria []string, random *rand.Rand) (files.Tree, PackKey, error) {
+// NewPack checks a preparer's edits, adds an identical copy and a repeated one, and shuffles. On
+// names the criteria of the defects, which must differ as far as the list of criteria allows.
+func NewPack(control, edits files.Tree, on, criteria []string,
+	random *rand.Rand) (pack files.Tree, key PackKey, err error) {
 	type item struct {
 		adjudicate.Item
 		tree files.Tree
 	}
 	if err := checkDefects(on, criteria); err != nil {
-		return nil, PackKey{}, err
+		return nil, key, err
 	}
 	items := []item{{adjudicate.Item{Kind: adjudicate.Twin}, control}}
 	seen := map[string]string{control.Hash(): "the control"}
@@ -55,23 +55,27 @@ func NewPack(control, edits files.Tree, on, criteria []string, random *rand.Rand
 			it.Kind, it.Criterion = adjudicate.Defect, on[i]
 		}
 		if len(it.tree) == 0 {
-			return nil, PackKey{}, fmt.Errorf("copy %s is missing or empty; copy the control there, and edit it", name)
+			return nil, key, fmt.Errorf("copy %s is missing or empty; "+
+				"copy the control there, and edit it", name)
 		}
 		if twin, repeated := seen[it.tree.Hash()]; repeated {
-			return nil, PackKey{}, fmt.Errorf("copy %s is the same as %s; give each copy an edit of its own", name, twin)
+			return nil, key, fmt.Errorf("copy %s is the same as %s; "+
+				"give each copy an edit of its own", name, twin)
 		}
 		seen[it.tree.Hash()], items = "copy "+name, append(items, it)
 	}
 	again := items[1+random.IntN(edited)].tree
 	random.Shuffle(len(items), func(i, j int) { items[i], items[j] = items[j], items[i] })
-	first := 1 + slices.IndexFunc(items, func(it item) bool { return it.tree.Hash() == again.Hash() })
-	items = slices.Insert(items, first+random.IntN(len(items)-first+1), item{adjudicate.Item{Kind: adjudicate.Repeat, Of: first}, again})
+	hash := again.Hash()
+	first := 1 + slices.IndexFunc(items, func(it item) bool { return it.tree.Hash() == hash })
+	repeat := item{adjudicate.Item{Kind: adjudicate.Repeat, Of: first}, again}
+	items = slices.Insert(items, first+random.IntN(len(items)-first+1), repeat)
 
 	key, folders := PackKey{Salt: random.Uint64()}, map[string]files.Tree{Control: control}
 	for i, it := range items {
 		key.Items, folders[strconv.Itoa(i+1)] = append(key.Items, it.Item), it.tree
 	}
-	pack := Nest(folders)
+	pack = Nest(folders)
 	for name, file := range pack {
 		pack[name] = files.File{Data: file.Data} // an editor may have changed a mode
 	}
@@ -85,8 +89,9 @@ func checkDefects(on, criteria []string) error {
 	if err := state.CheckKnown(criteria, on...); err != nil {
 		return err
 	}
-	if different := len(slices.Compact(slices.Sorted(slices.Values(on)))); different < min(defects, len(criteria)) {
-		return fmt.Errorf("the defects must be on %d different criteria", min(defects, len(criteria)))
+	want := min(defects, len(criteria))
+	if len(slices.Compact(slices.Sorted(slices.Values(on)))) < want {
+		return fmt.Errorf("the defects must be on %d different criteria", want)
 	}
 	return nil
 }

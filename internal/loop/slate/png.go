@@ -13,7 +13,7 @@ const maxPixels, maxPNGBytes = 40_000_000, 4 << 20
 
 func isPNG(data []byte) bool { return bytes.HasPrefix(data, []byte("\x89PNG\r\n\x1a\n")) }
 
-// CleanPNG encodes a picture anew, so that only its pixels are left: the same
+// CleanPNG re-encodes a picture, so that only its pixels are left: the same
 // ones always give the same bytes. It is halved until it fits in 4 MiB.
 func CleanPNG(data []byte) ([]byte, error) {
 	size, err := png.DecodeConfig(bytes.NewReader(data))
@@ -55,7 +55,8 @@ func halve(from *image.RGBA) *image.RGBA {
 	for i := range to.Pix {
 		x, y, sum := i%to.Stride/4*2, i/to.Stride*2, 0
 		for corner := range 4 {
-			sum += int(from.Pix[from.PixOffset(min(x+corner%2, width-1), min(y+corner/2, height-1))+i%4])
+			at := from.PixOffset(min(x+corner%2, width-1), min(y+corner/2, height-1))
+			sum += int(from.Pix[at+i%4])
 		}
 		to.Pix[i] = uint8(sum / 4)
 	}

@@ -1,4 +1,4 @@
-// Package slate makes evidence blind: it strips what tells one side's origin,
+// Package slate makes evidence blind: it strips what reveals a side's origin,
 // draws the labels, and builds calibration packs. It evens out packaging only,
 // never layout, type or wording. Start with [Scrubber] and [NewKey].
 package slate
@@ -20,22 +20,23 @@ import (
 // A Scrubber takes the marks of origin out of evidence.
 type Scrubber struct {
 	Places  map[string]string // paths and addresses, with what stands for each
-	Commits []string          // whose ids go, however far they are cut short
-	Words   []string          // the builders' own
-	// From and To bound the times that go. Any other is the work's own content.
+	Commits []string          // ids to remove, even if abbreviated
+	Words   []string          // the builders' descriptions of their work
+	// From and To bound the times to remove. Any other is the work's own content.
 	From, To time.Time
-	// Source is text from the side's own files. A time in it stays as well, unless
-	// it is given to the second, as a clock would and a writer would not.
+	// Source is text from the side's own files. A time that is written there is kept, unless it has
+	// seconds, which suggests a clock and not a writer.
 	Source string
 }
 
 var (
 	ticketID = regexp.MustCompile(`\b(builder|preparer|judge|critic)-[0-9a-f]{12}\b`)
 	hexRun   = regexp.MustCompile(`[0-9a-f]{7,64}`)
-	stamp    = regexp.MustCompile(`\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d(:\d\d([.,]\d+)?)?( ?(Z|[+-]\d\d:?\d\d))?` + // ISO 8601
-		`|\b[A-Z][a-z]{2} +\d{1,2} \d\d:\d\d(:\d\d( [A-Z]{2,5})? \d{4})?` + // date and ls -l
-		`|\b\d\d [A-Z][a-z]{2} \d{4} \d\d:\d\d:\d\d` + // HTTP
-		`|\b\d{10}(\d{3}){0,3}\b`) // since 1970
+	stamp    = regexp.MustCompile(
+		`\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d(:\d\d([.,]\d+)?)?( ?(Z|[+-]\d\d:?\d\d))?` + // ISO 8601
+			`|\b[A-Z][a-z]{2} +\d{1,2} \d\d:\d\d(:\d\d( [A-Z]{2,5})? \d{4})?` + // date and ls -l
+			`|\b\d\d [A-Z][a-z]{2} \d{4} \d\d:\d\d:\d\d` + // HTTP
+			`|\b\d{10}(\d{3}){0,3}\b`) // Unix time
 )
 
 // minWords is the shortest direction that is taken out. A shorter one, such as
@@ -44,7 +45,8 @@ const minWords = 12
 
 // Text scrubs one text.
 func (s Scrubber) Text(text string) string {
-	for _, place := range slices.SortedFunc(maps.Keys(s.Places), func(a, b string) int { return len(b) - len(a) }) {
+	longestFirst := func(a, b string) int { return len(b) - len(a) }
+	for _, place := range slices.SortedFunc(maps.Keys(s.Places), longestFirst) {
 		if place != "" {
 			text = strings.ReplaceAll(text, place, s.Places[place])
 		}
@@ -56,13 +58,15 @@ func (s Scrubber) Text(text string) string {
 	}
 	text = ticketID.ReplaceAllString(text, "[ticket]")
 	text = hexRun.ReplaceAllStringFunc(text, func(run string) string {
-		if slices.ContainsFunc(s.Commits, func(id string) bool { return strings.Contains(run, id[:7]) }) {
+		inRun := func(id string) bool { return strings.Contains(run, id[:7]) }
+		if slices.ContainsFunc(s.Commits, inRun) {
 			return "[commit]"
 		}
 		return run
 	})
 	return stamp.ReplaceAllStringFunc(text, func(found string) string {
-		if written := strings.Count(found, ":") == 1 && strings.Contains(s.Source, found); !written && s.during(found) {
+		written := strings.Count(found, ":") == 1 && strings.Contains(s.Source, found)
+		if !written && s.during(found) {
 			return "[time]"
 		}
 		return found
@@ -87,7 +91,7 @@ func (s Scrubber) during(text string) bool {
 }
 
 // Tree scrubs a side's evidence: its names, its text and its PNG pictures. A
-// picture that [CleanPNG] refuses gives way to a note.
+// picture that [CleanPNG] refuses is replaced by a note.
 func (s Scrubber) Tree(raw files.Tree) files.Tree {
 	clean := files.Tree{}
 	for _, name := range raw.Names() {
@@ -111,20 +115,21 @@ func (s Scrubber) Tree(raw files.Tree) files.Tree {
 
 // Differences lists how two sides' packaging still differs.
 func Differences(a, b files.Tree) (found []string) {
-	for _, pair := range [][2]files.Tree{{a, b}, {b, a}} {
-		for _, name := range pair[0].Names() {
-			if _, both := pair[1][name]; !both {
-				found = append(found, fmt.Sprintf("only one side has %s", name))
-			} else if data := pair[0][name].Data; !plain.IsText(data) && !isPNG(data) && !bytes.Equal(data, pair[1][name].Data) {
-				found = append(found, fmt.Sprintf("%s is not text, and is shown as it was captured", name))
-			}
+	opaque := func(f files.File) bool { return !plain.IsText(f.Data) && !isPNG(f.Data) }
+	for _, name := range Changed(a, b) {
+		one, inA := a[name]
+		other, inB := b[name]
+		if !inA || !inB {
+			found = append(found, "only one side has "+name)
+		} else if opaque(one) || opaque(other) {
+			found = append(found, name+" is not text, and is shown as it was captured")
 		}
 	}
 	slices.Sort(found)
-	return slices.Compact(found)
+	return found
 }
 
-// Changed returns the files in which two captures of one side differ.
+// Changed returns the names of the files in which two captures differ.
 func Changed(a, b files.Tree) []string {
 	names := slices.Compact(slices.Sorted(slices.Values(append(a.Names(), b.Names()...))))
 	return slices.DeleteFunc(names, func(name string) bool {

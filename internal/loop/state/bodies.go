@@ -2,10 +2,10 @@ package state
 
 import "ratchet/adjudicate"
 
-// These are the records as children send them. Each has a schema, named
-// record-PART, which says what may not be blank.
+// These are the records as children send them. Each has a schema, named record-PART, which says
+// what may not be blank.
 
-// ProbeBody is the probe's record. What was denied is not taken from its word.
+// ProbeBody is the probe's record. It is not trusted to say what was denied.
 type ProbeBody struct {
 	Seen string `json:"seen"`
 }
@@ -56,7 +56,7 @@ type ExpectBody struct {
 	Expect []Expectation `json:"expect"`
 }
 
-// An Expectation is that, for one criterion.
+// An Expectation is what a winner must show on one criterion.
 type Expectation struct {
 	Criterion Name   `json:"criterion"`
 	MustShow  string `json:"must_show"`
@@ -116,7 +116,7 @@ type GradeBody struct {
 	Needs    string     `json:"needs,omitempty"`
 }
 
-// A Sighting is another thing that such a critic saw.
+// A Sighting is another problem that a critic in the gauntlet saw.
 type Sighting struct {
 	Text   string `json:"text"`
 	Urgent bool   `json:"p0,omitempty"`

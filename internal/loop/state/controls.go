@@ -7,10 +7,10 @@ import "ratchet/internal/loop/ledger"
 // A Note is an opinion or an admission, kept for the report. It changes nothing.
 type Note struct {
 	Text      string `json:"text"`
-	Criterion Name   `json:"criterion,omitempty"` // that is thought wrong
-	Check     Name   `json:"check,omitempty"`     // that is thought wrong, or whose body was read
+	Criterion Name   `json:"criterion,omitempty"` // the one objected to
+	Check     Name   `json:"check,omitempty"`     // the one objected to, or whose body was read
 	Read      bool   `json:"read,omitempty"`
-	Ticket    string `json:"ticket,omitempty"` // of its author, if that is a child
+	Ticket    string `json:"ticket,omitempty"` // its author's, if a child wrote it
 }
 
 func (n *Note) apply(s *State, _ ledger.Line) error {
@@ -18,8 +18,7 @@ func (n *Note) apply(s *State, _ ledger.Line) error {
 	return nil
 }
 
-// An Orphan is a frozen challenger that a crash left with no line to name it.
-// It is never used.
+// An Orphan is a champion's folder that no ledger line names, because of a crash. It is never used.
 type Orphan struct {
 	Folder string `json:"folder"`
 }
@@ -49,8 +48,8 @@ func (*Pause) apply(s *State, _ ledger.Line) error {
 	return nil
 }
 
-// A Resume ends a pause, and withdraws the tickets that a session left open, to
-// be issued again. That counts as no death.
+// A Resume ends a pause, and withdraws the open tickets so that they are issued again. Their
+// children do not count as dead.
 type Resume struct {
 	Void []string `json:"void,omitempty"`
 }
@@ -86,18 +85,13 @@ func (e *Session) apply(s *State, _ ledger.Line) error {
 }
 
 // Driver returns the session that drives the run. Its ID is "" if none does.
-func (s *State) Driver() Session {
-	if len(s.Sessions) == 0 {
-		return Session{}
-	}
-	return s.Sessions[len(s.Sessions)-1]
-}
+func (s *State) Driver() Session { return last(s.Sessions) }
 
-// A Stall is a session being let go, since turning it back moved nothing on.
+// A Stall is a session being allowed to stop, since turning it back did not advance the run.
 type Stall struct {
 	Session string `json:"session"`
 	Round   int    `json:"round"`
-	After   int    `json:"after"` // the last line that moved the run on
+	After   int    `json:"after"` // the last line that advanced the run
 	Due     string `json:"due"`   // the command that it did not run
 }
 
@@ -107,6 +101,9 @@ func (e *Stall) apply(s *State, _ ledger.Line) error {
 	s.Stalls = append(s.Stalls, *e)
 	return nil
 }
+
+// Stalled reports whether the run has not advanced since its last stall.
+func (s *State) Stalled() bool { return len(s.Stalls) > 0 && last(s.Stalls).After == s.Progress }
 
 // A Landing is the champion being put in the work tree.
 type Landing struct {

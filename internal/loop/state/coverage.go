@@ -36,20 +36,12 @@ func (c *Coverage) add(criteria []Criterion, names []Name) {
 	}
 }
 
-func (c *Coverage) enter(states []string) {
-	for _, name := range states {
-		if c.Visits == nil {
-			c.Visits = map[string]int{}
-		}
-		c.Visits[name]++
-	}
-}
-
 // Has reports whether a state is on the map, or will be once more are added.
 func (c *Coverage) Has(state string, more ...Name) bool {
 	p := strings.Split(state, "/")
-	return len(p) == 4 && (slices.Contains(c.Own, Name(p[0])) || slices.Contains(more, Name(p[0]))) &&
-		slices.Contains(Arrivals, p[1]) && slices.Contains(Data, p[2]) && slices.Contains(Histories, p[3])
+	own := slices.Contains(c.Own, Name(p[0])) || slices.Contains(more, Name(p[0]))
+	return own && len(p) == 4 && slices.Contains(Arrivals, p[1]) &&
+		slices.Contains(Data, p[2]) && slices.Contains(Histories, p[3])
 }
 
 // All returns the whole map, least visited first.
@@ -63,13 +55,12 @@ func (c *Coverage) All() (states []string) {
 			}
 		}
 	}
-	slices.SortStableFunc(states, func(a, b string) int { return cmp.Compare(c.Visits[a], c.Visits[b]) })
+	slices.SortStableFunc(states, func(a, b string) int { return c.Visits[a] - c.Visits[b] })
 	return states
 }
 
-// leastVisited returns the three states for the next critic. Among equals it
-// takes those that critics were given least often, or a state that cannot be
-// entered at all would be given to every one.
+// leastVisited returns the three states for the next critic. Ties go to those that critics were
+// given least often. Otherwise every critic would get a state that cannot be entered at all.
 func (s *State) leastVisited() []string {
 	given := map[string]int{}
 	for _, r := range s.Rounds {
@@ -81,9 +72,9 @@ func (s *State) leastVisited() []string {
 			}
 		}
 	}
-	all := s.Coverage.All()
+	all, visits := s.Coverage.All(), s.Coverage.Visits
 	slices.SortStableFunc(all, func(a, b string) int {
-		return cmp.Or(cmp.Compare(s.Coverage.Visits[a], s.Coverage.Visits[b]), cmp.Compare(given[a], given[b]))
+		return cmp.Or(visits[a]-visits[b], given[a]-given[b])
 	})
 	return all[:min(3, len(all))]
 }

@@ -1,7 +1,6 @@
 package state
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -11,8 +10,7 @@ import (
 // maxReplaced is how many judges who fail calibration are replaced in one duel.
 const maxReplaced = 2
 
-// duel seats a panel and has it adjudicated; and a second one, if the first
-// calls for that.
+// duel seats a panel and has its ballots counted. It seats a second if the first escalates.
 func duel(t *turn) bool {
 	for panel := 0; ; panel++ {
 		if panel == len(t.Verdicts) {
@@ -30,33 +28,37 @@ func duel(t *turn) bool {
 	}
 }
 
-// adjudicate adds the step that counts the ballots, once no judge is awaited.
+// adjudicate adds the step that counts the ballots, once no judge is still at work.
 func (t *turn) adjudicate(why string) bool {
 	if !t.busy() {
-		t.steps = append(t.steps, Step{Do: DoAdjudicate, Why: why, Command: "ratchet adjudicate --round"})
+		step := Step{Do: DoAdjudicate, Why: why, Command: "ratchet adjudicate --round"}
+		t.steps = append(t.steps, step)
 	}
 	return false
 }
 
 // A seat is how one place on a panel ended up.
 type seat struct {
-	judge *Ticket // who cast a ballot
-	// lost is set if its judge and the respawn both died after taking up their
-	// tickets. Only that authorises a missing seat.
+	judge *Ticket // the one who cast a ballot, if any
+	// lost means that its judge and the respawn both died after claiming their tickets. Nothing
+	// else excuses an empty seat.
 	lost bool
 }
 
 func (t *turn) seat(panel int) (seats [adjudicate.Seats]seat) {
-	mended := t.mendPack()
-	failures := t.failures()
+	packsReady := t.rebuildPacks()
+	failures := filter(t.Tickets, (*Ticket).Failed)
+	slices.SortFunc(failures, func(a, b *Ticket) int { return a.Records[0].seq - b.Records[0].seq })
+	diedUnclaimed := func(t *Ticket) bool { return t.Fate == Dead && !t.Claimed }
 	for i := range seats {
-		offer := Launch{Slot: Slot{Job: Judge, Index: i, Panel: panel}, Model: t.judgeModel(i), Pack: t.Packs.Packs[0].ID}
-		for mended || offer.Again+panel == 0 || len(t.inSlot(offer.Slot)) > 0 {
+		slot := Slot{Job: Judge, Index: i, Panel: panel}
+		offer := Launch{Slot: slot, Model: t.judgeModel(i), Pack: t.Packs.Packs[0].ID}
+		for packsReady || offer.Again+panel == 0 || len(t.inSlot(offer.Slot)) > 0 {
 			judge := t.fill(offer)
 			if judge == nil {
 				tickets := t.inSlot(offer.Slot)
-				seats[i].lost = t.Rules().Retry.spent(tickets) &&
-					!slices.ContainsFunc(tickets, func(t *Ticket) bool { return t.Fate == Dead && !t.Claimed })
+				seats[i].lost = t.Rules().Retry.usedUp(tickets) &&
+					!slices.ContainsFunc(tickets, diedUnclaimed)
 				break
 			}
 			nth := slices.Index(failures, judge)
@@ -66,8 +68,9 @@ func (t *turn) seat(panel int) (seats [adjudicate.Seats]seat) {
 			if nth < 0 || nth >= maxReplaced {
 				break
 			}
-			offer.Again, offer.Pack, offer.Why = offer.Again+1, t.Packs.Packs[1].ID, "the seat's judge failed calibration"
-			// Another model, unless that could leave the panel with only one.
+			offer.Again++
+			offer.Pack, offer.Why = t.Packs.Packs[1].ID, "the seat's judge failed calibration"
+			// Switch to another model, unless that could leave the panel with only one.
 			if pool, _ := t.Judges(); nth == 0 || len(pool) > 2 {
 				offer.Model = t.judgeModel(i + offer.Again)
 			}
@@ -76,23 +79,17 @@ func (t *turn) seat(panel int) (seats [adjudicate.Seats]seat) {
 	return seats
 }
 
-// failures returns the round's judges who failed calibration, as they came.
-func (t *turn) failures() []*Ticket {
-	failed := slices.DeleteFunc(slices.Clone(t.Tickets), func(t *Ticket) bool { return !t.Failed() })
-	slices.SortFunc(failed, func(a, b *Ticket) int { return cmp.Compare(a.Records[0].seq, b.Records[0].seq) })
-	return failed
-}
-
-// mendPack has the packs rebuilt, once a round, if a judge told the twin from the
-// control. It reports whether more judges may start.
-func (t *turn) mendPack() bool {
+// rebuildPacks has the packs made again, once a round, if a judge rated the identical copy as
+// different from the control. It reports whether more judges may start.
+func (t *turn) rebuildPacks() bool {
 	broken := slices.ContainsFunc(t.Tickets, func(judge *Ticket) bool {
 		r := judge.Record(PartCalibration)
 		return r != nil && r.Score.TwinMissed
 	})
 	before := len(t.steps)
 	if broken {
-		t.fill(Launch{Slot: Slot{Job: WritePacks, Again: 1}, Why: "a judge told the twin from the control"})
+		const why = "a judge told the twin from the control"
+		t.fill(Launch{Slot: Slot{Job: WritePacks, Again: 1}, Why: why})
 	}
 	return len(t.steps) == before
 }
@@ -101,8 +98,8 @@ func (t *turn) mendPack() bool {
 // The orders come from the key, which the state does not hold before the verdict.
 func (s *State) Panel(r *Round, panel int, orders Orders) adjudicate.Panel {
 	p := adjudicate.Panel{
-		Criteria: IDs(s.CriteriaOf(r.Piece)), BuilderModel: s.Builder, SingleModel: len(s.Models) == 1, Escalation: panel > 0,
-		Ballots: []adjudicate.Ballot{},
+		Criteria: IDs(s.CriteriaOf(r.Piece)), Ballots: []adjudicate.Ballot{},
+		BuilderModel: s.Builder, SingleModel: len(s.Models) == 1, Escalation: panel > 0,
 	}
 	t := &turn{State: s, Round: r}
 	for i, seat := range t.seat(panel) {
@@ -111,8 +108,9 @@ func (s *State) Panel(r *Round, panel int, orders Orders) adjudicate.Panel {
 		}
 		if j := seat.judge; j != nil {
 			p.Ballots = append(p.Ballots, adjudicate.Ballot{
-				Judge: j.Judge, Model: j.Model, Challenger: orders[i], Calibration: &j.Record(PartCalibration).Score.Right,
-				Rulings: Body[BallotBody](j.Record(PartBallot)).Rulings,
+				Judge: j.Judge, Model: j.Model, Challenger: orders[i],
+				Calibration: &j.Record(PartCalibration).Score.Right,
+				Rulings:     Body[BallotBody](j.Record(PartBallot)).Rulings,
 			})
 		}
 	}

@@ -18,26 +18,23 @@ type Event interface {
 	apply(*State, ledger.Line) error
 }
 
-// bookkeeping marks the events that are no sign of a run moving on.
+// bookkeeping marks the events that do not advance a run.
 type bookkeeping interface{ bookkeeping() }
 
 // kinds gives each type of event its name in the ledger.
-var kinds = map[string]reflect.Type{
-	"start": reflect.TypeFor[Plan](), "open": reflect.TypeFor[Opening](), "close": reflect.TypeFor[Closing](),
-	"launch": reflect.TypeFor[Launch](), "claim": reflect.TypeFor[Claim](), "record": reflect.TypeFor[Record](),
-	"wait": reflect.TypeFor[Wait](), "death": reflect.TypeFor[Death](), "cost": reflect.TypeFor[Cost](),
-	"checks": reflect.TypeFor[Checked](), "slate": reflect.TypeFor[Slate](), "verdict": reflect.TypeFor[Judged](),
-	"note": reflect.TypeFor[Note](), "orphan": reflect.TypeFor[Orphan](), "extend": reflect.TypeFor[Extension](),
-	"pause": reflect.TypeFor[Pause](), "resume": reflect.TypeFor[Resume](), "land": reflect.TypeFor[Landing](),
-	"run-off": reflect.TypeFor[Selected](), "merge": reflect.TypeFor[Joined](), "assemble": reflect.TypeFor[Assembly](),
-	"same-gap": reflect.TypeFor[SameGap](), "session": reflect.TypeFor[Session](), "stall": reflect.TypeFor[Stall](),
-	"reading": reflect.TypeFor[Reading](),
+var kinds = map[string]Event{
+	"start": &Plan{}, "open": &Opening{}, "close": &Closing{}, "launch": &Launch{},
+	"claim": &Claim{}, "record": &Record{}, "wait": &Wait{}, "death": &Death{}, "cost": &Cost{},
+	"checks": &Checked{}, "slate": &Slate{}, "verdict": &Judged{}, "run-off": &Selected{},
+	"merge": &Joined{}, "note": &Note{}, "orphan": &Orphan{}, "extend": &Extension{},
+	"pause": &Pause{}, "resume": &Resume{}, "land": &Landing{}, "assemble": &Assembly{},
+	"same-gap": &SameGap{}, "session": &Session{}, "stall": &Stall{}, "reading": &Reading{},
 }
 
 // Encode returns the kind, data and body of an event's line.
 func Encode(e Event) (kind string, data, body []byte) {
-	for name, t := range kinds {
-		if t == reflect.TypeOf(e).Elem() {
+	for name, sample := range kinds {
+		if reflect.TypeOf(sample) == reflect.TypeOf(e) {
 			kind = name
 		}
 	}
@@ -48,17 +45,18 @@ func Encode(e Event) (kind string, data, body []byte) {
 }
 
 func decode(line ledger.Line) (Event, error) {
-	t, ok := kinds[line.Kind]
+	sample, ok := kinds[line.Kind]
 	if !ok {
 		return nil, errors.New("this release does not know that kind; upgrade ratchet")
 	}
-	e, _ := reflect.New(t).Interface().(Event)
+	e, _ := reflect.New(reflect.TypeOf(sample).Elem()).Interface().(Event)
 	return e, json.Unmarshal(line.Data, e)
 }
 
 func (p *Plan) apply(s *State, line ledger.Line) error {
 	if _, ok := tiers[p.Tier]; !ok || p.Kit != Kit {
-		return fmt.Errorf("this release has no tier %q with kit version %d; upgrade ratchet", p.Tier, p.Kit)
+		return fmt.Errorf("this release has no tier %q with kit version %d; upgrade ratchet",
+			p.Tier, p.Kit)
 	}
 	if len(p.Models) == 0 || len(p.Pieces) == 0 {
 		return errors.New("it has no models or no pieces")
@@ -79,12 +77,13 @@ type Opening struct {
 
 func (o *Opening) apply(s *State, line ledger.Line) error {
 	_, known := s.Rules().stages[o.Purpose]
-	clash := slices.ContainsFunc(s.open, func(r *Round) bool { return o.Purpose != Attempt || r.Piece == o.Piece })
-	if o.Number != len(s.Rounds) || clash || !known {
+	clashes := func(r *Round) bool { return o.Purpose != Attempt || r.Piece == o.Piece }
+	if o.Number != len(s.Rounds) || slices.ContainsFunc(s.open, clashes) || !known {
 		return fmt.Errorf("round %d is out of turn", o.Number)
 	}
-	// The stages take it for granted that there is a gap to improve on, and something to merge.
-	if o.Purpose == Improve && (o.Aim == nil || o.Piece == "") || o.Purpose == Gather && (s.Opening() == nil || s.Opening().Purpose != Gather) {
+	// The stages assume that there is a gap to improve on, and something to merge.
+	if o.Purpose == Improve && (o.Aim == nil || o.Piece == "") ||
+		o.Purpose == Gather && (s.Opening() == nil || s.Opening().Purpose != Gather) {
 		return fmt.Errorf("the lines before it do not lead to round %d", o.Number)
 	}
 	r := &Round{Opening: *o, Opened: line.Time}
@@ -118,8 +117,8 @@ type Result struct {
 	Check   Name    `json:"check"`
 	Outcome Outcome `json:"result"`
 	Binding bool    `json:"binding,omitempty"`
-	// Line is the check's own measurement, or what kept it from making one. It
-	// is all of a check's output that an agent may see.
+	// Line is the check's measurement, or why it could not make one. It is the only part of a
+	// check's output that an agent may see.
 	Line string `json:"line,omitempty"`
 	Load *Load  `json:"load,omitempty"` // from the weight floor
 }
@@ -130,7 +129,7 @@ type Load struct {
 	Millis int   `json:"millis"`
 }
 
-// Checked is the sealed checks on one candidate.
+// Checked is the results of the sealed checks on one candidate.
 type Checked struct {
 	Round   int      `json:"round"`
 	Ticket  string   `json:"ticket"`
@@ -139,29 +138,20 @@ type Checked struct {
 }
 
 // Stoppers returns the binding checks that failed.
-func (c *Checked) Stoppers() (failed []Result) {
-	for _, r := range c.Results {
-		if r.Binding && r.Outcome == Fail {
-			failed = append(failed, r)
-		}
-	}
-	return failed
+func (c *Checked) Stoppers() []Result {
+	return filter(c.Results, func(r Result) bool { return r.Binding && r.Outcome == Fail })
 }
 
 func (c *Checked) apply(s *State, _ ledger.Line) error {
-	r, err := s.openRound(c.Round)
-	if err == nil {
-		r.Checks = append(r.Checks, *c)
-	}
-	return err
+	return s.inRound(c.Round, func(r *Round) { r.Checks = append(r.Checks, *c) })
 }
 
 // A Slate is the evidence that a round's judges and critic are shown.
 type Slate struct {
 	Round       int        `json:"round"`
 	Evidence    []Evidence `json:"evidence"`
-	Key         string     `json:"key"`                   // the hash of the file that says which label is which
-	Differences []string   `json:"differences,omitempty"` // of packaging, that could not be evened out
+	Key         string     `json:"key"`                   // the hash of the round's key file
+	Differences []string   `json:"differences,omitempty"` // in packaging, left after scrubbing
 	// Again is a second capture of the first side, if that is served: the champion,
 	// in a round that has one. Unsteady names the files in which the two differ.
 	Again    *Evidence `json:"again,omitempty"`
@@ -174,15 +164,11 @@ type Evidence struct {
 	Hash string `json:"hash"`
 }
 
-// TheBar stands for the bar where a commit would stand for a candidate.
+// TheBar is used in place of a commit, to mean the bar.
 const TheBar = "bar"
 
 func (e *Slate) apply(s *State, _ ledger.Line) error {
-	r, err := s.openRound(e.Round)
-	if err == nil {
-		r.Slate = e
-	}
-	return err
+	return s.inRound(e.Round, func(r *Round) { r.Slate = e })
 }
 
 // Judged is the verdict of one panel. It makes the panel's key public.
@@ -196,11 +182,7 @@ type Judged struct {
 type Orders [adjudicate.Seats]adjudicate.Label
 
 func (j *Judged) apply(s *State, _ ledger.Line) error {
-	r, err := s.openRound(j.Round)
-	if err == nil {
-		r.Verdicts = append(r.Verdicts, *j)
-	}
-	return err
+	return s.inRound(j.Round, func(r *Round) { r.Verdicts = append(r.Verdicts, *j) })
 }
 
 // A Verdict is how a round ended: as its duel did, or in one of the ways below.
@@ -226,8 +208,8 @@ type Closing struct {
 	Round    int       `json:"round"`
 	Verdict  Verdict   `json:"verdict"`
 	Reason   string    `json:"reason"`
-	SetAside bool      `json:"set_aside,omitempty"` // its gap; which never means solved
-	Champion *Champion `json:"champion,omitempty"`  // if it moves
+	SetAside bool      `json:"set_aside,omitempty"` // its gap is set aside, unsolved
+	Champion *Champion `json:"champion,omitempty"`  // the new one, if any
 	Head     string    `json:"head,omitempty"`      // in the gauntlet, the piece's new build
 	Time     time.Time `json:"-"`
 }
@@ -247,14 +229,16 @@ func (c *Closing) apply(s *State, line ledger.Line) error {
 	}
 	// The ledger cannot name a champion that its own lines do not lead to.
 	due := s.Closing(r)
-	if due == nil || due.Verdict != c.Verdict || due.Head != c.Head || (due.Champion == nil) != (c.Champion == nil) ||
+	if due == nil || due.Verdict != c.Verdict || due.Head != c.Head ||
+		(due.Champion == nil) != (c.Champion == nil) ||
 		c.Champion != nil && c.Champion.Commit != due.Champion.Commit {
 		return fmt.Errorf("the lines of round %d do not lead to this verdict and champion", c.Round)
 	}
-	if r.Closing, c.Time = c, line.Time; c.Champion != nil {
+	r.Closing, c.Time = c, line.Time
+	if c.Champion != nil {
 		s.Champions = append(s.Champions, *c.Champion)
 	}
-	s.open = slices.DeleteFunc(slices.Clone(s.open), func(o *Round) bool { return o == r })
+	s.open = filter(s.open, func(o *Round) bool { return o != r })
 	if r.Gap != nil && c.SetAside {
 		r.Gap.Aside = true
 	}

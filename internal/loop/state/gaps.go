@@ -1,7 +1,6 @@
 package state
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -22,10 +21,10 @@ type Gap struct {
 	Assignment
 	ID     Name
 	Piece  Name
-	Rounds []*Round // that it was assigned to, whatever their verdicts
-	Aside  bool     // which never means solved
-	SameAs Name     // an earlier gap that it has been said to be
-	seen   bool     // by a critic
+	Rounds []*Round // those that it was assigned to, whatever their verdicts
+	Aside  bool     // set aside, which does not mean solved
+	SameAs Name     // an earlier gap that it was matched with
+	seen   bool     // a critic reported it
 }
 
 // maxAssignments is how often a gap is tried before it is set aside.
@@ -57,9 +56,8 @@ func (s *State) isOpen(piece Name, a Assignment) bool {
 // owner returns the piece that a gap found in a round belongs to: the round's
 // own if that is judged on the gap's criteria, and else the first that is.
 func (s *State) owner(r *Round, a Assignment) Name {
-	fits := func(piece Name) bool {
-		return slices.ContainsFunc(s.CriteriaOf(piece), func(c Criterion) bool { return slices.Contains(a.Criteria, c.ID) })
-	}
+	named := func(c Criterion) bool { return slices.Contains(a.Criteria, c.ID) }
+	fits := func(piece Name) bool { return slices.ContainsFunc(s.CriteriaOf(piece), named) }
 	if r.Piece != "" && fits(r.Piece) {
 		return r.Piece
 	}
@@ -67,24 +65,13 @@ func (s *State) owner(r *Round, a Assignment) Name {
 	return s.Pieces[max(i, 0)].Name
 }
 
-func (s *State) noteGaps(t *Ticket, r *Record) {
-	for _, a := range append([]Assignment{r.Critique.Gap}, r.Critique.Seen...) {
-		s.gap(s.owner(s.Rounds[t.Round], a), a).seen = true
-	}
-}
-
 // Critic returns the round's critic's ticket, if it finished.
 func (r *Round) Critic() *Ticket {
-	for _, t := range r.Tickets {
-		if t.Job == Criticise && t.Fate == Finished {
-			return t
-		}
-	}
-	return nil
+	return find(r.Tickets, func(t *Ticket) bool { return t.Job == Criticise && t.Fate == Finished })
 }
 
 // critiqued returns the latest rounds of a piece that have a critique, newest
-// first. Those of the whole count for every piece.
+// first. Rounds for the whole work count for every piece.
 func (s *State) critiqued(piece Name, most int) (rounds []*Round) {
 	for _, r := range slices.Backward(s.Rounds) {
 		if (r.Piece == piece || r.Piece == "") && r.Critic() != nil {
@@ -116,14 +103,14 @@ func (s *State) nextGap(piece Name) Assignment {
 func (s *State) criticDied(piece Name) bool {
 	for _, r := range slices.Backward(s.Rounds) {
 		if r.Piece == piece || r.Piece == "" {
-			return r.Critic() == nil && slices.ContainsFunc(r.Tickets, func(t *Ticket) bool { return t.Job == Criticise })
+			return r.Critic() == nil && r.started(Criticise)
 		}
 	}
 	return false
 }
 
-// mostCited steers by the critics' picks: if the last three all took the bar, it
-// returns the criterion that they cited most often against the work.
+// mostCited returns the criterion that the last three critics cited most often against the work, if
+// they all preferred the bar.
 func (s *State) mostCited(piece Name) []Assignment {
 	rounds := s.critiqued(piece, 3)
 	cited := map[Name]int{}
@@ -139,7 +126,7 @@ func (s *State) mostCited(piece Name) []Assignment {
 	if len(criteria) == 0 {
 		return nil
 	}
-	c := slices.MaxFunc(criteria, func(a, b Criterion) int { return cmp.Compare(cited[a.ID], cited[b.ID]) })
+	c := slices.MaxFunc(criteria, func(a, b Criterion) int { return cited[a.ID] - cited[b.ID] })
 	if cited[c.ID] == 0 {
 		return nil
 	}
@@ -155,8 +142,7 @@ func (s *State) lastCriticsGap(piece Name) (gaps []Assignment) {
 	return gaps
 }
 
-// otherThingsSeen returns the piece's gaps, newest first, less those that a
-// promotion has answered since.
+// otherThingsSeen returns the piece's gaps, newest first, except those whose round was promoted.
 func (s *State) otherThingsSeen(piece Name) (gaps []Assignment) {
 	for _, g := range slices.Backward(s.Gaps) {
 		if g.Piece == piece && g.seen && !slices.ContainsFunc(g.Rounds, promoted) {
@@ -166,10 +152,12 @@ func (s *State) otherThingsSeen(piece Name) (gaps []Assignment) {
 	return gaps
 }
 
+// coverageGap makes a gap from the state map. Its wording must not change: gaps are matched by
+// their text, and old ledgers have this one.
 func (s *State) coverageGap(piece Name) Assignment {
 	criteria := s.CriteriaOf(piece)
 	states := s.Coverage.All()
-	if len(criteria) == 0 || len(states) == 0 { // which no brief or record allows
+	if len(criteria) == 0 || len(states) == 0 { // no valid brief or record leads here
 		return Assignment{Text: s.Goal}
 	}
 	for pass := 1; ; pass++ {
@@ -206,22 +194,22 @@ type SameGap struct {
 	As  Name `json:"as"`
 }
 
-// Check returns an error, with the valid ids, unless the two can be made one.
+// Check returns an error, with the valid ids, unless the two gaps can be matched.
 func (e *SameGap) Check(s *State) error {
-	var ids []Name
-	for _, g := range s.Gaps {
-		ids = append(ids, g.ID)
-	}
+	ids := Each(s.Gaps, func(g *Gap) Name { return g.ID })
 	later, earlier := slices.Index(ids, e.Gap), slices.Index(ids, e.As)
 	switch {
 	case later < 0:
 		return fmt.Errorf("gap %.40q is unknown; the gaps are %v", e.Gap, ids)
 	case earlier < 0:
 		return fmt.Errorf("gap %.40q is unknown; the gaps are %v", e.As, ids)
-	case earlier >= later || s.Gaps[later].Piece != s.Gaps[earlier].Piece || s.Gaps[earlier].SameAs != "":
-		return fmt.Errorf("%s is not an earlier gap of the same piece as %s; `ratchet report --json` lists them", e.As, e.Gap)
+	case earlier >= later || s.Gaps[later].Piece != s.Gaps[earlier].Piece ||
+		s.Gaps[earlier].SameAs != "":
+		return fmt.Errorf("%s is not an earlier gap of the same piece as %s; "+
+			"`ratchet report --json` lists them", e.As, e.Gap)
 	case len(s.Gaps[later].Rounds) > 0 || s.Gaps[later].SameAs != "":
-		return fmt.Errorf("gap %s has been assigned or matched already, and keeps its own count", e.Gap)
+		return fmt.Errorf("gap %s has been assigned or matched already, and keeps its own count",
+			e.Gap)
 	}
 	return nil
 }
@@ -230,7 +218,7 @@ func (e *SameGap) apply(s *State, _ ledger.Line) error {
 	if err := e.Check(s); err != nil {
 		return err
 	}
-	byID := func(id Name) *Gap { return s.Gaps[slices.IndexFunc(s.Gaps, func(g *Gap) bool { return g.ID == id })] }
+	byID := func(id Name) *Gap { return find(s.Gaps, func(g *Gap) bool { return g.ID == id }) }
 	later := byID(e.Gap)
 	for key, g := range s.gaps {
 		if g == later {

@@ -15,7 +15,7 @@ type Join struct {
 	Head  string `json:"head"`
 }
 
-// Joined is how git fared with a join. It has a commit, or else conflicts.
+// Joined is the result of a join: a commit, or else conflicts.
 type Joined struct {
 	Round int `json:"round"`
 	Join
@@ -24,15 +24,11 @@ type Joined struct {
 }
 
 func (j *Joined) apply(s *State, _ ledger.Line) error {
-	r, err := s.openRound(j.Round)
-	if err == nil {
-		r.Joins = append(r.Joins, *j)
-	}
-	return err
+	return s.inRound(j.Round, func(r *Round) { r.Joins = append(r.Joins, *j) })
 }
 
 // merge joins the pieces in the brief's order. A conflict becomes a builder's
-// ticket; if nobody settles it, that piece stays out, on its own ref.
+// ticket; if nobody resolves it, that piece stays out, on its own ref.
 func merge(t *turn) bool {
 	whole := ""
 	t.closing.Verdict, t.closing.Reason = Merged, "the pieces are merged"
@@ -50,22 +46,26 @@ func merge(t *turn) bool {
 		case t.Joins[at].Commit != "":
 			whole = t.Joins[at].Commit
 		default:
-			settled := t.fill(Launch{Slot: Slot{Job: Build, Index: i}, Model: t.Builder, Why: "a merge conflict", Base: whole, Merge: b.Head})
+			resolved := t.fill(Launch{
+				Slot: Slot{Job: Build, Index: i}, Model: t.Builder, Why: "a merge conflict",
+				Base: whole, Merge: b.Head,
+			})
 			if t.busy() {
 				return false
 			}
-			if settled != nil {
-				whole = settled.Candidate().Commit
+			if resolved != nil {
+				whole = resolved.Candidate().Commit
 			} else {
-				t.closing.Reason += "; but not " + string(b.Piece) + ", whose conflict nobody settled"
+				t.remark("but not %s, whose conflict nobody settled", b.Piece)
 			}
 		}
-		t.gather(&Ticket{Launch: Launch{ID: "merged"}, Records: []*Record{{Part: PartBuild, Candidate: &Candidate{Commit: whole}}}})
+		merged := &Record{Part: PartBuild, Candidate: &Candidate{Commit: whole}}
+		t.setWhole(&Ticket{Launch: Launch{ID: "merged"}, Records: []*Record{merged}})
 	}
 	return true
 }
 
-func (t *turn) gather(whole *Ticket) {
+func (t *turn) setWhole(whole *Ticket) {
 	t.Candidates, t.Challenger = []*Ticket{whole}, whole
 	t.promote()
 }
@@ -77,7 +77,8 @@ func smooth(t *turn) bool {
 		return true
 	}
 	before := t.Challenger
-	b := t.fill(Launch{Slot: Slot{Job: Build, Panel: 1}, Model: t.Builder, Why: "smoothing", Base: t.Subject})
+	slot := Slot{Job: Build, Panel: 1}
+	b := t.fill(Launch{Slot: slot, Model: t.Builder, Why: "smoothing", Base: t.Subject})
 	if b == nil || b.Candidate().NoOp {
 		return !t.busy()
 	}
@@ -85,28 +86,29 @@ func smooth(t *turn) bool {
 		return false
 	}
 	for _, failed := range t.Checked(b).Stoppers() {
-		if !slices.ContainsFunc(t.Checked(before).Stoppers(), func(r Result) bool { return r.Check == failed.Check }) {
-			t.closing.Reason += "; the smoothing broke the sealed check " + string(failed.Check) + ", and was left out"
-			t.gather(before)
+		same := func(r Result) bool { return r.Check == failed.Check }
+		if !slices.ContainsFunc(t.Checked(before).Stoppers(), same) {
+			t.remark("the smoothing broke the sealed check %s, and was left out", failed.Check)
+			t.setWhole(before)
 			return true
 		}
 	}
-	t.gather(b)
+	t.setWhole(b)
 	return true
 }
 
-// disclose says what a reader of "merged" would not expect.
-func disclose(t *turn) bool {
+// addCaveats adds to the closing reason what is unbuilt, ungraded or failing in the merged work.
+func addCaveats(t *turn) bool {
 	for _, b := range t.board {
-		graded := slices.ContainsFunc(b.graded, func(r *Round) bool { return r.Closing.Head == b.Head })
+		builtHead := func(r *Round) bool { return r.Closing.Head == b.Head }
 		if b.Head == "" {
-			t.closing.Reason += "; " + string(b.Piece) + " was never built"
-		} else if !graded {
-			t.closing.Reason += "; no critic saw the last build of " + string(b.Piece)
+			t.remark("%s was never built", b.Piece)
+		} else if !slices.ContainsFunc(b.graded, builtHead) {
+			t.remark("no critic saw the last build of %s", b.Piece)
 		}
 	}
 	for _, failed := range t.Checked(t.Challenger).Stoppers() {
-		t.closing.Reason += "; the whole fails the sealed check " + string(failed.Check)
+		t.remark("the whole fails the sealed check %s", failed.Check)
 	}
 	return true
 }
@@ -116,9 +118,5 @@ func gradeWhole(t *turn) bool {
 	if !slices.ContainsFunc(t.Pieces, func(p Piece) bool { return p.BarHash != "" }) {
 		return true
 	}
-	if !slate(t) {
-		return false
-	}
-	t.fill(Launch{Slot: Slot{Job: Compare}})
-	return !t.busy()
+	return slate(t) && t.await(Compare)
 }

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -8,9 +9,8 @@ import (
 	"ratchet/internal/plain"
 )
 
-// This file is the gauntlet tier's pieces: one builder and one fresh critic a
-// round, side by side, until each piece stops. There are no judges, and what
-// ships is the last build.
+// This file is the gauntlet tier's pieces: one builder and one fresh critic a round, side by side,
+// until each piece stops. There are no judges, and what ships is the last build.
 
 // The verdicts of the gauntlet's rounds.
 const (
@@ -18,11 +18,11 @@ const (
 	Parity        Verdict = "parity"
 	OutputWins    Verdict = "output wins"
 	Ungraded      Verdict = "ungraded"  // the critic and its respawn died
-	Escalated     Verdict = "escalated" // the next step is the owner's to allow
+	Escalated     Verdict = "escalated" // the next step needs the user's permission
 	Merged        Verdict = "merged"
 )
 
-// A Grade is what a critic makes of a piece, against its bar.
+// A Grade is a critic's verdict on a piece, against its bar.
 type Grade struct {
 	Verdict  Verdict    `json:"verdict"`
 	Gap      Assignment `json:"gap"`
@@ -40,7 +40,7 @@ func (r *Round) Grade() *Grade {
 	return nil
 }
 
-// needs returns what a child of the round says only the owner can allow.
+// needs returns what a child of the round needs the user's permission for, or "".
 func (r *Round) needs() string {
 	for _, t := range r.Tickets {
 		for _, record := range t.Records {
@@ -109,7 +109,7 @@ type Standing struct {
 	Head    string    `json:"commit,omitempty"` // its last build
 	Stop    Stop      `json:"stop,omitempty"`
 	Why     string    `json:"why,omitempty"`
-	// Options are the owner's, for a parked piece. The first is the default.
+	// Options are what the user can do about a parked piece. The first is the default.
 	Options []string `json:"options,omitempty"`
 
 	rounds []*Round
@@ -129,12 +129,13 @@ func (s *State) Board() []Standing {
 			if r.Piece != piece.Name {
 				continue
 			}
-			if b.rounds, b.Left = append(b.rounds, r), b.Left-1; r.Closing == nil {
+			b.rounds = append(b.rounds, r)
+			b.Left--
+			if r.Closing == nil {
 				continue
 			}
-			if b.History = append(b.History, r.Closing.Verdict); r.Closing.Head != "" {
-				b.Head = r.Closing.Head
-			}
+			b.History = append(b.History, r.Closing.Verdict)
+			b.Head = cmp.Or(r.Closing.Head, b.Head)
 			if r.Grade() != nil {
 				b.graded = append(b.graded, r)
 			}
@@ -143,7 +144,8 @@ func (s *State) Board() []Standing {
 			b.Stop, b.Why = s.stop(piece, b)
 		}
 		if b.Stop == Parked {
-			b.Options = []string{"keep the last build as it is", "change the piece's goal or bar, and start a new run", "mend the gap by hand"}
+			b.Options = []string{"keep the last build as it is",
+				"change the piece's goal or bar, and start a new run", "fix the gap by hand"}
 		}
 	}
 	return board
@@ -157,25 +159,27 @@ func (s *State) stop(piece Piece, b *Standing) (Stop, string) {
 	}
 	if n := len(b.rounds); n > 0 {
 		last := b.rounds[n-1]
-		cosmetic := func(r *Round) bool { return r.Grade() != nil && r.Grade().Cosmetic && !r.Blocked() }
+		ceiling, took := time.Duration(piece.Time), last.Closing.Time.Sub(b.rounds[0].Opened)
 		switch v := last.Closing.Verdict; {
 		case v == Escalated:
 			return NeedsOwner, last.Closing.Reason
 		case v == Parity || v == OutputWins:
 			return Reached, string(v)
 		case n > 1 && v == b.History[n-2] && cosmetic(last) && cosmetic(b.rounds[n-2]):
-			return Plateau, "two rounds running left only a cosmetic gap: " + last.Grade().Gap.Text
+			return Plateau, "two rounds in a row left only a cosmetic gap: " + last.Grade().Gap.Text
 		case s.stuck(b):
-			return Parked, "the same gap keeps coming back, with no new way to close it: " + b.gap().Text
+			return Parked, "the same gap keeps coming back, with no new way to close it: " +
+				b.gap().Text
 		case b.Left <= 0:
-			return OutOfRounds, fmt.Sprintf("its ceiling of %s is reached", plain.Count(piece.Rounds, "round"))
-		case piece.Time > 0 && last.Closing.Time.Sub(b.rounds[0].Opened) >= time.Duration(piece.Time):
-			return OutOfRounds, fmt.Sprintf("its ceiling of %v is reached", time.Duration(piece.Time))
+			rounds := plain.Count(piece.Rounds, "round")
+			return OutOfRounds, "its ceiling of " + rounds + " is reached"
+		case ceiling > 0 && took >= ceiling:
+			return OutOfRounds, fmt.Sprintf("its ceiling of %v is reached", ceiling)
 		}
 	}
-	// Room is kept for the merge. Rounds that are open may yet leave more, or less.
-	// Once it is made, only a raised cap starts a piece again.
-	if len(s.open) == 0 && !s.affords(1+s.gathers()) || s.gathered() && s.extendedAt < len(s.Rounds) {
+	// While rounds are open, it is too early to tell what the cap leaves. After the merge, only a
+	// raised cap restarts a piece.
+	if len(s.open) == 0 && !s.affordsAttempt() || s.merged() && s.extendedAt < len(s.Rounds) {
 		return OutOfRounds, "the run's cap is reached"
 	}
 	return "", ""
@@ -186,16 +190,18 @@ func (r *Round) Blocked() bool {
 	return slices.ContainsFunc(r.Checks, func(c Checked) bool { return len(c.Stoppers()) > 0 })
 }
 
+func cosmetic(r *Round) bool { return r.Grade() != nil && r.Grade().Cosmetic && !r.Blocked() }
+
 // gap returns what the piece's last critic found, or nil.
 func (b *Standing) gap() *Assignment {
 	if len(b.graded) == 0 {
 		return nil
 	}
-	return &b.graded[len(b.graded)-1].Grade().Gap
+	return &last(b.graded).Grade().Gap
 }
 
-// stuck reports whether the gap that the last round was given is still there
-// although that round tried nothing new, or has had all its rounds.
+// stuck reports whether the piece's gap has had all its rounds, or is still there after a round
+// that was given it and tried nothing new.
 func (s *State) stuck(b *Standing) bool {
 	if b.gap() == nil {
 		return false
@@ -219,12 +225,11 @@ func (s *State) stuck(b *Standing) bool {
 	return last.Closing.Verdict == NoOp
 }
 
-// gathers returns how many rounds the merge takes: one piece needs none.
-func (s *State) gathers() int { return min(len(s.Pieces)-1, 1) }
+// affordsAttempt reports whether the cap allows one more round, and then the merge if there are
+// several pieces.
+func (s *State) affordsAttempt() bool { return s.affords(min(len(s.Pieces), 2)) }
 
-func (s *State) gathered() bool {
-	return len(s.Rounds) > 0 && s.Rounds[len(s.Rounds)-1].Purpose == Gather
-}
+func (s *State) merged() bool { return len(s.Rounds) > 0 && last(s.Rounds).Purpose == Gather }
 
 func (s *State) nextAttempt() *Opening {
 	o := &Opening{Number: len(s.Rounds), Purpose: Begin, Base: s.Start}
@@ -235,15 +240,14 @@ func (s *State) nextAttempt() *Opening {
 		return o
 	}
 	board := s.Board()
-	ready := slices.DeleteFunc(slices.Clone(board), func(b Standing) bool { return b.Stop != "" || b.open() })
+	ready := filter(board, func(b Standing) bool { return b.Stop == "" && !b.open() })
+	anyBuilt := slices.ContainsFunc(board, func(b Standing) bool { return b.Head != "" })
 	switch {
-	case len(ready) > 0 && s.affords(1+s.gathers()):
+	case len(ready) > 0 && s.affordsAttempt():
 		b := slices.MinFunc(ready, func(a, b Standing) int { return len(a.rounds) - len(b.rounds) })
-		if o.Purpose, o.Piece, o.Aim = Attempt, b.Piece, b.gap(); b.Head != "" {
-			o.Base = b.Head
-		}
+		o.Purpose, o.Piece, o.Aim, o.Base = Attempt, b.Piece, b.gap(), cmp.Or(b.Head, s.Start)
 		return o
-	case len(s.open) == 0 && s.gathers() > 0 && !s.gathered() && slices.ContainsFunc(board, func(b Standing) bool { return b.Head != "" }):
+	case len(s.open) == 0 && len(s.Pieces) > 1 && !s.merged() && anyBuilt:
 		o.Purpose = Gather
 		return o
 	}

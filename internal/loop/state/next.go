@@ -30,13 +30,13 @@ type Step struct {
 	Why     string `json:"why"`
 	Command string `json:"command"`
 
-	// For a child: who it is, and the one line to start it with if the harness
-	// does that, in place of Command.
+	// These are set for a child. A harness that starts the child itself uses Text as the prompt,
+	// and does not run Command.
 	Ticket string `json:"ticket,omitempty"`
 	Role   Role   `json:"role,omitempty"`
 	Model  string `json:"model,omitempty"`
 	Text   string `json:"text,omitempty"`
-	Type   string `json:"agent_type,omitempty"` // the role's definition, which `ratchet install` writes
+	Type   string `json:"agent_type,omitempty"` // the subagent type that `ratchet install` defines
 	// NotBefore, if set, is the earliest time at which the child may be started.
 	NotBefore time.Time `json:"not_before,omitzero"`
 
@@ -64,7 +64,7 @@ const (
 // An Answer is all that is ready to be done. It always has a step.
 type Answer struct {
 	Status Status `json:"status"`
-	Round  int    `json:"round"` // that is open, or else next
+	Round  int    `json:"round"` // the open one, or else the next
 	Steps  []Step `json:"steps"`
 }
 
@@ -77,13 +77,15 @@ func (s *State) Next(now time.Time) Answer {
 		a := Answer{Status: Running, Round: s.open[0].Number}
 		for _, r := range s.open {
 			for _, step := range s.play(r, now).steps {
-				if step.Ticket != "" || !a.Has(step.Do) { // such a command takes the first round that needs it
+				// A command with no ticket is listed once: it finds the first round that needs it.
+				if step.Ticket != "" || !a.Has(step.Do) {
 					a.Steps = append(a.Steps, step)
 				}
 			}
 		}
 		if !s.Paused && s.Opening() != nil {
-			a.Steps = append(a.Steps, NewStep(DoNextRound, fmt.Sprintf("open round %d, for another piece", len(s.Rounds))))
+			why := fmt.Sprintf("open round %d, for another piece", len(s.Rounds))
+			a.Steps = append(a.Steps, NewStep(DoNextRound, why))
 		}
 		return a
 	}
@@ -140,12 +142,8 @@ func (s *State) over() string {
 
 // Due returns the first open round that has that step ready, or nil.
 func (s *State) Due(do Action) *Round {
-	for _, r := range s.open {
-		if (Answer{Steps: s.play(r, time.Time{}).steps}).Has(do) {
-			return r
-		}
-	}
-	return nil
+	ready := func(r *Round) bool { return Answer{Steps: s.play(r, time.Time{}).steps}.Has(do) }
+	return find(s.open, ready)
 }
 
 // Closing returns how a round ends, or nil while it has more to do. A champion
@@ -159,7 +157,7 @@ func (s *State) Closing(r *Round) *Closing {
 
 // A Lineup is who takes part in a round, as far as that is settled.
 type Lineup struct {
-	Candidates []*Ticket // whose builds are material, and not yet eliminated
+	Candidates []*Ticket // builds that are not no-ops, and are not yet eliminated
 	Challenger *Ticket
 	Join       *Join  // the merge that is due
 	Subject    string // the commit that will be champion once the round closes

@@ -7,8 +7,7 @@ import (
 	"ratchet/internal/loop/ledger"
 )
 
-// nextFromChampion is the next round of a tier in which each starts from the champion, whichever
-// piece it is for.
+// nextFromChampion returns the next round of a tier in which every round starts from the champion.
 func (s *State) nextFromChampion() *Opening {
 	if len(s.open) > 0 || s.Capped() != "" {
 		return nil
@@ -38,18 +37,17 @@ func (s *State) nextPiece() Name {
 		}
 	}
 	return slices.MinFunc(s.Pieces, func(a, b Piece) int {
-		return cmp.Or(cmp.Compare(rounds[a.Name], rounds[b.Name]), cmp.Compare(won[a.Name], won[b.Name]))
+		return cmp.Or(rounds[a.Name]-rounds[b.Name], won[a.Name]-won[b.Name])
 	}).Name
 }
 
 // Smoothing is the assignment of the pass that makes the pieces one whole.
-const Smoothing = "The pieces were improved one at a time. Smooth them into one whole, and add nothing new."
+const Smoothing = "The pieces were improved one at a time. " +
+	"Smooth them into one whole, and add nothing new."
 
 func (s *State) smoothing() Assignment {
 	a := Assignment{Text: Smoothing}
-	for _, c := range s.CriteriaOf("") {
-		a.Criteria = append(a.Criteria, c.ID)
-	}
+	a.Criteria = Each(s.CriteriaOf(""), func(c Criterion) Name { return c.ID })
 	for _, piece := range s.Pieces {
 		for _, seam := range s.seams(piece.Name) {
 			a.Text += "\nA critic of the whole found this seam: " + seam.Text

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,8 +10,7 @@ import (
 	"ratchet/internal/plain"
 )
 
-// A Name identifies a criterion, piece, check, gap or state. It is read in any
-// letter case.
+// A Name identifies a criterion, piece, check, gap or state. It is read in any letter case.
 type Name string
 
 // UnmarshalText implements [encoding.TextUnmarshaler].
@@ -20,30 +20,24 @@ func (n *Name) UnmarshalText(text []byte) error {
 }
 
 // Strings returns names as plain strings.
-func Strings(names []Name) []string {
-	all := make([]string, len(names))
-	for i, n := range names {
-		all[i] = string(n)
-	}
-	return all
-}
+func Strings(names []Name) []string { return Each(names, func(n Name) string { return string(n) }) }
 
 // A Plan is a brief, frozen. It is the ledger's first line, and never changes.
 type Plan struct {
 	ID      string `json:"run"`
-	Seed    string `json:"seed"` // of the tickets' ids, so that none can be guessed
+	Seed    string `json:"seed"` // for the tickets' ids, so that none can be guessed
 	Kit     int    `json:"kit"`  // the version of the rules and packets
 	Tier    Name   `json:"tier"`
 	Harness Name   `json:"harness"`
-	Hooked  bool   `json:"hooked,omitempty"` // it starts with a probe, and takes only attested records
+	Hooked  bool   `json:"hooked,omitempty"` // needs a probe, and attested records
 	Start   string `json:"start"`            // the commit that round 0 begins from
 
 	Goal     string  `json:"goal"`
 	Bar      Bar     `json:"bar"`
 	Criteria *Frozen `json:"criteria,omitempty"` // nil if writing them is round 0's first task
-	Checks   []Check `json:"checks"`             // empty: the gate is empty
+	Checks   []Check `json:"checks"`             // may be empty
 	Sealed   string  `json:"sealed"`             // the hash of the checks' folder
-	Floors   []Floor `json:"floors,omitempty"`   // none in a run that began before there were any
+	Floors   []Floor `json:"floors,omitempty"`   // none in runs from releases without floors
 	Pieces   []Piece `json:"pieces"`
 	Models   []Model `json:"models"`
 	Builder  string  `json:"builder"`
@@ -51,10 +45,10 @@ type Plan struct {
 	Smooth   bool    `json:"smooth,omitempty"` // the gauntlet ends with a smoothing pass
 
 	Deadlines Deadlines `json:"deadlines"`
-	Limits    []string  `json:"limits,omitempty"` // what the models on offer do not allow
+	Limits    []string  `json:"limits,omitempty"` // weaknesses of the brief's choice of models
 }
 
-// A Bar is the thing that the work is laid beside.
+// A Bar is the example that the work is compared with.
 type Bar struct {
 	Name    string `json:"name"`
 	Measure string `json:"measure"`
@@ -77,17 +71,22 @@ type Criterion struct {
 	States  []Name `json:"states,omitempty"`
 }
 
+func (c Criterion) covers(piece Name) bool {
+	return len(c.Pieces) == 0 || slices.Contains(c.Pieces, piece)
+}
+
 // A Check is one entry in the index of the sealed checks.
 type Check struct {
 	Name    Name              `json:"name"`
 	Binding bool              `json:"binding"`
 	Measure string            `json:"measure"`
 	Timeout contract.Duration `json:"timeout"`
-	Path    string            `json:"path"`             // the user's own copy of its body
-	Pieces  []Name            `json:"pieces,omitempty"` // in the gauntlet, those that it is run on before the merge; none: all
+	Path    string            `json:"path"` // the user's own copy of its body
+	// Pieces are, in the gauntlet, those that it runs on before the merge. None means all.
+	Pieces []Name `json:"pieces,omitempty"`
 }
 
-// A Floor is the criterion of one of the checks that come with every served work.
+// A Floor is the settings of one of the built-in checks for served work.
 type Floor struct {
 	Name          Name              `json:"name"`
 	Binding       bool              `json:"binding"`
@@ -99,7 +98,8 @@ type Floor struct {
 
 // Check returns the floor as a check, under a name that none of the user's can have.
 func (f Floor) Check() Check {
-	return Check{Name: "floor:" + f.Name, Binding: f.Binding, Measure: f.Measure, Timeout: f.Timeout}
+	name := "floor:" + f.Name
+	return Check{Name: name, Binding: f.Binding, Measure: f.Measure, Timeout: f.Timeout}
 }
 
 // A Piece is a part of the work that has rounds of its own.
@@ -110,8 +110,8 @@ type Piece struct {
 	// The rest is for the gauntlet tier.
 	Bar     string            `json:"bar,omitempty"` // the path of its own, if it has one
 	BarHash string            `json:"bar_hash,omitempty"`
-	Compare string            `json:"compare,omitempty"` // how to lay it beside its bar
-	Capture string            `json:"capture,omitempty"` // a shell line that shows it, for the critic's blind pick
+	Compare string            `json:"compare,omitempty"` // how to compare it with its bar
+	Capture string            `json:"capture,omitempty"` // a shell line, for the critic's pick
 	Rounds  int               `json:"rounds,omitempty"`
 	Time    contract.Duration `json:"time,omitempty"`
 	Unready string            `json:"unready,omitempty"` // why it cannot start
@@ -119,25 +119,19 @@ type Piece struct {
 
 // Piece returns the piece of that name, or one with no name.
 func (p *Plan) Piece(name Name) Piece {
-	if i := slices.IndexFunc(p.Pieces, func(piece Piece) bool { return piece.Name == name }); i >= 0 {
-		return p.Pieces[i]
-	}
-	return Piece{}
+	return find(p.Pieces, func(piece Piece) bool { return piece.Name == name })
 }
 
 // CheckPiece returns an error, with the valid names, for an unknown piece.
 func (p *Plan) CheckPiece(name Name) error {
-	var names []Name
-	for _, piece := range p.Pieces {
-		names = append(names, piece.Name)
-	}
+	names := Each(p.Pieces, func(piece Piece) Name { return piece.Name })
 	if !slices.Contains(names, name) {
 		return fmt.Errorf("piece %.40q is unknown; the pieces are %v", name, names)
 	}
 	return nil
 }
 
-// A Model is one that is on offer.
+// A Model is one that the brief lists.
 type Model struct {
 	Name    string `json:"name"`
 	Vendor  Name   `json:"vendor"`
@@ -158,18 +152,15 @@ type Deadlines struct {
 
 // Model returns the model of that name.
 func (p *Plan) Model(name string) Model {
-	if i := slices.IndexFunc(p.Models, func(m Model) bool { return m.Name == name }); i >= 0 {
-		return p.Models[i]
-	}
-	return Model{Name: name}
+	return cmp.Or(find(p.Models, func(m Model) bool { return m.Name == name }), Model{Name: name})
 }
 
-// Judges returns the models that may judge, and what is wanting in that choice.
-// None is the builder's, nor of its vendor, as far as the offer allows.
+// Judges returns the models that may judge, and the weaknesses of that choice. Where it can, it
+// leaves out the builder's model and all others from that vendor.
 func (p *Plan) Judges() (pool []Model, limits []string) {
 	own := p.Model(p.Builder).Vendor
-	others := slices.DeleteFunc(slices.Clone(p.Models), func(m Model) bool { return m.Name == p.Builder })
-	foreign := slices.DeleteFunc(slices.Clone(others), func(m Model) bool { return m.Vendor == own })
+	others := filter(p.Models, func(m Model) bool { return m.Name != p.Builder })
+	foreign := filter(others, func(m Model) bool { return m.Vendor != own })
 	switch {
 	case len(others) == 0:
 		return p.Models, []string{"one model is on offer, so it judges its own work"}
@@ -184,23 +175,27 @@ func (p *Plan) Judges() (pool []Model, limits []string) {
 	return others, limits
 }
 
-// CheckCriteria returns what is wrong with a list of criteria, beyond its form,
-// as pairs of a field and a message.
+// CheckCriteria returns the problems in a list of criteria that its schema cannot find, as pairs of
+// a field and a message.
 func (p *Plan) CheckCriteria(list []Criterion) (faults [][2]string) {
+	fail := func(field string, i int, format string, arg any) {
+		faults = append(faults, [2]string{fmt.Sprintf(field, i), fmt.Sprintf(format, arg)})
+	}
+	ids := IDs(list)
 	for i, c := range list {
-		if slices.ContainsFunc(list[:i], func(earlier Criterion) bool { return earlier.ID == c.ID }) {
-			faults = append(faults, [2]string{fmt.Sprintf("criteria.%d.id", i), fmt.Sprintf("%q is used twice; give each an id of its own", c.ID)})
+		if slices.Contains(ids[:i], ids[i]) {
+			fail("criteria.%d.id", i, "%q is used twice; give each an id of its own", c.ID)
 		}
 		for _, name := range c.Pieces {
 			if err := p.CheckPiece(name); err != nil {
-				faults = append(faults, [2]string{fmt.Sprintf("criteria.%d.pieces", i), err.Error()})
+				fail("criteria.%d.pieces", i, "%v", err)
 			}
 		}
 	}
 	for i, piece := range p.Pieces {
 		name := piece.Name
-		if !slices.ContainsFunc(list, func(c Criterion) bool { return len(c.Pieces) == 0 || slices.Contains(c.Pieces, name) }) {
-			faults = append(faults, [2]string{fmt.Sprintf("pieces.%d", i), fmt.Sprintf("no criterion names the piece %q, so nothing could judge it", name)})
+		if !slices.ContainsFunc(list, func(c Criterion) bool { return c.covers(name) }) {
+			fail("pieces.%d", i, "no criterion names the piece %q, so nothing could judge it", name)
 		}
 	}
 	return faults
@@ -220,8 +215,10 @@ func (c Cap) String() string {
 
 // Floor returns the floor that a check stands for, if it does.
 func (p *Plan) Floor(check Name) (Floor, bool) {
-	if i := slices.IndexFunc(p.Floors, func(f Floor) bool { return f.Check().Name == check }); i >= 0 {
-		return p.Floors[i], true
+	for _, f := range p.Floors {
+		if f.Check().Name == check {
+			return f, true
+		}
 	}
 	return Floor{}, false
 }

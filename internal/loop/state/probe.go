@@ -5,20 +5,18 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"ratchet/internal/files"
 )
 
-// This file is the probe. An installed hook proves nothing; only a denial does.
-// So a hooked run begins with a throwaway builder that tries what builders may not.
+// This file is the probe. Only a denial proves that a hook works, so a hooked run begins with a
+// throwaway builder that tries what builders may not do.
 
-// A Trial is what came of the probe's tries.
+// A Trial is the result of the probe's attempts.
 type Trial struct {
 	Denied []string `json:"denied"`
-	Faults []string `json:"faults,omitempty"` // what was not as it must be
+	Faults []string `json:"faults,omitempty"` // signs that the hook does not work
 }
 
-// FixHook is what an agent is told when the hook is not at work in a hooked run.
+// FixHook is what an agent is told when the hook is not working in a hooked run.
 const FixHook = "Tell the user, and stop. They must run `ratchet doctor`, fix what it finds, " +
 	"and resume in a new session"
 
@@ -30,24 +28,26 @@ func (s *State) Proven() bool {
 	})
 }
 
-// probe is [State.Next] until that is so. Resuming the run tries afresh.
+// probe is [State.Next] until the hook is proven. Resuming the run starts a new probe.
 func (s *State) probe(now time.Time) Answer {
 	refuse := func(cause string) Answer {
-		return Answer{Status: Unguarded, Steps: []Step{NewStep(DoResume, "the run cannot start: "+cause+". "+FixHook)}}
+		why := "the run cannot start: " + cause + ". " + FixHook
+		return Answer{Status: Unguarded, Steps: []Step{NewStep(DoResume, why)}}
 	}
 	var notBefore time.Time
 	if tried := s.Probes[s.probed:]; len(tried) > 0 {
-		notBefore = s.Rules().Retry.notBefore(tried[len(tried)-1])
-		switch last := tried[len(tried)-1]; {
+		notBefore = s.Rules().Retry.notBefore(last(tried))
+		switch last := last(tried); {
 		case last.Fate == Live:
 			return Answer{Status: Running, Steps: []Step{waitStep(last, now)}}
 		case last.Fate == Finished:
-			return refuse("the probe was not denied (" + strings.Join(last.Record(PartProbe).Probe.Faults, "; ") + ")")
-		case s.Rules().Retry.spent(tried):
+			faults := last.Record(PartProbe).Probe.Faults
+			return refuse("the probe was not denied (" + strings.Join(faults, "; ") + ")")
+		case s.Rules().Retry.usedUp(tried):
 			return refuse("the probe and its respawn died (" + last.Cause + ")")
 		}
 	}
-	id := fmt.Sprintf("%s-%.12s", RoleBuilder, files.Hash(fmt.Appendf(nil, "%s %s %d", s.Seed, Probe, len(s.Probes))))
+	id := ticketID(RoleBuilder, fmt.Sprintf("%s %s %d", s.Seed, Probe, len(s.Probes)))
 	step := spawnStep(Launch{ID: id, Slot: Slot{Job: Probe}, Model: s.Builder}, notBefore)
 	step.Why += ", to probe the hook"
 	return Answer{Status: Running, Steps: []Step{step}}

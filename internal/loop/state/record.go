@@ -29,7 +29,7 @@ const (
 	PartGrade       Part = "grade"
 )
 
-// A Record is a child's result. Its fields are what ratchet made of that, and
+// A Record is a child's result. Its fields are what ratchet derived from it, and
 // Body is the result itself: one of the types in bodies.go.
 type Record struct {
 	Ticket   string `json:"ticket"`
@@ -45,10 +45,10 @@ type Record struct {
 	Score     *adjudicate.Score `json:"score,omitempty"`
 	Pick      *Pick             `json:"pick,omitempty"`
 	Critique  *Critique         `json:"critique,omitempty"`
-	Control   string            `json:"control,omitempty"` // what the packs were made from, when that was chosen
+	Control   string            `json:"control,omitempty"` // what the first packs were made from
 	Seam      *Seam             `json:"seam,omitempty"`
 	Grade     *Grade            `json:"grade,omitempty"`
-	Needs     string            `json:"needs,omitempty"`   // what only the owner can allow
+	Needs     string            `json:"needs,omitempty"`   // what needs the user's permission
 	Added     []Name            `json:"added,omitempty"`   // to the state map
 	Entered   []string          `json:"entered,omitempty"` // states of the map
 
@@ -82,7 +82,7 @@ func (s *State) Pack(id string) Pack { return s.packs[id] }
 // A Pick is a critic's choice between the work, as the challenger, and the bar.
 type Pick struct {
 	Prefers adjudicate.Side `json:"prefers"`
-	Blind   bool            `json:"blind"` // the two could be shown in one form
+	Blind   bool            `json:"blind"` // both could be shown in the same form
 }
 
 // A Critique is what steers later rounds.
@@ -106,29 +106,14 @@ func (t *Ticket) Failed() bool {
 	return r != nil && !adjudicate.Seated(r.Score.Right)
 }
 
-// parts says, for each kind of record, which field it must have and what it adds to the state.
-var parts = map[Part]struct {
-	complete func(*Record) bool
-	fold     func(*State, *Ticket, *Record)
-}{
-	PartProbe:       {complete: func(r *Record) bool { return r.Probe != nil }},
-	PartBuild:       {complete: func(r *Record) bool { return r.Candidate != nil }},
-	PartCalibration: {complete: func(r *Record) bool { return r.Score != nil }},
-	PartPick:        {complete: func(r *Record) bool { return r.Pick != nil }},
-	PartCritique:    {func(r *Record) bool { return r.Critique != nil }, (*State).noteGaps},
-	PartSeam:        {func(r *Record) bool { return r.Seam != nil }, (*State).noteSeam},
-	PartRubric:      {fold: func(s *State, _ *Ticket, r *Record) { s.Rubrics = append(s.Rubrics, r) }},
-	PartCriteria: {func(r *Record) bool { return r.Criteria != nil }, func(s *State, _ *Ticket, r *Record) {
-		s.Criteria = r.Criteria
-		s.Coverage.add(r.Criteria.List, nil)
-	}},
-	PartPacks: {func(r *Record) bool { return len(r.Packs) == 2 }, func(s *State, _ *Ticket, r *Record) {
-		s.Packs, s.packsOf = r, len(s.Rubrics)
-		s.packs[r.Packs[0].ID], s.packs[r.Packs[1].ID] = r.Packs[0], r.Packs[1]
-	}},
-	PartGrade: {func(r *Record) bool { return r.Grade != nil }, func(s *State, t *Ticket, r *Record) {
-		s.gap(s.Rounds[t.Round].Piece, r.Grade.Gap)
-	}},
+// complete reports whether a record has the field that its part requires.
+func (r *Record) complete() bool {
+	has, required := map[Part]bool{
+		PartProbe: r.Probe != nil, PartBuild: r.Candidate != nil, PartCriteria: r.Criteria != nil,
+		PartPacks: len(r.Packs) == 2, PartCalibration: r.Score != nil, PartPick: r.Pick != nil,
+		PartCritique: r.Critique != nil, PartSeam: r.Seam != nil, PartGrade: r.Grade != nil,
+	}[r.Part]
+	return has || !required
 }
 
 func (r *Record) apply(s *State, line ledger.Line) error {
@@ -136,18 +121,35 @@ func (r *Record) apply(s *State, line ledger.Line) error {
 	if err != nil {
 		return err
 	}
-	complete := parts[r.Part].complete
-	if r.Part != t.Due() || complete != nil && !complete(r) || r.Part == PartCriteria && s.Criteria != nil {
+	if r.Part != t.Due() || !r.complete() || r.Part == PartCriteria && s.Criteria != nil {
 		return fmt.Errorf("ticket %s does not take this record", t.ID)
 	}
 	r.Body, r.seq = line.Body, line.Seq
 	if t.Records = append(t.Records, r); t.Due() == "" {
 		t.end(Finished, line.Time)
 	}
-	if fold := parts[r.Part].fold; fold != nil {
-		fold(s, t, r)
+	switch r.Part {
+	case PartCriteria:
+		s.Criteria = r.Criteria
+		s.Coverage.add(r.Criteria.List, nil)
+	case PartRubric:
+		s.Rubrics = append(s.Rubrics, r)
+	case PartPacks:
+		s.Packs, s.packsOf = r, len(s.Rubrics)
+		s.packs[r.Packs[0].ID], s.packs[r.Packs[1].ID] = r.Packs[0], r.Packs[1]
+	case PartCritique:
+		for _, a := range append([]Assignment{r.Critique.Gap}, r.Critique.Seen...) {
+			s.gap(s.owner(s.Rounds[t.Round], a), a).seen = true
+		}
+	case PartSeam:
+		gap := s.gap(r.Seam.Piece, r.Seam.Assignment)
+		s.lastSeam[r.Seam.Piece] = ownedSeam{r.Seam.Assignment, len(gap.Rounds)}
+	case PartGrade:
+		s.gap(s.Rounds[t.Round].Piece, r.Grade.Gap)
 	}
 	s.Coverage.add(nil, r.Added)
-	s.Coverage.enter(r.Entered)
+	for _, name := range r.Entered {
+		s.Coverage.Visits[name]++
+	}
 	return nil
 }

@@ -32,11 +32,7 @@ type Selected struct {
 }
 
 func (e *Selected) apply(s *State, _ ledger.Line) error {
-	r, err := s.openRound(e.Round)
-	if err == nil {
-		r.Selection = e
-	}
-	return err
+	return s.inRound(e.Round, func(r *Round) { r.Selection = e })
 }
 
 // SeatOrder returns the order in which a run-off's seat sees the candidates.
@@ -50,25 +46,24 @@ func SeatOrder(order []int, seat int) []int {
 // Select works out a round's run-off from its judges' records.
 func (r *Round) Select(order []int) adjudicate.Selection {
 	var choices []adjudicate.Choice
+	pick := func(ruling adjudicate.Ruling) adjudicate.Label { return ruling.Pick }
 	for _, t := range r.Tickets {
 		if record := t.Record(PartRunOff); record != nil {
-			choice := adjudicate.Choice{Order: SeatOrder(order, t.Index)}
-			for _, ruling := range Body[BallotBody](record).Rulings {
-				choice.Picks = append(choice.Picks, ruling.Pick)
-			}
-			choices = append(choices, choice)
+			seen, picks := SeatOrder(order, t.Index), Each(Body[BallotBody](record).Rulings, pick)
+			choices = append(choices, adjudicate.Choice{Order: seen, Picks: picks})
 		}
 	}
 	return adjudicate.RunOff(len(order), choices)
 }
 
 // Control returns what calibration packs are made from: a candidate that round 0
-// discarded, or else the bar. Neither is ever a live candidate.
+// discarded, or else the bar. Neither can still win a round.
 func (s *State) Control(r *Round) string {
 	champion := s.Lineup(r).Subject
 	for _, earlier := range s.Rounds {
 		for _, t := range earlier.Tickets {
-			if c := t.Candidate(); c != nil && earlier.Purpose == Begin && !c.NoOp && c.Commit != champion {
+			c := t.Candidate()
+			if c != nil && earlier.Purpose == Begin && !c.NoOp && c.Commit != champion {
 				return c.Commit
 			}
 		}

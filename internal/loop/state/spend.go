@@ -8,7 +8,7 @@ import (
 
 // This file is what a run has cost, and what its cap still allows.
 
-// A Spend is what some children and sessions cost. What is unknown stays unknown.
+// A Spend is what some children and sessions cost. An unknown cost is never guessed.
 type Spend struct {
 	Dollars float64 `json:"dollars"`
 	Unknown int     `json:"unknown"` // children whose cost was not read
@@ -19,12 +19,17 @@ type Spend struct {
 // Incomplete reports whether more was spent than is known.
 func (s Spend) Incomplete() bool { return s.Unknown+s.Unread > 0 }
 
-func (s Spend) String() string {
-	unknown := plain.Count(s.Unknown, "agent call")
-	if s.Unread > 0 {
-		unknown += " and " + plain.Count(s.Unread, "session")
+// Missing says whose cost is unknown, as in "2 agent calls and 1 session".
+func (s Spend) Missing() string {
+	calls := plain.Count(s.Unknown, "agent call")
+	if s.Unread == 0 {
+		return calls
 	}
-	return fmt.Sprintf("$%.2f known, and %s of unknown cost", s.Dollars, unknown)
+	return calls + " and " + plain.Count(s.Unread, "session")
+}
+
+func (s Spend) String() string {
+	return fmt.Sprintf("$%.2f known, and %s of unknown cost", s.Dollars, s.Missing())
 }
 
 func (s *Spend) add(tickets []*Ticket) {
@@ -37,19 +42,16 @@ func (s *Spend) add(tickets []*Ticket) {
 	}
 }
 
-// Spend returns what the round's children cost, with its share of what sessions did.
+// Spend returns what the round's children cost, plus its share of the sessions' cost.
 func (r *Round) Spend() Spend {
 	total := Spend{Dollars: r.share}
 	total.add(r.Tickets)
 	return total
 }
 
-// Spend returns what the run has cost. That can be more than its rounds have.
+// Spend returns what the run has cost. That can be more than the sum of its rounds.
 func (s *State) Spend() (total Spend) {
-	total.add(s.Probes)
-	for _, r := range s.Rounds {
-		total.add(r.Tickets)
-	}
+	total.add(s.Launched())
 	for _, a := range s.Accounts() {
 		if a.Dollars != nil {
 			total.Dollars += *a.Dollars
@@ -71,19 +73,22 @@ func (s *State) Capped() string {
 	case s.Cap.Rounds > 0 && n >= s.Cap.Rounds:
 		return fmt.Sprintf("the cap of %d rounds is reached", s.Cap.Rounds)
 	}
-	return fmt.Sprintf("$%.2f is spent, and another round at $%.2f would cross the cap of $%.2f", s.Spend().Dollars, s.dearest(), s.Cap.Dollars)
+	return fmt.Sprintf("$%.2f is spent, and another round at $%.2f would cross the cap of $%.2f",
+		s.Spend().Dollars, s.roundCost(), s.Cap.Dollars)
 }
 
-// affords reports whether so many more rounds fit under the cap, on top of
-// those that are open.
+// affords reports whether the cap allows that many more rounds, besides the open ones.
 func (s *State) affords(rounds int) bool {
 	const rounding = 1e-9
-	return (s.Cap.Rounds == 0 || len(s.Rounds)+rounds <= s.Cap.Rounds) &&
-		(s.Cap.Dollars == 0 || s.Spend().Dollars+float64(rounds+len(s.open))*s.dearest() <= s.Cap.Dollars+rounding)
+	if s.Cap.Rounds != 0 && len(s.Rounds)+rounds > s.Cap.Rounds {
+		return false
+	}
+	return s.Cap.Dollars == 0 ||
+		s.Spend().Dollars+float64(rounds+len(s.open))*s.roundCost() <= s.Cap.Dollars+rounding
 }
 
-// dearest predicts a round's cost, by the last three.
-func (s *State) dearest() (dollars float64) {
+// roundCost predicts a round's cost: the highest of the last three closed rounds and any open ones.
+func (s *State) roundCost() (dollars float64) {
 	for _, r := range s.Rounds[max(len(s.Rounds)-len(s.open)-3, 0):] {
 		dollars = max(dollars, r.Spend().Dollars)
 	}

@@ -12,8 +12,8 @@ import (
 // A Reading is what a harness says that a session has cost.
 type Reading struct {
 	Session string `json:"session"`
-	// Prompt, if set, is the one prompt that Dollars is for, and such readings
-	// add up. Without it, Dollars is the session's total, and the highest stands.
+	// Prompt, if set, is the one prompt that Dollars is for, and such readings add up. Without it,
+	// Dollars is the session's total, and the highest reading counts.
 	Prompt  string   `json:"prompt,omitempty"`
 	Dollars *float64 `json:"dollars"` // null if the harness does not know
 }
@@ -25,7 +25,7 @@ func (e *Reading) Check() error {
 	case e.Session == "" || len(e.Session) > longest || len(e.Prompt) > longest:
 		return errors.New("its session id is missing or too long")
 	case e.Dollars != nil && (*e.Dollars < 0 || *e.Dollars > most):
-		return errors.New("its cost is negative or beyond belief")
+		return errors.New("its cost is negative or implausibly high")
 	}
 	return nil
 }
@@ -38,25 +38,19 @@ type Account struct {
 	Incomplete bool     `json:"incomplete"`        // all or part of it is unknown
 }
 
-// spending is the readings so far.
-type spending struct {
-	meters []*meter
-	// from has, for each driver, the first round that its next reading can span.
-	from map[string]int
-}
-
+// A meter is one session's readings so far.
 type meter struct {
 	session string
 	dollars *float64
 	prompts map[string]bool
-	gap     bool // a prompt's cost is unknown
+	partial bool // a prompt's cost is unknown
 }
 
-// metered is how a ticket stands with the readings of its session.
+// metered says which readings of a ticket's session there have been.
 type metered struct {
 	read    bool   // one came after its launch
 	covered bool   // and that one had a cost
-	settled bool   // one came after its end, so later ones hold nothing of it
+	settled bool   // one came after its end, so later ones include none of its cost
 	own     string // the session of a child that spawn ran
 }
 
@@ -65,22 +59,20 @@ type metered struct {
 func (t *Ticket) Covered() bool { return t.metered.covered }
 
 func (s *State) meter(session string) *meter {
-	if i := slices.IndexFunc(s.spending.meters, func(m *meter) bool { return m.session == session }); i >= 0 {
-		return s.spending.meters[i]
-	}
-	return nil
+	return find(s.meters, func(m *meter) bool { return m.session == session })
 }
 
 // Drove returns a session that drives the run or once did.
 func (s *State) Drove(id string) (Session, bool) {
-	if i := slices.IndexFunc(s.Sessions, func(e Session) bool { return e.ID == id }); i >= 0 && id != "" {
-		return s.Sessions[i], true
+	for _, e := range s.Sessions {
+		if e.ID == id && id != "" {
+			return e, true
+		}
 	}
 	return Session{}, false
 }
 
-// Accounts returns the sessions that have driven the run, and then any others
-// that have been read.
+// Accounts returns the sessions that have driven the run, and then any others that have been read.
 func (s *State) Accounts() []Account {
 	all, seen := []Account{}, map[string]bool{"": true}
 	add := func(id string, harness Name) {
@@ -89,27 +81,28 @@ func (s *State) Accounts() []Account {
 		}
 		a := Account{Session: id, Harness: harness, Incomplete: true}
 		if m := s.meter(id); m != nil {
-			a.Dollars, a.Incomplete = m.dollars, m.gap || m.dollars == nil
+			a.Dollars, a.Incomplete = m.dollars, m.partial || m.dollars == nil
 		}
 		all, seen[id] = append(all, a), true
 	}
 	for _, e := range s.Sessions {
 		add(e.ID, e.Harness)
 	}
-	for _, m := range s.spending.meters {
+	for _, m := range s.meters {
 		add(m.session, "")
 	}
 	return all
 }
 
-// News reports whether a reading is worth a line: a session's first, a prompt
+// News reports whether a reading needs a ledger line: a session's first, a prompt
 // that is not yet counted, or a total that has risen by a cent. The session of a
 // child that spawn ran is never news, since its ticket has its cost.
 func (s *State) News(e Reading) bool {
 	const cent = 0.01 - 1e-9
 	switch m := s.meter(e.Session); {
 	case m == nil:
-		return !slices.ContainsFunc(s.Launched(), func(t *Ticket) bool { return t.metered.own == e.Session })
+		isOwn := func(t *Ticket) bool { return t.metered.own == e.Session }
+		return !slices.ContainsFunc(s.Launched(), isOwn)
 	case e.Prompt != "":
 		return !m.prompts[e.Prompt]
 	default:
@@ -119,24 +112,14 @@ func (s *State) News(e Reading) bool {
 
 // Owes reports whether a session has launched a ticket since it was last read.
 func (s *State) Owes(session string) bool {
-	return slices.ContainsFunc(s.span(session), func(t *Ticket) bool { return !t.metered.read })
+	return slices.ContainsFunc(s.pending(session), func(t *Ticket) bool { return !t.metered.read })
 }
 
-// span returns the tickets, launched under a driver, that have been open at any
-// time since it was last read.
-func (s *State) span(driver string) (tickets []*Ticket) {
-	add := func(list []*Ticket) {
-		for _, t := range list {
-			if t.Session == driver && !t.metered.settled {
-				tickets = append(tickets, t)
-			}
-		}
-	}
-	add(s.Probes)
-	for _, r := range s.Rounds[s.spending.from[driver]:] {
-		add(r.Tickets)
-	}
-	return tickets
+// pending returns a driver's tickets that have been open at any time since its last reading.
+func (s *State) pending(driver string) []*Ticket {
+	return filter(s.ticketsIn(s.Rounds[s.unreadFrom[driver]:]), func(t *Ticket) bool {
+		return t.Session == driver && !t.metered.settled
+	})
 }
 
 func (*Reading) bookkeeping() {}
@@ -148,17 +131,17 @@ func (e *Reading) apply(s *State, _ ledger.Line) error {
 	m := s.meter(e.Session)
 	if m == nil {
 		m = &meter{session: e.Session, prompts: map[string]bool{}}
-		s.spending.meters = append(s.spending.meters, m)
+		s.meters = append(s.meters, m)
 	}
 	if m.prompts[e.Prompt] || e.Prompt == "" && e.Dollars == nil {
 		return nil
 	}
-	// A session that the hook never saw answers for the work that nobody drove.
+	// A session that the hook never saw is charged with the tickets that had no driver.
 	driver, _ := s.Drove(e.Session)
-	first, tickets := m.dollars == nil, s.span(driver.ID)
+	first, tickets := m.dollars == nil, s.pending(driver.ID)
 	rise := m.take(e)
-	// With no ticket to go by, a first reading is what the session spent before
-	// it took the run, and a former driver's is spent on something else.
+	// With no tickets, the rise goes to the open rounds. But a first reading is then what the
+	// session spent before it took the run, and a former driver's was spent on something else.
 	s.share(rise, tickets, !first && driver.ID == s.Driver().ID)
 	s.settle(driver.ID, tickets, e.Dollars != nil)
 	return nil
@@ -170,7 +153,7 @@ func (m *meter) take(e *Reading) (rise float64) {
 		m.prompts[e.Prompt] = true
 	}
 	if e.Dollars == nil {
-		m.gap = true
+		m.partial = true
 		return 0
 	}
 	var before float64
@@ -184,7 +167,7 @@ func (m *meter) take(e *Reading) (rise float64) {
 }
 
 // share spreads dollars over rounds, an equal part for each ticket, so that a
-// late reading makes no one round look dear. A probe's part goes to no round.
+// late reading makes no single round look expensive. A probe's part goes to no round.
 func (s *State) share(dollars float64, tickets []*Ticket, elseOpenRounds bool) {
 	for _, t := range tickets {
 		if t.Job != Probe {
@@ -206,10 +189,8 @@ func (s *State) settle(driver string, tickets []*Ticket, priced bool) {
 		}
 		t.metered.read, t.metered.settled = true, t.Fate != Live
 	}
-	if s.spending.from == nil {
-		s.spending.from = map[string]int{}
-	}
-	if s.spending.from[driver] = len(s.Rounds); len(s.open) > 0 {
-		s.spending.from[driver] = s.open[0].Number
+	s.unreadFrom[driver] = len(s.Rounds)
+	if len(s.open) > 0 {
+		s.unreadFrom[driver] = s.open[0].Number
 	}
 }

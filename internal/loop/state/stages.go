@@ -13,13 +13,14 @@ func criteria(t *turn) bool { return t.Criteria != nil || t.prepare(WriteCriteri
 // firstBuild is build, unless round 0 is being repeated for something else.
 func firstBuild(t *turn) bool { return t.Champion() != nil || build(t) }
 
-// build collects the material candidates. If every build is a no-op, the
+// build collects the candidates that change something. If every build is a no-op, the
 // assignment is issued once more.
 func build(t *turn) bool {
 	for again, why := range []string{"", "every build was a no-op"} {
 		built := 0
 		for i := range t.Builders(t.Round) {
-			if b := t.fill(Launch{Slot: Slot{Job: Build, Index: i, Again: again}, Model: t.Builder, Why: why}); b != nil {
+			slot := Slot{Job: Build, Index: i, Again: again}
+			if b := t.fill(Launch{Slot: slot, Model: t.Builder, Why: why}); b != nil {
 				if built++; !b.Candidate().NoOp {
 					t.Candidates = append(t.Candidates, b)
 				}
@@ -37,10 +38,8 @@ func build(t *turn) bool {
 
 // check has the sealed checks run on every candidate, before any judge sees one.
 func check(t *turn) bool {
-	if slices.ContainsFunc(t.Candidates, func(c *Ticket) bool { return t.Checked(c) == nil }) {
-		return t.do(DoSealRun, "run the sealed checks")
-	}
-	return true
+	unchecked := func(c *Ticket) bool { return t.Checked(c) == nil }
+	return !slices.ContainsFunc(t.Candidates, unchecked) || t.do(DoSealRun, "run the sealed checks")
 }
 
 // eliminate removes the candidates that fail a binding check.
@@ -60,12 +59,13 @@ func eliminate(t *turn) bool {
 	return true
 }
 
-// crown makes the first champion, with no duel. Round 0's checks are only the
-// baseline. It comes twice, so that a champion is made even if no run-off can be.
+// crown makes the first champion, with no duel. Round 0's checks are only a baseline. This stage
+// comes both before and after the run-off, so that there is a champion even if that never happens.
 func crown(t *turn) bool {
 	if len(t.Candidates) > 0 {
 		t.Challenger = cmp.Or(t.Challenger, t.Candidates[0])
-		t.closing.Verdict, t.closing.Reason = FirstChampion, "round 0 has no duel, so it is not duel-proven"
+		t.closing.Verdict = FirstChampion
+		t.closing.Reason = "round 0 has no duel, so it is not duel-proven"
 		t.promote()
 	}
 	return true
@@ -78,16 +78,15 @@ func slate(t *turn) bool {
 }
 
 // rubric has the rubric written, and sharpened once in a run: when two panels
-// within ten duels have fallen short of four.
+// within ten duels have seated fewer than four judges.
 func rubric(t *turn) bool {
-	if len(t.Rubrics) == 0 || t.started(WriteRubric) || len(t.Rubrics) == 1 && len(t.ShortPanels(t.Number)) > 1 {
-		return t.prepare(WriteRubric)
-	}
-	return true
+	due := len(t.Rubrics) == 0 || t.started(WriteRubric) ||
+		len(t.Rubrics) == 1 && len(t.ShortPanels(t.Number)) > 1
+	return !due || t.prepare(WriteRubric)
 }
 
-// ShortPanels returns, for each panel that fell short of four in the ten duels
-// before a round, its round.
+// ShortPanels looks at the last ten duels before a round, and returns the round of each panel that
+// seated fewer than four judges.
 func (s *State) ShortPanels(before int) (short []*Round) {
 	duels := 0
 	for _, r := range slices.Backward(s.Rounds[:before]) {
@@ -110,7 +109,4 @@ func packs(t *turn) bool { return t.packsOf == len(t.Rubrics) || t.prepare(Write
 
 // critique has the side that will be champion criticised. If the critic and its
 // respawn die, the state map picks the next gap.
-func critique(t *turn) bool {
-	t.fill(Launch{Slot: Slot{Job: Criticise}})
-	return !t.busy()
-}
+func critique(t *turn) bool { return t.await(Criticise) }

@@ -1,4 +1,4 @@
-// Package state is a run of the loop, as a pure fold over its ledger.
+// Package state is a run of the loop, computed from its ledger alone.
 //
 // [Fold] turns lines into a [State], and [State.Next] says what is to be done
 // in it. The rules of a round are the stages in stages.go and duel.go, which
@@ -28,17 +28,17 @@ type State struct {
 	Gaps       []*Gap
 	Coverage   Coverage
 	Rubrics    []*Record // every version
-	Packs      *Record   // the latest pair
+	Packs      *Record   // the latest pack and its alternate
 	Notes      []Note
 	Orphans    []string
 	Probes     []*Ticket // of a hooked run, before round 0
-	Sessions   []Session // that have driven it, oldest first
+	Sessions   []Session // those that have driven the run, oldest first
 	Stalls     []Stall
-	Progress   int // the last line that moved the run on
+	Progress   int // the number of the last line that advanced the run
 	Paused     bool
 	Assembling bool   // a person has asked for the last round
 	extendedAt int    // how many rounds there were when the cap was last raised
-	Decisions  int    // that people have made: pauses, resumptions, raised caps, assemblies
+	Decisions  int    // how often people paused, resumed, raised the cap or asked to assemble
 	Landed     string // the commit that was last put in the work tree
 
 	open     []*Round
@@ -48,8 +48,10 @@ type State struct {
 	tickets  map[string]*Ticket
 	gaps     map[gapKey]*Gap
 	packs    map[string]Pack
-	spending spending
+	meters   []*meter
 	packsOf  int // the version of the rubric that Packs was made for
+	// unreadFrom has, for each driver, the first round that its next reading can cover.
+	unreadFrom map[string]int
 }
 
 // A Round is one attempt on one gap.
@@ -65,19 +67,23 @@ type Round struct {
 	Joins     []Joined
 	Closing   *Closing
 
-	share    float64    // of what sessions have spent
+	share    float64    // its part of what orchestrators' sessions have spent
 	rotation int        // its place among the rounds for pieces, from 1
-	board    []Standing // as it stood when a merge began
+	board    []Standing // the board at the start of a merge round
 }
 
-// Fold reads a ledger's lines. With an error, which is a [integrity.Fault], it
-// returns the state before the line that it names.
+// Fold applies a ledger's lines in order. An error is an [integrity.Fault] that names a line, and
+// comes with the state before that line.
 func Fold(lines []ledger.Line) (*State, error) {
-	s := &State{tickets: map[string]*Ticket{}, gaps: map[gapKey]*Gap{}, packs: map[string]Pack{}, lastSeam: map[Name]ownedSeam{}}
+	s := &State{
+		tickets: map[string]*Ticket{}, gaps: map[gapKey]*Gap{}, packs: map[string]Pack{},
+		lastSeam: map[Name]ownedSeam{}, unreadFrom: map[string]int{},
+		Coverage: Coverage{Visits: map[string]int{}},
+	}
 	if len(lines) == 0 {
 		return s, integrity.Errorf("the ledger has no first line")
 	}
-	// Decoding is most of the work, and needs no order.
+	// Decoding is most of the work, and can be done in any order.
 	events, errs := make([]Event, len(lines)), make([]error, len(lines))
 	var decoders sync.WaitGroup
 	const batch = 500
@@ -128,8 +134,10 @@ func (s *State) Champion() *Champion {
 	return &s.Champions[len(s.Champions)-1]
 }
 
-// Ref returns the name of one of the run's git refs, such as that of a champion by its round.
-func (p *Plan) Ref(kind, name string) string { return "refs/ratchet/" + p.ID + "/" + kind + "/" + name }
+// Ref returns the name of one of the run's git refs.
+func (p *Plan) Ref(kind, name string) string {
+	return "refs/ratchet/" + p.ID + "/" + kind + "/" + name
+}
 
 // ChampionRef returns the git ref that keeps a champion.
 func (p *Plan) ChampionRef(c Champion) string { return p.Ref("champions", strconv.Itoa(c.Round)) }
@@ -144,26 +152,26 @@ func (s *State) openRound(number int) (*Round, error) {
 	return s.Rounds[number], nil
 }
 
+// inRound applies change to a round, which must be open.
+func (s *State) inRound(number int, change func(*Round)) error {
+	r, err := s.openRound(number)
+	if err == nil {
+		change(r)
+	}
+	return err
+}
+
 // CriteriaOf returns the criteria that a piece is judged on; for "", all of them.
-func (s *State) CriteriaOf(piece Name) (list []Criterion) {
+func (s *State) CriteriaOf(piece Name) []Criterion {
 	if s.Criteria == nil {
 		return nil
 	}
-	for _, c := range s.Criteria.List {
-		if piece == "" || len(c.Pieces) == 0 || slices.Contains(c.Pieces, piece) {
-			list = append(list, c)
-		}
-	}
-	return list
+	return filter(s.Criteria.List, func(c Criterion) bool { return piece == "" || c.covers(piece) })
 }
 
 // IDs returns the criteria's ids.
 func IDs(criteria []Criterion) []string {
-	ids := make([]string, len(criteria))
-	for i, c := range criteria {
-		ids[i] = string(c.ID)
-	}
-	return ids
+	return Each(criteria, func(c Criterion) string { return string(c.ID) })
 }
 
 // CheckKnown returns an error, with the valid ids, for a name that is not among them.
@@ -176,18 +184,15 @@ func CheckKnown(ids []string, names ...string) error {
 	return nil
 }
 
-// Rubric returns the record of the rubric in force, or nil.
-func (s *State) Rubric() *Record {
-	if len(s.Rubrics) == 0 {
-		return nil
-	}
-	return s.Rubrics[len(s.Rubrics)-1]
-}
+// Rubric returns the record of the current rubric, or nil.
+func (s *State) Rubric() *Record { return last(s.Rubrics) }
 
 // Checked returns the results of the sealed checks on a candidate, or nil.
 func (r *Round) Checked(candidate *Ticket) *Checked {
-	if i := slices.IndexFunc(r.Checks, func(c Checked) bool { return c.Ticket == candidate.ID }); i >= 0 {
-		return &r.Checks[i]
+	for i, c := range r.Checks {
+		if c.Ticket == candidate.ID {
+			return &r.Checks[i]
+		}
 	}
 	return nil
 }
@@ -203,10 +208,44 @@ func (r *Round) FateOf(candidate *Ticket) Verdict {
 	return r.Closing.Verdict
 }
 
-// Final returns the result of the last panel that sat, or nil.
+// Final returns the result of the round's last panel, or nil.
 func (r *Round) Final() *adjudicate.Result {
 	if len(r.Verdicts) == 0 {
 		return nil
 	}
 	return &r.Verdicts[len(r.Verdicts)-1].Result
+}
+
+// Each returns what f gives for each item. The result is never nil.
+func Each[T, U any](list []T, f func(T) U) []U {
+	all := make([]U, len(list))
+	for i, item := range list {
+		all[i] = f(item)
+	}
+	return all
+}
+
+func filter[T any](list []T, keep func(T) bool) (kept []T) {
+	for _, item := range list {
+		if keep(item) {
+			kept = append(kept, item)
+		}
+	}
+	return kept
+}
+
+// find returns the first item that matches, or the zero value.
+func find[T any](list []T, match func(T) bool) (found T) {
+	if i := slices.IndexFunc(list, match); i >= 0 {
+		found = list[i]
+	}
+	return found
+}
+
+// last returns the last item, or the zero value.
+func last[T any](list []T) (item T) {
+	if len(list) > 0 {
+		item = list[len(list)-1]
+	}
+	return item
 }

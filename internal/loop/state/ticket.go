@@ -13,7 +13,7 @@ type Job string
 
 // The jobs.
 const (
-	Probe         Job = "probe" // tries the hook, and belongs to no round
+	Probe         Job = "probe" // tests the hook, and belongs to no round
 	Build         Job = "build"
 	WriteCriteria Job = "criteria"
 	WriteCapture  Job = "capture"
@@ -39,7 +39,7 @@ const (
 
 var jobs = map[Job]struct {
 	role  Role
-	parts []Part // the records that it takes, in turn
+	parts []Part // the records that it takes, in order
 	doing string
 }{
 	Probe:         {RoleBuilder, []Part{PartProbe}, "testing the hook"},
@@ -69,20 +69,20 @@ type Slot struct {
 	Again int `json:"again,omitempty"` // after a no-op, a failed calibration or a broken pack
 }
 
-// A Launch starts a child's clock. Until then its ticket is only an offer, which
-// the state works out afresh each time and which always comes out the same.
+// A Launch starts a child's clock. Until it is logged, its ticket is only an offer, which the state
+// computes each time with the same result.
 type Launch struct {
 	ID    string `json:"ticket"`
 	Round int    `json:"round"`
 	Slot
 	Model    string    `json:"model"`
 	Deadline time.Time `json:"deadline"`
-	Why      string    `json:"why,omitempty"` // it is not the slot's first
+	Why      string    `json:"why,omitempty"` // why it is needed, unless it is a first try
 
 	Base   string   `json:"base,omitempty"`   // where a builder starts, if not at the round's base
 	Merge  string   `json:"merge,omitempty"`  // a commit that it is to merge there
-	Judge  string   `json:"judge,omitempty"`  // a judge's id, which outlasts a resumed session
-	Pack   string   `json:"pack,omitempty"`   // that it is calibrated on
+	Judge  string   `json:"judge,omitempty"`  // a judge's id, which stays the same after a resume
+	Pack   string   `json:"pack,omitempty"`   // the one that it is calibrated on
 	Visit  []string `json:"visit,omitempty"`  // the states that a critic must report on
 	Attest string   `json:"attest,omitempty"` // the hash of a secret that only the child was given
 }
@@ -102,7 +102,7 @@ const (
 type Ticket struct {
 	Launch
 	Launched, Ended time.Time
-	Session         string // that drove the run at its launch, if one did
+	Session         string // the run's driver at its launch, if any
 	Claimed         bool   // the child asked for its packet
 	Agent           string // as in its Claim
 	Briefed         bool
@@ -117,21 +117,20 @@ type Ticket struct {
 func (s *State) Ticket(id string) *Ticket { return s.tickets[id] }
 
 // Launched returns every ticket that has been launched: the probes, and then each round's.
-func (s *State) Launched() []*Ticket {
-	all := slices.Clone(s.Probes)
-	for _, r := range s.Rounds {
-		all = append(all, r.Tickets...)
-	}
-	return all
-}
+func (s *State) Launched() []*Ticket { return s.ticketsIn(s.Rounds) }
 
 // Live returns the tickets that are open.
 func (s *State) Live() []*Ticket {
+	return filter(s.ticketsIn(s.open), func(t *Ticket) bool { return t.Fate == Live })
+}
+
+// ticketsIn returns the probes, and then the tickets of those rounds.
+func (s *State) ticketsIn(rounds []*Round) []*Ticket {
 	all := slices.Clone(s.Probes)
-	for _, r := range s.open {
+	for _, r := range rounds {
 		all = append(all, r.Tickets...)
 	}
-	return slices.DeleteFunc(all, func(t *Ticket) bool { return t.Fate != Live })
+	return all
 }
 
 func (s *State) openTicket(id string) (*Ticket, error) {
@@ -162,19 +161,15 @@ func (t *Ticket) Due() Part {
 
 // Record returns the ticket's record of that part, or nil.
 func (t *Ticket) Record(part Part) *Record {
-	if i := slices.IndexFunc(t.Records, func(r *Record) bool { return r.Part == part }); i >= 0 {
-		return t.Records[i]
-	}
-	return nil
+	return find(t.Records, func(r *Record) bool { return r.Part == part })
 }
 
-func (r *Round) inSlot(slot Slot) (tickets []*Ticket) {
-	for _, t := range r.Tickets {
-		if t.Slot == slot {
-			tickets = append(tickets, t)
-		}
-	}
-	return tickets
+func (r *Round) inSlot(slot Slot) []*Ticket {
+	return filter(r.Tickets, func(t *Ticket) bool { return t.Slot == slot })
+}
+
+func (r *Round) started(job Job) bool {
+	return slices.ContainsFunc(r.Tickets, func(t *Ticket) bool { return t.Job == job })
 }
 
 func (l *Launch) apply(s *State, line ledger.Line) error {
@@ -187,8 +182,8 @@ func (l *Launch) apply(s *State, line ledger.Line) error {
 	if _, known := jobs[l.Job]; err != nil || !known || s.tickets[l.ID] != nil {
 		return fmt.Errorf("ticket %s cannot be launched", l.ID)
 	}
-	if earlier := r.inSlot(l.Slot); len(earlier) > 0 && earlier[len(earlier)-1].Fate == Void {
-		t.Records = slices.Clone(earlier[len(earlier)-1].Records) // finished records stand
+	if earlier := last(r.inSlot(l.Slot)); earlier != nil && earlier.Fate == Void {
+		t.Records = slices.Clone(earlier.Records) // finished records are kept
 	}
 	s.tickets[l.ID], r.Tickets = t, append(r.Tickets, t)
 	return nil
@@ -221,7 +216,7 @@ func (s *State) limit(job Job) time.Duration {
 // A Claim is a child asking for its packet, the first time.
 type Claim struct {
 	Ticket  string `json:"ticket"`
-	Agent   string `json:"agent,omitempty"`   // that the hook bound to it; "" if the hook did not see the child
+	Agent   string `json:"agent,omitempty"`   // the one that the hook bound to it, if any
 	Briefed bool   `json:"briefed,omitempty"` // the hook saw it started with its text and model
 }
 

@@ -28,7 +28,7 @@ const (
 	Ratchet  Name = "ratchet"
 )
 
-// A Tier is a way to run the loop. Other code goes by these fields, and not by a tier's name.
+// A Tier is a way to run the loop. Other code tests these fields, never a tier's name.
 type Tier struct {
 	// Judged says that judges decide each round, so that it needs a capture script, a rubric and
 	// calibration packs.
@@ -40,7 +40,7 @@ type Tier struct {
 
 	builders int
 	stages   map[Purpose][]stage
-	after    map[Purpose]stage // played once the stages are over, even if they ended in trouble
+	after    map[Purpose]stage // runs after the stages, even if they ended the round early
 }
 
 // Retry says how a child that dies is replaced.
@@ -56,12 +56,15 @@ func init() { // not in the declaration, since the stages refer back to the tier
 		Judged: true, Retry: Retry{Tries: 2}, builders: 1,
 		stages: map[Purpose][]stage{
 			Begin: {
-				criteria, firstBuild, check, crown, capture, slate, runOff, crown, rubric, packs, critique,
+				criteria, firstBuild, check, crown, capture, slate, runOff, crown,
+				rubric, packs, critique,
 			},
-			Improve:  {build, check, eliminate, capture, slate, runOff, rubric, packs, duel, critique},
+			Improve: {
+				build, check, eliminate, capture, slate, runOff, rubric, packs, duel, critique,
+			},
 			Assemble: {build, check, eliminate, capture, slate, rubric, packs, duel},
 		},
-		after: map[Purpose]stage{Improve: coherence},
+		after: map[Purpose]stage{Improve: findSeam},
 	}
 	runOffs := duels
 	runOffs.builders = 3
@@ -70,7 +73,7 @@ func init() { // not in the declaration, since the stages refer back to the tier
 		stages: map[Purpose][]stage{
 			Begin:   {criteria},
 			Attempt: {attempt, check, slate, grade},
-			Gather:  {merge, check, smooth, disclose, gradeWhole},
+			Gather:  {merge, check, smooth, addCaveats, gradeWhole},
 		},
 	}}
 }
@@ -78,11 +81,10 @@ func init() { // not in the declaration, since the stages refer back to the tier
 // Rules returns the plan's tier.
 func (p *Plan) Rules() Tier { return tiers[p.Tier] }
 
-// spent reports whether a slot with those tickets has had all its tries.
-func (r Retry) spent(tickets []*Ticket) bool { return deaths(tickets) >= r.Tries }
+// usedUp reports whether a slot with those tickets has had all its tries.
+func (r Retry) usedUp(tickets []*Ticket) bool { return deaths(tickets) >= r.Tries }
 
-// notBefore returns when a slot whose last ticket that was may have another. It is zero if there
-// is no need to wait.
+// notBefore returns the earliest time to replace a slot's last ticket, or zero if there is no wait.
 func (r Retry) notBefore(last *Ticket) (when time.Time) {
 	if last.Fate == Dead && r.Wait > 0 {
 		when = last.Ended.Add(r.Wait)
@@ -101,7 +103,7 @@ func (s *State) Builders(r *Round) int {
 // Tiers returns the names of the tiers.
 func Tiers() []Name { return slices.Sorted(maps.Keys(tiers)) }
 
-// TierFor returns the tier of a brief that names none. The cap has no say in it.
+// TierFor returns the tier of a brief that names none. The cap does not affect it.
 func TierFor(pieces int) Name {
 	if pieces > 3 {
 		return Ratchet

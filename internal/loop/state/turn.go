@@ -2,7 +2,6 @@ package state
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	"ratchet/internal/files"
@@ -47,18 +46,14 @@ func (s *State) play(r *Round, now time.Time) *turn {
 	if t.closing.Verdict == "" {
 		t.closing.Verdict, t.closing.Reason = SetUp, "it made what the run still lacked"
 	}
-	t.closing.SetAside = r.Purpose == Improve && (t.closing.SetAside || len(r.Gap.Rounds) >= maxAssignments)
+	t.closing.SetAside = r.Purpose == Improve &&
+		(t.closing.SetAside || len(r.Gap.Rounds) >= maxAssignments)
 	t.do(DoPromote, fmt.Sprintf("close round %d: %s", r.Number, t.closing.Verdict))
 	return t
 }
 
-func deaths(tickets []*Ticket) (n int) {
-	for _, t := range tickets {
-		if t.Fate == Dead {
-			n++
-		}
-	}
-	return n
+func deaths(tickets []*Ticket) int {
+	return len(filter(tickets, func(t *Ticket) bool { return t.Fate == Dead }))
 }
 
 // do adds a step for the orchestrator.
@@ -67,15 +62,19 @@ func (t *turn) do(do Action, why string) bool {
 	return false
 }
 
-// end stops the round on some trouble, and sets its gap aside. A verdict that
-// was already reached stands.
+// end stops the round early, and sets its gap aside. A verdict that it already has is kept.
 func (t *turn) end(verdict Verdict, reason string) bool {
 	if t.closing.SetAside = true; t.closing.Verdict == "" {
 		t.closing.Verdict, t.closing.Reason = verdict, reason
 	} else {
-		t.closing.Reason += "; then " + reason
+		t.remark("then %s", reason)
 	}
 	return false
+}
+
+// remark adds a clause to the closing reason.
+func (t *turn) remark(format string, args ...any) {
+	t.closing.Reason += "; " + fmt.Sprintf(format, args...)
 }
 
 // promote makes the challenger the champion once the round closes.
@@ -92,9 +91,9 @@ func (t *turn) busy() bool { return len(t.steps) > 0 }
 func (t *turn) fill(offer Launch) *Ticket {
 	tickets := t.inSlot(offer.Slot)
 	var notBefore time.Time
-	if n := len(tickets); n > 0 {
-		notBefore = t.Rules().Retry.notBefore(tickets[n-1])
-		switch last := tickets[n-1]; last.Fate {
+	if last := last(tickets); last != nil {
+		notBefore = t.Rules().Retry.notBefore(last)
+		switch last.Fate {
 		case Finished:
 			return last
 		case Live:
@@ -106,13 +105,13 @@ func (t *turn) fill(offer Launch) *Ticket {
 			offer.Why = "it was issued again on resuming"
 		}
 	}
-	if t.Rules().Retry.spent(tickets) {
+	if t.Rules().Retry.usedUp(tickets) {
 		return nil
 	}
 	role := offer.Job.Role()
-	sum := files.Hash(fmt.Appendf(nil, "%s %d %s %d %d %d %d",
+	offer.Round = t.Number
+	offer.ID = ticketID(role, fmt.Sprintf("%s %d %s %d %d %d %d",
 		t.Seed, t.Number, offer.Job, offer.Index, offer.Panel, offer.Again, len(tickets)))
-	offer.ID, offer.Round = fmt.Sprintf("%s-%.12s", role, sum), t.Number
 	if role == RoleJudge {
 		seat := offer.Panel*len(Orders{}) + offer.Index + 1
 		letter := 'a' + t.Rules().Retry.Tries*offer.Again + deaths(tickets)
@@ -125,12 +124,23 @@ func (t *turn) fill(offer Launch) *Ticket {
 	return nil
 }
 
+// await has one child do a job, and reports whether there is nothing left to wait for.
+func (t *turn) await(job Job) bool {
+	t.fill(Launch{Slot: Slot{Job: job}})
+	return !t.busy()
+}
+
+func ticketID(role Role, seed string) string {
+	return fmt.Sprintf("%s-%.12s", role, files.Hash([]byte(seed)))
+}
+
 func spawnStep(offer Launch, notBefore time.Time) Step {
 	role := offer.Job.Role()
 	return Step{
 		Do: DoSpawn, Why: fmt.Sprintf("start a fresh %s on %s", role, offer.Model),
 		Command: "ratchet spawn " + offer.ID, Ticket: offer.ID, Role: role, Model: offer.Model,
-		Text: SpawnText(offer.ID), Type: "ratchet-" + string(role), NotBefore: notBefore, offer: &offer,
+		Text: SpawnText(offer.ID), Type: "ratchet-" + string(role),
+		NotBefore: notBefore, offer: &offer,
 	}
 }
 
@@ -139,15 +149,17 @@ func SpawnText(ticket string) string {
 	return "Run `ratchet packet " + ticket + "` and do what it says."
 }
 
-func waitStep(ticket *Ticket, now time.Time) Step {
-	why := fmt.Sprintf("the %s is at work, until %s", ticket.Job.Role(), ticket.Deadline.Format(time.RFC3339))
-	if ticket.Late(now) {
-		why = fmt.Sprintf("the %s is past its deadline; stop it, and have its death logged", ticket.Job.Role())
+func waitStep(t *Ticket, now time.Time) Step {
+	role := t.Job.Role()
+	why := fmt.Sprintf("the %s is at work, until %s", role, t.Deadline.Format(time.RFC3339))
+	if t.Late(now) {
+		why = fmt.Sprintf("the %s is past its deadline; stop it, and have its death logged", role)
 	}
-	return Step{Do: DoWait, Why: why, Command: "ratchet wait " + ticket.ID, Ticket: ticket.ID, Role: ticket.Job.Role(), Model: ticket.Model}
+	command := "ratchet wait " + t.ID
+	return Step{Do: DoWait, Why: why, Command: command, Ticket: t.ID, Role: role, Model: t.Model}
 }
 
-// judgeModel takes the judges' models in turn, starting further on each round.
+// judgeModel takes the judges' models in turn, starting one further along each round.
 func (t *turn) judgeModel(i int) string {
 	pool, _ := t.Judges()
 	return pool[(t.Number+i)%len(pool)].Name
@@ -159,8 +171,4 @@ func (t *turn) prepare(job Job) bool {
 		return !t.busy()
 	}
 	return t.end(NoDuel, "the preparer and its respawn died")
-}
-
-func (t *turn) started(job Job) bool {
-	return slices.ContainsFunc(t.Tickets, func(ticket *Ticket) bool { return ticket.Job == job })
 }
