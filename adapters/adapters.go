@@ -18,22 +18,26 @@ import (
 	"ratchet/internal/plain"
 )
 
-// A Harness is a program that runs an agent, or the format that it speaks.
+// A Harness is a program that runs an agent, or its payload format.
 type Harness string
 
 // An adapter is the code for one harness. Each registers itself, from its own file.
 type adapter struct {
 	harness Harness
-	// recognises, if set, tells the harness's payloads from all others by their keys.
+	// recognises, if set, reports whether a payload is this harness's.
 	recognises func(*payload) bool
 	decode     func(*Event, *payload) error
-	plugin     bool // its payloads come from ratchet's own plugin, and are never another's
+	plugin     bool // its payloads come from ratchet's own plugin, so need no detection
 
 	// These are set where its replies differ from Claude Code's.
-	denial, context func(text string) map[string]string
-	stopsByExit     bool // a turn-back is exit code 2
-	warnsUser       bool // it shows a "systemMessage" to the user
+	denial      func(reason string) object
+	contextKey  string // holds text for the model
+	stopsByExit bool   // exit code 2 keeps its agent from stopping
+	warnsUser   bool   // it shows a "systemMessage" to the user
 }
+
+// An object is a reply in flat JSON.
+type object = map[string]string
 
 var registered = make([]adapter, 0, 10)
 
@@ -62,7 +66,7 @@ func Parse(name string) (Harness, error) {
 // harnesses share; one that is not listed here needs no answer.
 type Moment string
 
-// The moments that matter.
+// The moments that the hook answers.
 const (
 	Before       Moment = "PreToolUse"
 	After        Moment = "PostToolUse"
@@ -91,13 +95,13 @@ type Event struct {
 	Session string
 	Agent   string // the subagent that makes the call, or that is starting
 	CallID  string
-	// Sent, for a harness that gives a call no id, is when it sent the event. A call that reaches
-	// two installed hooks has the same for both.
+	// Sent is the event's timestamp, if the harness gives calls no id. It is the same in both
+	// payloads when one call reaches two installed hooks.
 	Sent string
 	File string // the settings file that was edited
 
-	Text      string // of the prompt
-	Child     *Child // that the call starts
+	Text      string // the prompt
+	Child     *Child // the subagent that the call starts
 	Steers    bool   // the call messages or resumes an agent, or runs a workflow
 	Compacted bool   // the session goes on with a summary in place of its context
 	Leaving   bool   // the stop is the harness exiting, and not the end of a turn
@@ -109,19 +113,20 @@ type Env struct {
 	Getenv func(string) string // nil for an empty environment
 }
 
-// Decode reads a payload. It tells the harness from the payload's own keys, since several load
-// Claude Code's hooks. Expected, which may be "", settles it where the keys do not, and is the
-// harness to answer a [Script] payload as. Even with an error, the event has a Harness.
+// Decode reads a payload. It detects the harness from the payload's keys, since several harnesses
+// run Claude Code's hooks. If the keys do not tell, it assumes expected, which may be "". A
+// [Script] payload is answered as expected too. Even with an error, the event has a Harness.
 func Decode(expected Harness, data []byte, env Env) (Event, error) {
 	if env.Getenv == nil {
 		env.Getenv = func(string) string { return "" }
 	}
-	ev, p := Event{Harness: cmp.Or(expected, Script), Moment: Before}, &payload{data: data, Env: env}
+	ev := Event{Harness: cmp.Or(expected, Script), Moment: Before}
+	p := &payload{data: data, Env: env}
 	if a := expected.adapter(); a.plugin {
 		if err := a.decode(&ev, p); err != nil {
 			return ev, fmt.Errorf("the payload is unreadable: %w; run `ratchet doctor`", err)
 		}
-		return ev.vetted()
+		return ev.validated()
 	}
 	err := jsonx.Skim(data, &p.fields)
 	if err == nil {
@@ -141,7 +146,7 @@ func Decode(expected Harness, data []byte, env Env) (Event, error) {
 	ev.Text = p.lenient("prompt")
 	ev.Compacted = ev.Moment == Compacted || ev.Moment == Start && p.lenient("source") == "compact"
 	ev.Leaving = ev.Leaving || ev.Moment == Stop && reason != "" && reason != "end_turn"
-	return ev.vetted()
+	return ev.validated()
 }
 
 // sender returns the adapter for a payload.
@@ -164,7 +169,7 @@ func (p *payload) sender(expected Harness) adapter {
 	return named
 }
 
-func (ev *Event) vetted() (Event, error) {
+func (ev *Event) validated() (Event, error) {
 	if ev.Moment == Before && ev.Call.Tool == "" {
 		return *ev, errors.New(`the payload names no tool; ` +
 			`send {"tool":"write","input":{"path":"..."}} or a harness's own payload`)

@@ -5,17 +5,17 @@ import "encoding/json"
 // A Child is a subagent that a call asks for.
 type Child struct {
 	Prompt, Model, Type string
-	Moved               bool // it is to work in a tree or folder of the harness's choosing
+	Moved               bool // it is to work in another work tree or folder
 }
 
-// delegation notes whether the call starts another agent, or messages one.
-func (ev *Event) delegation(in input) {
+// noteDelegation records whether the call starts another agent, or messages one.
+func (ev *Event) noteDelegation(in input) {
 	switch ev.Call.Tool {
 	case "SendMessage", "Workflow", "workflow":
 		ev.Steers = true
 	case "Agent", "Task", "task", "spawn_subagent":
 		var args payload
-		_ = json.Unmarshal(in, &args.fields) // what cannot be read is empty, and matches no ticket
+		_ = json.Unmarshal(in, &args.fields) // if unreadable it is empty, and matches no ticket
 		text := args.lenient
 		isolation := text("isolation")
 		moved := isolation != "" && isolation != "none" || text("cwd") != ""

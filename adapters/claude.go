@@ -9,12 +9,15 @@ import (
 const Claude Harness = "claude"
 
 func init() {
-	registered = append(registered, adapter{harness: Claude, decode: (*Event).claude, warnsUser: true})
+	registered = append(registered, adapter{
+		harness: Claude, decode: (*Event).claude, warnsUser: true,
+	})
 }
 
 func (ev *Event) claude(p *payload) error {
 	ev.standard(p, claudeTools)
-	if ev.Home = p.Getenv(harness.Get(Claude).ProjectVar); ev.Call.Tool == "Monitor" {
+	ev.Home = p.Getenv(harness.Get(Claude).ProjectVar)
+	if ev.Call.Tool == "Monitor" {
 		if _, given, err := field(p.fields["tool_input"], "command"); !given && err == nil {
 			ev.Call.Action, ev.Flaw = guard.Inert, nil // it watches a socket
 		}

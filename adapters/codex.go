@@ -6,7 +6,9 @@ import "ratchet/guard"
 const Codex Harness = "codex"
 
 func init() {
-	registered = append(registered, adapter{harness: Codex, decode: (*Event).codex, stopsByExit: true})
+	registered = append(registered, adapter{
+		harness: Codex, decode: (*Event).codex, stopsByExit: true,
+	})
 }
 
 var codexTools = []tool{
@@ -19,7 +21,7 @@ var codexTools = []tool{
 
 func (ev *Event) codex(p *payload) error {
 	ev.standard(p, codexTools)
-	ev.Home = p.Dir // cwd is the call's, which may be anywhere
+	ev.Home = p.Dir // the payload's cwd is the call's, and may be anywhere
 	if ev.Call.Action == guard.Patch {
 		// A patch in a shell line comes twice: as that line, and then by itself.
 		ev.CallID = p.text("parent_tool_use_id", "tool_use_id")

@@ -20,16 +20,16 @@ const Copilot Harness = "copilot"
 func init() {
 	registered = append(registered, adapter{
 		harness: Copilot, decode: (*Event).copilot,
-		// Not by COPILOT_CLI in the environment, which a harness started from its shell inherits.
+		// COPILOT_CLI in the environment is no sign: a harness started from its shell inherits it.
 		recognises: func(p *payload) bool {
 			return p.has("timestamp") && (p.has("hook_event_name") || p.has("sessionId")) &&
 				!p.has("hookEventName") && !p.has("toolInput") && !p.has("tool_use_id") &&
 				!p.has("permission_mode") && !p.has("cursor_version") && !fromGemini(p)
 		},
-		denial: func(reason string) map[string]string {
-			return map[string]string{"permissionDecision": "deny", "permissionDecisionReason": reason}
+		denial: func(reason string) object {
+			return object{"permissionDecision": "deny", "permissionDecisionReason": reason}
 		},
-		context: func(text string) map[string]string { return map[string]string{"additionalContext": text} },
+		contextKey: "additionalContext",
 	})
 }
 
@@ -71,7 +71,7 @@ func (ev *Event) copilot(p *payload) error {
 	return nil
 }
 
-// copilotMoment returns the event, which its own form does not name.
+// copilotMoment works out the event, which Copilot's own form does not name.
 func copilotMoment(p *payload) Moment {
 	switch name := p.text("hook_event_name"); {
 	case name != "":
@@ -92,7 +92,7 @@ func copilotMoment(p *payload) Moment {
 	return "Other"
 }
 
-// copilotTime returns the event's time in milliseconds, which is how its own form gives it.
+// copilotTime returns the event's time in milliseconds, as Copilot's own form gives it.
 func copilotTime(p *payload) string {
 	if t, err := time.Parse(time.RFC3339, p.lenient("timestamp")); err == nil {
 		return strconv.FormatInt(t.UnixMilli(), 10)
@@ -100,8 +100,8 @@ func copilotTime(p *payload) string {
 	return string(p.fields["timestamp"])
 }
 
-// searchIn reads "paths", which is one path or a list. A call has room for only one, so a list
-// becomes the shell command that reads the same.
+// searchIn reads "paths", which is one path or a list. A call holds only one path, so a list
+// becomes a shell command that reads the same files.
 func (ev *Event) searchIn(in input) {
 	var paths []string
 	if json.Unmarshal(harness.Lookup(in, "paths"), &paths) != nil {

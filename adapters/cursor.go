@@ -14,10 +14,10 @@ func init() {
 	registered = append(registered, adapter{
 		harness: Cursor, decode: (*Event).cursor,
 		recognises: func(p *payload) bool { return p.has("cursor_version") },
-		denial: func(reason string) map[string]string {
-			return map[string]string{"permission": "deny", "agent_message": reason, "user_message": reason}
+		denial: func(reason string) object {
+			return object{"permission": "deny", "agent_message": reason, "user_message": reason}
 		},
-		context: func(text string) map[string]string { return map[string]string{"additional_context": text} },
+		contextKey: "additional_context",
 	})
 }
 
@@ -32,7 +32,7 @@ var cursorTools = []tool{
 
 func (ev *Event) cursor(p *payload) error {
 	var roots []string
-	_ = json.Unmarshal(p.fields["workspace_roots"], &roots) // without them, cwd must do
+	_ = json.Unmarshal(p.fields["workspace_roots"], &roots) // without them, cwd is used
 	if len(roots) == 1 {
 		ev.Home = roots[0]
 	}

@@ -20,13 +20,11 @@ const Gemini Harness = "gemini"
 func init() {
 	registered = append(registered, adapter{
 		harness: Gemini, recognises: fromGemini, decode: (*Event).gemini, warnsUser: true,
-		denial: func(reason string) map[string]string {
-			return map[string]string{"decision": "deny", "reason": reason}
-		},
+		denial: func(reason string) object { return object{"decision": "deny", "reason": reason} },
 	})
 }
 
-// fromGemini goes by the event's name, since the keys are Claude Code's.
+// fromGemini looks at the event's name, since Gemini uses Claude Code's keys.
 func fromGemini(p *payload) bool {
 	name := p.lenient("hook_event_name")
 	return harness.Get(Gemini).EventOf(name) != name ||
@@ -40,9 +38,9 @@ var geminiTools = []tool{
 	{"glob list_directory", guard.ReadFile, "dir_path"},
 	{"grep_search search_file_content read_many_files", guard.Search, "dir_path"},
 	{"run_shell_command", guard.Shell, "command"},
-	{"invoke_agent complete_task update_topic write_todos enter_plan_mode exit_plan_mode ask_user " +
-		"activate_skill get_internal_docs web_fetch google_web_search list_background_processes " +
-		"read_background_output", guard.Inert, ""},
+	{"invoke_agent complete_task update_topic write_todos enter_plan_mode exit_plan_mode " +
+		"ask_user activate_skill get_internal_docs web_fetch google_web_search " +
+		"list_background_processes read_background_output", guard.Inert, ""},
 }
 
 func (ev *Event) gemini(p *payload) error {
@@ -54,7 +52,7 @@ func (ev *Event) gemini(p *payload) error {
 		return nil
 	}
 	typed := withoutAt(call.Dir, call.Input)
-	call.Input, ev.Flaw = unescape(against(call.Dir, typed))
+	call.Input, ev.Flaw = unescape(absolute(call.Dir, typed))
 	old, _, _ := field(in, "old_string")
 	if ev.Flaw == nil && old != "" && !filepath.IsAbs(typed) && !files.Exists(call.Input) {
 		call.Input, ev.Flaw = findByName(call.Dir, typed, call.Input)
@@ -62,7 +60,7 @@ func (ev *Event) gemini(p *payload) error {
 	return nil
 }
 
-// withoutAt drops a path's leading "@" as Gemini's file tools do: unless a file is so named.
+// withoutAt drops a path's leading "@" as Gemini's file tools do, unless a file has that name.
 func withoutAt(dir, path string) string {
 	first, _, _ := strings.Cut(path, "/")
 	rest := strings.TrimLeft(strings.TrimPrefix(path, "@"), `/\`)
@@ -73,8 +71,8 @@ func withoutAt(dir, path string) string {
 	return rest
 }
 
-// unescape decodes a path as a URL's, as those tools do. They differ in when they take ".." away,
-// and some decode twice, so a path for which that matters is refused.
+// unescape percent-decodes a path, as Gemini's file tools do. They differ in when they remove "..",
+// and some decode twice, so it refuses a path for which either matters.
 func unescape(path string) (string, error) {
 	decode := func(path string) string {
 		if decoded, ok := percentDecode(path); ok && utf8.ValidString(decoded) {
@@ -89,8 +87,8 @@ func unescape(path string) (string, error) {
 	return once, nil
 }
 
-// findByName returns the file that the replace tool edits when none is at the path that it is
-// given: the only one below dir whose path ends that way. With none, it returns missing.
+// findByName returns the file that the replace tool edits when the given path does not exist: the
+// only one below dir whose path ends in typed. If there is none, it returns missing.
 func findByName(dir, typed, missing string) (string, error) {
 	const maxEntries = 20_000
 	var found []string

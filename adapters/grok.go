@@ -71,7 +71,7 @@ func (ev *Event) grok(p *payload) error {
 		ev.Flaw = errors.New("the call's input is over 128 KiB and reached the guard truncated; " +
 			"send it in smaller parts")
 	case namesPath(action):
-		ev.Call.Input = repair(ev.Call.Input, ev.Call.Dir, p.Env)
+		ev.Call.Input = grokPath(ev.Call.Input, ev.Call.Dir, p.Env)
 	case ev.Call.Tool == "Shell": // the cursor toolset has one shell, and moves it with cd
 		ev.Call.Adrift = true
 		ev.workdir(in, "workdir working_directory", ev.cleanDir)
@@ -91,9 +91,9 @@ func pascalCase(snake string) Moment {
 	return Moment(b.String())
 }
 
-// repair does to a path what Grok's file tools do after the hook has seen it.
-// They leave ".." to the system, and apply_patch repairs nothing.
-func repair(path, dir string, env Env) string {
+// grokPath changes a path as Grok's file tools do after the hook has seen it. They leave ".." to
+// the system. apply_patch makes none of these changes.
+func grokPath(path, dir string, env Env) string {
 	path = expandHome(unquote(path), env)
 	if lacksFirstSlash(path, dir) {
 		return "/" + path
@@ -101,8 +101,8 @@ func repair(path, dir string, env Env) string {
 	return path
 }
 
-// unquote trims space and quotes, paired or not. From a path with a quote at
-// both ends it also takes any last \n, \r and \t that are spelled as escapes.
+// unquote trims space and quotes, paired or not. If both ends had a quote, it also trims any
+// trailing \n, \r and \t that are written as escapes.
 func unquote(path string) string {
 	const quotes = `"'`
 	path = strings.TrimSpace(path)
@@ -115,13 +115,12 @@ func unquote(path string) string {
 	return path
 }
 
-// lacksFirstSlash reports whether a relative path begins with all the names in
-// dir. Only the agent's own folder counts, and not the project's root above it.
+// lacksFirstSlash reports whether a relative path begins with all of dir, less its leading slash.
+// Only the agent's own folder counts, and not the project's root above it.
 func lacksFirstSlash(path, dir string) bool {
-	names := func(p string) []string {
-		return slices.DeleteFunc(strings.Split(p, "/"), func(s string) bool { return s == "" || s == "." })
-	}
-	have, want := names(path), names(dir)
+	empty := func(name string) bool { return name == "" || name == "." }
+	have := slices.DeleteFunc(strings.Split(path, "/"), empty)
+	want := slices.DeleteFunc(strings.Split(dir, "/"), empty)
 	return !filepath.IsAbs(path) && len(have) > 0 && len(have) >= len(want) &&
 		slices.Equal(have[:len(want)], want)
 }

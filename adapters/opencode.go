@@ -16,7 +16,9 @@ import (
 const OpenCode Harness = "opencode"
 
 func init() {
-	registered = append(registered, adapter{harness: OpenCode, decode: (*Event).openCode, plugin: true})
+	registered = append(registered, adapter{
+		harness: OpenCode, decode: (*Event).openCode, plugin: true,
+	})
 }
 
 // Each version ignores the other's key for a path, but still passes it to the hook.
@@ -46,27 +48,30 @@ var (
 // openCode reads what the plugin sends: a hook's name and its event, the folder
 // that the plugin serves, and the caller's top-level session.
 func (ev *Event) openCode(sent *payload) error {
-	data, env := sent.data, sent.Env
 	var p struct {
 		Hook, Directory, Root string
 		Event                 input
 	}
-	if err := jsonx.Skim(data, &p); err != nil {
+	if err := jsonx.Skim(sent.data, &p); err != nil {
 		return err
 	}
 	// The two versions have different names for their hooks.
-	one := map[string]Moment{"tool.execute.before": Before, "tool.execute.after": After, "chat.message": Prompt}
-	two := map[string]Moment{
-		"execute.before": Before, "execute.after": After, "prompt": Prompt, "experimental.idle": Stop,
+	v1 := map[string]Moment{
+		"tool.execute.before": Before, "tool.execute.after": After, "chat.message": Prompt,
+	}[p.Hook]
+	v2 := map[string]Moment{
+		"execute.before": Before, "execute.after": After, "prompt": Prompt,
+		"experimental.idle": Stop,
+	}[p.Hook]
+	if v1 == "" && v2 == "" {
+		return fmt.Errorf("OpenCode's plugin has no hook %.40q; "+
+			"run `ratchet install` to renew it", p.Hook)
 	}
-	if cmp.Or(one[p.Hook], two[p.Hook]) == "" {
-		return fmt.Errorf("OpenCode's plugin has no hook %.40q; run `ratchet install` to renew it", p.Hook)
-	}
-	ev.Moment, ev.Home, ev.Call.Dir = cmp.Or(one[p.Hook], two[p.Hook]), p.Directory, p.Directory
-	read := (*Event).openCode2
-	if one[p.Hook] != "" {
+	ev.Moment, ev.Home, ev.Call.Dir = cmp.Or(v1, v2), p.Directory, p.Directory
+	read, env := (*Event).openCode2, sent.Env
+	if v1 != "" {
 		read = (*Event).openCode1
-		env.Getenv = func(string) string { return "" } // with no home, "~" stays a name
+		env.Getenv = func(string) string { return "" } // version 1 does not expand "~"
 	}
 	in, err := read(ev, p.Event)
 	if err != nil {
@@ -74,7 +79,8 @@ func (ev *Event) openCode(sent *payload) error {
 	}
 	if p.Root != "" && p.Root != ev.Session {
 		ev.Session, ev.Agent = p.Root, ev.Session
-		ev.Moment = cmp.Or(map[Moment]Moment{Prompt: ChildStart, Stop: ChildStop}[ev.Moment], ev.Moment)
+		inChild := map[Moment]Moment{Prompt: ChildStart, Stop: ChildStop}
+		ev.Moment = cmp.Or(inChild[ev.Moment], ev.Moment)
 	}
 	switch call := &ev.Call; {
 	case ev.Flaw != nil:
@@ -136,10 +142,12 @@ func (ev *Event) openCode2(data input) (input, error) {
 	if err := jsonx.Skim(data, &e); err != nil {
 		return nil, err
 	}
-	if ev.Session, ev.CallID, ev.Text = e.SessionID, e.ID, e.Prompt.Text; e.Tool == "" {
+	ev.Session, ev.CallID, ev.Text = e.SessionID, e.ID, e.Prompt.Text
+	if e.Tool == "" {
 		return nil, nil
 	}
-	switch ev.fill(openCode2Tools, e.Tool, e.Input); e.Tool {
+	ev.fill(openCode2Tools, e.Tool, e.Input)
+	switch e.Tool {
 	case "execute":
 		ev.CallID += "/outer" // its inner calls have its id, and would end its sweep
 	case "opencode_session_move":
@@ -150,18 +158,18 @@ func (ev *Event) openCode2(data input) (input, error) {
 }
 
 // openCodePath expands "~". It refuses ".." after a link, which names one file
-// to a tool that tidies the path first and another to a tool that does not.
+// to a tool that cleans the path first and another to a tool that does not.
 func openCodePath(path, dir string, env Env) (string, error) {
 	path = expandHome(path, env)
 	if !strings.Contains(path, "..") {
 		return path, nil
 	}
 	walked := ""
-	for name := range strings.SplitAfterSeq(filepath.ToSlash(against(dir, path)), "/") {
+	for name := range strings.SplitAfterSeq(filepath.ToSlash(absolute(dir, path)), "/") {
 		if name == ".." || name == "../" {
 			if _, err := os.Readlink(filepath.Clean(walked)); err == nil {
-				return "", errors.New(`the path has ".." after a link, so it may mean either of two files; ` +
-					`name the file without ".."`)
+				return "", errors.New(`the path has ".." after a link, ` +
+					`so it may mean either of two files; name the file without ".."`)
 			}
 		}
 		walked += name

@@ -8,8 +8,8 @@ import (
 	"ratchet/internal/harness"
 )
 
-// A payload is a hook's input. It is read as a map, since encoding/json would spend a twentieth
-// of the hook's time on learning a struct with every harness's keys.
+// A payload is a hook's input. It is decoded into a map, since reflection on a struct with every
+// harness's keys would add 5% to the hook's time.
 type payload struct {
 	Env
 	data   []byte
@@ -22,7 +22,7 @@ type input = json.RawMessage
 
 func (p *payload) has(key string) bool { return p.fields[key] != nil }
 
-// text returns the first of the keys that has a string which is not empty.
+// text returns the first non-empty string under any of the keys.
 func (p *payload) text(keys ...string) (s string) {
 	for _, key := range keys {
 		if raw := p.fields[key]; raw != nil && json.Unmarshal(raw, &s) != nil && p.err == nil {
@@ -35,7 +35,7 @@ func (p *payload) text(keys ...string) (s string) {
 	return s
 }
 
-// lenient is text for a key whose value may be of another type.
+// lenient is like text, but a value that is not a string is not an error.
 func (p *payload) lenient(key string) (s string) {
 	if raw := p.fields[key]; raw != nil {
 		_ = json.Unmarshal(raw, &s)

@@ -13,7 +13,9 @@ import (
 // Pi is the pi coding agent.
 const Pi Harness = "pi"
 
-func init() { registered = append(registered, adapter{harness: Pi, decode: (*Event).pi, plugin: true}) }
+func init() {
+	registered = append(registered, adapter{harness: Pi, decode: (*Event).pi, plugin: true})
+}
 
 var piTools = []tool{
 	{"write edit", guard.WriteFile, "path"},
@@ -23,7 +25,7 @@ var piTools = []tool{
 	{"codemode", guard.Indirect, ""}, // a denial of an inner call may never reach the model
 }
 
-// pi reads what the extension sends: an event, and two things from its context.
+// pi reads what the extension sends: an event, with its folder and session.
 func (ev *Event) pi(sent *payload) error {
 	var p struct {
 		Event struct {
@@ -37,7 +39,8 @@ func (ev *Event) pi(sent *payload) error {
 		return err
 	}
 	e := p.Event
-	ev.Home, ev.Call.Dir, ev.Session, ev.CallID = p.Ctx.Cwd, p.Ctx.Cwd, p.Ctx.SessionID, e.ToolCallID
+	ev.Home, ev.Call.Dir = p.Ctx.Cwd, p.Ctx.Cwd
+	ev.Session, ev.CallID = p.Ctx.SessionID, e.ToolCallID
 	switch {
 	case e.Type == "":
 		return errors.New("it names no event of pi; run `ratchet install` to renew the plugin")
@@ -49,7 +52,7 @@ func (ev *Event) pi(sent *payload) error {
 		if ev.Flaw == nil && namesPath(ev.Call.Action) && ev.Call.Input != "" {
 			ev.Call.Input, ev.Flaw = piPath(ev.Call.Input, ev.Call.Dir, sent.Env)
 		}
-	case e.Type == "before_agent_start" && e.MessageType != "custom": // which is another extension's
+	case e.Type == "before_agent_start" && e.MessageType != "custom": // custom: an extension sent it
 		ev.Moment, ev.Text = Prompt, e.Prompt
 	case e.Type == "agent_before_settle":
 		ev.Moment, ev.Leaving = Stop, e.Outcome != "completed"
@@ -59,8 +62,8 @@ func (ev *Event) pi(sent *payload) error {
 	return nil
 }
 
-// piPath does to a path what pi's file tools do after the hook has seen it.
-// They take ".." away with the name before it, even if that is a link.
+// piPath changes a path as pi's file tools do after the hook has seen it. They remove ".." together
+// with the name before it, even if that is a link.
 func piPath(path, dir string, env Env) (string, error) {
 	path = strings.Map(func(r rune) rune {
 		if r == 0xA0 || 0x2000 <= r && r <= 0x200A || r == 0x202F || r == 0x205F || r == 0x3000 {
@@ -70,15 +73,15 @@ func piPath(path, dir string, env Env) (string, error) {
 	}, path)
 	path = expandHome(strings.TrimPrefix(path, "@"), env)
 	if address, isURL := strings.CutPrefix(path, "file://"); isURL {
-		// Node drops or rewrites a backslash, a control character and a last space.
+		// Node drops or rewrites a backslash, a control character and a trailing space.
 		odd := strings.Contains(path, `\`) || strings.ContainsFunc(path, unicode.IsControl) ||
 			strings.HasSuffix(path, " ")
-		address = address[:strings.IndexAny(address+"?", "?#")]
-		decoded, ok := percentDecode(strings.TrimPrefix(address, "localhost"))
-		if odd || !ok || !strings.HasPrefix(strings.TrimPrefix(address, "localhost"), "/") {
-			return "", errors.New("the guard cannot tell which file that URL names; give a plain path")
+		address = strings.TrimPrefix(address[:strings.IndexAny(address+"?", "?#")], "localhost")
+		decoded, ok := percentDecode(address)
+		if odd || !ok || !strings.HasPrefix(address, "/") {
+			return "", errors.New("cannot tell which file that URL names; give a plain path")
 		}
 		path = decoded
 	}
-	return filepath.Clean(against(dir, path)), nil
+	return filepath.Clean(absolute(dir, path)), nil
 }

@@ -29,9 +29,9 @@ type hookSpecific struct {
 	Context  string `json:"additionalContext,omitempty"`
 }
 
-// Reply words a decision for a harness. After a call, a denial is what the sweep found.
+// Reply formats a decision for a harness. After a call, a denial reports what the sweep found.
 //
-// To allow is to say nothing, since a harness takes an explicit "allow" as permission to skip its
+// An allowed call gets no output, since a harness takes an explicit "allow" as a reason to skip its
 // own prompt to the user.
 func Reply(h Harness, when Moment, d guard.Decision) Response {
 	var r Response
@@ -42,7 +42,7 @@ func Reply(h Harness, when Moment, d guard.Decision) Response {
 	case h == Script:
 		return Response{Stdout: line(d), Code: r.Code}
 	case slices.Contains([]Moment{Prompt, Start, Compacted, Stop, ChildStop, End}, when):
-		return Response{} // a failure here must not hold a session up
+		return Response{} // a failure here must not block a session
 	case d.Reason == "" || when == SettingsEdit:
 	case d.Allow:
 		return tell(h, when, "ratchet would deny this, but is in warn mode: "+d.Reason, a.warnsUser)
@@ -51,7 +51,8 @@ func Reply(h Harness, when Moment, d guard.Decision) Response {
 	case a.denial != nil:
 		r.Stdout = line(a.denial(d.Reason))
 	default:
-		r.Stdout = line(hookReply{Specific: hookSpecific{Event: when, Decision: "deny", Reason: d.Reason}})
+		denial := hookSpecific{Event: when, Decision: "deny", Reason: d.Reason}
+		r.Stdout = line(hookReply{Specific: denial})
 	}
 	return r
 }
@@ -63,8 +64,8 @@ func tell(h Harness, when Moment, text string, userToo bool) Response {
 	if h == Script {
 		return Reply(h, when, guard.Decision{Allow: true, Rule: guard.Role, Reason: text})
 	}
-	if context := h.adapter().context; context != nil {
-		return Response{Stdout: line(context(text))}
+	if key := h.adapter().contextKey; key != "" {
+		return Response{Stdout: line(object{key: text})}
 	}
 	when = Moment(harness.Get(h).NameOf(string(when)))
 	reply := hookReply{Specific: hookSpecific{Event: when, Context: text}}
@@ -82,7 +83,7 @@ func TurnBack(h Harness, reason string) Response {
 	case h.adapter().stopsByExit:
 		return Response{Stderr: reason + "\n", Code: denied}
 	}
-	return Response{Stdout: line(map[string]string{"decision": "block", "reason": reason})}
+	return Response{Stdout: line(object{"decision": "block", "reason": reason})}
 }
 
 func line[T any](v T) string { return string(jsonx.EncodeLine(v)) }

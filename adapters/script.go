@@ -19,7 +19,7 @@ var scriptTools = []tool{
 
 func (ev *Event) script(p *payload) error {
 	ev.Session, ev.Agent, ev.CallID = p.text("session_id"), p.text("agent_id"), p.text("call_id")
-	ev.Call.Dir = against(p.Dir, ev.Call.Dir)
+	ev.Call.Dir = absolute(p.Dir, ev.Call.Dir)
 	switch event := p.text("event"); strings.ToLower(event) {
 	case "", "before":
 	case "after":

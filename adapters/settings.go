@@ -27,8 +27,8 @@ type Setup struct {
 	User             string // the file to install into, in its folder
 	Local, Shared    string // the untracked and the committed one, in a project
 
-	// Settings names all that can turn its hooks off, in a project; UserSettings
-	// the same in its folder; and Notes the plans and memories there, as globs.
+	// Settings and UserSettings name the files that can turn its hooks off, in a project and in
+	// its folder. Notes holds globs of the plans and memories in its folder.
 	Settings, UserSettings, Notes []string
 }
 
@@ -44,8 +44,10 @@ func Setups() (all []Setup) {
 	for _, h := range harness.All {
 		if h.Installer != harness.None {
 			all = append(all, Setup{
-				Harness(h.ID), h.Title, moments(h.Events), moments(h.LoopEvents), moments(h.RouteEvents),
-				h.HomeVar, h.HomeDir, h.User, h.Local, h.Shared, h.Settings, h.UserSettings, h.Notes,
+				Harness(h.ID), h.Title,
+				moments(h.Events), moments(h.LoopEvents), moments(h.RouteEvents),
+				h.HomeVar, h.HomeDir, h.User, h.Local, h.Shared,
+				h.Settings, h.UserSettings, h.Notes,
 			})
 		}
 	}
@@ -66,16 +68,16 @@ func (s Setup) Home(getenv func(string) string) string {
 const HookProgram = command.HookProgram
 
 // Command returns the line that runs program, a path or [HookProgram], in Claude Code or Grok
-// Build. Before a call it ends so that a missing program denies. At any other moment, such a
-// failure would trap the session.
+// Build. The line for a tool call denies if the program is missing. The others do not, since a
+// failure at any other moment would trap the session.
 //
-// Grok Build also loads Claude Code's settings, and runs a command once only if the two match to
-// the letter. The line always has a space, or Grok would not look on PATH. It never has "$NAME",
+// Grok Build also loads Claude Code's settings, and runs a command twice unless the two are
+// identical. The line always has a space, or Grok would not look on PATH. It never has "$NAME",
 // even in quotes, since harnesses expand that themselves.
 func Command(program string, when Moment) string { return Claude.Command(program, when) }
 
-// Command is [Command] for any harness. The others are named in theirs, and print a message if
-// the program is missing: some take exit code 2 for a denial only if it comes with one.
+// Command is [Command] for any harness. For the others, the line names the harness and prints a
+// message if the program is missing: some take exit code 2 as a denial only with a message.
 func (h Harness) Command(program string, when Moment) string {
 	word := strings.ReplaceAll(plain.Word(program), "$", "$''")
 	facts := harness.Get(h)
@@ -161,7 +163,8 @@ func (h Harness) ReadHooks(data []byte) (Hooks, error) {
 				timeout := cmp.Or(k.Timeout, k.TimeoutSec, shortest)
 				forAll := (g.Matcher == "" || g.Matcher == "*") && k.If == ""
 				blocks := k.Type == "command" && !k.Async && timeout >= shortest
-				if program := h.program(cmp.Or(k.Bash, k.Command), when); program != "" && forAll && blocks {
+				program := h.program(cmp.Or(k.Bash, k.Command), when)
+				if program != "" && forAll && blocks {
 					found.Programs[when] = program
 				}
 			}

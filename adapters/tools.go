@@ -14,7 +14,7 @@ import (
 
 // This file turns a tool's name and input into a call, by a harness's table.
 
-// A tool is one row of a harness's table. A tool that has none is unknown.
+// A tool is one row of a harness's table. A tool with no row is unknown.
 type tool struct {
 	names  string // separated by spaces
 	action guard.Action
@@ -24,7 +24,7 @@ type tool struct {
 // fill describes the call by the harness's table of tools.
 func (ev *Event) fill(tools []tool, name string, in input) {
 	ev.Call.Tool, ev.Call.Action = name, guard.Unknown
-	ev.delegation(in)
+	ev.noteDelegation(in)
 	i := slices.IndexFunc(tools, func(t tool) bool {
 		return strings.Contains(t.names, name) && slices.Contains(strings.Fields(t.names), name)
 	})
@@ -32,16 +32,18 @@ func (ev *Event) fill(tools []tool, name string, in input) {
 		return
 	}
 	t := tools[i]
-	if ev.Call.Action = t.action; t.keys == "" {
+	ev.Call.Action = t.action
+	if t.keys == "" {
 		return
 	}
 	text, given, err := field(in, t.keys)
+	reads := t.action == guard.Search || t.action == guard.ReadFile
 	switch {
 	case err != nil:
 		ev.Flaw = fmt.Errorf("the %s call's %w", name, err)
 	case !given && (t.action == guard.Shell || t.action == guard.Patch):
 		ev.Flaw = fmt.Errorf("the %s call has no %s; give one", name, strings.Fields(t.keys)[0])
-	case text == "" && ev.Harness != Script && (t.action == guard.Search || t.action == guard.ReadFile):
+	case text == "" && reads && ev.Harness != Script:
 		text = "."
 	}
 	ev.Call.Input = text
@@ -82,7 +84,7 @@ func expandHome(path string, env Env) string {
 }
 
 // percentDecode decodes the escapes of a URL's path, or reports that one is malformed. It stands
-// in for net/url, whose start-up would add a twentieth to the hook's time.
+// in for net/url, whose start-up would add 5% to the hook's time.
 func percentDecode(path string) (_ string, ok bool) {
 	parts := strings.Split(path, "%")
 	for i, part := range parts[1:] {
@@ -95,8 +97,8 @@ func percentDecode(path string) (_ string, ok bool) {
 	return strings.Join(parts, ""), true
 }
 
-// against makes a path absolute. It leaves any ".." for the guard to resolve.
-func against(dir, path string) string {
+// absolute makes a path absolute. It leaves any ".." for the guard to resolve.
+func absolute(dir, path string) string {
 	if filepath.IsAbs(path) {
 		return path
 	}
@@ -104,7 +106,7 @@ func against(dir, path string) string {
 }
 
 // workdir moves a shell call to the folder that its input names under one of the keys, if any.
-// Locate says where the harness takes that name to be.
+// The locate function resolves that name as the harness does.
 func (ev *Event) workdir(in input, keys string, locate func(asked string) (string, error)) {
 	if ev.Call.Action != guard.Shell || ev.Flaw != nil {
 		return
@@ -116,16 +118,16 @@ func (ev *Event) workdir(in input, keys string, locate func(asked string) (strin
 	}
 }
 
-// realDir returns where a process is started that is given a folder: symlinks resolve before "..".
+// realDir resolves a working folder as the system does: symlinks first, and then "..".
 func (ev *Event) realDir(asked string) (string, error) {
-	dir := against(ev.Call.Dir, asked)
+	dir := absolute(ev.Call.Dir, asked)
 	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
 		return resolved, nil
 	}
 	return filepath.Clean(dir), nil
 }
 
-// cleanDir is realDir for a harness that takes ".." away with the name before it, as cd does.
+// cleanDir is realDir for a harness that removes ".." with the name before it, as cd does.
 func (ev *Event) cleanDir(asked string) (string, error) {
-	return filepath.Clean(against(ev.Call.Dir, asked)), nil
+	return filepath.Clean(absolute(ev.Call.Dir, asked)), nil
 }

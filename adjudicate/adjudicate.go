@@ -75,7 +75,7 @@ type Ruling struct {
 type Ballot struct {
 	Judge       string   `json:"judge"`
 	Model       string   `json:"model"`
-	Challenger  Label    `json:"challenger"`  // the label that the challenger had, and so the judge's order
+	Challenger  Label    `json:"challenger"`  // its label for this judge, which gives the order
 	Calibration *int     `json:"calibration"` // items right, of nine
 	Rulings     []Ruling `json:"rulings"`
 }
@@ -84,7 +84,7 @@ type Ballot struct {
 type Panel struct {
 	Criteria     []string `json:"criteria"`
 	BuilderModel string   `json:"builder_model"`
-	SingleModel  bool     `json:"single_model,omitempty"` // no other model was on offer
+	SingleModel  bool     `json:"single_model,omitempty"` // no other model was available
 	Escalation   bool     `json:"escalation,omitempty"`   // it is the second panel, and final
 	MissingSeat  string   `json:"missing_seat,omitempty"` // why three judges may decide
 	Ballots      []Ballot `json:"ballots"`
@@ -105,7 +105,7 @@ const (
 // A Result is a verdict and how it was reached.
 type Result struct {
 	Verdict  Verdict `json:"verdict"`
-	Escalate bool    `json:"escalate"` // a second panel is to sit
+	Escalate bool    `json:"escalate"` // a second panel is needed
 	Reason   string  `json:"reason"`
 	Judges   []Vote  `json:"judges"`
 }
@@ -132,19 +132,22 @@ func Duel(p Panel) Result {
 	count, backed, seated := map[Side]int{}, map[Label]bool{}, 0
 	for i, b := range p.Ballots {
 		v := b.vote()
-		if r.Judges[i] = v; v.Seated {
+		r.Judges[i] = v
+		if v.Seated {
 			seated++
 			count[v.Prefers]++
 			backed[b.Challenger] = backed[b.Challenger] || v.Prefers == Challenger
 		}
 	}
-	tally := fmt.Sprintf("of %d seated judges, %d prefer the challenger, %d the champion and %d neither",
+	tally := fmt.Sprintf(
+		"of %d seated judges, %d prefer the challenger, %d the champion and %d neither",
 		seated, count[Challenger], count[Champion], count[Neither])
 	switch {
 	case seated < Seats-1:
 		r.Verdict, r.Reason = Unseated, fmt.Sprintf("%d of %d judges are seated", seated, Seats)
 	case seated == Seats-1 && blank(p.MissingSeat):
-		r.Verdict, r.Reason = Unseated, "3 of 4 judges are seated, and the missing seat is not authorised"
+		r.Verdict = Unseated
+		r.Reason = "3 of 4 judges are seated, and the missing seat is not authorised"
 	case count[Champion] >= 3:
 		r.Verdict, r.Reason = Discard, tally
 	case seated-count[Champion] < 3:
@@ -194,10 +197,12 @@ func (p Panel) check() error {
 	inOrder := map[Label]int{}
 	for i, b := range p.Ballots {
 		err := p.checkBallot(b)
-		if inOrder[b.Challenger]++; err == nil && inOrder[b.Challenger] > Seats/2 {
+		inOrder[b.Challenger]++
+		if err == nil && inOrder[b.Challenger] > Seats/2 {
 			err = fmt.Errorf("challenger: order %s has more than two ballots", b.Challenger)
 		}
-		if slices.ContainsFunc(p.Ballots[:i], func(earlier Ballot) bool { return same(earlier.Judge, b.Judge) }) {
+		sameJudge := func(earlier Ballot) bool { return same(earlier.Judge, b.Judge) }
+		if slices.ContainsFunc(p.Ballots[:i], sameJudge) {
 			err = fmt.Errorf("judge: %.40q is repeated", b.Judge)
 		}
 		if err != nil {
@@ -252,7 +257,8 @@ func Cover(criteria, named []string) error {
 	for _, name := range named {
 		switch n, known := times[key(name)]; {
 		case !known:
-			return fmt.Errorf("criterion %.40q is unknown; the criteria are %.600s", name, strings.Join(criteria, ", "))
+			return fmt.Errorf("criterion %.40q is unknown; the criteria are %.600s",
+				name, strings.Join(criteria, ", "))
 		case n > 0:
 			return fmt.Errorf("criterion %.40q is repeated", name)
 		}

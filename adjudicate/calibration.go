@@ -20,10 +20,10 @@ const (
 type Item struct {
 	Kind      ItemKind `json:"kind"`
 	Criterion string   `json:"criterion,omitempty"` // of a defect
-	Of        int      `json:"of,omitempty"`        // for a repeat, the earlier item, counted from 1
+	Of        int      `json:"of,omitempty"`        // the item that a repeat repeats, counted from 1
 }
 
-// A Rating is how a judge finds an item against the control.
+// A Rating is how a judge rates an item against the control.
 type Rating string
 
 // The ratings.
@@ -51,13 +51,14 @@ type Score struct {
 // Counted is how many of a pack's ten items count: all but the twin.
 const Counted = 9
 
-// Seated reports whether so many items right earn a seat.
+// Seated reports whether that many right answers earn a seat.
 func Seated(right int) bool { return right >= Counted-1 }
 
 // Calibrate scores a judge's ratings against a pack's key.
 func Calibrate(key []Item, ratings []Rating) (Score, error) {
 	if len(key) != Counted+1 || len(ratings) != len(key) {
-		return Score{}, fmt.Errorf("ratings: there are %d, and a pack has %d items", len(ratings), Counted+1)
+		return Score{}, fmt.Errorf("ratings: there are %d, and a pack has %d items",
+			len(ratings), Counted+1)
 	}
 	var s Score
 	for i, item := range key {
@@ -72,7 +73,8 @@ func Calibrate(key []Item, ratings []Rating) (Score, error) {
 			want = ratings[item.Of-1]
 		case Twin, Harmless:
 		default:
-			return Score{}, fmt.Errorf("item %d of the key has the unknown kind %.40q", i+1, item.Kind)
+			return Score{}, fmt.Errorf("item %d of the key has the unknown kind %.40q",
+				i+1, item.Kind)
 		}
 		switch right := ratings[i] == want; {
 		case item.Kind == Twin:

@@ -28,22 +28,23 @@ type Selection struct {
 // RunOffSeats is how many judges a run-off has, in opposite orders.
 const RunOffSeats = 2
 
-// RunOff picks the candidate that won most criteria. Of several that are level,
-// or with fewer than two answers, the lowest-numbered goes on by default.
-// A choice whose Order is not of these candidates is no answer. With no candidates, Winner is -1.
+// RunOff picks the candidate that won most criteria. After a tie, or with fewer than two answers,
+// the lowest-numbered wins by default. A choice whose Order does not fit the candidates is ignored.
+// With no candidates, Winner is -1.
 func RunOff(candidates int, choices []Choice) Selection {
 	if candidates <= 0 {
 		return Selection{Winner: -1, ByDefault: true, Asked: RunOffSeats, Won: []int{}}
 	}
 	s := Selection{Asked: RunOffSeats, Won: make([]int, candidates)}
 	for _, c := range choices {
-		if len(c.Order) != candidates || slices.Min(c.Order) < 0 || slices.Max(c.Order) >= candidates {
+		order := c.Order
+		if len(order) != candidates || slices.Min(order) < 0 || slices.Max(order) >= candidates {
 			continue
 		}
 		s.Answered++
 		for _, pick := range c.Picks {
 			if i := slices.Index(Labels(candidates), pick); i >= 0 {
-				s.Won[c.Order[i]]++
+				s.Won[order[i]]++
 			}
 		}
 	}

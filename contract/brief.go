@@ -1,17 +1,17 @@
 package contract
 
 import (
-	"fmt"
 	"strings"
 	"time"
 
 	"ratchet/internal/plain"
 )
 
-// Brief words the contract in Markdown for the agent that will hold it. The
+// Brief returns the contract as Markdown instructions for its agent. The
 // same contract always gives the same bytes.
 func (c *Contract) Brief() string {
-	parts := []string{"# Task " + plain.Line(c.ID), "## Goal", plain.Quote(c.Goal), "## Role: " + plain.Line(c.Role)}
+	parts := []string{"# Task " + plain.Line(c.ID), "## Goal", plain.Quote(c.Goal),
+		"## Role: " + plain.Line(c.Role)}
 	if c.Instructions != "" {
 		parts = append(parts, plain.Quote(c.Instructions))
 	}
@@ -21,7 +21,7 @@ func (c *Contract) Brief() string {
 	parts = append(parts, "## Limits")
 	list := func(lead string, items []string) {
 		if len(items) > 0 {
-			parts = append(parts, lead, bullets(items))
+			parts = append(parts, lead, "- "+codeSpans(items, "\n- "))
 		}
 	}
 	if c.ReadOnly {
@@ -37,19 +37,20 @@ func (c *Contract) Brief() string {
 		parts = append(parts, "Write in at most "+plain.Count(c.MaxWrites, "tool call")+".")
 	}
 	parts = append(parts,
-		"The temp folder is free to use. A guard checks every tool call. If it denies one that the goal needs, "+
-			"do not look for a way around: tell the user, who can amend the contract. "+
-			"The contract expires at "+c.Expires.UTC().Format(time.RFC3339)+".",
+		"The temp folder is free to use. A guard checks every tool call. If it denies one that "+
+			"the goal needs, do not look for a way around: tell the user, who can amend the "+
+			"contract. The contract expires at "+c.Expires.UTC().Format(time.RFC3339)+".",
 		"## Finishing")
-	list(fmt.Sprintf("Run %s. It runs these commands, and each must pass:", plain.Code(c.Command("check"))), c.Verify)
+	check, done := plain.Code(c.Command("check")), plain.Code(c.Command("done"))
+	list("Run "+check+". It runs these commands, and each must pass:", c.Verify)
 	if len(c.Verify) == 0 {
 		parts = append(parts, "This task has no checks.")
 	}
-	parts = append(parts, fmt.Sprintf("The task is finished when %s succeeds.", plain.Code(c.Command("done"))))
+	parts = append(parts, "The task is finished when "+done+" succeeds.")
 	return strings.Join(parts, "\n\n") + "\n"
 }
 
-// Command spells a ratchet command, such as "check", so that it acts on this contract.
+// Command returns the line that runs a ratchet command, such as "check", on this contract.
 func (c *Contract) Command(name string) string {
 	switch {
 	case c.Agent != "":
@@ -60,10 +61,11 @@ func (c *Contract) Command(name string) string {
 	return "ratchet " + name
 }
 
-func bullets(items []string) string {
-	lines := make([]string, len(items))
+// codeSpans joins the items as Markdown code spans.
+func codeSpans(items []string, sep string) string {
+	spans := make([]string, len(items))
 	for i, item := range items {
-		lines[i] = "- " + plain.Code(item)
+		spans[i] = plain.Code(item)
 	}
-	return strings.Join(lines, "\n")
+	return strings.Join(spans, sep)
 }

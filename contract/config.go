@@ -16,7 +16,7 @@ import (
 // A Config is a project's policy, the content of .ratchet/config.json.
 type Config struct {
 	Schema       string             `json:"$schema,omitempty"` // for editors; not read
-	Tool         string             `json:"tool"`              // "ratchet": other programs use the same file name
+	Tool         string             `json:"tool"`              // "ratchet", to tell our file from others'
 	Version      int                `json:"version"`
 	Mode         Mode               `json:"mode"`
 	Opaque       Opaque             `json:"opaque"`
@@ -39,7 +39,7 @@ const (
 // Opaque says what happens to a call whose writes cannot be read beforehand.
 type Opaque string
 
-// The answers to an opaque call.
+// The ways to handle an opaque call.
 const (
 	OpaqueSweep Opaque = "sweep"
 	OpaqueDeny  Opaque = "deny"
@@ -78,7 +78,8 @@ func (d Duration) MarshalText() ([]byte, error) {
 func (d *Duration) UnmarshalText(text []byte) error {
 	v, err := time.ParseDuration(fold(string(text)))
 	if err != nil || v <= 0 {
-		return fmt.Errorf(`%.40q is not a length of time; write one like "90s", "10m" or "8h"`, text)
+		return fmt.Errorf(`%.40q is not a length of time; write one like "90s", "10m" or "8h"`,
+			text)
 	}
 	*d = Duration(v)
 	return nil
@@ -109,15 +110,13 @@ var ErrForeign = errors.New(`it is another tool's file, as it lacks "tool": "rat
 func ParseConfig(data []byte) (*Config, error) {
 	c := new(Config)
 	if err := jsonx.Decode(data, c); err != nil {
-		// A wrong owner or version explains more than the field that gave it away.
+		// A wrong tool or version is a more useful error than the field that failed to decode.
 		var head struct {
 			Tool    string
 			Version int
 		}
-		if jsonx.Skim(data, &struct{}{}) != nil {
-			return nil, err
-		}
-		if jsonx.Skim(data, &head) != nil && fold(head.Tool) == "ratchet" {
+		notObject := jsonx.Skim(data, &struct{}{}) != nil
+		if notObject || jsonx.Skim(data, &head) != nil && fold(head.Tool) == "ratchet" {
 			return nil, err
 		}
 		return nil, cmp.Or(checkOwner(head.Tool, head.Version), err)
@@ -182,5 +181,6 @@ func pick[T Role | Profile](kind string, all map[string]T, name string) (string,
 		}
 	}
 	var none T
-	return "", none, fmt.Errorf("there is no %s %.40q; use one of %v or add it to .ratchet/config.json", kind, name, Globs(known))
+	return "", none, fmt.Errorf("there is no %s %.40q; use one of %v or add it to .ratchet/config.json",
+		kind, name, Globs(known))
 }

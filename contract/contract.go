@@ -2,7 +2,7 @@
 //
 // A project's [Config] holds roles and profiles. [Config.Draft] turns a
 // person's [Request] into a [Contract], [Contract.Encode] and [Parse] store and
-// load it, and [Contract.Brief] words it for the agent. Nothing here touches
+// load it, and [Contract.Brief] explains it to the agent. Nothing here touches
 // the disk or the clock.
 package contract
 
@@ -45,7 +45,7 @@ type Contract struct {
 	Created time.Time `json:"created"`
 	Expires time.Time `json:"expires"`
 
-	PromptHash string   `json:"prompt_sha256,omitempty"` // of the prompt that started it, if one did
+	PromptHash string   `json:"prompt_sha256,omitempty"` // of the prompt that started it, if any
 	Skills     []string `json:"skills,omitempty"`        // that its route names
 
 	// Digest is the SHA-256 of the stored file with this field's value left
@@ -66,7 +66,8 @@ func Parse(data []byte) (*Contract, error) {
 		return nil, err
 	}
 	if c.Version != version {
-		return nil, fmt.Errorf("its format version is %d, and this release reads %d", c.Version, version)
+		return nil, fmt.Errorf("its format version is %d, and this release reads %d",
+			c.Version, version)
 	}
 	if !jsonx.Intact(data, c.Digest) {
 		return nil, ErrAltered
@@ -113,7 +114,8 @@ type Amendment struct {
 func (c *Contract) Amend(a Amendment, now time.Time) (*Contract, error) {
 	next := *c
 	if c.ReadOnly && len(a.Scope) > 0 {
-		return nil, fmt.Errorf("role %s is read-only and takes no scope; start a task with another role", c.Role)
+		return nil, fmt.Errorf("role %s is read-only and takes no scope; "+
+			"start a task with another role", c.Role)
 	}
 	allow, err := a.Allow.clean("allow")
 	if err != nil {
@@ -121,7 +123,8 @@ func (c *Contract) Amend(a Amendment, now time.Time) (*Contract, error) {
 	}
 	for _, p := range allow {
 		if !slices.Contains(c.Deny, p) && !slices.Contains(c.Hide, p) {
-			return nil, fmt.Errorf("%q is in neither deny %v nor hide %v; to widen the scope use --scope", p, c.Deny, c.Hide)
+			return nil, fmt.Errorf("%q is in neither deny %v nor hide %v; "+
+				"to widen the scope use --scope", p, c.Deny, c.Hide)
 		}
 	}
 	lifted := func(p string) bool { return slices.Contains(allow, p) }

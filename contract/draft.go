@@ -19,7 +19,7 @@ type Request struct {
 
 const (
 	defaultTTL = 8 * time.Hour
-	maxGoal    = 16 << 10
+	maxGoalKiB = 16
 )
 
 // Draft makes a contract, without an ID, from a request and the profile that it
@@ -40,7 +40,7 @@ func (c *Config) Draft(r Request, now time.Time) (*Contract, error) {
 	k := &Contract{
 		Version: version, Goal: strings.TrimSpace(r.Goal), Profile: name,
 		Role: roleName, ReadOnly: role.ReadOnly, Instructions: role.Instructions,
-		Limits:  r.over(profile.Limits),
+		Limits:  r.withDefaults(profile.Limits),
 		Session: r.Session, Agent: r.Agent,
 		Created: now, Expires: now.Add(cmp.Or(r.TTL, time.Duration(profile.TTL), defaultTTL)),
 	}
@@ -56,17 +56,18 @@ func (c *Config) Draft(r Request, now time.Time) (*Contract, error) {
 	switch {
 	case k.Goal == "":
 		return nil, errors.New(`the task has no goal; add --goal "what should be true at the end"`)
-	case len(k.Goal) > maxGoal:
-		return nil, fmt.Errorf("the goal is over %d KiB; put the detail in a file and name that", maxGoal>>10)
+	case len(k.Goal) > maxGoalKiB<<10:
+		return nil, fmt.Errorf("the goal is over %d KiB; move the detail to a file", maxGoalKiB)
 	case len(k.Scope) == 0 && !k.ReadOnly:
-		return nil, errors.New(`the task has no scope; add --scope "src/**", or a --profile that has one`)
+		return nil, errors.New(`the task has no scope; add --scope "src/**", or a --profile with one`)
 	case r.TTL < 0:
 		return nil, errors.New("the ttl is negative; give a length of time such as 8h")
 	}
 	return k, nil
 }
 
-func (l Limits) over(base Limits) Limits {
+// withDefaults fills l in from a profile's limits.
+func (l Limits) withDefaults(base Limits) Limits {
 	if len(l.Scope) == 0 {
 		l.Scope = base.Scope
 	}

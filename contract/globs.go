@@ -21,7 +21,7 @@ type Globs []string
 // Match reports whether a pattern names the path.
 func (g Globs) Match(name string) bool {
 	return slices.ContainsFunc(g, func(p string) bool {
-		return names(p, name) || doublestar.MatchUnvalidated(p, name)
+		return literalMatch(p, name) || doublestar.MatchUnvalidated(p, name)
 	})
 }
 
@@ -31,7 +31,7 @@ func (g Globs) Covers(dir string) bool {
 		if strings.HasSuffix(p, "**/*") {
 			p = strings.TrimSuffix(p, "/*")
 		}
-		return p == "**" || names(p, dir) ||
+		return p == "**" || literalMatch(p, dir) ||
 			dir != "." && strings.HasSuffix(p, "/**") && doublestar.MatchUnvalidated(p, dir)
 	})
 }
@@ -39,7 +39,7 @@ func (g Globs) Covers(dir string) bool {
 // Reaches reports whether dir, or some possible path below it, matches.
 func (g Globs) Reaches(dir string) bool {
 	return slices.ContainsFunc(g, func(p string) bool {
-		return dir == "." || names(p, dir) || strings.HasPrefix(p, dir+"/") || reaches(p, dir)
+		return dir == "." || literalMatch(p, dir) || strings.HasPrefix(p, dir+"/") || reaches(p, dir)
 	})
 }
 
@@ -65,7 +65,8 @@ func (g Globs) Within(outer Globs) bool {
 			base, _ = doublestar.SplitPattern(p)
 		}
 		name := strings.TrimSuffix(strings.TrimPrefix(p, "{"), "}")
-		onePath := p == "{"+name+"}" && !strings.ContainsAny(name, special+",}") && outer.Match(name)
+		braced := p == "{"+name+"}" && !strings.ContainsAny(name, special+",}")
+		onePath := braced && outer.Match(name)
 		if !onePath && !slices.Contains(outer, p) && !outer.Covers(base) {
 			return false
 		}
@@ -76,8 +77,8 @@ func (g Globs) Within(outer Globs) bool {
 // String lists the patterns in brackets.
 func (g Globs) String() string { return "[" + plain.Line(strings.Join(g, ", ")) + "]" }
 
-// names reports whether the pattern, taken literally, is the path or a folder above it.
-func names(pattern, name string) bool {
+// literalMatch reports whether the pattern, taken literally, is the path or a folder above it.
+func literalMatch(pattern, name string) bool {
 	rest, ok := strings.CutPrefix(name, strings.TrimSuffix(pattern, "/**"))
 	return ok && (rest == "" || rest[0] == '/')
 }

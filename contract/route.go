@@ -10,14 +10,13 @@ import (
 
 	"ratchet/internal/files"
 	"ratchet/internal/jsonx"
-	"ratchet/internal/plain"
 )
 
 // A Routing is the config's "route" section: how a prompt picks its contract.
 type Routing struct {
 	Enabled  bool        `json:"enabled"`
 	Rules    []RouteRule `json:"rules,omitempty"`
-	Fallback *Route      `json:"fallback,omitempty"` // without one, a prompt that matches no rule gets no task
+	Fallback *Route      `json:"fallback,omitempty"` // if nil, an unmatched prompt gets no task
 }
 
 // A Route is what a prompt gets.
@@ -90,7 +89,7 @@ func (r *RouteRule) clean(c *Config) error {
 	for _, pattern := range r.Patterns {
 		re, err := regexp.Compile("(?i)" + pattern)
 		if err != nil {
-			return fmt.Errorf("the pattern %.60q is not valid (%w); write it in RE2 syntax", pattern, err)
+			return fmt.Errorf("the pattern %.60q is not valid (%w); use RE2 syntax", pattern, err)
 		}
 		r.compiled = append(r.compiled, re)
 	}
@@ -102,7 +101,8 @@ func (r *Route) clean(c *Config) error {
 	case blank(r.Profile):
 		return errors.New(`it names no profile; add "profile"`)
 	case len(r.Skills) > maxSkills:
-		return fmt.Errorf("it has %d skills; keep the %d that matter most", len(r.Skills), maxSkills)
+		return fmt.Errorf("it has %d skills; keep the %d that matter most",
+			len(r.Skills), maxSkills)
 	case slices.ContainsFunc(r.Skills, blank):
 		return errors.New("a skill's name is blank; take it out")
 	}
@@ -111,14 +111,15 @@ func (r *Route) clean(c *Config) error {
 		return err
 	}
 	if _, err := c.Draft(Request{Profile: name}, time.Time{}); err != nil {
-		return fmt.Errorf(`profile %q cannot start a task by itself; give it a "scope" or a read-only role, and see that its role exists (%w)`, name, err)
+		return fmt.Errorf(`profile %q cannot start a task by itself; give it a "scope" or a `+
+			`read-only role, and check that its role exists (%w)`, name, err)
 	}
 	r.Profile = name
 	return nil
 }
 
-// Match returns the route of the first rule that the prompt meets, else the
-// fallback, else nil. It does not ask whether routing is enabled.
+// Match returns the route of the first rule that the prompt matches, else the
+// fallback, else nil. It does not check whether routing is enabled.
 func (r *Routing) Match(prompt string) *Match {
 	text := flatten(prompt)
 	for i, rule := range r.Rules {
@@ -161,14 +162,10 @@ func (c *Config) DraftRouted(r Route, prompt, session string, now time.Time) (*C
 // Routed reports whether a prompt started the contract. It is false for nil.
 func (c *Contract) Routed() bool { return c != nil && c.PromptHash != "" }
 
-// SkillAdvice words a list of skills for the agent, or returns "" if it is empty.
+// SkillAdvice tells the agent which skills to use. With none, it returns "".
 func SkillAdvice(skills []string) string {
 	if len(skills) == 0 {
 		return ""
 	}
-	names := make([]string, len(skills))
-	for i, skill := range skills {
-		names[i] = plain.Code(skill)
-	}
-	return "Use these skills where they apply: " + strings.Join(names, ", ") + "."
+	return "Use these skills where they apply: " + codeSpans(skills, ", ") + "."
 }

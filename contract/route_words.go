@@ -8,8 +8,8 @@ import (
 	"ratchet/internal/plain"
 )
 
-// flatten takes letter case and spacing out of text. Going by way of upper case
-// joins the letters that have two lower forms, as σ and ς do.
+// flatten normalises letter case and spacing. Converting to upper case first unifies the letters
+// that have two lower-case forms, such as σ and ς.
 func flatten(text string) string {
 	return strings.ReplaceAll(strings.ToLower(strings.ToUpper(plain.Squeeze(text))), "ß", "ss")
 }
@@ -33,9 +33,10 @@ func hasWord(text, word string) bool {
 	return false
 }
 
-// joins reports whether r makes one word with its neighbours. In a script that
-// sets no space after a word, a word may end anywhere.
+// joins reports whether r forms one word with its neighbours. In a script that puts no spaces
+// between words, a word may end anywhere.
 func joins(r rune) bool {
 	return unicode.In(r, unicode.L, unicode.M, unicode.N) && r != 'ー' &&
-		!unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar)
+		!unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul,
+			unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar)
 }

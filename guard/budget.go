@@ -1,7 +1,6 @@
 package guard
 
 import (
-	"fmt"
 	"slices"
 
 	"ratchet/internal/plain"
@@ -11,10 +10,10 @@ import (
 type Spent struct {
 	Writes int      `json:"writes"`
 	Files  []string `json:"files"`
-	Calls  []string `json:"calls,omitempty"` // the latest that were counted, so that none counts twice
+	Calls  []string `json:"calls,omitempty"` // recent call ids, so that none counts twice
 }
 
-// recentCalls is how many ids are kept. A call that reaches the hook twice does so far sooner.
+// recentCalls is how many ids are kept. A duplicate of a call arrives well within that many.
 const recentCalls = 256
 
 // Charges reports whether a decision counts against a budget.
@@ -22,9 +21,8 @@ func (p *Policy) Charges(d Decision) bool {
 	return d.Rule == InScope && len(d.Paths) > 0 && hasBudget(p.Contract)
 }
 
-// Charge counts an allowed call against the contract's budgets. It returns the
-// decision that stands, and updates spent unless that is a denial. A call that
-// has an id is counted once, however often it is charged.
+// Charge counts an allowed call against the contract's budgets. It returns the final decision, and
+// updates spent unless that is a denial. A call with an id is counted once, however often it comes.
 func (p *Policy) Charge(d Decision, id string, spent *Spent) Decision {
 	c := p.Contract
 	switch {
@@ -39,8 +37,9 @@ func (p *Policy) Charge(d Decision, id string, spent *Spent) Decision {
 	slices.Sort(all)
 	all = slices.Compact(all)
 	over := func(limit int, noun, flag string) Decision {
-		reason := fmt.Sprintf("this call would pass the task's budget of %s. Finish with what is "+
-			"written, or ask the user to run `ratchet task amend %s`.", plain.Count(limit, noun), flag)
+		reason := "this call would pass the task's budget of " + plain.Count(limit, noun) +
+			". Finish with what is written, or ask the user to run `ratchet task amend " +
+			flag + "`."
 		denial := p.soften(Deny(Budget, reason, d.Paths[:min(len(d.Paths), maxPaths)]...))
 		denial.Sweep = denial.Allow && d.Sweep
 		return denial

@@ -6,7 +6,7 @@ import "syscall"
 
 // fewNames lists a folder, unless it cannot be read or is so full that asking for
 // each name is quicker. [os.ReadDir] has no such bound, and allocates far more.
-func fewNames(dir string) (names []string, whole bool) {
+func fewNames(dir string) (names []string, complete bool) {
 	fd, err := syscall.Open(dir, syscall.O_RDONLY|syscall.O_DIRECTORY|syscall.O_CLOEXEC, 0)
 	if err != nil {
 		return nil, false

@@ -1,4 +1,4 @@
 package guard
 
 // fewNames lists nothing here, so each path is looked up by itself.
-func fewNames(string) (names []string, whole bool) { return nil, false }
+func fewNames(string) (names []string, complete bool) { return nil, false }

@@ -1,6 +1,6 @@
 // Package guard decides whether a tool call keeps to a contract.
 //
-// [Read] works out what a [Call] will do, and [Policy.Decide] rules on that, by a policy from
+// [Read] works out what a [Call] will do, and [Policy.Decide] decides on that, by a policy from
 // [NewPolicy]. None of them changes anything. The caller logs the [Decision] and, if that asks
 // for a sweep, looks after the call at which files changed.
 package guard
@@ -18,7 +18,7 @@ import (
 // An Action is what a tool does, whatever its harness calls it.
 type Action string
 
-// The actions. Any other is taken for Unknown.
+// The actions. Any other is treated as Unknown.
 const (
 	WriteFile  Action = "write"  // Input is a path
 	DeleteFile Action = "delete" // Input is a path
@@ -47,8 +47,8 @@ type Call struct {
 // maxPath is the longest path that any system takes.
 const maxPath = 4096
 
-// Read works out what the call will read and write. An error means that it
-// cannot be told, and that the call must be denied.
+// Read works out what the call will read and write. An error means that it cannot, and that the
+// call must be denied.
 func Read(h shell.Host, c Call) (*shell.Reading, error) {
 	if !filepath.IsAbs(c.Dir) {
 		return nil, fmt.Errorf("the call's folder %q is not absolute; send the full path as cwd",
@@ -134,10 +134,10 @@ type Decision struct {
 	Sweep bool `json:"sweep,omitempty"`
 }
 
-// maxReason is where Grok Build cuts a reason off.
+// maxReason is the length at which Grok Build truncates a reason.
 const maxReason = 256
 
-// Deny returns a denial whose reason is made to fit.
+// Deny returns a denial whose reason is clipped to fit.
 func Deny(rule Rule, reason string, paths ...string) Decision {
 	return Decision{Rule: rule, Reason: plain.Clip(reason, maxReason), Paths: paths}
 }

@@ -21,61 +21,63 @@ var (
 	compilers     = strings.Fields("go cc c++ gcc g++ clang clang++ rustc")
 )
 
-// maxQuestions bounds how often one decision asks git what it ignores.
-const maxQuestions = 64
+// maxIgnoreChecks bounds how often one decision asks git what it ignores.
+const maxIgnoreChecks = 64
 
 // harmless reports whether an effect needs no scope. The answer depends on the disk, which may
 // change before the call runs, so the call must be swept.
-func (j *ruling) harmless(e shell.Effect, key string) bool {
-	if key == "" || j.Strict || e.Reach != shell.Itself && j.rules.Excludes(key) {
+func (r *ruling) harmless(e shell.Effect, key string) bool {
+	if key == "" || r.Strict || e.Reach != shell.Itself && r.rules.Excludes(key) {
 		return false
 	}
 	if e.Listed {
-		return true // each file at stake is ruled on by itself
+		return true // each file at stake is decided on by itself
 	}
-	info, err := j.Host.Lstat(e.Path)
+	info, err := r.Host.Lstat(e.Path)
 	// A "*" is an unknown name, and bash may drop a backslash that the reader kept.
 	absent := errors.Is(err, fs.ErrNotExist) && !strings.ContainsAny(key, `*\`)
 	if absent && e.Op == shell.Remove && e.By == "rm" {
 		return true
 	}
-	tree := j.innermost(j.Trees, e.Path)
-	shown := j.show(e.Path)
+	tree := r.innermost(r.Trees, e.Path)
+	shown := r.show(e.Path)
 	makesFolder := absent && (e.Op == shell.Folder || e.Reach != shell.Itself)
 	isFolder := makesFolder || err == nil && info.IsDir()
 	names := strings.Split(shown, "/")
 	for i, name := range names {
 		if (isFolder || i < len(names)-1) && slices.Contains(litterFolders, name) &&
-			j.ignores(tree, path.Join(names[:i+1]...)+"/") {
+			r.ignores(tree, path.Join(names[:i+1]...)+"/") {
 			// Inside another ignored folder, such as one of data, the name proves nothing.
-			return i == 0 || !j.ignores(tree, path.Join(names[:i]...)+"/")
+			return i == 0 || !r.ignores(tree, path.Join(names[:i]...)+"/")
 		}
 	}
 	if isFolder || strings.Contains(shown, "*") {
 		return false
 	}
-	built := absent && slices.Contains(compilers, e.By) || err == nil && j.compiled(e.Path, info)
-	return (built || slices.Contains(litterEndings, path.Ext(shown))) && j.ignores(tree, shown) &&
-		(built || absent || len(names) == 1 || !j.ignores(tree, path.Dir(shown)+"/"))
+	built := absent && slices.Contains(compilers, e.By) || err == nil && r.compiled(e.Path, info)
+	if !built && !slices.Contains(litterEndings, path.Ext(shown)) || !r.ignores(tree, shown) {
+		return false
+	}
+	return built || absent || len(names) == 1 || !r.ignores(tree, path.Dir(shown)+"/")
 }
 
 // compiled reports whether a file is a program in ELF or Mach-O format.
-func (j *ruling) compiled(file string, info fs.FileInfo) bool {
+func (r *ruling) compiled(file string, info fs.FileInfo) bool {
 	if !info.Mode().IsRegular() || info.Mode()&0o100 == 0 || info.Size() > 128<<20 {
 		return false
 	}
-	data, _ := j.Host.ReadFile(file) // an unreadable file is not known to be one
+	data, _ := r.Host.ReadFile(file) // an unreadable file is not known to be one
 	return bytes.HasPrefix(data, []byte("\x7fELF")) ||
 		bytes.HasPrefix(data, []byte("\xcf\xfa\xed\xfe"))
 }
 
 // ignores reports whether git ignores a name, and tracks nothing at or below it.
-func (j *ruling) ignores(tree, name string) bool {
+func (r *ruling) ignores(tree, name string) bool {
 	key := tree + "/" + name
-	if _, asked := j.ignored[key]; !asked && len(j.ignored) < maxQuestions {
-		_, err := j.Host.List(tree, "git", "-c", "core.fsmonitor=false",
+	if _, asked := r.ignored[key]; !asked && len(r.ignored) < maxIgnoreChecks {
+		_, err := r.Host.List(tree, "git", "-c", "core.fsmonitor=false",
 			"check-ignore", "-q", "--", "./"+name)
-		j.ignored[key] = err == nil
+		r.ignored[key] = err == nil
 	}
-	return j.ignored[key]
+	return r.ignored[key]
 }

@@ -36,8 +36,8 @@ func NewPolicy(root string, cfg *contract.Config, c *contract.Contract, now time
 	switch {
 	case c == nil:
 	case !now.Before(c.Expires):
-		p.Lapse = fmt.Sprintf("task %s expired at %s. Ask the user to run `ratchet task amend "+
-			"--ttl 8h`, or `ratchet task start` for a new one.", c.ID, c.Expires.Format(time.RFC3339))
+		p.Lapse = "task " + c.ID + " expired at " + c.Expires.Format(time.RFC3339) + ". Ask the " +
+			"user to run `ratchet task amend --ttl 8h`, or `ratchet task start` for a new one."
 	case c.Created.Sub(now) > clockSlack:
 		p.Lapse = fmt.Sprintf("the clock has gone back to before %s, when task %s began, so the "+
 			"task may have expired. Ask the user to set the clock, or to run `ratchet task amend "+
@@ -81,7 +81,7 @@ func (s *Site) protectGit(repo git.Repo, resolve func(string) string) {
 	if repo.Dir == "" {
 		return
 	}
-	// People make a link of hooks, and of none of the others.
+	// Of these names, people symlink only the hooks folder.
 	s.Protected = append(s.Protected, resolve(filepath.Join(repo.Common, "hooks")))
 	for _, dir := range slices.Compact([]string{repo.Common, repo.Dir}) {
 		for _, name := range access.InGitDir {
@@ -93,7 +93,7 @@ func (s *Site) protectGit(repo git.Repo, resolve func(string) string) {
 	}
 }
 
-// protectHarnesses protects the user's own hook settings, and frees plans and memories.
+// protectHarnesses protects the user's own hook settings, and leaves plans and memories writable.
 func (s *Site) protectHarnesses(resolve func(string) string) {
 	userHome := os.Getenv("HOME")
 	user := newDirCache(cmp.Or(userHome, "/"), resolve)
@@ -111,7 +111,8 @@ func (s *Site) protectHarnesses(resolve func(string) string) {
 			s.Protected = append(s.Protected, dir.real(prefix+name))
 		}
 		for _, glob := range h.Notes {
-			s.FreeGlobs = append(s.FreeGlobs, filepath.ToSlash(dir.real(path.Clean(prefix)))+"/"+glob)
+			notes := filepath.ToSlash(dir.real(path.Clean(prefix)))
+			s.FreeGlobs = append(s.FreeGlobs, notes+"/"+glob)
 		}
 	}
 }
@@ -121,7 +122,7 @@ func (s *Site) protectPrograms(resolve func(string) string) {
 	if err != nil {
 		return
 	}
-	if runtime.GOOS != "linux" { // where it is resolved already
+	if runtime.GOOS != "linux" { // on Linux it is already resolved
 		self = resolve(self)
 	}
 	for _, name := range []string{command.Program, command.HookProgram} {
@@ -129,7 +130,7 @@ func (s *Site) protectPrograms(resolve func(string) string) {
 	}
 }
 
-// freeTempFolders frees TMPDIR and the system's usual temp folders. It keeps the user's home
+// freeTempFolders makes TMPDIR and the usual temp folders writable. It excepts the user's home,
 // wherever that is, and the project's neighbours if it lies in a temp folder other than TMPDIR.
 func (s *Site) freeTempFolders(root string, resolve func(string) string) {
 	s.Free = []string{resolve(os.TempDir())}
@@ -138,7 +139,8 @@ func (s *Site) freeTempFolders(root string, resolve func(string) string) {
 			continue
 		}
 		s.Free = append(s.Free, dir)
-		if rel, _ := files.Under(dir, root); rel != "" && rel != "." && !files.Within(s.Free[0], root) {
+		rel, _ := files.Under(dir, root)
+		if rel != "" && rel != "." && !files.Within(s.Free[0], root) {
 			top, _, _ := strings.Cut(rel, "/")
 			s.Kept = append(s.Kept, filepath.Join(dir, top))
 		}

@@ -36,11 +36,11 @@ type Policy struct {
 	Undoes func(shell.Effect) bool
 }
 
-// Decide rules on what a call will do. It leaves budgets to [Policy.Charge].
+// Decide allows or denies what a call will do. It leaves budgets to [Policy.Charge].
 func (p *Policy) Decide(r *shell.Reading) Decision {
 	switch {
 	case p == nil || p.Config == nil || r == nil:
-		return Deny(Unreadable, "the guard has no config or no call; use guard.NewPolicy and guard.Read.")
+		return Deny(Unreadable, "there is no config or no call; use guard.NewPolicy and guard.Read.")
 	case p.Host == nil:
 		local := *p
 		local.Host = shell.Local()
@@ -78,8 +78,8 @@ func (p *Policy) always(r *shell.Reading) Decision {
 		rule, reason := Role, ""
 		switch {
 		case p.Confined && !p.within(p.Own, e.Path):
-			reason = fmt.Sprintf("%s is hidden from you. Use only your own folder, %s, by absolute paths.",
-				short(e.Path), plain.Clip(p.Own, 110))
+			reason = short(e.Path) + " is hidden from you. Use only your own folder, " +
+				plain.Clip(p.Own, 110) + ", by absolute paths."
 		case e.Op == shell.Look:
 			rule, reason = Secret, p.exposes(e)
 		default:
@@ -103,7 +103,8 @@ func (p *Policy) touchesProtected(e shell.Effect) string {
 		subject += " holds " + short(p.show(hit)) + ", which"
 	}
 	if e.Reach == shell.Anything {
-		remedy = "Have " + plain.Clip(e.By, 20) + " write into a folder of its own, or name the files."
+		program := plain.Clip(e.By, 20)
+		remedy = "Have " + program + " write into a folder of its own, or name the files."
 	}
 	return subject + " is protected under any scope: the guard depends on it. " + remedy
 }

@@ -11,12 +11,12 @@ import (
 	"ratchet/internal/plain"
 )
 
-// A ruling puts each of a call's effects to the path rule, and gathers the answers.
+// A ruling checks each of a call's effects against the path rule, and collects the answers.
 type ruling struct {
 	*Policy
 	rules *access.Rules
 
-	refusal Decision // the first, with the paths of all
+	refusal Decision // the first one, with the paths of all of them
 	rule    Rule     // why the writes so far are allowed
 	written []string
 	excused bool            // a write outside the scope was harmless
@@ -26,23 +26,24 @@ type ruling struct {
 // maxPaths bounds the paths that a denial lists.
 const maxPaths = 20
 
-func (p *Policy) byContract(r *shell.Reading) Decision {
+func (p *Policy) byContract(call *shell.Reading) Decision {
 	terms := access.Terms{Scratch: p.Config.Scratch, FoldsCase: p.FoldsCase}
-	if _, terms.Own = p.Locate(p.Own); p.Contract != nil {
+	_, terms.Own = p.Locate(p.Own)
+	if p.Contract != nil {
 		terms.Limits = p.Contract.Limits
 	}
-	j := ruling{Policy: p, rules: access.New(terms), rule: NoWrites, ignored: map[string]bool{}}
-	for _, e := range r.Effects {
+	r := ruling{Policy: p, rules: access.New(terms), rule: NoWrites, ignored: map[string]bool{}}
+	for _, e := range call.Effects {
 		if e.Op != shell.Look {
-			j.write(e)
+			r.write(e)
 		} else if p.hides() {
-			j.look(e)
+			r.look(e)
 		}
 	}
-	if j.refusal.Rule != "" {
-		return j.refusal
+	if r.refusal.Rule != "" {
+		return r.refusal
 	}
-	for _, e := range r.Unresolved {
+	for _, e := range call.Unresolved {
 		if e.Op != shell.Look && e.Op != shell.Remove {
 			e.Op = shell.Write
 		}
@@ -53,18 +54,18 @@ func (p *Policy) byContract(r *shell.Reading) Decision {
 		}
 	}
 	switch {
-	case r.Records != "" && p.Contract != nil && p.Contract.ReadOnly:
-		return Deny(ReadOnly, r.Records+" changes the repository, and "+readOnly(p.Contract))
-	case len(r.Opaque) > 0 && p.Config.Opaque == contract.OpaqueDeny:
-		return Deny(Opaque, short(r.Opaque[0])+" may write anywhere, and this project denies what "+
+	case call.Records != "" && p.Contract != nil && p.Contract.ReadOnly:
+		return Deny(ReadOnly, call.Records+" changes the repository, and "+readOnly(p.Contract))
+	case len(call.Opaque) > 0 && p.Config.Opaque == contract.OpaqueDeny:
+		return Deny(Opaque, short(call.Opaque[0])+" may write anywhere, and this project denies what "+
 			"the guard cannot read. Use file tools or plain shell commands; "+
 			"`ratchet check` runs the task's checks.")
 	}
-	slices.Sort(j.written)
-	return Decision{Allow: true, Rule: j.rule, Paths: slices.Compact(j.written), Sweep: j.excused}
+	slices.Sort(r.written)
+	return Decision{Allow: true, Rule: r.rule, Paths: slices.Compact(r.written), Sweep: r.excused}
 }
 
-// readOnly ends the denial of a read-only role.
+// readOnly returns the end of the denial for a read-only role.
 func readOnly(c *contract.Contract) string {
 	role := "role " + plain.Clip(c.Role, 30) + " is read-only. "
 	if c.Routed() { // nobody chose it, so the user may not know of it
@@ -75,107 +76,109 @@ func readOnly(c *contract.Contract) string {
 }
 
 // refuse notes a refusal, and reports whether more paths are worth looking for.
-func (j *ruling) refuse(rule Rule, path, reason string) bool {
-	if j.refusal.Rule == "" {
-		j.refusal = Deny(rule, reason)
+func (r *ruling) refuse(rule Rule, path, reason string) bool {
+	if r.refusal.Rule == "" {
+		r.refusal = Deny(rule, reason)
 	}
-	if len(j.refusal.Paths) < maxPaths && !slices.Contains(j.refusal.Paths, path) {
-		j.refusal.Paths = append(j.refusal.Paths, path)
+	if len(r.refusal.Paths) < maxPaths && !slices.Contains(r.refusal.Paths, path) {
+		r.refusal.Paths = append(r.refusal.Paths, path)
 	}
-	return len(j.refusal.Paths) < maxPaths
+	return len(r.refusal.Paths) < maxPaths
 }
 
-func (j *ruling) allow(rule Rule) bool {
-	if j.rule != InScope {
-		j.rule = rule
+func (r *ruling) allow(rule Rule) bool {
+	if r.rule != InScope {
+		r.rule = rule
 	}
 	return true
 }
 
-func (j *ruling) hiddenReason(name string) string {
-	return j.advise(Hidden, name, "is hidden from this task. Work without it.")
+func (r *ruling) hiddenReason(name string) string {
+	return r.advise(Hidden, name, "is hidden from this task. Work without it.")
 }
 
-// look rules on a read, under a contract that hides something.
-func (j *ruling) look(e shell.Effect) {
+// look decides on a read, under a contract that hides something.
+func (r *ruling) look(e shell.Effect) {
 	visible := func(path string) bool {
-		_, key := j.Locate(path)
-		return key == "" || !j.rules.Check(access.Read, key).Refuses()
+		_, key := r.Locate(path)
+		return key == "" || !r.rules.Check(access.Read, key).Refuses()
 	}
 	mayHold := func(dir string) bool {
-		if _, key := j.Locate(dir); key != "" {
-			return j.rules.Hides(key)
+		if _, key := r.Locate(dir); key != "" {
+			return r.rules.Hides(key)
 		}
-		return slices.ContainsFunc(j.Trees, func(tree string) bool { return j.within(dir, tree) })
+		return slices.ContainsFunc(r.Trees, func(tree string) bool { return r.within(dir, tree) })
 	}
-	switch shown := j.show(e.Path); {
+	switch shown := r.show(e.Path); {
 	case !visible(e.Path):
-		j.refuse(Hidden, shown, j.hiddenReason(short(shown)))
-	case e.Reach != shell.Itself && mayHold(e.Path) && !below(j.Host, e.Path, mayHold, visible):
-		j.refuse(Hidden, shown, j.readsThrough(e, "hidden from you ("+short(j.Contract.Hide.String())+")."))
+		r.refuse(Hidden, shown, r.hiddenReason(short(shown)))
+	case e.Reach != shell.Itself && mayHold(e.Path) && !walk(r.Host, e.Path, mayHold, visible):
+		hidden := "hidden from you (" + short(r.Contract.Hide.String()) + ")."
+		r.refuse(Hidden, shown, r.readsThrough(e, hidden))
 	}
 }
 
-// write rules on one effect, and reports whether more are worth looking at.
-func (j *ruling) write(e shell.Effect) bool {
-	shown, key := j.Locate(e.Path)
+// write decides on one effect, and reports whether more are worth looking at.
+func (r *ruling) write(e shell.Effect) bool {
+	shown, key := r.Locate(e.Path)
 	switch {
-	case key == "" && j.free(e), j.within(j.Drafts, e.Path):
-		return j.allow(Scratch)
-	case key != "" && e.Reach == shell.Existing && !j.uniform(key):
-		j.write(shell.Effect{Op: shell.Folder, Path: e.Path})
-		return below(j.Host, e.Path, func(string) bool { return true }, func(path string) bool {
-			return j.write(shell.Effect{Op: e.Op, Path: path})
+	case key == "" && r.free(e), r.within(r.Drafts, e.Path):
+		return r.allow(Scratch)
+	case key != "" && e.Reach == shell.Existing && !r.uniform(key):
+		r.write(shell.Effect{Op: shell.Folder, Path: e.Path})
+		return walk(r.Host, e.Path, func(string) bool { return true }, func(path string) bool {
+			return r.write(shell.Effect{Op: e.Op, Path: path})
 		})
 	}
-	switch rule, reason := j.explain(e, short(shown), key); {
+	switch rule, reason := r.explain(e, short(shown), key); {
 	case reason == "":
 		if rule == InScope && e.Op != shell.Folder && e.Reach != shell.Anything {
-			j.written = append(j.written, shown)
+			r.written = append(r.written, shown)
 		}
-		return j.allow(rule)
-	case j.undoes(e):
-		return j.allow(Undo)
-	case rule == OutOfScope && j.harmless(e, key):
-		j.excused = true
-		return j.allow(Scratch)
+		return r.allow(rule)
+	case r.undoes(e):
+		return r.allow(Undo)
+	case rule == OutOfScope && r.harmless(e, key):
+		r.excused = true
+		return r.allow(Scratch)
 	default:
-		return j.refuse(rule, shown, reason)
+		return r.refuse(rule, shown, reason)
 	}
 }
 
 // uniform reports whether all below a folder gets one answer, so that it need not be listed.
-func (j *ruling) uniform(key string) bool {
-	answer := j.rules.CheckAll(key)
-	return !j.rules.Excludes(key) && (answer == access.Scratch ||
-		answer == access.Allowed && j.Contract.MaxFiles == 0 ||
-		!j.rules.Reaches(key) && len(j.Config.Scratch) == 0)
+func (r *ruling) uniform(key string) bool {
+	answer := r.rules.CheckAll(key)
+	return !r.rules.Excludes(key) && (answer == access.Scratch ||
+		answer == access.Allowed && r.Contract.MaxFiles == 0 ||
+		!r.rules.Reaches(key) && len(r.Config.Scratch) == 0)
 }
 
 // explain returns the rule for a write and, if that rule refuses it, the reason.
-func (j *ruling) explain(e shell.Effect, name, key string) (Rule, string) {
+func (r *ruling) explain(e shell.Effect, name, key string) (Rule, string) {
 	const amend = " ask the user to run `ratchet task amend"
-	c, answer := j.Contract, access.OutOfScope
+	c, answer := r.Contract, access.OutOfScope
 	if key != "" && e.Reach == shell.Itself {
-		answer = j.rules.Check(access.Write, key)
+		answer = r.rules.Check(access.Write, key)
 	} else if key != "" {
-		answer = j.rules.CheckAll(key)
+		answer = r.rules.CheckAll(key)
 	}
 	if key == "." {
 		name = "the whole work tree"
 	}
 	switch {
 	case answer == access.Hidden:
-		return Hidden, j.hiddenReason(name)
+		return Hidden, r.hiddenReason(name)
 	case answer == access.Denied:
 		return Denied, fmt.Sprintf("%s is denied by %s. Leave it as it is, or%s --allow`.",
 			name, short(c.Deny.String()), amend)
 	case answer == access.Scratch:
 		return Scratch, ""
 	case c == nil:
-		return NoContract, cmp.Or(j.Lapse, name+" cannot be written: no task is open. "+j.howToStart())
+		noTask := name + " cannot be written: no task is open. " + r.howToStart()
+		return NoContract, cmp.Or(r.Lapse, noTask)
 	case c.ReadOnly:
-		return ReadOnly, j.advise(ReadOnly, name+" cannot be written:", readOnly(c))
+		return ReadOnly, r.advise(ReadOnly, name+" cannot be written:", readOnly(c))
 	case answer == access.Allowed:
 		return InScope, ""
 	}
@@ -184,15 +187,17 @@ func (j *ruling) explain(e shell.Effect, name, key string) (Rule, string) {
 	case key == "":
 		return OutOfScope, name + " is outside the project, and so outside scope " + scope +
 			". Write in scope or in the temp folder."
-	case j.Own != "" && !j.within(j.Own, e.Path):
-		return OutOfScope, name + " is outside scope. Write only in your own folder, " + short(j.Own) + "."
-	case e.Op == shell.Folder && j.rules.Reaches(key):
+	case r.Own != "" && !r.within(r.Own, e.Path):
+		return OutOfScope, name + " is outside scope. Write only in your own folder, " +
+			short(r.Own) + "."
+	case e.Op == shell.Folder && r.rules.Reaches(key):
 		return InScope, ""
 	case e.Op == shell.Revert && e.Reach == shell.Anything:
 		return OutOfScope, fmt.Sprintf("%s can discard work in %s, which is outside scope %s. "+
 			"Limit it to paths in scope, after `--`, or ask the user.", e.By, name, scope)
 	}
-	return OutOfScope, name + " is outside scope " + scope + ". Stay inside it, or" + amend + " --scope`."
+	return OutOfScope, name + " is outside scope " + scope +
+		". Stay inside it, or" + amend + " --scope`."
 }
 
 func (p *Policy) howToStart() string {

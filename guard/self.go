@@ -11,7 +11,7 @@ import (
 	"ratchet/internal/command"
 )
 
-// This file rules on calls of ratchet itself.
+// This file decides on calls of ratchet itself.
 
 // forPeople returns why an agent may not make the call, or "".
 func (p *Policy) forPeople(c command.Call) string {
@@ -31,12 +31,13 @@ func (p *Policy) forPeople(c command.Call) string {
 }
 
 // start lets an agent with no task start one from a profile, and one that has a task start a
-// narrower one. A profile is no way out of an open task.
+// narrower one. A profile cannot be used to escape an open task.
 func (p *Policy) start(c command.Call) string {
 	const ask = " Ask the user to run it."
 	request, err := startRequest(c)
 	if err != nil {
-		return "cannot tell what task this would start (" + short(err.Error()) + "). Spell out each flag."
+		cause := short(err.Error())
+		return "cannot tell what task this would start (" + cause + "). Spell out each flag."
 	}
 	draft, err := p.Config.Draft(request, time.Time{})
 	if err != nil {
@@ -74,7 +75,7 @@ func (p *Policy) start(c command.Call) string {
 		return "this task is bound to a session, and a narrower one must be too. Add --session " +
 			short(outer.Session) + "."
 	case request.TTL == 0:
-		draft.Expires = draft.Created // the hook has it end no later than the open task
+		draft.Expires = draft.Created // the hook caps its expiry at the open task's
 	}
 	if how := draft.Widens(outer); how != "" {
 		if slices.ContainsFunc(draft.Scope, func(glob string) bool {
@@ -91,10 +92,11 @@ func hasBudget(c *contract.Contract) bool { return c != nil && c.MaxFiles+c.MaxW
 
 // isFile reports whether a glob is the plain name of a file that exists.
 func (p *Policy) isFile(glob string) bool {
-	return !strings.ContainsAny(glob, `*?[{},\`) && slices.ContainsFunc(p.Trees, func(tree string) bool {
+	holdsIt := func(tree string) bool {
 		info, err := p.Host.Lstat(filepath.Join(tree, glob))
 		return err == nil && info.Mode().IsRegular()
-	})
+	}
+	return !strings.ContainsAny(glob, `*?[{},\`) && slices.ContainsFunc(p.Trees, holdsIt)
 }
 
 func startRequest(c command.Call) (contract.Request, error) {
@@ -103,7 +105,8 @@ func startRequest(c command.Call) (contract.Request, error) {
 		Session: c.Value("session"), Agent: c.Value("agent"),
 		Limits: contract.Limits{
 			Scope: c.Values("scope"), Deny: c.Values("deny"), Hide: c.Values("hide"),
-			Verify: c.Values("verify"), MaxFiles: c.Count("max-files"), MaxWrites: c.Count("max-writes"),
+			Verify:   c.Values("verify"),
+			MaxFiles: c.Count("max-files"), MaxWrites: c.Count("max-writes"),
 		},
 		TTL: c.Duration("ttl"),
 	}

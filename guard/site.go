@@ -33,7 +33,7 @@ type Site struct {
 	// may not. Where they nest, the innermost counts.
 	Free, Kept []string
 	FreeGlobs  contract.Globs // more free paths, with forward slashes
-	FoldsCase  bool           // the disk takes "a" and "A" for the same name
+	FoldsCase  bool           // the file system ignores letter case
 }
 
 func (s *Site) fold(path string) string {
@@ -92,7 +92,7 @@ func (s *Site) endangers(h shell.Host, e shell.Effect) string {
 	if s.IsProtected(e.Path) {
 		return e.Path
 	}
-	// A revert lists each file by itself. Files unpacked above the project are taken to miss it.
+	// A revert lists each file by itself. Files unpacked above the project are assumed to miss it.
 	outside := s.innermost(s.Trees, e.Path) == ""
 	if e.Op == shell.Folder || e.Reach == shell.Anything && (e.Op == shell.Revert || outside) {
 		return ""
@@ -118,12 +118,12 @@ func (s *Site) free(e shell.Effect) bool {
 	return dir != "" && len(dir) >= len(s.innermost(s.Kept, e.Path)) && !removesIt
 }
 
-// below calls visit for each file below dir, until it returns false. Enter picks the folders.
-func below(h shell.Host, dir string, enter, visit func(path string) bool) bool {
+// walk calls visit for each file below dir, until it returns false. Enter picks the folders.
+func walk(h shell.Host, dir string, enter, visit func(path string) bool) bool {
 	entries, _ := h.ReadDir(dir) // what we cannot list, the call cannot either
 	for _, e := range entries {
 		path := filepath.Join(dir, e.Name())
-		if e.IsDir() && enter(path) && !below(h, path, enter, visit) || !e.IsDir() && !visit(path) {
+		if e.IsDir() && enter(path) && !walk(h, path, enter, visit) || !e.IsDir() && !visit(path) {
 			return false
 		}
 	}

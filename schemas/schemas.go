@@ -37,15 +37,16 @@ func Validate(name string, data []byte) error {
 	if len(faults) == 0 {
 		return err
 	}
-	return fmt.Errorf("the %s is not valid: %s", strings.TrimPrefix(name, "record-"), plain.List(faults, 5))
+	name = strings.TrimPrefix(name, "record-")
+	return fmt.Errorf("the %s is not valid: %s", name, plain.List(faults, 5))
 }
 
-// Faults is [Validate] with each fault apart. An error means that the data is
+// Faults is [Validate] with the faults as a list. An error means that the data is
 // not JSON at all.
 func Faults(name string, data []byte) ([]Fault, error) {
 	compiler := jsonschema.NewCompiler()
 	compiler.AssertFormat = true
-	compiler.LoadURL = func(url string) (io.ReadCloser, error) { return folder.Open(path.Base(url)) }
+	compiler.LoadURL = func(u string) (io.ReadCloser, error) { return folder.Open(path.Base(u)) }
 	schema, err := compiler.Compile("ratchet:///" + name + ".schema.json")
 	if err != nil {
 		return nil, fmt.Errorf("there is no schema %q", name)
@@ -70,11 +71,12 @@ func Faults(name string, data []byte) ([]Fault, error) {
 	return slices.Compact(all), nil
 }
 
-// plainer words the patterns that the schemas use.
+// plainer turns the validator's messages about our patterns into plain words.
 var plainer = strings.NewReplacer(
 	`does not match pattern '\\S'`, "is missing or blank",
 	`does not match pattern '^[^\\r\\n]*$'`, "must be one line",
-	`does not match pattern '^[\\p{L}\\p{N}][\\p{L}\\p{M}\\p{N}_-]{0,39}$'`, "must be a name of up to 40 letters, digits, - and _",
+	`does not match pattern '^[\\p{L}\\p{N}][\\p{L}\\p{M}\\p{N}_-]{0,39}$'`,
+	"must be a name of up to 40 letters, digits, - and _",
 	", but got null", ", and is missing",
 )
 

@@ -16,7 +16,7 @@ import (
 
 // This file builds the command line from the rows of package command.
 
-// actions has the code of each command. One that only groups others has none.
+// actions maps each command to its code. A command that only groups others has none.
 func actions() map[string]cli.ActionFunc {
 	return map[string]cli.ActionFunc{
 		"init": initProject, "install": runInstall, "uninstall": uninstall, "doctor": doctor,
@@ -73,42 +73,46 @@ func newApp() *cli.App {
 }
 
 func newFlag(f command.Flag) cli.Flag {
-	if f.Name == "harness" {
-		f.Usage += ": " + strings.ReplaceAll(install.Names(install.Targets()), ",", ", ")
+	name, help, def, env := f.Name, f.Usage, f.Default, strings.Fields(f.Env)
+	if name == "harness" {
+		help += ": " + strings.ReplaceAll(install.Names(install.Targets()), ",", ", ")
 	}
 	switch f.Kind {
 	case command.Text:
-		return &cli.StringFlag{Name: f.Name, Usage: f.Usage, DefaultText: f.Default, EnvVars: strings.Fields(f.Env)}
+		return &cli.StringFlag{Name: name, Usage: help, DefaultText: def, EnvVars: env}
 	case command.List:
-		return &cli.StringSliceFlag{Name: f.Name, Usage: f.Usage, DefaultText: f.Default, KeepSpace: true}
+		return &cli.StringSliceFlag{Name: name, Usage: help, DefaultText: def, KeepSpace: true}
 	case command.Count:
-		return &cli.IntFlag{Name: f.Name, Usage: f.Usage, DefaultText: f.Default}
+		return &cli.IntFlag{Name: name, Usage: help, DefaultText: def}
 	case command.Amount:
-		return &cli.Float64Flag{Name: f.Name, Usage: f.Usage, DefaultText: f.Default}
+		return &cli.Float64Flag{Name: name, Usage: help, DefaultText: def}
 	case command.Duration:
-		usual, _ := time.ParseDuration(f.Default) // 0 if it is in words
-		return &cli.DurationFlag{Name: f.Name, Usage: f.Usage, DefaultText: f.Default, Value: usual}
+		value, _ := time.ParseDuration(def) // 0 if it is in words
+		return &cli.DurationFlag{Name: name, Usage: help, DefaultText: def, Value: value}
 	}
-	return &cli.BoolFlag{Name: f.Name, Usage: f.Usage, Hidden: f.Usage == "", DisableDefaultText: true}
+	return &cli.BoolFlag{Name: name, Usage: help, Hidden: help == "", DisableDefaultText: true}
 }
 
-// checked puts what every command checks before its action.
+// checked wraps an action in the checks that every command makes.
 func checked(spec command.Spec, action cli.ActionFunc) cli.ActionFunc {
 	if action == nil {
 		return unknownCommand
 	}
 	return func(c *cli.Context) (err error) {
 		if spec.Operands == "" && c.Args().Present() {
-			return usage(c, "%q is not expected here: each value needs its flag, and globs need quotes",
+			return usage(c, "%q is not expected here: each value needs its flag, "+
+				"and globs need quotes",
 				plain.Clip(c.Args().First(), 60))
 		}
 		if spec.Operands == "TICKET" && c.NArg() != 1 {
 			return usage(c, "give one ticket, as `ratchet next` names it")
 		}
 		for _, flag := range spec.Flags {
-			// To wait for no time is to ask how a child stands.
-			if flag.Kind == command.Duration && spec.Name != "wait" && c.IsSet(flag.Name) && c.Duration(flag.Name) <= 0 {
-				return usage(c, "--%s must be above zero; give a length of time such as 10m or 8h", flag.Name)
+			if flag.Kind != command.Duration || spec.Name == "wait" { // `wait` polls if given 0
+				continue
+			}
+			if c.IsSet(flag.Name) && c.Duration(flag.Name) <= 0 {
+				return usage(c, "--%s must be above zero; give a time such as 10m or 8h", flag.Name)
 			}
 		}
 		// The hook needs no working folder, since a payload names its own.

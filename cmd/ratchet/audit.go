@@ -14,7 +14,7 @@ func runAudit(c *cli.Context) error {
 	if c.NArg() > 1 {
 		return usage(c, "give one table")
 	}
-	tables, err := audit.Run(here, c.Args().First(), spellings())
+	tables, err := audit.Run(here, c.Args().First(), commandsAndFlags())
 	if err != nil {
 		return err
 	}
@@ -29,8 +29,8 @@ func runAudit(c *cli.Context) error {
 	}, !ok, exitFailed)
 }
 
-// spellings lists each command by itself, and with each of its flags.
-func spellings() (all []string) {
+// commandsAndFlags lists each command by itself, and with each of its flags.
+func commandsAndFlags() (all []string) {
 	for _, spec := range command.All {
 		all = append(all, spec.Name)
 		for _, flag := range spec.Flags {

@@ -33,8 +33,7 @@ func runCapture(c *cli.Context) error {
 		return usage(c, "cannot use the steps: %v", err)
 	}
 	if _, err := browser.Find(); err != nil {
-		complain("nothing was captured: " + err.Error())
-		return exit(exitUnrunnable)
+		return notCaptured(err)
 	}
 	ctx := interruptible(c)
 	if folder := c.String("work"); folder != "" {
@@ -42,7 +41,7 @@ func runCapture(c *cli.Context) error {
 		if err != nil {
 			return err
 		}
-		defer func() { _ = work.Close() }() // what is left is in the temp folder
+		defer func() { _ = work.Close() }() // any leftovers are in the temp folder
 		address = work.URL
 	}
 	site, err := browser.ParseURL(address)
@@ -51,8 +50,7 @@ func runCapture(c *cli.Context) error {
 	}
 	result, err := capture.Run(ctx, site, plan, c.Duration("timeout"))
 	if err != nil {
-		complain("nothing was captured: " + err.Error())
-		return exit(exitUnrunnable)
+		return notCaptured(err)
 	}
 	if err := result.Save(out); err != nil {
 		return fmt.Errorf("cannot write into %s: %w; name another folder with --out", out, err)
@@ -65,16 +63,21 @@ func runCapture(c *cli.Context) error {
 	})
 }
 
+func notCaptured(err error) error {
+	complain("nothing was captured: " + err.Error())
+	return exit(exitUnrunnable)
+}
+
 func readSteps(path string) (plan capture.Plan, err error) {
-	const most = 1 << 20
+	const limit = 1 << 20
 	var data []byte
 	switch path {
 	case "":
 		return capture.Glance(), nil
 	case "-":
-		data, err = files.ReadAll(os.Stdin, most)
+		data, err = files.ReadAll(os.Stdin, limit)
 	default:
-		data, err = files.ReadSmall(path, most)
+		data, err = files.ReadSmall(path, limit)
 	}
 	if err != nil {
 		return plan, err

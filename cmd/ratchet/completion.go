@@ -17,7 +17,10 @@ type shellScript struct {
 	arm   string // takes a command's path, its subcommands and its flags
 }
 
-const shArm = "\t'%s') names='%s' flags='%s' ;;\n"
+const (
+	shArm   = "\t'%s') names='%s' flags='%s' ;;\n"
+	fishArm = "\tcase '%s'\n\t\tstring split -n ' ' -- '%s %s'\n"
+)
 
 var shellScripts = map[string]shellScript{
 	"bash": {arm: shArm, frame: `_ratchet_names() {
@@ -57,7 +60,7 @@ _ratchet() {
 
 if [[ $funcstack[1] == _ratchet ]]; then _ratchet "$@"; else compdef _ratchet ratchet; fi
 `},
-	"fish": {arm: "\tcase '%s'\n\t\tstring split -n ' ' -- '%s %s'\n", frame: `function __ratchet_names
+	"fish": {arm: fishArm, frame: `function __ratchet_names
 	switch "$argv"
 %s	end
 end

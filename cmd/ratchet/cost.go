@@ -83,12 +83,22 @@ func chargeHarness(c *cli.Context, r *loop.Run) error {
 	return err
 }
 
-// whenOrphaned calls stop if our parent is killed outright, which sends us no signal.
+// whenOrphaned calls stop once our parent has gone. A parent that is killed sends us no signal.
 func whenOrphaned(ctx context.Context, parent int, stop func()) {
 	for ctx.Err() == nil && os.Getppid() == parent {
 		time.Sleep(100 * time.Millisecond)
 	}
 	stop()
+}
+
+func formatCost(dollars *float64, incomplete bool) string {
+	switch {
+	case dollars == nil:
+		return "unknown"
+	case incomplete:
+		return fmt.Sprintf("$%.2f (incomplete)", *dollars)
+	}
+	return fmt.Sprintf("$%.2f", *dollars)
 }
 
 func printBill(b report.Bill) {
@@ -98,12 +108,7 @@ func printBill(b report.Bill) {
 		subagents[session]++
 	}
 	for _, a := range b.Orchestrators {
-		amount := "unknown"
-		if a.Dollars != nil {
-			if amount = fmt.Sprintf("$%.2f", *a.Dollars); a.Incomplete {
-				amount += " (incomplete)"
-			}
-		}
+		amount := formatCost(a.Dollars, a.Incomplete)
 		if n := subagents[a.Session]; n > 0 {
 			amount += ", with " + plain.Count(n, "subagent")
 		}
@@ -121,7 +126,7 @@ func printBill(b report.Bill) {
 	}
 }
 
-// statusLine counts the session's cost. No trouble with a run may break the user's own line.
+// statusLine counts the session's cost. An error in the run must not break the user's line.
 func statusLine(c *cli.Context) error {
 	payload, _ := io.ReadAll(os.Stdin) // what was read is still passed on
 	then := cmp.Or(c.String("then"), install.UserStatusLine())
@@ -138,7 +143,8 @@ func statusLine(c *cli.Context) error {
 	cmd.Env = append(cmd.Environ(), install.InStatusLine+"=1")
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(payload), os.Stdout, os.Stderr
 	err := cmd.Start()
-	if loop.StatusLine(payload); err != nil {
+	loop.StatusLine(payload)
+	if err != nil {
 		return err
 	}
 	if cmd.Wait() != nil {

@@ -23,11 +23,6 @@ func demoLoop(c *cli.Context) error {
 	return demo.WebLoop(interruptible(c), os.Stdout, c.String("dir"))
 }
 
-func demoAgent(c *cli.Context) error {
-	if c.Bool("web") {
-		return demo.WebAgent()
-	}
-	return demo.Agent()
-}
+func demoAgent(c *cli.Context) error { return demo.Agent(c.Bool("web")) }
 
 func demoServe(*cli.Context) error { return demo.Serve() }

@@ -18,8 +18,8 @@ func check(c *cli.Context, t *task.Task, cfg *contract.Config) error {
 		return err
 	}
 	if len(record.Touched) > 0 {
-		defer complain(plain.List(record.Touched, 3) + " changed while the checks ran, so they are " +
-			"already stale; have git ignore whatever they generate, and run them again")
+		defer complain(plain.List(record.Touched, 3) + " changed while the checks ran, so they " +
+			"are already stale; have git ignore whatever they generate, and run them again")
 	}
 	return showThenExit(c, record, func() {
 		passed := 0
@@ -43,7 +43,7 @@ func done(c *cli.Context, t *task.Task, cfg *contract.Config) error {
 		Result *task.Result `json:"result,omitempty"`
 	}{result != nil, review, result}, func() {
 		if result == nil {
-			printUndos(review.Strays)
+			printStrays(review.Strays)
 			return
 		}
 		verdict := "its checks passed"
@@ -60,9 +60,9 @@ func done(c *cli.Context, t *task.Task, cfg *contract.Config) error {
 	return err
 }
 
-func printUndos(strays []task.Stray) {
-	const most = 50
-	for _, s := range strays[:min(len(strays), most)] {
+func printStrays(strays []task.Stray) {
+	const limit = 50
+	for _, s := range strays[:min(len(strays), limit)] {
 		line := s.Path
 		if s.Tree != "" {
 			line += " (in " + s.Tree + ")"
@@ -72,7 +72,5 @@ func printUndos(strays []task.Stray) {
 		}
 		field("stray", line)
 	}
-	if len(strays) > most {
-		field("", plain.Count(len(strays)-most, "other")+"; --json lists them all")
-	}
+	printOthers(len(strays) - limit)
 }

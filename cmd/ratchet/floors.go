@@ -20,7 +20,7 @@ func runFloors(c *cli.Context) error {
 		return err
 	}
 	ctx, o := interruptible(c), floors.Options{Timeout: c.Duration("timeout")}
-	var unweighed []floors.Result
+	var extra []floors.Result
 	if c.IsSet("baseline") {
 		weigh := floors.Options{Timeout: o.Timeout, Only: []floors.Name{floors.Weight}}
 		base, err := floors.Run(ctx, c.String("baseline"), weigh)
@@ -28,16 +28,17 @@ func runFloors(c *cli.Context) error {
 			return fmt.Errorf("--baseline: %w", err)
 		}
 		if o.Baseline = base[0].Load; o.Baseline == nil {
-			o.Only = slices.DeleteFunc(floors.Names(), func(n floors.Name) bool { return n == floors.Weight })
+			isWeight := func(n floors.Name) bool { return n == floors.Weight }
+			o.Only = slices.DeleteFunc(floors.Names(), isWeight)
 			why := "the baseline was not measured: " + base[0].Evidence
-			unweighed = []floors.Result{{Name: floors.Weight, Outcome: seal.Unrunnable, Evidence: why}}
+			extra = []floors.Result{{Name: floors.Weight, Outcome: seal.Unrunnable, Evidence: why}}
 		}
 	}
 	results, err := floors.Run(ctx, c.Args().First(), o)
 	if err != nil {
 		return errors.New("stopped before the floors were done; run the command again")
 	}
-	results = append(results, unweighed...)
+	results = append(results, extra...)
 	code := 0
 	for _, r := range results {
 		if r.Outcome == seal.Fail {

@@ -44,11 +44,13 @@ func gateStaged(c *cli.Context, repo git.Repo) (*gate.Report, error) {
 		return nil, err
 	}
 	return r, show(c, r, func() {
-		switch printViolations(r); {
+		printViolations(r)
+		switch {
 		case !r.Passed:
 			say("The commit is refused: it does not keep to task %s. Unstage those files with "+
-				"`git restore --staged PATH`. A person can commit work of their own with --no-verify "+
-				"or, if the task is still open, widen it with `ratchet task amend`.", r.Task)
+				"`git restore --staged PATH`. A person can commit work of their own with "+
+				"--no-verify or, if the task is still open, widen it with `ratchet task amend`.",
+				r.Task)
 		case len(r.Violations) > 0:
 			say("The commit does not keep to task %s, and passes only because the config is in "+
 				"warn mode.", r.Task)
@@ -76,12 +78,15 @@ func gateBranch(c *cli.Context, repo git.Repo) (r *gate.Report, err error) {
 	if os.Getenv("GITHUB_ACTIONS") == "true" {
 		resume := gate.Mute(progress(c))
 		defer func() {
-			if resume(); r != nil {
+			resume()
+			if r != nil {
 				r.Annotate(progress(c))
 			}
 		}()
 	}
-	req := gate.Request{Base: c.String("base"), Scope: c.StringSlice("scope"), Profile: c.String("profile")}
+	req := gate.Request{
+		Base: c.String("base"), Scope: c.StringSlice("scope"), Profile: c.String("profile"),
+	}
 	if r, err = gate.Branch(interruptible(c), repo, req, progress(c)); err != nil {
 		return nil, err
 	}
@@ -111,7 +116,5 @@ func printViolations(r *gate.Report) {
 	for _, v := range r.Violations[:min(len(r.Violations), gate.MaxShown)] {
 		field(string(v.Rule), v.Reason)
 	}
-	if more := len(r.Violations) - gate.MaxShown; more > 0 {
-		field("", plain.Count(more, "other")+"; --json lists them all")
-	}
+	printOthers(len(r.Violations) - gate.MaxShown)
 }

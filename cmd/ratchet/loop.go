@@ -25,14 +25,16 @@ func withRun(action func(*cli.Context, *loop.Run) error) cli.ActionFunc {
 		if err != nil {
 			return err
 		}
-		if t := r.Caller.Ticket; t != "" && command.Parse(os.Args[1:]).Who&command.Worker == 0 {
-			return fmt.Errorf("that command is not for a child; run `ratchet packet %s`, and do what it says", t)
+		ticket := r.Caller.Ticket
+		if ticket != "" && command.Parse(os.Args[1:]).Who&command.Worker == 0 {
+			return fmt.Errorf("that command is not for a child; "+
+				"run `ratchet packet %s`, and do what it says", ticket)
 		}
 		return action(c, r)
 	}
 }
 
-// outcome reports a step that was done, now or before.
+// outcome shows a step's result. A step that was already done is not an error.
 func outcome[T any](c *cli.Context, err error, v T, text func()) error {
 	if errors.Is(err, loop.ErrDone) {
 		complain("that was already done, so nothing has changed")
@@ -48,12 +50,14 @@ func loopInit(c *cli.Context) error {
 		return usage(c, "give one brief")
 	case c.Bool("floors"):
 		written, err := loop.WriteFloors(filepath.Dir(c.Args().First()))
-		return outcome(c, err, map[string][]string{"written": append([]string{}, written...)}, func() {
+		result := map[string][]string{"written": append([]string{}, written...)}
+		return outcome(c, err, result, func() {
 			say("Wrote %s in floors/, beside the brief. Edit them before you start the run.",
 				plain.Count(len(written), "criterion file"))
 		})
 	case c.NArg() == 0:
-		return outcome(c, loop.WriteTemplate(layout.Brief), map[string]string{"brief": layout.Brief}, func() {
+		err := loop.WriteTemplate(layout.Brief)
+		return outcome(c, err, map[string]string{"brief": layout.Brief}, func() {
 			say("Wrote %s. Fill it in, and run `ratchet loop init %[1]s`.", layout.Brief)
 		})
 	}
@@ -67,7 +71,8 @@ func loopInit(c *cli.Context) error {
 		for _, p := range problems {
 			fmt.Fprintln(os.Stderr, "  "+plain.Line(p.String()))
 		}
-		return showThenExit(c, map[string]brief.Problems{"problems": problems}, func() {}, true, exitRefused)
+		result := map[string]brief.Problems{"problems": problems}
+		return showThenExit(c, result, func() {}, true, exitRefused)
 	} else if err != nil {
 		return err
 	}
@@ -81,7 +86,8 @@ func loopInit(c *cli.Context) error {
 		Warnings []string   `json:"warnings"`
 	}{s.ID, s.Tier, s.Cap, s.Hooked, append([]string{}, r.Warnings...)}, func() {
 		const next = "run `ratchet next` and do what it says."
-		if say("Started run %s in %s/, on the %s tier; %s.", s.ID, layout.Run, s.Tier, s.Cap); s.Hooked {
+		say("Started run %s in %s/, on the %s tier; %s.", s.ID, layout.Run, s.Tier, s.Cap)
+		if s.Hooked {
 			say("It is hooked, and begins with a probe. In the harness, " + next)
 		} else {
 			say("Drive it with `sh " + layout.Drive + "`, or have an agent " + next)
@@ -92,13 +98,15 @@ func loopInit(c *cli.Context) error {
 
 func assemble(c *cli.Context, r *loop.Run) error {
 	err := r.Assemble()
-	return outcome(c, err, r.Next(), func() { say("The next round assembles the pieces, and ends the run.") })
+	return outcome(c, err, r.Next(), func() {
+		say("The next round assembles the pieces, and ends the run.")
+	})
 }
 
 func pause(c *cli.Context, r *loop.Run) error {
 	err := r.Pause()
 	return outcome(c, err, r.Next(), func() {
-		say("The run pauses between rounds. `ratchet loop resume` goes on.")
+		say("The run pauses between rounds. Run `ratchet loop resume` to continue.")
 	})
 }
 

@@ -25,10 +25,10 @@ const (
 	exitFailed     = 1 // a check failed
 	exitRefused    = 2 // denied, refused or bad input
 	exitIntegrity  = 3
-	exitUnrunnable = 77 // a browser check could not run; a sealed check says so by the same code
+	exitUnrunnable = 77 // a browser check could not run; sealed checks use the same code
 )
 
-// An exit ends a command that has already said why.
+// An exit is an error that only sets the exit code: the command has already printed the cause.
 type exit int
 
 func (e exit) Error() string { return fmt.Sprintf("exit code %d", int(e)) }

@@ -29,20 +29,15 @@ func measure(c *cli.Context) error {
 
 func printMeasurements(runs []report.Measurement) {
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	_, _ = fmt.Fprintln(table,
-		"run\ttier\tstatus\trounds\tcost\twall time\tagent calls\thuman decisions\tcheck regressions")
+	_, _ = fmt.Fprintln(table, "run\ttier\tstatus\trounds\tcost\twall time\t"+
+		"agent calls\thuman decisions\tcheck regressions")
 	for _, m := range runs {
-		cost, regressions := "unknown", "no checks"
-		if m.Dollars != nil {
-			if cost = fmt.Sprintf("$%.2f", *m.Dollars); m.Incomplete {
-				cost += " (incomplete)"
-			}
-		}
+		regressions := "no checks"
 		if m.Regressions != nil {
 			regressions = strconv.Itoa(*m.Regressions)
 		}
 		_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%d\t%s\t%v\t%d\t%d\t%s\n",
-			plain.Line(m.Dir), m.Tier, m.Status, m.Rounds, cost,
+			plain.Line(m.Dir), m.Tier, m.Status, m.Rounds, formatCost(m.Dollars, m.Incomplete),
 			time.Duration(math.Round(m.Seconds))*time.Second, m.Calls, m.Decisions, regressions)
 	}
 	_ = table.Flush()

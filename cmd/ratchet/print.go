@@ -10,7 +10,7 @@ import (
 	"ratchet/internal/plain"
 )
 
-// show prints v as JSON if that was asked for, and else calls text.
+// show prints v as JSON under --json, and otherwise calls text.
 func show[T any](c *cli.Context, v T, text func()) error {
 	if !c.Bool("json") {
 		text()
@@ -20,7 +20,7 @@ func show[T any](c *cli.Context, v T, text func()) error {
 	return err
 }
 
-// say prints one line. Nothing in it can drive the terminal.
+// say prints one line. It escapes control characters.
 func say(format string, args ...any) { fmt.Println(plain.Line(fmt.Sprintf(format, args...))) }
 
 // field prints one row of a summary for each value, with the name on the first.
@@ -28,6 +28,13 @@ func field(name string, values ...string) {
 	for _, value := range values {
 		say("  %-9s %s", name, value)
 		name = ""
+	}
+}
+
+// printOthers ends a list from which n rows were left out.
+func printOthers(n int) {
+	if n > 0 {
+		field("", plain.Count(n, "other")+"; --json lists them all")
 	}
 }
 
@@ -41,7 +48,7 @@ func showThenExit[T any](c *cli.Context, v T, text func(), failed bool, code int
 	return exit(code)
 }
 
-// progress returns where to write while a command works, which must not mix with its JSON.
+// progress returns where to write while a command works, so that it does not mix with JSON.
 func progress(c *cli.Context) *os.File {
 	if c.Bool("json") {
 		return os.Stderr

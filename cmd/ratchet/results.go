@@ -49,7 +49,8 @@ func verify(c *cli.Context, r *loop.Run) error {
 		Warnings []string `json:"warnings"`
 	}{len(faults) == 0, faults, append([]string{}, r.Warnings...)}, func() {
 		if len(faults) == 0 {
-			say("The run holds: %s, every hash and every verdict.", plain.Count(len(r.State.Rounds), "round"))
+			rounds := plain.Count(len(r.State.Rounds), "round")
+			say("The run holds: %s, every hash and every verdict.", rounds)
 		}
 	}, len(faults) > 0, exitIntegrity)
 }

@@ -70,6 +70,7 @@ func (r routeReport) print(k *contract.Contract) {
 		printContract(k)
 	}
 	if !r.Enabled {
-		say(`Routing is off. To turn it on, set "enabled": true under "route" in %s.`, layout.Config)
+		say(`Routing is off. To turn it on, set "enabled": true under "route" in %s.`,
+			layout.Config)
 	}
 }

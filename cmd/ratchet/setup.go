@@ -30,7 +30,8 @@ func initProject(c *cli.Context) error {
 		}
 		say("Wrote %s. Look it over, and commit it.", layout.Config)
 		checks := s.Config.Profiles["default"].Verify
-		if field("checks", checks...); len(checks) == 0 {
+		field("checks", checks...)
+		if len(checks) == 0 {
 			field("checks", `none found; add some under "verify" in the default profile`)
 		}
 		if len(s.Config.Scratch) > 0 {
@@ -93,11 +94,12 @@ func choose(c *cli.Context) ([]*harness.Facts, error) {
 	answers := bufio.NewScanner(os.Stdin)
 	found = slices.DeleteFunc(found, func(h *harness.Facts) bool {
 		fmt.Fprintf(os.Stderr, "Install the hook for %s? [Y/n] ", h.Title)
+		yes := []string{"", "y", "yes"}
 		return !answers.Scan() ||
-			!slices.Contains([]string{"", "y", "yes"}, strings.ToLower(strings.TrimSpace(answers.Text())))
+			!slices.Contains(yes, strings.ToLower(strings.TrimSpace(answers.Text())))
 	})
 	if len(found) == 0 {
-		return nil, errors.New("no harness was chosen, so nothing was installed; name one with --harness")
+		return nil, errors.New("no harness was chosen, so nothing was installed; use --harness")
 	}
 	return found, nil
 }
@@ -162,7 +164,8 @@ func doctor(c *cli.Context) error {
 	r := install.Doctor(here, asked.Targets)
 	return showThenExit(c, r, func() {
 		for _, f := range r.Findings {
-			if say("%-4s  %-7s  %s", f.Level, f.Subject, f.Detail); f.Fix != "" {
+			say("%-4s  %-7s  %s", f.Level, f.Subject, f.Detail)
+			if f.Fix != "" {
 				say("%15sfix: %s", "", f.Fix)
 			}
 		}

@@ -74,17 +74,19 @@ func (r *statusReport) fill(t *task.Task, cfg *contract.Config) (err error) {
 
 func (r *statusReport) print() {
 	if r.Task == nil {
-		say("No task is open, so agents can read but not write. Start one with `ratchet task start`.")
+		say("No task is open, so agents can read but not write. " +
+			"Start one with `ratchet task start`.")
 	} else {
 		say("Task %s is open.", r.Task.ID)
 		printContract(r.Task)
 		field("calls", fmt.Sprintf("%d allowed, %d denied, %d warned",
 			r.Calls.Allowed, r.Calls.Denied, r.Calls.Warned))
 		if r.Spent != nil {
-			field("spent", plain.Count(len(r.Spent.Files), "file")+", "+plain.Count(r.Spent.Writes, "write"))
+			files, writes := len(r.Spent.Files), r.Spent.Writes
+			field("spent", plain.Count(files, "file")+", "+plain.Count(writes, "write"))
 		}
 		field("changed", cmp.Or(plain.List(r.Review.Changed, 8), "nothing in scope"))
-		printUndos(r.Review.Strays)
+		printStrays(r.Review.Strays)
 		if r.Review.Uncertified != "" {
 			field("stopped", "uncertified: "+r.Review.Uncertified)
 		}
@@ -116,11 +118,12 @@ func showLog(c *cli.Context, t *task.Task, _ *contract.Config) (err error) {
 		return err
 	}
 	shown := 0
-	torn, err := t.Events(func(e task.Event) {
+	damaged, err := t.Events(func(e task.Event) {
 		if c.Bool("denied") && e.Allow && (e.Kind != task.KindCall || e.Reason == "") {
 			return
 		}
-		if shown++; c.Bool("json") {
+		shown++
+		if c.Bool("json") {
 			_, _ = os.Stdout.Write(jsonx.EncodeLine(e))
 		} else {
 			printEvent(e)
@@ -129,8 +132,8 @@ func showLog(c *cli.Context, t *task.Task, _ *contract.Config) (err error) {
 	if shown == 0 && err == nil && !c.Bool("json") {
 		say("No events.")
 	}
-	if torn > 0 {
-		complain("skipped " + plain.Count(torn, "damaged line") + " of events.jsonl")
+	if damaged > 0 {
+		complain("skipped " + plain.Count(damaged, "damaged line") + " of events.jsonl")
 	}
 	return err
 }

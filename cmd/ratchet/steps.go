@@ -19,11 +19,12 @@ import (
 
 func next(c *cli.Context, r *loop.Run) error {
 	answer := r.Next()
-	code := map[state.Status]int{state.Faulted: exitIntegrity, state.Unguarded: exitFailed}[answer.Status]
+	codes := map[state.Status]int{state.Faulted: exitIntegrity, state.Unguarded: exitFailed}
+	code := codes[answer.Status]
 	return showThenExit(c, answer, func() { fmt.Print(nextText(r)) }, code != 0, code)
 }
 
-// nextText is comments and commands, so that a script can run the lines as they are.
+// nextText returns the next steps as shell comments and commands, which a script can run as is.
 func nextText(r *loop.Run) string {
 	var text strings.Builder
 	line := func(format string, args ...any) {
@@ -125,7 +126,8 @@ func adjudicateRound(c *cli.Context, r *loop.Run) error {
 		})
 	}
 	return outcome(c, err, result, func() {
-		if say("  verdict: %s; %s", result.Verdict, result.Reason); result.Escalate {
+		say("  verdict: %s; %s", result.Verdict, result.Reason)
+		if result.Escalate {
 			say("  the judges disagree, so a second panel sits")
 		}
 	})
@@ -159,7 +161,7 @@ func runAdjudicate(c *cli.Context) error {
 	}
 	result := adjudicate.Duel(panel)
 	if err != nil {
-		result = adjudicate.Duel(adjudicate.Panel{}) // which is invalid
+		result = adjudicate.Duel(adjudicate.Panel{}) // an empty panel is invalid
 		result.Reason = err.Error()
 	}
 	_, err = os.Stdout.Write(jsonx.Encode(result))

@@ -17,13 +17,14 @@ import (
 	"ratchet/schemas"
 )
 
-// callerOf returns whose task a command acts on: that of the caller that its flags name, or else
-// of the harness session that it runs in. If that has none, it is the only task that is open.
+// callerOf returns whose task a command acts on: the caller that its flags name, or else the
+// harness session that it runs in. If that has no task and just one is open, it is that task's.
 func callerOf(c *cli.Context, p *task.Project) (who task.Caller) {
 	if c.IsSet("session") || c.IsSet("agent") {
 		return task.Caller{Session: c.String("session"), Agent: c.String("agent")}
 	}
-	if who.Session, who.Agent = harness.Caller(); p == nil {
+	who.Session, who.Agent = harness.Caller()
+	if p == nil {
 		return who
 	}
 	if t, bound := p.Lookup(who), p.Bound(); t.ID == "" && t.Fault == nil && len(bound) == 1 {
@@ -58,7 +59,8 @@ func taskStart(c *cli.Context, current *task.Task, cfg *contract.Config) error {
 		Session: c.String("session"), Agent: c.String("agent"), TTL: c.Duration("ttl"),
 		Limits: contract.Limits{
 			Scope: c.StringSlice("scope"), Deny: c.StringSlice("deny"), Hide: c.StringSlice("hide"),
-			Verify: c.StringSlice("verify"), MaxFiles: c.Int("max-files"), MaxWrites: c.Int("max-writes"),
+			Verify:   c.StringSlice("verify"),
+			MaxFiles: c.Int("max-files"), MaxWrites: c.Int("max-writes"),
 		},
 	}, time.Now())
 	if err != nil {
@@ -67,15 +69,15 @@ func taskStart(c *cli.Context, current *task.Task, cfg *contract.Config) error {
 	latest, limited := current.TakeExpiryLimit(c.String("profile"), c.Duration("ttl"))
 	if limited && draft.Expires.After(latest) {
 		draft.Expires = latest
-		complain("note: an agent started this task, so it expires with the one that the agent had; " +
-			"a person can run `ratchet task amend --ttl`")
+		complain("note: an agent started this task, so it expires with the one that the agent " +
+			"had; a person can run `ratchet task amend --ttl`")
 	}
 	t, err := current.Start(cfg, draft, validContract)
 	if err != nil {
 		return err
 	}
-	for _, doubt := range t.Doubts() {
-		complain("note: " + doubt)
+	for _, warning := range t.ScopeWarnings() {
+		complain("note: " + warning)
 	}
 	return show(c, t.Contract, func() {
 		say("Started task %s.", t.ID)
@@ -88,20 +90,22 @@ func taskStart(c *cli.Context, current *task.Task, cfg *contract.Config) error {
 }
 
 func printContract(k *contract.Contract) {
-	globs := func(name string, g contract.Globs) {
-		if len(g) > 0 {
-			field(name, strings.Join(g, ", "))
+	list := func(name string, items []string) {
+		if len(items) > 0 {
+			field(name, strings.Join(items, ", "))
 		}
 	}
 	field("goal", plain.Clip(k.Goal, 200))
-	if field("role", k.Role); k.ReadOnly {
+	field("role", k.Role)
+	if k.ReadOnly {
 		field("scope", "nothing: the role is read-only")
 	}
-	globs("skills", k.Skills)
-	globs("scope", k.Scope)
-	globs("deny", k.Deny)
-	globs("hide", k.Hide)
-	if field("checks", k.Verify...); len(k.Verify) == 0 {
+	list("skills", k.Skills)
+	list("scope", k.Scope)
+	list("deny", k.Deny)
+	list("hide", k.Hide)
+	field("checks", k.Verify...)
+	if len(k.Verify) == 0 {
 		field("checks", "none, so `done` will not certify the work")
 	}
 	if k.MaxFiles > 0 {
@@ -110,7 +114,8 @@ func printContract(k *contract.Contract) {
 	if k.MaxWrites > 0 {
 		field("budget", plain.Count(k.MaxWrites, "write"))
 	}
-	globs("serves", slices.DeleteFunc([]string{k.Session, k.Agent}, func(s string) bool { return s == "" }))
+	callers := []string{k.Session, k.Agent}
+	list("serves", slices.DeleteFunc(callers, func(s string) bool { return s == "" }))
 	field("expires", k.Expires.Local().Format("2006-01-02 15:04 MST"))
 }
 
@@ -121,7 +126,7 @@ func taskAmend(c *cli.Context, t *task.Task, cfg *contract.Config) error {
 		}
 		return new(c.Int(name))
 	}
-	change := task.Change{Summary: given(c), Amendment: contract.Amendment{
+	change := task.Change{Summary: amendFlags(c), Amendment: contract.Amendment{
 		Scope: c.StringSlice("scope"), Deny: c.StringSlice("deny"), Hide: c.StringSlice("hide"),
 		Allow: c.StringSlice("allow"), Verify: c.StringSlice("verify"),
 		MaxFiles: optional("max-files"), MaxWrites: optional("max-writes"), TTL: c.Duration("ttl"),
@@ -146,8 +151,8 @@ func taskAmend(c *cli.Context, t *task.Task, cfg *contract.Config) error {
 	})
 }
 
-// given spells out the flags that amend a contract.
-func given(c *cli.Context) string {
+// amendFlags returns the flags that amend the contract, as a command line.
+func amendFlags(c *cli.Context) string {
 	var words []string
 	for _, flag := range c.Command.Flags {
 		name := flag.Names()[0]

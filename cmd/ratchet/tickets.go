@@ -39,7 +39,7 @@ func wait(c *cli.Context, r *loop.Run) error {
 	return reportChild(c, t, err)
 }
 
-// reportChild says how a child stands, and nothing of how it voted.
+// reportChild prints a child's status, but never how it voted.
 func reportChild(c *cli.Context, t *state.Ticket, err error) error {
 	if t == nil {
 		return err

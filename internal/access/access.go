@@ -1,5 +1,5 @@
 // Package access is the path rule: whether a path may be read, written or committed. The guard,
-// the sweep and the gates all ask [Rules.Check], and word its answer in their own way.
+// the sweep and the gates all ask [Rules.Check], and each phrases its own message.
 //
 // Paths are relative to a work tree's root, which is ".", and use forward slashes. Nothing here
 // touches the disk.
@@ -34,7 +34,7 @@ const (
 	Allowed // in scope, or only read
 )
 
-// Refuses reports whether the reason is one to refuse for.
+// Refuses reports whether the path is refused.
 func (r Reason) Refuses() bool { return r < Scratch }
 
 // Terms are what [Rules] are made from.
@@ -45,7 +45,7 @@ type Terms struct {
 	Protected []string
 	// Own, if set, is a folder that is neither protected nor hidden, even inside one that is.
 	Own       string
-	FoldsCase bool // the disk takes "a" and "A" for the same name
+	FoldsCase bool // the file system ignores letter case
 }
 
 // Rules decide on paths. The zero value has an empty scope.
@@ -89,7 +89,7 @@ func (r *Rules) CheckAll(dir string) Reason { return r.check(Write, dir, contrac
 func (r *Rules) check(op Op, path string, grants func(contract.Globs, string) bool) Reason {
 	t, path := &r.terms, r.fold(path)
 	own, forbids := r.owns(path), contract.Globs.Match
-	if path == "." { // which is no name, so ".*" does not stand for it
+	if path == "." { // the root is not a name, so ".*" does not match it
 		forbids = contract.Globs.Covers
 	}
 	switch {
@@ -119,7 +119,9 @@ func (r *Rules) Hides(dir string) bool {
 	return !r.owns(dir) && r.terms.Hide.Reaches(dir)
 }
 
-func (r *Rules) owns(path string) bool { return r.terms.Own != "" && leads(r.terms.Own, path, false) }
+func (r *Rules) owns(path string) bool {
+	return r.terms.Own != "" && within(r.terms.Own, path, false)
+}
 
 // Excludes reports whether dir, or anything that could be below it, is denied or hidden.
 func (r *Rules) Excludes(dir string) bool {

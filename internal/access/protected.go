@@ -27,11 +27,11 @@ func Names(yield func(string) bool) {
 }
 
 // IsProtected reports whether a path is one that no contract lets an agent write, or lies in
-// such a folder. More adds to [Names].
+// such a folder. The names in more count besides [Names].
 func IsProtected(path string, more []string, anyCase bool) bool {
 	var rest string
-	found := func(name string) bool { return leads(name, rest, anyCase) }
-	if leads(".git", path, anyCase) {
+	found := func(name string) bool { return within(name, rest, anyCase) }
+	if within(".git", path, anyCase) {
 		if _, rest, _ = strings.Cut(path, "/"); slices.ContainsFunc(InGitDir, found) {
 			return true
 		}
@@ -49,8 +49,8 @@ func IsProtected(path string, more []string, anyCase bool) bool {
 	return false
 }
 
-// leads reports whether path is dir, or lies below it.
-func leads(dir, path string, anyCase bool) bool {
+// within reports whether path is dir, or lies below it.
+func within(dir, path string, anyCase bool) bool {
 	if n := len(dir); len(path) < n || len(path) > n && path[n] != '/' {
 		return false
 	}

@@ -16,8 +16,8 @@ import (
 type Project struct {
 	Files    fs.FS
 	OnPath   func(program string) bool
-	Mentions func(word string) bool // some file other than a table has it
-	Commands []string               // ratchet's own, and each with a subcommand or flag: "gate", "gate --base"
+	Mentions func(word string) bool // whether a file other than a table contains it
+	Commands []string               // ratchet's own, such as "gate" and "gate --base"
 }
 
 // Audit fills in each rule's problems, and returns how many rules have any.
@@ -30,9 +30,11 @@ func (p Project) Audit(rules []Rule) (failed int) {
 		switch r.Layer {
 		case Prose:
 		case "":
-			r.Problems = append(r.Problems, `the layer is blank; name one, or write "prose" if no program enforces it`)
+			r.Problems = append(r.Problems,
+				`the layer is blank; name one, or write "prose" if no program enforces it`)
 		default:
-			r.Problems = slices.Concat(r.Problems, p.cell("enforcer", r.Enforcer), p.cell("proof", r.Proof))
+			r.Problems = append(r.Problems, p.cell("enforcer", r.Enforcer)...)
+			r.Problems = append(r.Problems, p.cell("proof", r.Proof)...)
 		}
 		if len(r.Problems) > 0 {
 			failed++
@@ -41,7 +43,7 @@ func (p Project) Audit(rules []Rule) (failed int) {
 	return failed
 }
 
-// cell checks each of a cell's references, which have semicolons between them.
+// cell checks each of a cell's references, which are separated by semicolons.
 func (p Project) cell(column, text string) (problems []string) {
 	if strings.Trim(text, "; `-") == "" {
 		return []string{"the " + column + ` is blank; name one, or make the layer "prose"`}
@@ -50,8 +52,9 @@ func (p Project) cell(column, text string) (problems []string) {
 		if ref = strings.Trim(ref, " `"); ref == "" {
 			continue
 		}
-		if lack := p.lack(ref, column == "enforcer"); lack != "" {
-			problems = append(problems, fmt.Sprintf("the %s %q does not exist: %s", column, plain.Clip(ref, 100), plain.Clip(lack, 200)))
+		if why := p.missing(ref, column == "enforcer"); why != "" {
+			problems = append(problems, fmt.Sprintf("the %s %q does not exist: %s",
+				column, plain.Clip(ref, 100), plain.Clip(why, 200)))
 		}
 	}
 	return problems
@@ -62,41 +65,46 @@ var (
 	testName = regexp.MustCompile(`^(Test|test_)\w+$`)
 )
 
-// lack returns what is missing of a reference, or "". A program's name alone can
-// be an enforcer, but proves nothing.
-func (p Project) lack(ref string, bareProgram bool) string {
+// missing returns why a reference does not exist, or "". A program's name alone can be an
+// enforcer, but not a proof.
+func (p Project) missing(ref string, bareProgram bool) string {
 	words := strings.Fields(ref)
 	parts := withName.FindStringSubmatch(ref)
 	switch {
 	case p.exists(ref):
 		return ""
 	case parts != nil && p.exists(parts[1]):
-		return p.lacksName(parts[1], parts[2])
+		return p.missingName(parts[1], parts[2])
 	case words[0] == "ratchet":
-		return p.lacksCommand(words[1:])
+		return p.missingCommand(words[1:])
 	case testName.MatchString(ref):
 		return unless(p.Mentions(ref), "no file has a test of that name")
-	case len(words) == 1 && (!bareProgram || slices.Contains([]string{"true", "false", "yes", "test"}, ref)):
+	case len(words) == 1 && (!bareProgram || oneOf(ref, "true false yes test")):
 		return "there is no such file in the project"
-	case slices.ContainsFunc(words[1:], func(word string) bool { return slices.Contains(sentenceWords, word) }):
+	case slices.ContainsFunc(words[1:], isSentenceWord):
 		return "it reads as a sentence; name a file, a test or a command"
 	case !p.exists(words[0]) && !p.OnPath(words[0]):
-		return "it is no file in the project, and no program on PATH"
+		return "it is neither a file in the project nor a program on PATH"
 	}
-	return p.lacksArguments(words)
+	return p.missingArgument(words)
 }
 
-// sentenceWords tell "test it by hand" from a command.
-var sentenceWords = strings.Fields("a an the it is are by that sure we manually")
+// isSentenceWord tells "test it by hand" from a command.
+func isSentenceWord(word string) bool {
+	return oneOf(word, "a an the it is are by that sure we manually")
+}
 
-func (p Project) lacksCommand(words []string) string {
+func oneOf(word, words string) bool { return slices.Contains(strings.Fields(words), word) }
+
+func (p Project) missingCommand(words []string) string {
 	if len(words) == 0 || !slices.Contains(p.Commands, words[0]) {
 		return "ratchet has no such command"
 	}
 	command := words[0]
 	for _, word := range words[1:] {
 		word, _, _ = strings.Cut(word, "=")
-		isFlag, known := strings.HasPrefix(word, "--"), slices.Contains(p.Commands, command+" "+word)
+		isFlag := strings.HasPrefix(word, "--")
+		known := slices.Contains(p.Commands, command+" "+word)
 		switch {
 		case known && !isFlag:
 			command += " " + word
@@ -107,11 +115,11 @@ func (p Project) lacksCommand(words []string) string {
 	return ""
 }
 
-func unless(ok bool, lack string) string {
+func unless(ok bool, why string) string {
 	if ok {
 		return ""
 	}
-	return lack
+	return why
 }
 
 func clean(name string) string { return path.Clean(strings.ReplaceAll(name, `\`, "/")) }
@@ -121,8 +129,8 @@ func (p Project) exists(name string) bool {
 	return err == nil && clean(name) != "."
 }
 
-// lacksName looks in a file for a line's number, or for words as they stand.
-func (p Project) lacksName(file, name string) string {
+// missingName looks in a file for a line number, or for a name as a whole word.
+func (p Project) missingName(file, name string) string {
 	data, _ := fs.ReadFile(p.Files, clean(file)) // a folder has no names in it
 	text := strings.TrimSuffix(string(data), "\n")
 	if line, err := strconv.Atoi(name); err == nil {
@@ -137,25 +145,26 @@ func (p Project) lacksName(file, name string) string {
 	return ""
 }
 
-// lacksArguments looks for the files, tests, targets and scripts that a command names.
-func (p Project) lacksArguments(words []string) string {
+// missingArgument looks for the files, tests, targets and scripts that a command names.
+func (p Project) missingArgument(words []string) string {
 	for i, word := range words[1:] {
 		word = strings.Trim(word, `"'^$`)
 		file, _, _ := strings.Cut(strings.TrimSuffix(word, "/..."), "::")
-		lack := ""
+		why := ""
 		switch {
 		case strings.HasPrefix(word, "-") || strings.ContainsAny(word, "=*?|") || file == ".":
 		case words[0] == "make" && i == 0:
-			lack = unless(p.lacksName("Makefile", word) == "", "the Makefile has no target "+word)
-		case words[i] == "run" && slices.Contains([]string{"npm", "pnpm", "yarn", "bun"}, words[0]) && !p.exists(word):
-			lack = unless(p.lacksName("package.json", strconv.Quote(word)) == "", "package.json has no script "+word)
-		case strings.Contains(file, "/") || slices.Contains([]string{".sh", ".py", ".js", ".ts", ".go"}, path.Ext(file)):
-			lack = unless(p.exists(file), "there is no "+file)
+			why = unless(p.missingName("Makefile", word) == "", "the Makefile has no target "+word)
+		case words[i] == "run" && oneOf(words[0], "npm pnpm yarn bun") && !p.exists(word):
+			found := p.missingName("package.json", strconv.Quote(word)) == ""
+			why = unless(found, "package.json has no script "+word)
+		case strings.Contains(file, "/") || oneOf(path.Ext(file), ".sh .py .js .ts .go"):
+			why = unless(p.exists(file), "there is no "+file)
 		case testName.MatchString(word):
-			lack = unless(p.Mentions(word), "no file has "+word)
+			why = unless(p.Mentions(word), "no file has "+word)
 		}
-		if lack != "" {
-			return lack
+		if why != "" {
+			return why
 		}
 	}
 	return ""

@@ -19,8 +19,8 @@ type Table struct {
 	Rules  []Rule `json:"rules"`
 }
 
-// usual is where tables are kept, from the root.
-var usual = []string{layout.Rules, "rules.tsv"}
+// defaultTables is where tables are kept, relative to the root.
+var defaultTables = []string{layout.Rules, "rules.tsv"}
 
 const maxTable = 1 << 20
 
@@ -34,7 +34,8 @@ func Run(dir, file string, commands []string) (tables []Table, err error) {
 	p := Project{Files: os.DirFS(repo.Tree), Commands: commands,
 		OnPath: func(program string) bool { _, err := exec.LookPath(program); return err == nil },
 		Mentions: func(word string) bool {
-			_, err := repo.With("GIT_LITERAL_PATHSPECS=0").Run("grep", "-qwF", "--untracked", "-e", word, "--", ":!*.tsv", ":!*.md")
+			_, err := repo.With("GIT_LITERAL_PATHSPECS=0").
+				Run("grep", "-qwF", "--untracked", "-e", word, "--", ":!*.tsv", ":!*.md")
 			return err == nil
 		},
 	}
@@ -42,18 +43,20 @@ func Run(dir, file string, commands []string) (tables []Table, err error) {
 		t, err := p.table(file, file)
 		return []Table{t}, err
 	}
-	for _, name := range usual {
+	for _, name := range defaultTables {
 		t, err := p.table(name, filepath.Join(repo.Tree, name))
 		switch {
 		case err == nil:
 			tables = append(tables, t)
-		case errors.Is(err, os.ErrNotExist), errors.Is(err, errNoHeader) && len(tables) > 0: // the root's may be another tool's
+		case errors.Is(err, os.ErrNotExist):
+		case errors.Is(err, errNoHeader) && len(tables) > 0: // the root's may be another tool's
 		default:
 			return nil, err
 		}
 	}
 	if tables == nil {
-		return nil, errors.New("there is no rules.tsv in .ratchet/ or the root; `ratchet init` writes one to start from")
+		return nil, errors.New("there is no rules.tsv in .ratchet/ or the root; " +
+			"`ratchet init` writes one to start from")
 	}
 	return tables, nil
 }

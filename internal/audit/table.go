@@ -38,12 +38,13 @@ const Prose = "prose"
 
 var columns = []string{"rule", "layer", "enforcer", "proof"}
 
-// errNoHeader is returned by [Parse] for a file that may be no table of ours.
-var errNoHeader = errors.New("no row names the columns rule, layer, enforcer and proof, with tabs between; add one, and save the file as tab-separated text")
+// errNoHeader is returned by [Parse] for a file that may not be a table of rules.
+var errNoHeader = errors.New("no row names the columns rule, layer, enforcer and proof, " +
+	"with tabs between; add one, and save the file as tab-separated text")
 
 var versionLine = regexp.MustCompile(`(?i)^#\s*version\s+(\d+)`)
 
-// maxEntries bounds the rules and their further references, each of which may cost a search.
+// maxEntries bounds the rules and their extra references, each of which may cost a search.
 const maxEntries = 2000
 
 // Parse reads a table. An error names the line.
@@ -52,7 +53,8 @@ func Parse(data []byte) ([]Rule, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := csv.NewReader(strings.NewReader(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))))
+	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))
+	r := csv.NewReader(strings.NewReader(text))
 	r.Comma, r.FieldsPerRecord, r.LazyQuotes = '\t', -1, true
 	rules, entries := []Rule{}, 0
 	var at []int // where each column is
@@ -67,38 +69,45 @@ func Parse(data []byte) ([]Rule, error) {
 			return nil, err
 		}
 		line, _ := r.FieldPos(0)
-		if slices.ContainsFunc(cells, func(cell string) bool { return strings.Contains(cell, "\t") && strings.ContainsAny(cell, "\"\n") }) {
-			return nil, fmt.Errorf(`line %d: a cell begins with a quote and runs on into the next; put the whole cell in quotes, with each of its own doubled`, line)
-		}
-		for i := range cells {
-			cells[i] = plain.Squeeze(cells[i])
+		for i, cell := range cells {
+			if strings.Contains(cell, "\t") && strings.ContainsAny(cell, "\"\n") {
+				return nil, fmt.Errorf("line %d: a cell begins with a quote and runs on into the "+
+					"next; put the whole cell in quotes, with each of its own doubled", line)
+			}
+			cells[i] = plain.Squeeze(cell)
 		}
 		switch version := versionLine.FindStringSubmatch(cells[0]); {
 		case version != nil && version[1] != "1":
-			return nil, fmt.Errorf("line %d: format version %.10s is not known to this release; upgrade ratchet", line, version[1])
+			return nil, fmt.Errorf("line %d: format version %.10s is not known to this release; "+
+				"upgrade ratchet", line, version[1])
 		case comment(cells), slices.Equal(header(cells), at):
 		case at == nil:
 			at = header(cells)
 		default:
 			cells = append(cells, make([]string, slices.Max(at))...)
-			if entries += 1 + strings.Count(cells[at[2]]+cells[at[3]], ";"); entries > maxEntries {
-				return nil, fmt.Errorf("line %d: the table has over %d rules and references; split it, and audit each file", line, maxEntries)
+			rule := Rule{Line: line, Rule: cells[at[0]], Layer: strings.ToLower(cells[at[1]]),
+				Enforcer: cells[at[2]], Proof: cells[at[3]]}
+			entries += 1 + strings.Count(rule.Enforcer+rule.Proof, ";")
+			if entries > maxEntries {
+				return nil, fmt.Errorf("line %d: the table has over %d rules and references; "+
+					"split it, and audit each file", line, maxEntries)
 			}
-			rules = append(rules, Rule{Line: line, Rule: cells[at[0]], Layer: strings.ToLower(cells[at[1]]), Enforcer: cells[at[2]], Proof: cells[at[3]]})
+			rules = append(rules, rule)
 		}
 	}
 }
 
-// comment reports whether a row is blank, or a remark. A rule such as "# of
+// comment reports whether a row is blank or a comment. A rule such as "# of
 // files" has more than one cell.
 func comment(cells []string) bool {
-	return strings.Join(cells[1:], "") == "" && (cells[0] == "" || cells[0][0] == '#' || strings.HasPrefix(cells[0], "```"))
+	return strings.Join(cells[1:], "") == "" &&
+		(cells[0] == "" || cells[0][0] == '#' || strings.HasPrefix(cells[0], "```"))
 }
 
-// header returns where each column is, or nil if the row is no header.
+// header returns where each column is, or nil if the row is not a header.
 func header(cells []string) (at []int) {
 	for _, name := range columns {
-		i := slices.IndexFunc(cells, func(cell string) bool { return strings.EqualFold(cell, name) })
+		i := slices.IndexFunc(cells, func(c string) bool { return strings.EqualFold(c, name) })
 		if i < 0 {
 			return nil
 		}

@@ -15,7 +15,7 @@ const (
 	HookProgram = "ratchet-hook"
 )
 
-// Beside returns the path that one of the programs has, given the path of either.
+// Beside returns the path of one of the two programs, given the path of either.
 func Beside(path, program string) string {
 	return filepath.Join(filepath.Dir(path), program+filepath.Ext(path))
 }
@@ -64,8 +64,8 @@ type Traits uint16
 const (
 	RunsOthers Traits = 1 << iota // it runs programs that may write in the work tree
 	Drives                        // it is a step of a run, and so only for the run's owner
-	// Unprompted commands get a permission rule. None may be for people only, or be the start
-	// of one that is, since Grok Build matches a rule by letters and not by words.
+	// Unprompted commands get a permission rule. None may be for people only, or be a prefix of
+	// one that is, since Grok Build matches a rule by characters and not by words.
 	Unprompted
 	ForHolder   // its operand is a ticket, and only that ticket's holder may run it
 	StartsTask  // an agent may start only a narrower one
@@ -135,6 +135,6 @@ func (s *Spec) Flag(name string) *Flag {
 func (s *Spec) Is(t Traits) bool { return s.Traits&t != 0 }
 
 func (s *Spec) hasSubcommands() bool {
-	return s.Name == "" ||
-		slices.ContainsFunc(All, func(sub Spec) bool { return strings.HasPrefix(sub.Name, s.Name+" ") })
+	isSub := func(sub Spec) bool { return strings.HasPrefix(sub.Name, s.Name+" ") }
+	return s.Name == "" || slices.ContainsFunc(All, isSub)
 }

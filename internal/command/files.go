@@ -7,7 +7,7 @@ import (
 	"ratchet/internal/layout"
 )
 
-// This file says which files each command touches. An empty path is no file.
+// This file says which files each command touches. An empty path is ignored.
 
 func readsArg(c Call, _ func(string) string) []File { return []File{{Reads, c.Arg()}} }
 

@@ -24,22 +24,24 @@ type Call struct {
 
 // Parse reads the arguments of a call of ratchet. A call that only asks for help is "help".
 //
-// It takes flags in more places than ratchet does, and reads on after a mistake. So whatever
-// ratchet would run is read as that, and some calls that it would refuse are read as commands.
+// It accepts flags in more places than ratchet does, and continues after a mistake. So every call
+// that ratchet would run is recognised, and so are some that it would refuse.
 func Parse(args []string) Call {
 	c := Call{Spec: *Find("help")}
 	c.Name = ""
 	for i, flagsEnded := 0, false; i < len(args); i++ {
 		arg := args[i]
 		name, value, attached := strings.Cut(strings.TrimLeft(arg, "-"), "=")
+		isWord := flagsEnded || len(arg) < 2 || arg[0] != '-'
+		asksHelp := (arg == "--help" || arg == "-h") && i == len(args)-1
 		switch flag := c.Flag(name); {
 		case arg == "--" && !flagsEnded:
 			flagsEnded = true
-		case (flagsEnded || len(arg) < 2 || arg[0] != '-') && c.descend(arg):
+		case isWord && c.descend(arg):
 			flagsEnded = false
-		case flagsEnded || len(arg) < 2 || arg[0] != '-':
+		case isWord:
 			c.Args = append(c.Args, arg)
-		case (arg == "--help" || arg == "-h") && i == len(args)-1 && len(c.values) == 0 && !c.Unclear:
+		case asksHelp && len(c.values) == 0 && !c.Unclear:
 			return Call{Spec: *Find("help")}
 		case flag == nil:
 			c.Unclear = c.Unclear || c.hasSubcommands() && strings.ContainsAny(arg, "?*")
@@ -73,7 +75,7 @@ func (c *Call) set(f *Flag, value string) {
 	c.Err = cmp.Or(c.Err, err)
 }
 
-// descend takes a word for a subcommand's name, and reports whether it is in the place of one.
+// descend moves to the subcommand that word names. It reports false if none is expected here.
 func (c *Call) descend(word string) bool {
 	if !c.hasSubcommands() {
 		return false

@@ -18,9 +18,9 @@ var (
 	agent   = Flag{Name: "agent", Kind: Text, Usage: "the task that is bound to subagent `ID`"}
 	reason  = Flag{Name: "reason", Kind: Text, Usage: "why, as `TEXT` for the log"}
 
-	scope     = Flag{Name: "scope", Kind: List, Usage: "allow writes to `GLOB`, from the project's root"}
-	deny      = Flag{Name: "deny", Kind: List, Usage: "forbid writes to `GLOB`, and to all below it"}
-	hide      = Flag{Name: "hide", Kind: List, Usage: "forbid reads and writes of `GLOB`, and below it"}
+	scope     = Flag{Name: "scope", Kind: List, Usage: "allow writes to `GLOB`, from the project root"}
+	deny      = Flag{Name: "deny", Kind: List, Usage: "forbid writes to `GLOB`, and all below it"}
+	hide      = Flag{Name: "hide", Kind: List, Usage: "like --deny, and forbid reading `GLOB` too"}
 	verify    = Flag{Name: "verify", Kind: List, Usage: "require that `COMMAND` passes"}
 	maxFiles  = Flag{"max-files", Count, "write at most `N` files", "no limit", ""}
 	maxWrites = Flag{"max-writes", Count, "write in at most `N` calls", "no limit", ""}
@@ -36,13 +36,13 @@ var (
 )
 
 const (
-	harnesses    = "harness `NAMES`, with commas between"
+	harnesses    = "harness `NAMES`, separated by commas"
 	explainUsage = "show how the hook would read and answer a shell command; log nothing"
 	step         = Drives | Unprompted
 )
 
-// All has a row for each command, with a subcommand after its parent. It is laid out by the
-// compiler, and so costs the hook nothing at start-up: keep maps and function calls out of it.
+// All has a row for each command, with a subcommand after its parent. It is static data, and so
+// costs the hook nothing at start-up: keep maps and function calls out of it.
 var All = []Spec{
 	{Name: "help", Who: anyone, Traits: Diagnoses},
 
@@ -52,13 +52,14 @@ var All = []Spec{
 		Usage: "add the hook and the loop's kit to a harness's settings",
 		Flags: []Flag{
 			{"harness", List, harnesses, "ask about each that is found", ""},
-			{Name: "shared", Usage: "write the files that a team commits, and find the hook on PATH"},
+			{Name: "shared", Usage: "write files for a team to commit, and find the hook on PATH"},
 			project, user, dryRun, yes, asJSON,
 		}},
 	{Name: "uninstall", Group: setup, Who: PeopleOnly, Refine: unlessDryRun,
 		Usage: "remove what install added, and nothing else",
 		Flags: []Flag{
-			{"harness", List, harnesses, "all", ""}, {Name: "shared", Usage: "the same as --project"},
+			{"harness", List, harnesses, "all", ""},
+			{Name: "shared", Usage: "the same as --project"},
 			project, user, dryRun, yes, asJSON,
 		}},
 	{Name: "doctor", Group: setup, Who: leads, Traits: Diagnoses,
@@ -97,7 +98,7 @@ var All = []Spec{
 		Flags: []Flag{
 			scope, deny, hide, verify, maxFiles, maxWrites, ttl,
 			{Name: "allow", Kind: List, Usage: "take this `GLOB` out of deny and hide"},
-			{Name: "accept", Kind: List, Usage: "count the change to `PATH` as yours, not the task's"},
+			{Name: "accept", Kind: List, Usage: "count the change to `PATH` as your own"},
 			reason, session, agent, asJSON,
 		}},
 	{Name: "task abandon", Who: PeopleOnly, Flags: []Flag{reason, session, agent, asJSON},
@@ -120,7 +121,7 @@ var All = []Spec{
 	{Name: "log", Group: tasks, Who: Agent,
 		Usage: "list the events of the open task, or else of the last one",
 		Flags: []Flag{
-			{Name: "task", Kind: Text, Usage: "list the task with this `ID`; \"none\" is between tasks"},
+			{Name: "task", Kind: Text, Usage: "list task `ID`, or \"none\" for between tasks"},
 			{Name: "denied", Usage: "list only denials, warnings and what sweeps found"},
 			session, agent, asJSON,
 		}},
@@ -133,9 +134,9 @@ var All = []Spec{
 		Usage: "check a commit against the task, or a branch against its base's policy",
 		Flags: []Flag{
 			{Name: "staged", Usage: "check what is staged against the task"},
-			{Name: "base", Kind: Text, Usage: "check HEAD against the policy in `REF`, and run its checks"},
-			{Name: "scope", Kind: List, Usage: "with --base: allow `GLOB`, in place of the profile's scope"},
-			{"profile", Text, "with --base: the `NAME` of a profile in the base's config", "default", ""},
+			{Name: "base", Kind: Text, Usage: "check HEAD by `REF`'s policy and its checks"},
+			{Name: "scope", Kind: List, Usage: "with --base: use `GLOB` as the whole scope"},
+			{"profile", Text, "with --base: use the base's profile `NAME`", "default", ""},
 			session, agent, asJSON,
 		}},
 
@@ -149,13 +150,14 @@ var All = []Spec{
 		Usage: explainUsage, Flags: forCaller},
 	{Name: "explain", Group: guarding, Who: anyone, Traits: Diagnoses, Operands: "'COMMAND'",
 		Usage: explainUsage, Flags: forCaller},
-	{Name: "audit", Group: guarding, Who: leads, Operands: "[FILE]", Files: readsArg, Flags: jsonOnly,
-		Usage: "check that each rule in rules.tsv has the enforcer and the proof that it claims"},
+	{Name: "audit", Group: guarding, Who: leads, Operands: "[FILE]", Files: readsArg,
+		Usage: "check that each rule's enforcer and proof in rules.tsv exist", Flags: jsonOnly},
 
 	{Name: "capture", Group: running, Who: leads | Worker, Traits: Unprompted, Files: captureFiles,
 		Usage:    "take screenshots and text of a served page, as a run does for its judges",
 		Operands: "[STEPS.json | -]",
-		Details: `With no steps, it opens the page, takes a screenshot and reads the text. For example:
+		Details: `With no steps, it opens the page, takes a screenshot and reads the text.
+Steps look like this:
 
 {"version": 1, "steps": [{"do": "open", "path": "/"},
   {"do": "type", "text": "Name", "value": "Ada"}, {"do": "click", "css": "#save"},
@@ -163,17 +165,18 @@ var All = []Spec{
   {"do": "screenshot", "name": "saved"}, {"do": "read", "name": "saved"}]}`,
 		Flags: []Flag{
 			{"url", Text, "the page's `URL`", "$SEAL_URL", ""},
-			{Name: "work", Kind: Text, Usage: "build and serve `FOLDER` by its run.json; in git, its HEAD"},
+			{"work", Text, "build and serve `FOLDER` (in git, its HEAD) by its run.json", "", ""},
 			{"out", Text, "write the files into `DIR`", "$CAPTURE_DIR", ""},
 			{"timeout", Duration, "the `TIME` that each step may take", "15s", ""},
 			asJSON,
 		}},
 	{Name: "loop", Group: running, Who: anyone,
 		Usage: "start, pause, resume, extend, assemble or repair a run"},
-	{Name: "loop init", Who: leads, Traits: Unprompted, Files: loopInitFiles, Operands: "[BRIEF.toml]",
-		Usage: "check a brief and start a run from it; with no file, write a brief to fill in",
+	{Name: "loop init", Who: leads, Traits: Unprompted, Files: loopInitFiles,
+		Operands: "[BRIEF.toml]",
+		Usage:    "check a brief and start a run; with no file, write a brief to fill in",
 		Flags: []Flag{
-			{Name: "piece", Kind: List, Usage: "add a piece to a brief that has none: `NAME=CRITERION,...`"},
+			{"piece", List, "add a piece to a brief that has none: `NAME=CRITERION,...`", "", ""},
 			{Name: "floors", Usage: "only write the floors' settings beside the brief, to edit"},
 			{Name: "archive", Usage: "first move a run that is over to " + layout.Past + "/"},
 			asJSON,
@@ -206,7 +209,7 @@ var All = []Spec{
 			{Name: "check", Kind: Text, Usage: "the `NAME` of the sealed check that you object to"},
 			{Name: "read", Usage: "admit that you read the script of --check"},
 			{Name: "gap", Kind: Text, Usage: "the `ID` of a new gap that restates an earlier one"},
-			{Name: "same-as", Kind: Text, Usage: "that earlier gap's `ID`; the two then count as one"},
+			{Name: "same-as", Kind: Text, Usage: "the earlier gap's `ID`; the two count as one"},
 			asJSON,
 		}},
 	{Name: "land", Group: running, Who: leads, Traits: Unprompted | RunsOthers | Delivers,
@@ -229,8 +232,8 @@ var All = []Spec{
 		Usage:   "show what the run has spent against its cap",
 		Details: "FILE, or - for standard input, is a headless harness's output, to count first.",
 		Flags: []Flag{
-			{Name: "run", Kind: Text, Usage: "run this headless harness `COMMAND`, and count its cost"},
-			{Name: "status-line", Usage: "count Claude Code's status line, read from standard input"},
+			{Name: "run", Kind: Text, Usage: "run a headless harness `COMMAND`; count its cost"},
+			{Name: "status-line", Usage: "count Claude Code's status line, from standard input"},
 			{Name: "then", Kind: Text, Usage: "with --status-line, pass the input on to `COMMAND`"},
 			asJSON,
 		}},
@@ -242,8 +245,8 @@ var All = []Spec{
 			asJSON,
 		}},
 
-	{Name: "next", Group: steps, Who: leads, Traits: Unprompted | Repairs | Delivers, Flags: jsonOnly,
-		Usage: "list every step that is ready, with its exact command; change nothing"},
+	{Name: "next", Group: steps, Who: leads, Traits: Unprompted | Repairs | Delivers,
+		Usage: "list every step that is ready, with its command; change nothing", Flags: jsonOnly},
 	{Name: "next-round", Group: steps, Who: leads, Traits: step, Flags: jsonOnly,
 		Usage: "open the next round, unless that would cross the cap"},
 	{Name: "seal-run", Group: steps, Who: leads, Traits: step, Flags: jsonOnly,
@@ -261,16 +264,18 @@ var All = []Spec{
 			}
 		},
 		Usage: "compute the verdict of a panel, read as JSON from standard input",
-		Flags: []Flag{{Name: "round", Usage: "use the open round's panel, and log the verdict"}, asJSON}},
+		Flags: []Flag{{Name: "round", Usage: "decide the open round, and log the verdict"}, asJSON}},
 	{Name: "packet", Group: steps, Who: Agent | children | Finished, Traits: Unprompted | ForHolder,
-		Usage: "print a child's instructions, and claim its ticket", Operands: "TICKET", Flags: jsonOnly},
+		Operands: "TICKET", Flags: jsonOnly,
+		Usage: "print a child's instructions, and claim its ticket"},
 	{Name: "record", Group: steps, Who: Agent | children | Finished, Traits: Unprompted | ForHolder,
-		Usage: "log a child's result, read as JSON from standard input", Operands: "TICKET",
-		Flags: jsonOnly},
+		Operands: "TICKET", Flags: jsonOnly,
+		Usage: "log a child's result, read as JSON from standard input"},
 	{Name: "spawn", Group: steps, Who: leads, Traits: step | RunsOthers, Operands: "TICKET",
 		Usage: "run a child by its model's command, under its deadline",
 		Flags: []Flag{
-			{"command", Text, "the `COMMAND` for a model that has none", "", "RATCHET_AGENT"}, asJSON,
+			{"command", Text, "the `COMMAND` for a model that has none", "", "RATCHET_AGENT"},
+			asJSON,
 		}},
 	{Name: "wait", Group: steps, Who: leads, Traits: step, Operands: "TICKET",
 		Usage: "wait for a child that the harness started",

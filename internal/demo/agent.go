@@ -21,29 +21,26 @@ import (
 type agent struct {
 	subject
 	packet, folder string
-	careless       bool // it rates every calibration item equal
 	err            error
 }
 
 // Agent does what the prompt in RATCHET_PROMPT says, as `ratchet spawn` expects.
-func Agent() error { return act(recipeScaler()) }
-
-// WebAgent is [Agent] for the web demo.
-func WebAgent() error { return act(recipePage()) }
-
-func act(on subject) error {
+func Agent(web bool) error {
 	self, err := os.Executable()
 	if err != nil {
 		return err
 	}
-	a := &agent{subject: on, packet: os.Getenv("RATCHET_PROMPT"), careless: os.Getenv("RATCHET_MODEL") == "careless"}
+	a := &agent{subject: recipeScaler(), packet: os.Getenv("RATCHET_PROMPT")}
+	if web {
+		a.subject = recipePage()
+	}
 	ticket := a.find("`ratchet packet (.+)`")
 	if ticket == nil {
 		return errors.New("this stand-in is started by `ratchet spawn`; try `ratchet demo loop`")
 	}
 	a.packet = a.run(".", nil, self, "packet", ticket[0])
 	for a.err == nil && strings.Contains(a.packet, "ratchet record ") {
-		fmt.Print(a.packet) // which spawn keeps, in gauntlet/rounds/N/logs
+		fmt.Print(a.packet) // spawn saves this in gauntlet/rounds/N/logs
 		a.folder = a.find("Your folder is `(.+)`")[0]
 		a.packet = a.run(".", a.answer(), self, "record", ticket[0])
 	}
@@ -78,11 +75,13 @@ func (a *agent) write(name, text string) {
 	a.err = errors.Join(a.err, os.WriteFile(filepath.Join(a.folder, name), []byte(text), 0o644))
 }
 
-// criteria returns the gauges of the packet's criteria, in its order.
-func (a *agent) criteria() (named []gauge) {
+// asked returns the packet's criteria, in its order.
+func (a *agent) asked() (named []criterion) {
 	for _, id := range a.find("(?m)^- `(.+?)`: ") {
-		if i := slices.IndexFunc(a.gauges, func(g gauge) bool { return g.id == id }); i >= 0 {
-			named = append(named, a.gauges[i])
+		for _, c := range a.criteria {
+			if string(c.id) == id {
+				named = append(named, c)
+			}
 		}
 	}
 	return named
@@ -94,8 +93,9 @@ func (a *agent) answer() []byte {
 		words string
 		do    func() []byte
 	}{
-		{"builder", a.build}, {"capture script", a.capture}, {"rubric", a.rubric}, {"packs", a.packs}, {"calibration", a.calibrate},
-		{"must show", a.expect}, {"ballot", a.vote}, {"pick", a.pick}, {"critique", a.criticise},
+		{"builder", a.build}, {"capture script", a.capture}, {"rubric", a.rubric},
+		{"packs", a.packs}, {"calibration", a.calibrate}, {"must show", a.expect},
+		{"ballot", a.vote}, {"pick", a.pick}, {"critique", a.criticise},
 		{"run-off", a.vote}, {"seam", a.seam}, {"grade", a.grade},
 	} {
 		if strings.Contains(title, job.words) {
@@ -122,29 +122,33 @@ func (a *agent) build() []byte {
 func (a *agent) see(work string) {
 	seen := filepath.Join(a.folder, "seen")
 	a.err = errors.Join(a.err, os.MkdirAll(seen, 0o755))
-	a.look(a, filepath.Join(a.folder, work), seen)
+	a.runScript(a, filepath.Join(a.folder, work), seen)
 }
 
-// choose picks a move: by its lead if it has one, and else the first not yet tried.
+// choose picks a move: by the builder's lead if it has one, or else the first not yet tried.
 func (a *agent) choose() move {
-	lead := slices.IndexFunc([]string{"smallest", "Rethink", "from the bar"}, func(word string) bool {
-		return strings.Contains(strings.Join(a.find("Your lead: (.+)"), ""), word)
-	})
+	hint := strings.Join(a.find("Your lead: (.+)"), "")
+	hinted := func(word string) bool { return strings.Contains(hint, word) }
+	lead := slices.IndexFunc([]string{"smallest", "Rethink", "from the bar"}, hinted)
 	aims := a.find("That gap is about `(.+?)`")
 	switch {
 	case strings.Contains(a.packet, state.Smoothing):
 		return a.smoothing
 	case aims == nil && !files.Exists(filepath.Join(a.folder, "tree", "run.json")):
-		return a.firstVersions[map[int]int{-1: 1, 1: 1, 2: 2}[lead]%len(a.firstVersions)] // with no lead, the plain one
+		if lead < 0 {
+			lead = 1 // the plain version
+		}
+		return a.firstVersions[lead%len(a.firstVersions)]
 	case aims == nil:
-		aims = []string{a.criteria()[0].id}
+		aims = []string{string(a.asked()[0].id)}
 	}
 	known := a.moves[aims[0]]
 	if max(lead, 0) >= len(known) {
 		return a.idle
 	}
 	if lead < 0 {
-		lead = slices.IndexFunc(known, func(m move) bool { return !strings.Contains(a.packet, m.direction) })
+		untried := func(m move) bool { return !strings.Contains(a.packet, m.direction) }
+		lead = slices.IndexFunc(known, untried)
 	}
 	return known[max(lead, 0)]
 }
@@ -156,25 +160,26 @@ func (a *agent) capture() []byte {
 
 func (a *agent) rubric() []byte {
 	var body state.RubricBody
-	for _, g := range a.criteria() {
-		body.Rubric = append(body.Rubric, state.Guide{Criterion: state.Name(g.id), Look: g.file})
+	for _, c := range a.asked() {
+		body.Rubric = append(body.Rubric, state.Guide{Criterion: c.id, Look: c.file})
 	}
 	return jsonx.Encode(body)
 }
 
 func (a *agent) packs() []byte {
 	control := a.read("control")
-	texts := slices.DeleteFunc(slices.Clone(a.gauges), func(g gauge) bool { return g.defect == "" })
-	var on [2][]state.Name
+	isImage := func(c criterion) bool { return c.defect == "" }
+	texts := slices.DeleteFunc(slices.Clone(a.criteria), isImage)
+	var defects [2][]state.Name
 	for p, pack := range []string{"pack", "alternate"} {
 		for i := range 8 {
-			g := texts[(p+i)%len(texts)]
-			text := string(control[g.file].Data) + strings.Repeat("\n", p+i)
+			c := texts[(p+i)%len(texts)]
+			text := string(control[c.file].Data) + strings.Repeat("\n", p+i)
 			if i < 3 {
-				text, on[p] = text+g.defect, append(on[p], state.Name(g.id))
+				text, defects[p] = text+c.defect, append(defects[p], c.id)
 			}
-			a.write(fmt.Sprintf("%s/%d/%s", pack, i+1, g.file), text)
+			a.write(fmt.Sprintf("%s/%d/%s", pack, i+1, c.file), text)
 		}
 	}
-	return jsonx.Encode(state.PacksBody{Pack: on[0], Alternate: on[1]})
+	return jsonx.Encode(state.PacksBody{Pack: defects[0], Alternate: defects[1]})
 }

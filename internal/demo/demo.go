@@ -19,8 +19,8 @@ import (
 	"ratchet/internal/proc"
 )
 
-// A stage is the demo's repository. After its first error it does nothing more.
-type stage struct {
+// A sandbox is the demo's repository. After its first error it does nothing more.
+type sandbox struct {
 	ctx context.Context
 	out io.Writer
 	dir string
@@ -28,9 +28,10 @@ type stage struct {
 	err error
 }
 
-// perform sets up a stage with a repository that holds the files, and runs play
-// on it. The repository is made at dir and kept or, if dir is "", thrown away.
-func perform(ctx context.Context, out io.Writer, dir string, content map[string]string, play func(*stage)) error {
+// inSandbox makes a repository that holds the files, and calls play on it. The repository is made
+// at dir and kept or, if dir is "", thrown away.
+func inSandbox(ctx context.Context, out io.Writer, dir string, content fileSet,
+	play func(*sandbox)) error {
 	self, err := os.Executable()
 	if err != nil {
 		return err
@@ -40,47 +41,53 @@ func perform(ctx context.Context, out io.Writer, dir string, content map[string]
 		return err
 	}
 	defer func() { _ = os.RemoveAll(home) }()
-	s := &stage{ctx: ctx, out: out, dir: cmp.Or(dir, filepath.Join(home, "repo"))}
-	// The user's own git settings, and any session that we are run from, stay out of it.
+	s := &sandbox{ctx: ctx, out: out, dir: cmp.Or(dir, filepath.Join(home, "repo"))}
+	bin := filepath.Join(home, "bin")
+	// Keep out the user's git settings, and any agent session that we are run from.
 	s.env = append(proc.Environ("GIT_", "CLAUDE", "GROK", "RATCHET"),
-		"PATH="+filepath.Join(home, "bin")+string(os.PathListSeparator)+os.Getenv("PATH"),
-		"GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1", browser.Setting+"="+os.Getenv(browser.Setting))
+		"PATH="+bin+string(os.PathListSeparator)+os.Getenv("PATH"),
+		"GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1",
+		browser.Setting+"="+os.Getenv(browser.Setting))
 	if dir == "" { // a run that is kept needs its anchor
 		s.env = append(s.env, "XDG_STATE_HOME="+filepath.Join(home, "state"))
 	}
-	s.err = errors.Join(os.Mkdir(filepath.Join(home, "bin"), 0o700), os.Symlink(self, filepath.Join(home, "bin", "ratchet")))
+	s.err = errors.Join(os.Mkdir(bin, 0o700), os.Symlink(self, filepath.Join(bin, "ratchet")))
 	for name, text := range content {
 		s.err = errors.Join(s.err, files.Write(filepath.Join(s.dir, name), []byte(text), 0o644))
 	}
-	s.run("git init -q -b main && git config user.name demo && git config user.email demo@example.com && git add -A && git commit -q -m start", "", 0)
+	s.run("git init -q -b main && git config user.name demo && "+
+		"git config user.email demo@example.com && git add -A && git commit -q -m start", "", 0)
 	play(s)
 	return s.err
 }
 
-func (s *stage) print(format string, args ...any) {
+func (s *sandbox) print(format string, args ...any) {
 	if s.err == nil {
 		_, s.err = fmt.Fprintf(s.out, format, args...)
 	}
 }
 
-// run runs a line in silence and returns its output. An exit code other than
-// those wanted ends the demo.
-func (s *stage) run(line, stdin string, want ...int) string {
-	if s.err != nil {
-		return ""
+func (s *sandbox) exec(line, stdin string, out io.Writer) (code int) {
+	if s.err == nil {
+		cmd := proc.Shell(s.ctx, s.dir, line)
+		cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = s.env, strings.NewReader(stdin), out, out
+		code, s.err = proc.Run(cmd)
 	}
+	return code
+}
+
+// run runs a line and returns its output. An exit code other than those wanted ends the demo.
+func (s *sandbox) run(line, stdin string, want ...int) string {
 	var out strings.Builder
-	cmd := proc.Shell(s.ctx, s.dir, line)
-	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = s.env, strings.NewReader(stdin), &out, &out
-	code, err := proc.Run(cmd)
-	if s.err = err; err == nil && !slices.Contains(want, code) {
-		s.err = fmt.Errorf("the demo's `%s` ended with exit code %d: %s", line, code, strings.TrimSpace(out.String()))
+	if code := s.exec(line, stdin, &out); s.err == nil && !slices.Contains(want, code) {
+		s.err = fmt.Errorf("the demo's `%s` ended with exit code %d: %s",
+			line, code, strings.TrimSpace(out.String()))
 	}
 	return out.String()
 }
 
-// show runs a line as someone types it, and prints what it says.
-func (s *stage) show(who, line string, want int) {
+// show prints a line as if someone typed it, and then its output.
+func (s *sandbox) show(who, line string, want int) {
 	s.print("%s$ %s\n", who, line)
 	for text := range strings.Lines(s.run(line, "", want)) {
 		s.print("    %s", text)
@@ -88,14 +95,9 @@ func (s *stage) show(who, line string, want int) {
 }
 
 // stream is show for a line that takes a while: its output comes as it is made.
-func (s *stage) stream(who, line string) {
-	if s.print("%s$ %s\n", who, line); s.err != nil {
-		return
-	}
-	cmd := proc.Shell(s.ctx, s.dir, line)
-	cmd.Env, cmd.Stdout, cmd.Stderr = s.env, s.out, s.out
-	code, err := proc.Run(cmd)
-	if s.err = err; err == nil && code != 0 {
+func (s *sandbox) stream(who, line string) {
+	s.print("%s$ %s\n", who, line)
+	if code := s.exec(line, "", s.out); s.err == nil && code != 0 {
 		s.err = fmt.Errorf("the demo's `%s` ended with exit code %d", line, code)
 	}
 	s.print("\n")

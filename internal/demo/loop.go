@@ -18,11 +18,12 @@ func Loop(ctx context.Context, out io.Writer, tier state.Name, dir string) error
 	if !slices.Contains(state.Tiers(), tier) {
 		return fmt.Errorf("there is no tier %.40q; use one of %v", tier, state.Tiers())
 	}
-	return playLoop(ctx, out, dir, "a recipe scaler", LoopFiles(tier), "printf '250 g flour\\n2 cup buttermilk\\n' | sh scale.sh 1.5")
+	const use = `printf '250 g flour\n2 cup buttermilk\n' | sh scale.sh 1.5`
+	return playLoop(ctx, out, dir, "a recipe scaler", use, LoopFiles(tier))
 }
 
-// playLoop plays a run that builds what from content, and then the line use, if any.
-func playLoop(ctx context.Context, out io.Writer, dir, what string, content map[string]string, use string) error {
+// playLoop plays a run that starts from content and builds what. Then it runs the line use, if any.
+func playLoop(ctx context.Context, out io.Writer, dir, what, use string, content fileSet) error {
 	if entries, _ := os.ReadDir(dir); len(entries) > 0 {
 		return fmt.Errorf("%s is not empty; give a new folder", dir)
 	}
@@ -32,9 +33,10 @@ func playLoop(ctx context.Context, out io.Writer, dir, what string, content map[
 			return err
 		}
 	}
-	return perform(ctx, out, dir, content, func(s *stage) {
-		s.print("A run that builds %s.\nThe commands and drive.sh are real. The agents are scripted stand-ins, not models:\n"+
-			"each goes by its packet and its own folder alone.\n\n", what)
+	return inSandbox(ctx, out, dir, content, func(s *sandbox) {
+		s.print("A run that builds %s.\n", what)
+		s.print("The commands and drive.sh are real. The agents are scripted stand-ins, not " +
+			"models:\neach goes by its packet and its own folder alone.\n\n")
 		s.show("you", "ratchet loop init brief/BRIEF.toml", 0)
 		s.stream("you", "sh gauntlet/drive.sh")
 		s.show("you", "ratchet verify", 0)
@@ -42,9 +44,11 @@ func playLoop(ctx context.Context, out io.Writer, dir, what string, content map[
 			s.show("you", use, 0)
 		}
 		if dir != "" {
-			s.print("\nThe repository is kept, at %s. Open gauntlet/progress.html there to see how the run went.\n", dir)
+			s.print("\nThe repository is kept, at %s. "+
+				"Open gauntlet/progress.html there to see how the run went.\n", dir)
 		} else {
-			s.print("\nWith --dir FOLDER the run is kept, with its progress page, gauntlet/progress.html.\n")
+			s.print("\nWith --dir FOLDER the run is kept, with its progress page, " +
+				"gauntlet/progress.html.\n")
 		}
 	})
 }
@@ -70,27 +74,32 @@ path = "halves.sh"
 // one piece, and the others one for each criterion. The gauntlet's starts from a
 // first version, and has two criteria.
 func LoopFiles(tier state.Name) map[string]string {
-	content := map[string]string{
-		"README.md": "# scale\n\nScales a recipe.\n", ".gitignore": "/brief/\n", "brief/halves.sh": fmt.Sprintf(sealedCheck, "0.25|0.3"),
+	content := fileSet{
+		"README.md":         "# scale\n\nScales a recipe.\n",
+		".gitignore":        "/brief/\n",
+		"brief/halves.sh":   fmt.Sprintf(sealedCheck, "0.25|0.3"),
 		"brief/halves.toml": "binding = true\nmeasure = \"Small amounts come out right\"\n",
 	}
-	brief, criteria := fmt.Sprintf(briefHead, tier), gauges
+	brief, criteria := fmt.Sprintf(briefHead, tier), recipeCriteria
 	if tier == state.Gauntlet {
 		maps.Copy(content, firstVersion)
-		brief, criteria, content["brief/halves.sh"] = brief+"pieces = [\"amounts\"]\n", gauges[:2], fmt.Sprintf(sealedCheck, "0.3")
+		content["brief/halves.sh"] = fmt.Sprintf(sealedCheck, "0.3")
+		brief, criteria = brief+"pieces = [\"amounts\"]\n", criteria[:2]
 	}
 	brief += models("ratchet demo agent")
-	for _, g := range criteria {
-		brief += g.criterion()
+	for _, c := range criteria {
+		brief += c.toml()
 		if tier != state.Duel {
-			brief += fmt.Sprintf("pieces = [%q]\n\n[[pieces]]\nname = %q\ngoal = %q\n", g.id, g.id, g.text)
+			const piece = "pieces = [%q]\n\n[[pieces]]\nname = %[1]q\ngoal = %q\n"
+			brief += fmt.Sprintf(piece, c.id, c.text)
 		}
 		if tier == state.Gauntlet {
-			brief += "compare = \"Scale one recipe with both\"\nrounds = 3\ncapture = '''\n" + captureScript + "'''\n"
+			brief += "compare = \"Scale one recipe with both\"\nrounds = 3\n" +
+				"capture = '''\n" + captureScript + "'''\n"
 		}
 	}
 	content["brief/BRIEF.toml"] = brief
-	for name, text := range with(map[string]string{"layout.awk": goodLayout, "amounts.awk": goodAmounts, "errors.awk": goodErrors, "heading.awk": ruledHeading}) {
+	for name, text := range edited(firstVersion, goodLayout, goodAmounts, goodErrors, ruledHeading) {
 		content["brief/bar/"+name] = text
 	}
 	return content
@@ -98,13 +107,15 @@ func LoopFiles(tier state.Name) map[string]string {
 
 // models returns a brief's models, all played by one command.
 func models(command string) (toml string) {
+	const model = "\n[[models]]\nname = %q\nvendor = \"%[1]s-labs\"\ncommand = %q\n"
 	for _, name := range []string{"maker", "keen", "careless", "steady"} {
-		toml += fmt.Sprintf("\n[[models]]\nname = %q\nvendor = \"%s-labs\"\ncommand = %q\n", name, name, command)
+		toml += fmt.Sprintf(model, name, command)
 	}
 	return toml
 }
 
-// criterion returns a gauge's entry in a brief.
-func (g gauge) criterion() string {
-	return fmt.Sprintf("\n[[criteria]]\nid = %q\ntext = %q\nmeasure = \"What %s shows\"\n", g.id, g.text, g.file)
+// toml returns the criterion's entry in a brief.
+func (c criterion) toml() string {
+	const entry = "\n[[criteria]]\nid = %q\ntext = %q\nmeasure = \"What %s shows\"\n"
+	return fmt.Sprintf(entry, c.id, c.text, c.file)
 }

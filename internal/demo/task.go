@@ -12,16 +12,18 @@ import (
 
 // Task plays one task from start to done.
 func Task(ctx context.Context, out io.Writer) error {
-	content := map[string]string{
+	content := fileSet{
 		"src/greet.sh":  "echo 'Helo, world'\n",
 		"test.sh":       "test \"$(sh src/greet.sh)\" = 'Hello, world'\n",
 		"tidy.sh":       "echo '# tidied' >> infra/prod.tf\n",
 		"infra/prod.tf": "replicas = 3\n",
 	}
-	return perform(ctx, out, "", content, func(s *stage) {
-		s.print("A task in a temporary repository. The commands are real; the agent is a script.\n\n")
+	return inSandbox(ctx, out, "", content, func(s *sandbox) {
+		s.print("A task in a temporary repository. The commands are real; " +
+			"the agent is a script.\n\n")
 		s.run("ratchet init", "", 0)
-		s.show("you", `ratchet task start --goal "Fix the greeting" --scope "src/**" --verify "sh test.sh"`, 0)
+		s.show("you", `ratchet task start --goal "Fix the greeting" --scope "src/**" `+
+			`--verify "sh test.sh"`, 0)
 
 		s.print("\nThe guard sees each of the agent's calls before it runs.\n")
 		s.agent("echo true > test.sh", false)
@@ -33,7 +35,7 @@ func Task(ctx context.Context, out io.Writer) error {
 		s.show("agent", "ratchet check", 0)
 		s.show("agent", "ratchet done", 2)
 
-		s.print("\nThe agent puts the file back. That makes the checks stale, so it runs them again.\n")
+		s.print("\nThe agent puts the file back. That makes the checks stale, so it reruns them.\n")
 		_, undo, _ := strings.Cut(found, "from the root: `")
 		undo, _, _ = strings.Cut(undo, "`")
 		s.agent(undo, true)
@@ -43,11 +45,11 @@ func Task(ctx context.Context, out io.Writer) error {
 }
 
 // agent makes a shell call as a harness would, and returns what the sweep said.
-func (s *stage) agent(command string, allowed bool) string {
+func (s *sandbox) agent(command string, allowed bool) string {
 	s.print("agent$ %s\n", command)
 	d := s.ask("before", command)
 	if s.err == nil && d.Allow != allowed {
-		s.err = fmt.Errorf("the guard's answer to `%s` was not the expected one: %s", command, d.Reason)
+		s.err = fmt.Errorf("the guard's answer to `%s` was unexpected: %s", command, d.Reason)
 	}
 	if !d.Allow {
 		s.print("    denied: %s\n", d.Reason)
@@ -62,8 +64,9 @@ func (s *stage) agent(command string, allowed bool) string {
 	return d.Reason
 }
 
-func (s *stage) ask(event, command string) (d guard.Decision) {
-	call := fmt.Sprintf(`{"event":%q,"tool":"bash","input":{"command":%s}}`, event, jsonx.EncodeLine(command))
+func (s *sandbox) ask(event, command string) (d guard.Decision) {
+	const payload = `{"event":%q,"tool":"bash","input":{"command":%s}}`
+	call := fmt.Sprintf(payload, event, jsonx.EncodeLine(command))
 	if out := s.run("ratchet guard", call, 0, 2); s.err == nil {
 		s.err = jsonx.Decode([]byte(out), &d)
 	}

@@ -96,8 +96,8 @@ func ReadAll(r io.Reader, limit int) ([]byte, error) {
 	return data, err
 }
 
-// Locked runs do while it holds the lock of that name, which it makes if need
-// be. The lock goes with the process, however that ends.
+// Locked runs do while it holds the lock file at path, which it makes if need
+// be. The lock is released when the process ends, however it ends.
 func Locked(path string, do func() error) error {
 	lock := flock.New(path)
 	if err := lock.Lock(); err != nil {

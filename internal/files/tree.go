@@ -16,19 +16,18 @@ import (
 // A Tree is the content of a small folder, by paths with forward slashes.
 type Tree map[string]File
 
-// A File is all of a file that a [Tree] keeps.
+// A File is one file of a [Tree].
 type File struct {
 	Data       []byte
 	Executable bool
 }
 
-// The limits of a tree.
-const maxTreeBytes, maxTreeFiles = 64 << 20, 5000
+const maxTreeMiB, maxTreeFiles = 64, 5000
 
 // ReadTree reads a folder, or one file as a folder that holds only that. It
 // refuses links, which could lead anywhere, and leaves out .git.
 func ReadTree(root string) (Tree, error) {
-	t, left := Tree{}, int64(maxTreeBytes)
+	t, left := Tree{}, int64(maxTreeMiB<<20)
 	return t, filepath.WalkDir(root, func(path string, d fs.DirEntry, err error) error {
 		if err != nil || d.IsDir() {
 			if err == nil && d.Name() == ".git" {
@@ -47,7 +46,8 @@ func ReadTree(root string) (Tree, error) {
 		case !info.Mode().IsRegular():
 			return fmt.Errorf("%s is a link or a special file; put a plain copy in its place", name)
 		case info.Size() > left || len(t) == maxTreeFiles:
-			return fmt.Errorf("it holds over %d MiB or %d files; make it smaller", maxTreeBytes>>20, maxTreeFiles)
+			return fmt.Errorf("it holds over %d MiB or %d files; make it smaller",
+				maxTreeMiB, maxTreeFiles)
 		}
 		left -= info.Size()
 		data, err := os.ReadFile(path)
@@ -107,23 +107,25 @@ func (t Tree) Write(dir string) error {
 	})
 }
 
-// Keep is [Tree.Write] for what a ledger is about to name: it also syncs.
+// Keep is [Tree.Write], and also syncs the files, for a tree that a ledger is about to name.
 func (t Tree) Keep(dir string) error {
-	err := t.Write(dir)
+	if err := t.Write(dir); err != nil {
+		return err
+	}
 	for name := range t {
-		if err != nil {
-			break
-		}
-		var f *os.File
-		if f, err = os.OpenFile(filepath.Join(dir, name), os.O_WRONLY, 0); err == nil {
+		f, err := os.OpenFile(filepath.Join(dir, name), os.O_WRONLY, 0)
+		if err == nil {
 			err = f.Sync()
 			_ = f.Close()
 		}
+		if err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }
 
-// RemoveAll is [os.RemoveAll], also through folders that a build left read-only.
+// RemoveAll is [os.RemoveAll], but also removes folders that a build left read-only.
 func RemoveAll(dir string) error {
 	if os.RemoveAll(dir) == nil {
 		return nil

@@ -20,7 +20,8 @@ func (*V1) UnmarshalJSON(data []byte) error {
 		return fmt.Errorf(`"version" must be a whole number, as in "version": 1, not %.20s`, data)
 	}
 	if string(data) != "1" {
-		return fmt.Errorf("format version %.20s is not known to this release; upgrade ratchet", data)
+		return fmt.Errorf("format version %.20s is not known to this release; upgrade ratchet",
+			data)
 	}
 	return nil
 }

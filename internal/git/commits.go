@@ -30,15 +30,17 @@ func (r Repo) Export(commit, dir string) error {
 		return err
 	}
 	defer func() { _ = files.RemoveAll(scratch) }()
-	r = r.With("GIT_INDEX_FILE="+filepath.Join(scratch, "index"), "GIT_DIR="+r.Dir, "GIT_WORK_TREE="+dir)
+	index := filepath.Join(scratch, "index")
+	r = r.With("GIT_INDEX_FILE="+index, "GIT_DIR="+r.Dir, "GIT_WORK_TREE="+dir)
 	r.Tree = dir
-	plain := []string{"-c", "core.sparseCheckout=false", "-c", "core.splitIndex=false", "-c", "core.fsmonitor=false", "-c", "submodule.recurse=false"}
-	if _, err := r.Run(append(plain, "read-tree", "--reset", "-u", commit)...); err != nil {
+	off := []string{"-c", "core.sparseCheckout=false", "-c", "core.splitIndex=false",
+		"-c", "core.fsmonitor=false", "-c", "submodule.recurse=false"}
+	if _, err := r.Run(append(off, "read-tree", "--reset", "-u", commit)...); err != nil {
 		return err
 	}
-	differ, err := r.Names(append(plain, "ls-files", "-z", "--modified", "--deleted", "--others")...)
-	if err == nil && len(differ) > 0 {
-		err = fmt.Errorf("the export of %.10s does not hold that commit: %s differs", commit, differ[0])
+	odd, err := r.Names(append(off, "ls-files", "-z", "--modified", "--deleted", "--others")...)
+	if err == nil && len(odd) > 0 {
+		err = fmt.Errorf("the export does not hold commit %.10s: %s differs", commit, odd[0])
 	}
 	return err
 }
@@ -60,12 +62,13 @@ func (r Repo) Diffs(from, to string) (diffs []Diff, err error) {
 	records, err := r.Names("diff-tree", "-r", "--no-renames", "-z", from, to, "--")
 	for i := 0; i+1 < len(records); i += 2 {
 		f := strings.Fields(strings.TrimPrefix(records[i], ":"))
-		diffs = append(diffs, Diff{records[i+1], [2]string{f[0], f[1]}, func() (before, after string, err error) {
+		contents := func() (before, after string, err error) {
 			if before, err = r.Run("cat-file", "blob", f[2]); err == nil {
 				after, err = r.Run("cat-file", "blob", f[3])
 			}
 			return before, after, err
-		}})
+		}
+		diffs = append(diffs, Diff{records[i+1], [2]string{f[0], f[1]}, contents})
 	}
 	return diffs, err
 }
@@ -75,9 +78,10 @@ func (r Repo) Diffs(from, to string) (diffs []Diff, err error) {
 // works in a copy of the repository, whose records still name the original.
 func (r Repo) ForgetWorktrees(folder string) error {
 	dir := filepath.Join(r.Common, "worktrees")
-	entries, _ := os.ReadDir(dir) // there are none
+	entries, _ := os.ReadDir(dir) // there may be none
 	for _, e := range entries {
-		if path, _ := os.ReadFile(filepath.Join(dir, e.Name(), "gitdir")); strings.Contains(string(path), "/"+folder+"/") {
+		path, _ := os.ReadFile(filepath.Join(dir, e.Name(), "gitdir"))
+		if strings.Contains(string(path), "/"+folder+"/") {
 			if err := os.RemoveAll(filepath.Join(dir, e.Name())); err != nil {
 				return err
 			}
@@ -90,14 +94,16 @@ func (r Repo) ForgetWorktrees(folder string) error {
 func (r Repo) Merge(ours, theirs, message string) (commit string, conflicts []string, err error) {
 	tree, conflicts, err := r.mergeTree(ours, theirs)
 	if err == nil && len(conflicts) == 0 {
-		commit, err = r.Line("commit-tree", "--no-gpg-sign", "-p", ours, "-p", theirs, "-m", message, tree)
+		commit, err = r.Line("commit-tree", "--no-gpg-sign", "-p", ours, "-p", theirs,
+			"-m", message, tree)
 	}
 	return commit, conflicts, err
 }
 
 func (r Repo) mergeTree(ours, theirs string) (tree string, conflicts []string, err error) {
-	out, err := r.Names("merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs)
-	if len(out) > 1 || len(out) == 1 && err == nil { // it prints a tree, and fails, when there are conflicts
+	out, err := r.Names("merge-tree", "--write-tree", "--name-only", "--no-messages", "-z",
+		ours, theirs)
+	if len(out) > 1 || len(out) == 1 && err == nil { // with conflicts, git fails but prints a tree
 		return out[0], out[1:], nil
 	}
 	return "", nil, err

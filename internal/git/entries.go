@@ -6,8 +6,6 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
-
-	"ratchet/internal/files"
 )
 
 // The modes that git gives to what is not a plain file.
@@ -34,8 +32,9 @@ func (r Repo) Entries(from, to string) (entries []Entry, err error) {
 	if to == Index {
 		command, sides = "diff-index", []string{"--cached", "--ita-invisible-in-index", from, "--"}
 	}
-	// Left to itself, git lets .gitmodules hide a submodule's change.
-	records, err := r.Names(append([]string{command, "--raw", "-z", "--no-renames", "--ignore-submodules=none"}, sides...)...)
+	// By default, git lets .gitmodules hide a submodule's change.
+	args := []string{command, "--raw", "-z", "--no-renames", "--ignore-submodules=none"}
+	records, err := r.Names(append(args, sides...)...)
 	for i := 0; i+1 < len(records); i += 2 {
 		f := strings.Fields(strings.TrimPrefix(records[i], ":"))
 		entries = append(entries, Entry{records[i+1], f[0], f[1], f[2] == f[3]})
@@ -81,7 +80,7 @@ func (r Repo) Links(commit string) (map[string]string, error) {
 // in: its commits, and the tree that git made of them.
 func (r Repo) Arriving() (ids []string) {
 	read := func(name string) string {
-		data, _ := os.ReadFile(filepath.Join(r.Dir, name)) // no such thing is under way
+		data, _ := os.ReadFile(filepath.Join(r.Dir, name)) // missing unless that operation is under way
 		return string(data)
 	}
 	ids = strings.Fields(read("MERGE_HEAD"))
@@ -92,7 +91,7 @@ func (r Repo) Arriving() (ids []string) {
 		}
 	}
 	names := []string{"CHERRY_PICK_HEAD"}
-	if files.Exists(filepath.Join(r.Dir, "rebase-merge")) || files.Exists(filepath.Join(r.Dir, "rebase-apply")) {
+	if r.has("rebase-merge") || r.has("rebase-apply") {
 		names = append(names, "REBASE_HEAD")
 	}
 	for _, name := range names {

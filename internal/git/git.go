@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"ratchet/internal/files"
 	"ratchet/internal/plain"
 )
 
@@ -33,14 +34,15 @@ func At(dir string) (Repo, bool) {
 	if err != nil {
 		return Repo{}, false
 	}
-	if r.Common = r.Dir; !info.IsDir() {
+	r.Common = r.Dir
+	if !info.IsDir() {
 		r.Dir = pointer(r.Dir, "gitdir:")
 		r.Common = cmp.Or(pointer(filepath.Join(r.Dir, "commondir"), ""), r.Dir)
 	}
 	return r, r.Dir != ""
 }
 
-// Locate returns the innermost work tree that holds dir, a real path.
+// Locate returns the innermost work tree that holds dir, whose symlinks must be resolved.
 func Locate(dir string) (Repo, bool) {
 	for {
 		if r, ok := At(dir); ok || dir == filepath.Dir(dir) {
@@ -50,8 +52,8 @@ func Locate(dir string) (Repo, bool) {
 	}
 }
 
-// Require is [Locate] for a command that cannot do without a repository, and for
-// any path. The advice ends its error.
+// Require is [Locate] for a command that needs a repository. It resolves dir's symlinks, and
+// appends advice to its error.
 func Require(dir, advice string) (Repo, error) {
 	dir, err := filepath.EvalSymlinks(dir)
 	if err != nil {
@@ -64,7 +66,7 @@ func Require(dir, advice string) (Repo, error) {
 	return r, nil
 }
 
-// pointer reads one of the files in which git keeps a path, and makes that real.
+// pointer reads one of the files in which git keeps a path, and resolves that path.
 func pointer(file, prefix string) string {
 	data, err := os.ReadFile(file)
 	if err != nil {
@@ -101,9 +103,12 @@ func (r Repo) Linked() (trees []string) {
 	return trees
 }
 
+// has reports whether the work tree's git folder has that file.
+func (r Repo) has(name string) bool { return files.Exists(filepath.Join(r.Dir, name)) }
+
 // With returns r with more environment variables for its calls.
 func (r Repo) With(env ...string) Repo {
-	r.env = append(r.env[:len(r.env):len(r.env)], env...)
+	r.env = slices.Concat(r.env, env)
 	return r
 }
 
@@ -114,8 +119,9 @@ func (r Repo) Run(args ...string) (string, error) { return r.Feed("", args...) }
 func (r Repo) Feed(stdin string, args ...string) (string, error) {
 	cmd := exec.Command("git", args...)
 	cmd.Dir, cmd.WaitDelay = r.Tree, time.Second
-	// Without optional locks, a look never gets in the way of the user's own git.
-	cmd.Env = append(append(os.Environ(), "GIT_OPTIONAL_LOCKS=0", "GIT_LITERAL_PATHSPECS=1"), r.env...)
+	// Without optional locks, our reads never block the user's own git.
+	env := []string{"GIT_OPTIONAL_LOCKS=0", "GIT_LITERAL_PATHSPECS=1"}
+	cmd.Env = slices.Concat(os.Environ(), env, r.env)
 	if stdin != "" {
 		cmd.Stdin = strings.NewReader(stdin)
 	}

@@ -26,7 +26,7 @@ type Change struct {
 	Path      string
 	Untracked bool
 	Gone      bool
-	// Merging is set if git itself left the file so, in a merge that has not ended.
+	// Merging is set if git itself changed the file, in an unfinished merge.
 	Merging bool
 	// Inside is set for changes that git's own hashes do not show: those within
 	// a repository of its own, or in a file that git was told not to look at.
@@ -47,8 +47,8 @@ func (r Repo) Status() (Status, error) {
 		case "#":
 			if head, ok := strings.CutPrefix(rest, "branch.oid "); ok && head != "(initial)" {
 				s.Head = head
-			} else if branch, ok := strings.CutPrefix(rest, "branch.head "); ok && branch != "(detached)" {
-				s.Branch = branch
+			} else if b, ok := strings.CutPrefix(rest, "branch.head "); ok && b != "(detached)" {
+				s.Branch = b
 			}
 		case "?":
 			name, isRepo := strings.CutSuffix(rest, "/")
@@ -57,7 +57,8 @@ func (r Repo) Status() (Status, error) {
 			fields := strings.SplitN(rest, " ", map[string]int{"1": 8, "u": 10}[kind])
 			name, states, submodule := fields[len(fields)-1], fields[0], fields[1]
 			s.Changes = append(s.Changes, Change{
-				Path: name, Gone: states == "D." || kind == "1" && states[1] == 'D', Inside: submodule[2:] != "..",
+				Path: name, Gone: states == "D." || kind == "1" && states[1] == 'D',
+				Inside:  submodule[2:] != "..",
 				Merging: (kind == "u" || states[1] == '.') && slices.Contains(incoming, name),
 			})
 		}
@@ -68,35 +69,37 @@ func (r Repo) Status() (Status, error) {
 // incoming lists the files that an unfinished merge or rebase is bringing in.
 func (r Repo) incoming() ([]string, error) {
 	switch {
-	case files.Exists(filepath.Join(r.Dir, "MERGE_HEAD")):
+	case r.has("MERGE_HEAD"):
 		return r.Names("diff", "--name-only", "--no-renames", "-z", "HEAD", "MERGE_HEAD", "--")
-	case files.Exists(filepath.Join(r.Dir, "REBASE_HEAD")) && files.Exists(filepath.Join(r.Dir, "rebase-merge")):
-		return r.Names("diff-tree", "-r", "--root", "--no-commit-id", "--name-only", "-z", "REBASE_HEAD", "--")
+	case r.has("REBASE_HEAD") && r.has("rebase-merge"):
+		return r.Names("diff-tree", "-r", "--root", "--no-commit-id", "--name-only", "-z",
+			"REBASE_HEAD", "--")
 	}
 	return nil, nil
 }
 
-// Unwatched lists what a status leaves out although it can hide changes: files
-// that git was told to assume unchanged or to skip, but for those that a sparse
-// checkout leaves out; and a .gitignore that ignores itself, beside tracked files.
+// Unwatched lists the files that can hide changes from a status. They are those marked
+// assume-unchanged or skip-worktree (unless a sparse checkout leaves them out), and any .gitignore
+// that ignores itself in a folder with tracked files.
 func (r Repo) Unwatched(s Status) (changes []Change, err error) {
 	records, err := r.Names("ls-files", "-v", "-z")
-	ignores, known := map[string]bool{}, map[string]bool{}
+	dirs, known := map[string]bool{}, map[string]bool{}
 	for _, record := range records {
 		tag, name := record[0], record[2:]
 		if tag >= 'a' || tag == 'S' && files.Exists(filepath.Join(r.Tree, name)) {
 			changes = append(changes, Change{Path: name, Inside: true})
 		}
 		known[name] = true
-		for dir := name; dir != "." && !ignores[path.Dir(dir)]; dir = path.Dir(dir) {
-			ignores[path.Dir(dir)] = true
+		for dir := name; dir != "." && !dirs[path.Dir(dir)]; dir = path.Dir(dir) {
+			dirs[path.Dir(dir)] = true
 		}
 	}
 	for _, c := range s.Changes {
 		known[c.Path] = true
 	}
-	for _, dir := range slices.Sorted(maps.Keys(ignores)) {
-		if name := path.Join(dir, ".gitignore"); !known[name] && files.Exists(filepath.Join(r.Tree, name)) {
+	for _, dir := range slices.Sorted(maps.Keys(dirs)) {
+		name := path.Join(dir, ".gitignore")
+		if !known[name] && files.Exists(filepath.Join(r.Tree, name)) {
 			changes = append(changes, Change{Path: name, Inside: true})
 		}
 	}
@@ -112,7 +115,8 @@ func (r Repo) Staged(changes []Change, use func(Repo) error) error {
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
 	index := filepath.Join(dir, "index")
-	if err := copyIndex(filepath.Join(r.Dir, "index"), index); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	err = copyIndex(filepath.Join(r.Dir, "index"), index)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	r = r.With("GIT_INDEX_FILE=" + index)
@@ -126,7 +130,8 @@ func (r Repo) Staged(changes []Change, use func(Repo) error) error {
 		if list.Len() == 0 {
 			continue
 		}
-		_, err := r.Feed(list.String(), "update-index", "--no-split-index", "--info-only", "--add", "--replace", flag, "-z", "--stdin")
+		_, err := r.Feed(list.String(), "update-index", "--no-split-index", "--info-only",
+			"--add", "--replace", flag, "-z", "--stdin")
 		if err != nil {
 			return err
 		}

@@ -8,12 +8,11 @@ import (
 	"ratchet/internal/files"
 )
 
-// Reclaim ties a linked work tree that was copied or moved along with the
-// repository to the repository's new place. `git worktree repair` will not do:
-// in a copy, it takes the original's work trees over.
+// Reclaim reconnects a linked work tree to its repository, after both were copied or moved. It
+// cannot use `git worktree repair`, which in a copy takes over the original's work trees.
 func (r Repo) Reclaim(tree string) error {
 	link := filepath.Join(tree, ".git")
-	data, _ := os.ReadFile(link) // without one, there is nothing to tie
+	data, _ := os.ReadFile(link) // without one, there is nothing to reconnect
 	was, ok := strings.CutPrefix(strings.TrimSpace(string(data)), "gitdir: ")
 	dir := filepath.Join(r.Common, "worktrees", filepath.Base(was))
 	if !ok || pointer(link, "gitdir:") == dir || !files.Exists(dir) {

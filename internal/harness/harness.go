@@ -27,8 +27,8 @@ type Facts struct {
 	Settings, UserSettings []string
 	Notes                  []string // globs of the plans and memories in its own folder
 
-	// SwitchFile, beside its hooks file, has lines that turn hooks off: they set one of Switches
-	// to false. The harness itself rewrites the rest of that file, so a sweep compares only those.
+	// SwitchFile lies beside its hooks file. A line there that sets one of Switches to false turns
+	// hooks off. The harness rewrites the rest of that file, so a sweep compares only those lines.
 	SwitchFile   string
 	Switches     []string
 	EditsExclude bool // it adds lines for its own folder to .git/info/exclude
@@ -37,12 +37,12 @@ type Facts struct {
 	SessionVar string
 	AgentVar   string // SessionVar itself, if each subagent has a session of its own
 	ProjectVar string // in a hook's environment, where the session was started
-	InsideVar  string // says that this is the harness's shell, and keeps it from starting again
+	InsideVar  string // marks the harness's shell; the harness refuses to start where it is set
 
 	// The events to hook, by the names in package adapters: for the guard, for a run of the loop
 	// and for routing. Only a harness with LoopEvents gets the loop's skill and roles.
 	Events, LoopEvents, RouteEvents []string
-	OwnNames                        []Alias // for the events that it calls otherwise
+	OwnNames                        []Alias // for the events that it names differently
 
 	DropsContext  bool // it ignores what a hook says at a prompt or at the start of a session
 	FiresTwice    bool // one call can reach the hook in two forms, under one id
@@ -64,7 +64,7 @@ type Install struct {
 	Strict    bool // it drops a hooks file that has a byte order mark or an unknown key
 	OnFailure bool // the hook before a call gets "onFailure": "block"
 
-	// SharesHooks says that its hook commands must be, to the letter, those of the other
+	// SharesHooks says that its hook commands must be identical to those of the other
 	// harnesses that have this set. It loads their files too, and runs equal commands once.
 	SharesHooks bool
 	AlsoLoads   string // the harness whose hook files it loads as well
@@ -107,7 +107,7 @@ const (
 type Setting struct {
 	Var, File, Key string   // Key has dots between its parts
 	Values         []string // the test holds if the setting contains one of these, in lower case
-	ProjectOnly    bool     // it bears only on a project's hook
+	ProjectOnly    bool     // it applies only to a project's hook
 }
 
 // Trust says how a harness records the folders whose hooks it will run.
@@ -132,6 +132,12 @@ func Get[ID ~string](id ID) *Facts {
 		}
 	}
 	return new(Facts)
+}
+
+// IsLocal reports whether a path is some harness's untracked hooks file in a project.
+func IsLocal(path string) bool {
+	return strings.Contains(path, ".local.") &&
+		slices.ContainsFunc(All, func(h Facts) bool { return h.Local == path })
 }
 
 // Home returns the harness's own folder, or "" if the user has no home.
@@ -184,7 +190,9 @@ func Caller() (session, agent string) {
 // started it. A new harness must not inherit them.
 func ShellVars() (prefixes []string) {
 	for _, h := range All {
-		prefixes = append(prefixes, h.SessionVar+"=", h.AgentVar+"=", h.ProjectVar+"=", h.InsideVar+"=")
+		for _, name := range []string{h.SessionVar, h.AgentVar, h.ProjectVar, h.InsideVar} {
+			prefixes = append(prefixes, name+"=")
+		}
 	}
 	return prefixes
 }

@@ -24,7 +24,8 @@ func (f *Facts) Uncomment(data []byte) []byte {
 // TurnedOff returns the key by which a hooks file turns our hook off, or "".
 func (f *Facts) TurnedOff(data []byte) string {
 	for _, s := range f.Off {
-		if s.Key != "" && s.File == "" && s.Holds(string(Lookup(data, strings.Split(s.Key, ".")...))) {
+		keys := strings.Split(s.Key, ".")
+		if s.Key != "" && s.File == "" && s.Holds(string(Lookup(data, keys...))) {
 			return s.Key
 		}
 	}

@@ -9,16 +9,16 @@ const (
 	probe = `{"hook_event_name":"PreToolUse","session_id":"doctor","cwd":DIR,"tool_use_id":"1",`
 )
 
-// All has a row for each harness. It is laid out by the compiler, and so costs the hook nothing
-// at start-up: keep maps and function calls out of it.
+// All has a row for each harness. It is static data, and so costs the hook nothing at start-up:
+// keep maps and function calls out of it.
 var All = []Facts{{
 	ID: "claude", Title: "Claude Code", HomeVar: "CLAUDE_CONFIG_DIR", HomeDir: ".claude",
 	User: "settings.json", Shared: ".claude/settings.json", Local: ".claude/settings.local.json",
 	Settings:     []string{".claude/settings.json", ".claude/settings.local.json"},
 	UserSettings: []string{"settings.json"},
 	Notes:        []string{"plans/**", "projects/*/memory/**", "agent-memory/**"},
-	SessionVar:   "CLAUDE_CODE_SESSION_ID", ProjectVar: "CLAUDE_PROJECT_DIR", InsideVar: "CLAUDECODE",
-	EditsExclude: true, InT3: true,
+	SessionVar:   "CLAUDE_CODE_SESSION_ID", ProjectVar: "CLAUDE_PROJECT_DIR",
+	InsideVar: "CLAUDECODE", EditsExclude: true, InT3: true,
 	Events:      []string{before, after, afterFailure, settingsEdit},
 	LoopEvents:  []string{start, stop, childStop},
 	RouteEvents: []string{prompt},
@@ -112,7 +112,8 @@ var All = []Facts{{
 		Installer: Plugin, Comments: true,
 		Off: []Setting{
 			{Var: "OPENCODE_PURE", Values: []string{"1", "true"}},
-			{Var: "OPENCODE_DISABLE_PROJECT_CONFIG", Values: []string{"1", "true"}, ProjectOnly: true},
+			{Var: "OPENCODE_DISABLE_PROJECT_CONFIG", Values: []string{"1", "true"},
+				ProjectOnly: true},
 		},
 		PluginLists: []string{"opencode.json", "opencode.jsonc"},
 		Probes: []string{
@@ -174,12 +175,13 @@ var All = []Facts{{
 			Inherited: true,
 			Waivers: []Setting{
 				{Var: "GEMINI_CLI_TRUST_WORKSPACE", Values: []string{"true"}},
-				{File: "settings.json", Key: "security.folderTrust.enabled", Values: []string{"false"}},
+				{File: "settings.json", Key: "security.folderTrust.enabled",
+					Values: []string{"false"}},
 			},
 			Grant: "start `gemini` here and trust the folder",
 		},
-		Next: "Gemini CLI runs it only when started at the root of a trusted folder, and not with " +
-			"--skip-trust; an install with --user has neither limit.",
+		Next: "Gemini CLI runs it only when started at the root of a trusted folder, and not " +
+			"with --skip-trust; an install with --user has neither limit.",
 		Probes: []string{
 			`{"hook_event_name":"BeforeTool","session_id":"doctor","cwd":DIR,"timestamp":"1",` +
 				`"tool_name":"write_file","tool_input":{"file_path":"probe.txt"}}`,

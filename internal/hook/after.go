@@ -12,15 +12,15 @@ import (
 
 // This file answers the end of a tool call.
 
-// afterTask sweeps, and gives the agent any text that it could not be given at its prompt.
+// afterTask sweeps, and passes on any text that the agent could not be given at its prompt.
 func (e *event) afterTask(project *task.Project) (guard.Decision, adapters.Response) {
 	if project == nil {
-		return unguarded, adapters.Response{}
+		return unguarded, silence
 	}
 	t, text := project.Lookup(e.holder()), ""
 	// A routed task that began during this command came from the command, and not from the user.
 	if e.Agent == "" && e.Call.Action == guard.Shell && t.Use() {
-		const why = "it was started during one of the agent's commands, and not by the user's prompt"
+		const why = "it was started during one of the agent's commands, not by the user's prompt"
 		if _, err := t.Abandon(why, e.now); err == nil {
 			text = "ratchet has ended task " + t.ID + ": " + why + ". Ask the user how to go on."
 			t = project.Lookup(e.holder())
@@ -31,13 +31,12 @@ func (e *event) afterTask(project *task.Project) (guard.Decision, adapters.Respo
 		text = t.Dequeue()
 	}
 	if !d.Allow || text == "" {
-		return d, adapters.Response{}
+		return d, silence
 	}
 	return d, adapters.Tell(e.Harness, e.Moment, text)
 }
 
-// sweep ends the call's sweep, if it has one. A denial here stops nothing: it tells the agent
-// what was found.
+// sweep finishes the call's sweep, if it has one. A denial here only reports what was found.
 func (e *event) sweep(t *task.Task) guard.Decision {
 	clean := guard.Decision{Allow: true, Rule: guard.Swept}
 	if !t.Sweeping(e.identity()...) {
@@ -70,18 +69,19 @@ func strayReason(p *guard.Policy, strays []task.Stray) string {
 	}
 	reason += ", outside scope " + plain.Clip(p.Contract.Scope.String(), 40) +
 		". `ratchet done` will refuse until "
+	until := "that is put back (`ratchet status` shows how)"
 	undo := strays[0].Undo
 	if len(strays) == 1 && undo != "" && len(reason+undo) < 200 && !strings.Contains(undo, "`") {
-		return reason + "it is put back (from the root: `" + undo + "`) or the user amends the task."
+		until = "it is put back (from the root: `" + undo + "`)"
 	}
-	return reason + "that is put back (`ratchet status` shows how) or the user amends the task."
+	return reason + until + " or the user amends the task."
 }
 
 // afterInRun withdraws the attestations that a call did not use, and gives a hooked run to the
 // session that has just started it.
 func (e *event) afterInRun(run hookstate.Dir) {
-	line := e.Call.Input
-	if e.Call.Action != guard.Shell || !strings.Contains(line, "record") && !strings.Contains(line, "init") {
+	relevant := strings.Contains(e.Call.Input, "record") || strings.Contains(e.Call.Input, "init")
+	if e.Call.Action != guard.Shell || !relevant {
 		return
 	}
 	call, err := e.read()

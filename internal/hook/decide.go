@@ -27,12 +27,12 @@ type ruling struct {
 	caller *caller    // nil if there is no run
 }
 
-// A caller is an agent's place in a run, during one call.
+// A caller is an agent's role in a run, during one call.
 type caller struct {
 	roles.Caller
-	before roles.Caller // the call
+	before roles.Caller // as it was before the call
 	run    hookstate.Dir
-	err    error // its place cannot be told
+	err    error // set if its role is unknown
 }
 
 // takesPart reports whether the caller is held to a role in the run, and not to a task.
@@ -40,18 +40,19 @@ func (c *caller) takesPart() bool { return c != nil && c.Role != roles.Bystander
 
 var unguarded = guard.Decision{Allow: true, Rule: guard.Unguarded}
 
-// decide rules on the call, by the caller's role in a run or else by its task. It leaves out the
+// decide allows or denies the call, by the caller's role in a run or else by its task. It skips the
 // task's budget, which must be charged under a lock.
 func (e *event) decide() ruling {
 	call, flaw := e.read()
 	r, project := ruling{Decision: unguarded, call: call}, e.project()
 	if project == nil && flaw == nil {
-		project = reached(call.Reading)
+		project = targetProject(call.Reading)
 	}
 	if project == nil {
 		return r
 	}
-	if r.caller = e.identify(e.run(project), call); r.caller.takesPart() {
+	r.caller = e.identify(e.run(project), call)
+	if r.caller.takesPart() {
 		r.task = &task.Task{Project: project}
 	} else {
 		r.task = project.Lookup(e.holder())
@@ -59,7 +60,8 @@ func (e *event) decide() ruling {
 	cfg, err := r.config()
 	switch t := r.task; {
 	case err != nil:
-		r.Decision, r.task = guard.Deny(guard.Unreadable, err.Error()), nil // it may be another tool's
+		r.Decision = guard.Deny(guard.Unreadable, err.Error())
+		r.task = nil // write no log, since the folder may be another tool's
 		if flaw == nil && harmless(call) && (t.Contract == nil || len(t.Contract.Hide) == 0) {
 			r.Decision = guard.Decision{Allow: true, Rule: guard.NoWrites}
 		}
@@ -80,7 +82,8 @@ func (e *event) read() (call roles.Call, err error) {
 	if err != nil {
 		return call, err
 	}
-	if call.Commands = command.ParseAll(call.Ratchet); e.Call.Action == guard.Unknown {
+	call.Commands = command.ParseAll(call.Ratchet)
+	if e.Call.Action == guard.Unknown {
 		call.Text = string(e.payload)
 	}
 	return call, nil
@@ -95,7 +98,8 @@ func (e *event) identify(run hookstate.Dir, call roles.Call) *caller {
 		who.Agent = ""
 	}
 	c.before, c.err = run.Identify(who)
-	if c.Caller = c.before; c.err != nil {
+	c.Caller = c.before
+	if c.err != nil {
 		c.Role = roles.Newcomer // it could be anybody, so it gets the narrowest terms
 	} else {
 		c.Caller = c.During(call)
@@ -104,7 +108,7 @@ func (e *event) identify(run hookstate.Dir, call roles.Call) *caller {
 	return c
 }
 
-// config returns the config that applies. In a run, only its "opaque" does.
+// config returns the config that applies. In a run, only the "opaque" setting does.
 func (r ruling) config() (*contract.Config, error) {
 	if !r.caller.takesPart() {
 		return r.task.Config()
@@ -121,17 +125,19 @@ func (r ruling) config() (*contract.Config, error) {
 }
 
 func (e *event) policy(r ruling, cfg *contract.Config) (p *guard.Policy) {
-	switch c := r.caller; {
+	c := r.caller
+	leavesFolder := func(x shell.Effect) bool { return !files.Within(c.Folder(), x.Path) }
+	switch {
 	case !c.takesPart():
 		p = r.task.Policy(cfg, e.now)
 		p.Last = func() *contract.Contract { return r.task.Last(e.Session) }
-	case slices.ContainsFunc(r.call.Effects, func(x shell.Effect) bool { return !files.Within(c.Folder(), x.Path) }):
+	case slices.ContainsFunc(r.call.Effects, leavesFolder):
 		p = guard.NewPolicy(c.Tree, cfg, c.Contract(e.now), e.now)
 	default: // the call keeps to its own folder, so what is protected elsewhere need not be found
 		p = &guard.Policy{Config: cfg, Contract: c.Contract(e.now)}
 	}
-	if r.caller != nil {
-		r.caller.Apply(p, r.call)
+	if c != nil {
+		c.Apply(p, r.call)
 	}
 	return p
 }
@@ -142,15 +148,18 @@ func (e *event) apply(r ruling) guard.Decision {
 	if c == nil {
 		return r.policy.Decide(call.Reading)
 	}
-	only := func(t command.Traits) bool { return call.Only(func(cmd command.Call) bool { return cmd.Is(t) }) }
-	if c.err != nil && !only(command.Repairs) && (!harmless(call) || call.Child != nil || call.Steers) {
+	only := func(t command.Traits) bool {
+		return call.Only(func(cmd command.Call) bool { return cmd.Is(t) })
+	}
+	delegates := call.Child != nil || call.Steers
+	if c.err != nil && !only(command.Repairs) && (!harmless(call) || delegates) {
 		return guard.Deny(guard.Unreadable, c.err.Error())
 	}
 	d := r.policy.Decide(c.Visible(call))
 	if reason := c.Refusal(call); reason != "" && c.err == nil {
 		return guard.Deny(guard.Role, reason, d.Paths...)
 	}
-	if d.Allow && e.claims(r) {
+	if d.Allow && r.claims() {
 		if err := c.run.CanBind(e.who(), c.Ticket); err != nil {
 			return unrecorded(err)
 		}
@@ -161,21 +170,23 @@ func (e *event) apply(r ruling) guard.Decision {
 }
 
 // claims reports whether the call makes its caller a ticket's holder.
-func (e *event) claims(r ruling) bool {
+func (r ruling) claims() bool {
 	c := r.caller
-	return c.Holds() && (!c.before.Holds() || c.Spawned && c.Agent == "" && r.call.Count("packet") > 0)
+	return c.Holds() &&
+		(!c.before.Holds() || c.Spawned && c.Agent == "" && r.call.Count("packet") > 0)
 }
 
 // harmless reports whether a call certainly changes nothing.
 func harmless(call roles.Call) bool {
 	unresolved := shell.Reading{Effects: call.Unresolved}
+	mayWrite := func(c command.Call) bool { return !c.Is(command.Diagnoses) }
 	return len(call.Opaque) == 0 && !call.Unsure && call.Records == "" && call.SkipsHooks == "" &&
-		!call.Writes() && !unresolved.Writes() &&
-		!slices.ContainsFunc(call.Commands, func(c command.Call) bool { return !c.Is(command.Diagnoses) })
+		!call.Writes() && !unresolved.Writes() && !slices.ContainsFunc(call.Commands, mayWrite)
 }
 
-// reached returns the project that a call made outside any project writes into, or else reads.
-func reached(r *shell.Reading) (read *task.Project) {
+// targetProject is for a call made outside any project. It returns the project that the call
+// writes into, or else the first that it reads.
+func targetProject(r *shell.Reading) (read *task.Project) {
 	seen := map[string]bool{}
 	for _, e := range r.Effects {
 		key := e.Path

@@ -1,4 +1,4 @@
-// Package hook does what each hook event calls for. It is the whole of ratchet-hook and of
+// Package hook handles each hook event. It is the whole of ratchet-hook and of
 // `ratchet guard`, and runs on every tool call, so it and all that it imports must start quickly.
 //
 // Start with [Run]. A tool call is first decided on, in decide.go, and then recorded, in
@@ -30,7 +30,7 @@ const (
 	timeToSweep  = 50 * time.Second
 )
 
-// An event is one event that is being handled.
+// An event is a harness's event, with the state needed to handle it.
 type event struct {
 	adapters.Event
 	payload  []byte
@@ -38,7 +38,7 @@ type event struct {
 	now      time.Time
 	deadline *time.Timer
 	// fromShell says that the ids come from a shell's variables. There, some harnesses give the
-	// main agent its session's id as an agent id, as they do each subagent.
+	// main agent its session's id as an agent id, as they do for each subagent.
 	fromShell bool
 }
 
@@ -53,7 +53,8 @@ func Run(expected adapters.Harness) {
 		send(adapters.Reply(sender, moment, d))
 	}
 	defer func() {
-		deny("the guard failed (%v). Try a simpler form of the call, and report this as a bug.", recover())
+		deny("the guard failed (%v). Try a simpler form of the call, and report this as a bug.",
+			recover())
 	}()
 	e := event{now: time.Now()}
 	e.dir, _ = os.Getwd() // if it is gone, a payload with no cwd is denied
@@ -70,7 +71,7 @@ func Run(expected adapters.Harness) {
 	mu.Lock()
 	sender, moment = e.Harness, e.Moment
 	if err != nil && expected != adapters.Script && isPrompt(data) {
-		send(adapters.Response{}) // nothing may block the user's prompt
+		send(silence) // nothing may block the user's prompt
 	}
 	mu.Unlock()
 	if err != nil {
@@ -92,6 +93,9 @@ func send(reply adapters.Response) {
 	os.Exit(reply.Code)
 }
 
+// silence is the reply that says nothing, and blocks nothing.
+var silence adapters.Response
+
 func (e *event) answer() adapters.Response {
 	var said adapters.Response
 	d := unguarded
@@ -102,7 +106,8 @@ func (e *event) answer() adapters.Response {
 		project := e.project()
 		d, said = e.afterTask(project)
 		if run := e.run(project); run != "" {
-			if e.afterInRun(run); d.Allow && said == (adapters.Response{}) {
+			e.afterInRun(run)
+			if d.Allow && said == silence {
 				said = e.lateHandover(run)
 			}
 		}
@@ -111,7 +116,7 @@ func (e *event) answer() adapters.Response {
 	case adapters.Start, adapters.Compacted:
 		said = e.started()
 	case adapters.Stop:
-		if said = e.stop(); said == (adapters.Response{}) {
+		if said = e.stop(); said == silence {
 			said = e.taskStop()
 		}
 	case adapters.Prompt:
@@ -124,8 +129,8 @@ func (e *event) answer() adapters.Response {
 	return cmp.Or(said, adapters.Reply(e.Harness, e.Moment, d))
 }
 
-// project finds the project of the session, which stays the same wherever the
-// agent goes: by where it was started, else by where the call is made.
+// project finds the session's project: by where the session was started, so that it stays the same
+// wherever the agent goes, or else by where the call is made.
 func (e *event) project() *task.Project {
 	here := task.Find(e.Call.Dir)
 	if e.Home != "" && (here == nil || strings.TrimSuffix(e.Home, "/") != here.Repo.Tree) {
@@ -151,8 +156,8 @@ func (e *event) run(project *task.Project) hookstate.Dir {
 }
 
 func (e *event) who() hookstate.Note {
-	ticket := os.Getenv(hookstate.TicketVar)
-	return hookstate.Note{Harness: string(e.Harness), Session: e.Session, Agent: e.Agent, Ticket: ticket}
+	return hookstate.Note{Harness: string(e.Harness), Session: e.Session, Agent: e.Agent,
+		Ticket: os.Getenv(hookstate.TicketVar)}
 }
 
 // isChild reports whether the event is from a subagent, or from a run's spawned child.
@@ -160,7 +165,7 @@ func (e *event) isChild() bool { return e.Agent != "" || e.who().Ticket != "" }
 
 func (e *event) holder() task.Caller { return task.Caller{Session: e.Session, Agent: e.Agent} }
 
-// identity tells the call from others, and is the same before and after it.
+// identity identifies the call, and is the same before and after it.
 func (e *event) identity() []string {
 	if e.CallID != "" {
 		return []string{e.Session, e.Agent, e.CallID}

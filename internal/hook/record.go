@@ -14,10 +14,9 @@ import (
 	"ratchet/internal/task"
 )
 
-// This file writes down what a decision calls for, before the call runs.
+// This file records a decision, before the call runs.
 
-// record returns the decision that stands: a denial, if the call is over its budget, or if it
-// would go unrecorded.
+// record returns the final decision, which denies a call that is over budget or cannot be recorded.
 func (e *event) record(r ruling) guard.Decision {
 	if r.task == nil {
 		return r.Decision
@@ -70,8 +69,8 @@ func (e *event) recordInTask(r ruling) (guard.Decision, error) {
 	return d, err
 }
 
-// budgetID is the same for both times that one call reaches the hook, if it does so twice. It is
-// empty if the harness gives no way to tell.
+// budgetID identifies a call for the budget, so that one that reaches the hook twice counts once.
+// It is empty if the harness gives no way to tell.
 func (e *event) budgetID() []string {
 	switch {
 	case e.CallID == "" && e.Sent == "":
@@ -108,7 +107,7 @@ func (e *event) recordInRun(r ruling) (err error) {
 			err = errors.Join(err, c.run.Briefed(t.ID).Set())
 		}
 	case r.Allow && c.Holds():
-		if e.claims(r) {
+		if r.claims() {
 			err = c.run.Bind(e.who(), c.Ticket)
 		}
 		for i := 0; err == nil && i < call.Count("record"); i++ {
@@ -122,8 +121,8 @@ func (e *event) logLine(kind task.Kind, d guard.Decision) task.Event {
 	const maxInput, maxPaths = 500, 20
 	line := task.Event{
 		Time: e.now, Kind: kind, Harness: e.Harness, Session: e.Session, Agent: e.Agent,
-		Call: e.CallID, Tool: e.Call.Tool,
-		Allow: d.Allow, Rule: d.Rule, Reason: d.Reason, Paths: d.Paths[:min(len(d.Paths), maxPaths)],
+		Call: e.CallID, Tool: e.Call.Tool, Allow: d.Allow, Rule: d.Rule, Reason: d.Reason,
+		Paths: d.Paths[:min(len(d.Paths), maxPaths)],
 	}
 	if e.Call.Action != guard.Patch {
 		line.Input = plain.Clip(e.Call.Input, maxInput)

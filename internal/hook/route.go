@@ -11,8 +11,7 @@ import (
 	"ratchet/internal/task"
 )
 
-// This file starts a task from a prompt. Nothing here may block the prompt, or
-// put its text anywhere.
+// This file starts a task from a prompt. Nothing here may block the prompt, or store its text.
 
 // maxSession is the longest id that a contract can be bound to.
 const maxSession = 256
@@ -22,8 +21,8 @@ const maxSession = 256
 func Automatic(prompt string) bool {
 	prompt = strings.TrimSpace(prompt)
 	leads := []string{"<task-notification>", "<system-reminder>", "Stop hook feedback:", turnedBack}
-	return prompt == "" ||
-		slices.ContainsFunc(leads, func(lead string) bool { return strings.HasPrefix(prompt, lead) })
+	startsWith := func(lead string) bool { return strings.HasPrefix(prompt, lead) }
+	return prompt == "" || slices.ContainsFunc(leads, startsWith)
 }
 
 // isPrompt reports whether a payload that could not be decoded is a prompt's.
@@ -33,19 +32,20 @@ func isPrompt(payload []byte) bool {
 
 func (e *event) prompted() adapters.Response {
 	project := e.project()
-	if e.Session == "" || len(e.Session) > maxSession || Automatic(e.Text) || !e.leads(project) {
-		return adapters.Response{}
+	if e.Session == "" || len(e.Session) > maxSession || Automatic(e.Text) || !e.isMain(project) {
+		return silence
 	}
 	cfg, err := project.Config()
 	if err != nil {
-		return adapters.Response{} // the first write is denied with the cause
+		return silence // the first write is denied with the cause
 	}
 	text, err := e.route(project, cfg)
 	if err != nil {
-		text = "ratchet could not route this prompt: " + plain.Clip(err.Error(), 400) + ". Tell the user."
+		text = "ratchet could not route this prompt: " + plain.Clip(err.Error(), 400) +
+			". Tell the user."
 	}
 	if text == "" || harness.Get(e.Harness).DropsContext {
-		return adapters.Response{}
+		return silence
 	}
 	return adapters.Tell(e.Harness, e.Moment, text)
 }

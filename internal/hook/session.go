@@ -17,9 +17,9 @@ import (
 )
 
 // This file answers the events that begin and end a session or a child. None of
-// them may hold a session up: on any trouble the hook says nothing.
+// them may block a session: on any error the hook says nothing.
 
-// inRun returns the caller's place in the run, if there is one and that can be told.
+// inRun returns the caller's role in the run, if there is a run and the role is known.
 func (e *event) inRun() (roles.Caller, hookstate.Dir, bool) {
 	run := e.run(e.project())
 	if run == "" {
@@ -30,18 +30,18 @@ func (e *event) inRun() (roles.Caller, hookstate.Dir, bool) {
 }
 
 // started gives the handover to a session that has started, resumed or been
-// compacted. If the harness drops what is said then, it waits for the next tool call.
+// compacted. If the harness ignores a reply here, the next tool call gets it.
 func (e *event) started() adapters.Response {
 	c, run, ok := e.inRun()
 	if !ok || !c.Unfinished() || e.isChild() {
-		return adapters.Response{}
+		return silence
 	}
 	if c.Owner == e.Session && !e.Compacted {
 		_ = run.Restarted().Set()
 	}
 	if harness.Get(e.Harness).DropsContext {
 		_ = run.NeedsHandover(e.Session, e.Compacted).Set()
-		return adapters.Response{}
+		return silence
 	}
 	return adapters.Tell(e.Harness, e.Moment, e.handover(run, e.Compacted))
 }
@@ -49,22 +49,22 @@ func (e *event) started() adapters.Response {
 // lateHandover gives the handover to a session that could not be given it at its start.
 func (e *event) lateHandover(run hookstate.Dir) adapters.Response {
 	if !harness.Get(e.Harness).DropsContext || e.Agent != "" {
-		return adapters.Response{}
+		return silence
 	}
 	for _, compacted := range []bool{true, false} {
 		if run.NeedsHandover(e.Session, compacted).Take() {
-			// If that first call was `loop resume`, there is no need of another.
+			// If that first call was `loop resume`, the session need not run it again.
 			live := compacted || strings.Contains(e.Call.Input, "loop resume")
 			return adapters.Tell(e.Harness, e.Moment, e.handover(run, live))
 		}
 	}
-	return adapters.Response{}
+	return silence
 }
 
-// handover words the handover for this session. Live says that any children it
+// handover returns the handover's text for this session. Live says that any children it
 // has started are still at work.
 func (e *event) handover(run hookstate.Dir, live bool) string {
-	const maxHandover = 8000 // Claude Code sets longer context aside in a file
+	const maxHandover = 8000 // Claude Code moves longer context into a file
 	const resume = "run `ratchet loop resume`, then `ratchet next`, and do what that says."
 	lead := "This project has an unfinished run of ratchet's loop. " +
 		"Leave it alone unless the user wants this session to drive it; if so, " + resume
@@ -73,20 +73,20 @@ func (e *event) handover(run hookstate.Dir, live bool) string {
 	} else if owner.Session == e.Session {
 		lead = "You were driving this run of ratchet's loop. To go on, " + resume
 	}
-	data, _ := files.ReadSmall(filepath.Join(string(run), layout.Handover), 16<<20) // lead will do
+	data, _ := files.ReadSmall(filepath.Join(string(run), layout.Handover), 16<<20) // optional
 	return lead + "\n\n" + strings.ToValidUTF8(string(data[:min(len(data), maxHandover)]), "")
 }
 
 // stop turns the orchestrator back with the answer of `next`. That needs the whole ledger, so it
-// starts the larger program.
+// runs `ratchet`.
 func (e *event) stop() adapters.Response {
 	run := e.run(e.project())
 	if run == "" || e.Leaving || e.isChild() {
-		return adapters.Response{}
+		return silence
 	}
 	self, err := os.Executable()
-	if owner, _ := run.Owner(); err != nil || owner.Session == "" || owner.Session != e.Session {
-		return adapters.Response{}
+	if err != nil || !e.owns(run) {
+		return silence
 	}
 	e.deadline.Reset(timeToSweep)
 	program := command.Beside(self, command.Program)
@@ -97,9 +97,14 @@ func (e *event) stop() adapters.Response {
 	cmd.Dir = string(run)
 	reason, err := cmd.Output()
 	if err != nil || len(reason) == 0 {
-		return adapters.Response{}
+		return silence
 	}
 	return adapters.TurnBack(e.Harness, string(reason))
+}
+
+func (e *event) owns(run hookstate.Dir) bool {
+	owner, _ := run.Owner()
+	return owner.Session != "" && owner.Session == e.Session
 }
 
 // childStarted links a child that has a session of its own to its parent's.
@@ -109,10 +114,8 @@ func (e *event) childStarted() {
 		return
 	}
 	_ = project.Adopt(e.Session, e.Agent) // on failure, the child gets the current task or none
-	if run := e.run(project); run != "" && e.Agent != "" {
-		if owner, _ := run.Owner(); owner.Session != "" && owner.Session == e.Session {
-			_ = run.Adopt(e.who())
-		}
+	if run := e.run(project); run != "" && e.Agent != "" && e.owns(run) {
+		_ = run.Adopt(e.who())
 	}
 }
 
@@ -121,13 +124,14 @@ func (e *event) childStarted() {
 func (e *event) childStop() adapters.Response {
 	c, run, ok := e.inRun()
 	if !ok || !c.Holds() || c.Spawned {
-		return adapters.Response{}
+		return silence
 	}
 	once := run.TurnedBack(c.Ticket.ID)
 	if e.Moment != adapters.End && !once.IsSet() && once.Set() == nil {
-		return adapters.TurnBack(e.Harness, "Your ticket is still open, and unrecorded work is lost. "+
-			"Run `ratchet packet "+plain.Line(c.Ticket.ID)+"`, and finish with its `ratchet record`.")
+		return adapters.TurnBack(e.Harness, "Your ticket is still open, and unrecorded work is "+
+			"lost. Run `ratchet packet "+plain.Line(c.Ticket.ID)+
+			"`, and finish with its `ratchet record`.")
 	}
 	_ = run.Ended(c.Ticket.ID).Set()
-	return adapters.Response{}
+	return silence
 }

@@ -11,9 +11,9 @@ import (
 // prompt, which is recognised by these words.
 const turnedBack = "ratchet holds this turn open"
 
-// leads reports whether the event is from a session's main agent that has no
-// part in a run of the loop. If that cannot be told, it is false.
-func (e *event) leads(project *task.Project) bool {
+// isMain reports whether the event is from a session's main agent that has no part in a run. If
+// that is unknown, it returns false.
+func (e *event) isMain(project *task.Project) bool {
 	if project == nil || e.isChild() {
 		return false
 	}
@@ -29,17 +29,17 @@ func (e *event) leads(project *task.Project) bool {
 // the agent stop.
 func (e *event) taskStop() adapters.Response {
 	project := e.project()
-	if e.Leaving || !e.leads(project) {
-		return adapters.Response{}
+	if e.Leaving || !e.isMain(project) {
+		return silence
 	}
 	cfg, err := project.Config()
 	if err != nil {
-		return adapters.Response{}
+		return silence
 	}
 	e.deadline.Reset(timeToSweep)
 	obstacle, count, err := project.Lookup(e.holder()).Stop(cfg, e.Session, e.now)
 	if err != nil || obstacle == "" {
-		return adapters.Response{}
+		return silence
 	}
 	return adapters.TurnBack(e.Harness, fmt.Sprintf("%s (%d of %d): %s. "+
 		"If the checks cannot be made to pass, tell the user why.",

@@ -13,10 +13,10 @@ import (
 	"ratchet/internal/task"
 )
 
-// This file makes a plan's edits.
+// This file applies a plan.
 
-// settle works out each step's action.
-func (p *Plan) settle() {
+// setActions works out each step's action.
+func (p *Plan) setActions() {
 	for _, s := range p.steps {
 		switch {
 		case s.gone == !s.existed && (s.gone || bytes.Equal(s.data, s.was)):
@@ -46,18 +46,12 @@ func (p *Plan) Changes() bool {
 
 // Apply makes the edits.
 func (p *Plan) Apply() error {
-	m, targets := &p.manifest, []string{p.place.manifest}
-	for _, s := range p.steps {
-		if s.Action == Create {
-			targets = append(targets, p.place.abs(s.File))
-		}
-	}
+	m := &p.manifest
 	if len(m.Entries) > 0 {
-		for _, target := range targets {
-			for dir := filepath.Dir(target); !files.Exists(dir); dir = filepath.Dir(dir) {
-				if !slices.Contains(m.Folders, p.place.rel(dir)) {
-					m.Folders = append(m.Folders, p.place.rel(dir))
-				}
+		p.noteFolders(p.place.manifest)
+		for _, s := range p.steps {
+			if s.Action == Create {
+				p.noteFolders(p.place.abs(s.File))
 			}
 		}
 		// Saved first, so that nothing is ever installed and not listed.
@@ -79,15 +73,25 @@ func (p *Plan) Apply() error {
 	for _, dir := range m.Folders {
 		_ = os.Remove(p.place.abs(dir)) // one that holds anything stays
 	}
-	if p.excuse(); p.home != nil {
+	p.excuse()
+	if p.home != nil {
 		return p.home.Apply()
 	}
 	return nil
 }
 
+// noteFolders adds to the manifest the folders that must be made to hold a file.
+func (p *Plan) noteFolders(file string) {
+	for dir := filepath.Dir(file); !files.Exists(dir); dir = filepath.Dir(dir) {
+		if name := p.place.rel(dir); !slices.Contains(p.manifest.Folders, name) {
+			p.manifest.Folders = append(p.manifest.Folders, name)
+		}
+	}
+}
+
 // excuse keeps the edits from counting against the tasks that are open.
 func (p *Plan) excuse() {
-	if p.place.repo.Tree == "" {
+	if p.User {
 		return
 	}
 	project := task.Find(p.place.repo.Tree)

@@ -40,10 +40,10 @@ func userManifest() (m manifest) {
 	return m
 }
 
-const getHook = "run `CGO_ENABLED=0 go install ./cmd/...` in ratchet's source"
+const buildAdvice = "run `CGO_ENABLED=0 go install ./cmd/...` in ratchet's source"
 
-// hookPath returns the absolute path of ratchet-hook: the one beside this
-// program, by its name on PATH if it has one, since that outlasts an upgrade.
+// hookPath returns the absolute path of the ratchet-hook beside this program. If that is also on
+// PATH, it returns the path found there, which survives an upgrade.
 func hookPath() (string, error) {
 	self, err := os.Executable()
 	if err != nil {
@@ -57,7 +57,7 @@ func hookPath() (string, error) {
 		return filepath.Abs(onPath)
 	}
 	if besideErr != nil {
-		return "", errors.New("ratchet-hook is neither beside ratchet nor on PATH; " + getHook)
+		return "", errors.New("ratchet-hook is neither beside ratchet nor on PATH; " + buildAdvice)
 	}
 	return beside, nil
 }

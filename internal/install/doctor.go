@@ -68,14 +68,15 @@ func (d *doctor) add(level Level, detail, fix string) {
 // have any. It changes nothing.
 func Doctor(dir string, named []*harness.Facts) Report {
 	d := newDoctor(dir)
-	d.project(dir)
+	d.checkProject(dir)
 	targets, installed, detected := named, 0, Detect()
-	if d.named = named; named == nil {
+	d.named = named
+	if named == nil {
 		targets = Targets()
 	}
 	for _, h := range targets {
 		d.subject = h.ID
-		switch fix := "run `ratchet install --harness " + h.ID + "`"; {
+		switch fix := runInstall(h.ID); {
 		case installerOf(h).check(d, h):
 			installed++
 		case named != nil:
@@ -84,7 +85,8 @@ func Doctor(dir string, named []*harness.Facts) Report {
 			d.add(Warn, h.Title+" is on this machine, and the hook is not installed for it", fix)
 		}
 	}
-	if d.subject = "project"; installed == 0 && named == nil {
+	d.subject = "project"
+	if installed == 0 && named == nil {
 		d.add(Fail, "the hook is not installed for any harness", "run `ratchet install`")
 	}
 	return d.Report
@@ -97,7 +99,7 @@ func CanHookRun(dir, id string) bool {
 	return h.LoopEvents != nil && newDoctor(dir).hookSources(h) != nil
 }
 
-func (d *doctor) project(dir string) {
+func (d *doctor) checkProject(dir string) {
 	p, cfg, err := task.Open(dir)
 	if err != nil {
 		d.add(Fail, err.Error(), "")
@@ -110,10 +112,12 @@ func (d *doctor) project(dir string) {
 		d.routes = routing.Enabled
 	}
 	if _, err := p.Repo.Status(); err != nil {
-		d.add(Fail, "the sweep cannot run: "+err.Error(), "repair the repository, or install git 2.38 or later")
+		d.add(Fail, "the sweep cannot run: "+err.Error(),
+			"repair the repository, or install git 2.38 or later")
 	}
 	if f, err := os.CreateTemp(filepath.Join(p.Root, layout.State), files.TempPrefix); err != nil {
-		d.add(Fail, "the guard cannot keep its records: "+err.Error(), "make "+layout.State+" writable")
+		d.add(Fail, "the guard cannot keep its records: "+err.Error(),
+			"make "+layout.State+" writable")
 	} else {
 		_ = errors.Join(f.Close(), os.Remove(f.Name()))
 	}
@@ -130,7 +134,7 @@ type source struct {
 
 // sources returns those of a harness's files that exist, the user's own first.
 func (d *doctor) sources(h *harness.Facts) (all []source) {
-	paths, root := []string{filepath.Join(h.Home(os.Getenv), h.User)}, d.root
+	paths, root := []string{inHome(h, h.User)}, d.root
 	if h.FromMainTree {
 		root = cmp.Or(d.repo.Main(), root)
 	}
@@ -150,20 +154,23 @@ func (d *doctor) sources(h *harness.Facts) (all []source) {
 	return all
 }
 
-// reinstall returns the command that writes the source again.
+// runInstall returns the advice to install for a target, which flags may follow.
+func runInstall(target string) string { return "run `ratchet install --harness " + target + "`" }
+
+// reinstall returns the advice that writes the source again.
 func (d *doctor) reinstall(s source) string {
-	flag := ""
-	if s.ofUser {
-		flag = " --user"
-	} else if s.program == command.HookProgram {
-		flag = " --shared"
+	switch {
+	case s.ofUser:
+		return runInstall(d.subject + " --user")
+	case s.program == command.HookProgram:
+		return runInstall(d.subject + " --shared")
 	}
-	return "run `ratchet install --harness " + d.subject + flag + "`"
+	return runInstall(d.subject)
 }
 
 // try checks that a source's program exists, and answers the harness's payloads when run by line.
 func (d *doctor) try(h *harness.Facts, s source, line string) {
-	fix := getHook + ", then " + d.reinstall(s) + " here"
+	fix := buildAdvice + ", then " + d.reinstall(s) + " here"
 	if _, err := exec.LookPath(s.program); err != nil {
 		d.add(Fail, s.file+" runs "+s.program+
 			", which is missing or not executable, so every tool call is denied", fix)
@@ -175,9 +182,9 @@ func (d *doctor) try(h *harness.Facts, s source, line string) {
 	}
 }
 
-// loading checks what decides whether the harness loads its sources at all. UserHook says that
-// the user's own is known to run.
-func (d *doctor) loading(h *harness.Facts, sources []source, userHook bool) {
+// checkLoading checks the settings that decide whether the harness loads its sources at all.
+// UserHook says that the user's own hook is known to run.
+func (d *doctor) checkLoading(h *harness.Facts, sources []source, userHook bool) {
 	for _, s := range h.Off {
 		if s.Var != "" && s.Holds(os.Getenv(s.Var)) && !(s.ProjectOnly && userHook) {
 			d.add(Fail, s.Var+" is set, so "+h.Title+" skips the hook", "unset it")
@@ -185,10 +192,10 @@ func (d *doctor) loading(h *harness.Facts, sources []source, userHook bool) {
 	}
 	inProject := slices.ContainsFunc(sources, func(s source) bool { return !s.ofUser })
 	if d.root != "" && h.Trust.File != "" {
-		d.trust(h, inProject, userHook)
+		d.checkTrust(h, inProject, userHook)
 	}
 	if h.RootOnly && !userHook {
 		d.add(Warn, h.Title+" loads a project's hook only when it is started at the root, "+
-			"and says nothing elsewhere", "run `ratchet install --harness "+h.ID+" --user`")
+			"and says nothing elsewhere", runInstall(h.ID+" --user"))
 	}
 }

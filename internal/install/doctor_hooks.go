@@ -3,15 +3,14 @@ package install
 import (
 	"bytes"
 	"maps"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 
 	"ratchet/adapters"
 	"ratchet/internal/command"
+	"ratchet/internal/files"
 	"ratchet/internal/harness"
-	"ratchet/internal/layout"
 	"ratchet/internal/plain"
 	"ratchet/kit"
 )
@@ -23,18 +22,17 @@ import (
 func (d *doctor) hookSources(h *harness.Facts) (ours []source) {
 	all := d.sources(h)
 	for _, s := range all {
-		doc, err := parse(h, s.data)
-		if err == nil && h.Strict {
-			err = doc.checkStrict()
-		}
+		_, err := parseStrict(h, s.data)
 		if err == nil {
 			s.Hooks, err = adapters.Harness(h.ID).ReadHooks(s.data)
 		}
-		if s.program = s.Programs[adapters.Before]; len(s.Programs) > 0 {
+		s.program = s.Programs[adapters.Before]
+		if len(s.Programs) > 0 {
 			ours = append(ours, s)
 		}
 		// A broken file matters if it has our hook, or may have our permission rules.
-		if err != nil && (h.LoopEvents != nil || bytes.Contains(s.data, []byte(command.HookProgram))) {
+		matters := h.LoopEvents != nil || bytes.Contains(s.data, []byte(command.HookProgram))
+		if err != nil && matters {
 			d.add(Fail, s.file+" is skipped, hooks and all: "+err.Error(), "fix that file")
 		}
 	}
@@ -60,10 +58,11 @@ func (d *doctor) checkHooks(h *harness.Facts) bool {
 	}
 	fix := d.reinstall(own[len(own)-1])
 	if h.LoopEvents != nil {
-		d.kit(h, own, fix)
+		d.checkKit(h, own, fix)
 	}
 	if missing := missing(h, h.RouteEvents, own...); d.routes && missing != nil {
-		d.add(Fail, "routing is on, and the "+missing[0]+" hook is missing, so no prompt gets a task", fix)
+		d.add(Fail, "routing is on, and the "+missing[0]+
+			" hook is missing, so no prompt gets a task", fix)
 	}
 	loaded := own
 	if h.AlsoLoads != "" && h.SharesHooks {
@@ -71,15 +70,15 @@ func (d *doctor) checkHooks(h *harness.Facts) bool {
 	}
 	for _, s := range loaded[1:] {
 		if h.SharesHooks && s.program != loaded[0].program {
-			d.add(Warn, loaded[0].file+" and "+s.file+" name different programs, so the hook fires twice",
-				"uninstall one, or install both the same way")
+			d.add(Warn, loaded[0].file+" and "+s.file+" name different programs, "+
+				"so the hook fires twice", "uninstall one, or install both the same way")
 		}
 	}
 	userHook := slices.ContainsFunc(loaded, func(s source) bool { return s.ofUser })
 	if h.Installer == harness.ApprovedHooks {
 		userHook = d.checkApproval(h, own)
 	}
-	d.loading(h, own, userHook)
+	d.checkLoading(h, own, userHook)
 	return true
 }
 
@@ -94,22 +93,22 @@ func missing(h *harness.Facts, events []string, sources ...source) (names []stri
 	return names
 }
 
-// kit checks what only a run needs. The guard works without it, so nothing here fails.
-func (d *doctor) kit(h *harness.Facts, own []source, fix string) {
+// checkKit checks what only a run needs. The guard works without it, so nothing here fails.
+func (d *doctor) checkKit(h *harness.Facts, own []source, fix string) {
 	var lacks []string
 	for _, event := range missing(h, h.LoopEvents, own...) {
 		lacks = append(lacks, "the "+event+" hook")
 	}
 	content, _ := kit.ForHarness(h.ID) // it is embedded
 	for _, name := range slices.Sorted(maps.Keys(content)) {
-		if !layout.Has(h.Home(os.Getenv), name) && !layout.Has(filepath.Join(d.root, h.HomeDir), name) {
+		if !files.Exists(inHome(h, name)) && !files.Exists(filepath.Join(d.root, h.HomeDir, name)) {
 			lacks = append(lacks, name)
 		}
 	}
 	unmet := rules(h)
 	for _, s := range d.sources(rulesOwner(h)) {
 		if doc, err := parse(h, s.data); err == nil {
-			unmet = slices.DeleteFunc(unmet, func(rule string) bool { return doc.findRule(rule) >= 0 })
+			unmet = slices.DeleteFunc(unmet, func(r string) bool { return doc.findRule(r) >= 0 })
 		}
 	}
 	if len(unmet) > 0 {

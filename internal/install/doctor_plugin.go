@@ -1,7 +1,6 @@
 package install
 
 import (
-	"fmt"
 	"os"
 	"os/exec"
 	"path"
@@ -25,11 +24,12 @@ func (d *doctor) checkPlugin(h *harness.Facts) bool {
 			continue
 		}
 		own = append(own, s)
-		if _, err := exec.LookPath(s.program); err != nil || sameText(s.data, pluginText(h, s.program)) {
+		_, err := exec.LookPath(s.program)
+		if err != nil || sameText(s.data, pluginText(h, s.program)) {
 			d.try(h, s, plain.Word(s.program)+" "+h.ID)
 		} else {
-			d.add(Warn, s.file+" was edited, or written by another version of ratchet, and may not guard",
-				"delete it, and "+d.reinstall(s))
+			d.add(Warn, s.file+" was edited, or written by another version of ratchet, "+
+				"and may not guard", "delete it, and "+d.reinstall(s))
 		}
 	}
 	if own == nil {
@@ -39,19 +39,20 @@ func (d *doctor) checkPlugin(h *harness.Facts) bool {
 		d.add(Warn, own[0].file+" and "+own[1].file+" are both loaded, so the hook may fire twice",
 			"uninstall one")
 	}
-	d.loading(h, own, own[0].ofUser)
-	d.pluginLists(h)
+	d.checkLoading(h, own, own[0].ofUser)
+	d.checkPluginLists(h)
 	for _, tree := range d.repo.Linked() {
-		if !own[0].ofUser && files.Exists(tree) && !layout.Has(tree, h.Local) && !layout.Has(tree, h.Shared) {
+		hasPlugin := layout.Has(tree, h.Local) || layout.Has(tree, h.Shared)
+		if !own[0].ofUser && files.Exists(tree) && !hasPlugin {
 			d.add(Warn, "the work tree "+tree+" has no plugin, so a session there is not guarded",
-				"run `ratchet install --harness "+h.ID+"` there, or with --user")
+				runInstall(h.ID)+" there, or with --user")
 		}
 	}
 	return true
 }
 
-// pluginLists reports each entry that turns the plugin off.
-func (d *doctor) pluginLists(h *harness.Facts) {
+// checkPluginLists reports each entry that turns the plugin off.
+func (d *doctor) checkPluginLists(h *harness.Facts) {
 	dirs := []string{h.Home(os.Getenv)}
 	if top, _, _ := strings.Cut(h.Shared, "/"); d.root != "" {
 		dirs = append(dirs, d.root, filepath.Join(d.root, top))
@@ -63,7 +64,7 @@ func (d *doctor) pluginLists(h *harness.Facts) {
 			text, _ := files.ReadSmall(file, maxSettings) // a missing file turns nothing off
 			for _, match := range removal.FindAllSubmatch(h.Uncomment(text), -1) {
 				if ours, _ := path.Match(string(match[1]), command.Program); ours {
-					d.add(Fail, fmt.Sprintf("%s has %s, which turns the plugin off", file, match[0]),
+					d.add(Fail, file+" has "+string(match[0])+", which turns the plugin off",
 						"take that entry out")
 				}
 			}

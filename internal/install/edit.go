@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -40,7 +41,7 @@ func parse(h *harness.Facts, data []byte) (*document, error) {
 		return nil, err
 	}
 	if hooks := d.get("hooks"); object == nil || hooks.Exists() && !hooks.IsObject() {
-		return nil, fmt.Errorf(`the file and its "hooks" must be JSON objects`)
+		return nil, errors.New(`the file and its "hooks" must be JSON objects`)
 	}
 	if strings.Contains(text, "\r\n") {
 		d.newline = "\r\n"
@@ -61,13 +62,17 @@ func (d *document) json() string { return string(d.harness.Uncomment([]byte(d.te
 
 func (d *document) get(path string) gjson.Result { return gjson.Get(d.json(), path) }
 
-// ensure adds an empty object or list at a path, unless it has one.
-func (d *document) ensure(parent, key, empty string) error {
-	path := strings.TrimPrefix(parent+"."+key, ".")
-	if v := d.get(path); !v.Exists() {
-		d.add(parent, key, []byte(empty))
-	} else if v.Raw[0] != empty[0] {
-		return fmt.Errorf("%q must be a %s", path, map[string]string{"{}": "JSON object", "[]": "list"}[empty])
+// ensureList makes sure that there is a top-level object with a list under key.
+func (d *document) ensureList(object, key string) error {
+	if v := d.get(object); !v.Exists() {
+		d.add("", object, []byte("{}"))
+	} else if !v.IsObject() {
+		return fmt.Errorf("%q must be a JSON object", object)
+	}
+	if v := d.get(object + "." + key); !v.Exists() {
+		d.add(object, key, []byte("[]"))
+	} else if !v.IsArray() {
+		return fmt.Errorf("%q must be a list", object+"."+key)
 	}
 	return nil
 }
@@ -81,7 +86,8 @@ func (d *document) add(path, key string, value []byte) {
 	}
 	outer := strings.Repeat(d.indent, depth)
 	var item bytes.Buffer
-	if item.WriteString("\n" + outer + d.indent); key != "" {
+	item.WriteString("\n" + outer + d.indent)
+	if key != "" {
 		item.WriteString(strconv.Quote(key) + ": ")
 	}
 	_ = json.Indent(&item, bytes.TrimSpace(value), outer+d.indent, d.indent) // the value is our own

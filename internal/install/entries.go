@@ -1,13 +1,13 @@
 package install
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/tidwall/gjson"
 
 	"ratchet/adapters"
+	"ratchet/internal/harness"
 	"ratchet/internal/jsonx"
 	"ratchet/internal/plain"
 )
@@ -39,7 +39,7 @@ func (d *document) addHooks(program string) error {
 		if present.Programs[adapters.Moment(event)] == program {
 			continue
 		}
-		if err := errors.Join(d.ensure("", "hooks", "{}"), d.ensure("hooks", h.NameOf(event), "[]")); err != nil {
+		if err := d.ensureList("hooks", h.NameOf(event)); err != nil {
 			return err
 		}
 		k := handler{Type: "command", Command: d.command(program, event), Timeout: h.Timeout}
@@ -75,37 +75,40 @@ func (d *document) removeHooks(program string, original []byte) {
 		}
 		d.prune(path, original)
 	}
-	if d.prune("hooks", original); d.harness.Flat && original == nil && !d.get("hooks").Exists() {
+	d.prune("hooks", original)
+	if d.harness.Flat && original == nil && !d.get("hooks").Exists() {
 		d.delete("version")
 	}
 }
 
-// checkStrict returns why a strict harness would drop the whole file, or nil.
-func (d *document) checkStrict() error {
+// parseStrict is parse, and also refuses a file that a strict harness would drop whole.
+func parseStrict(h *harness.Facts, data []byte) (*document, error) {
+	d, err := parse(h, data)
+	if err != nil || !h.Strict {
+		return d, err
+	}
 	if d.bom != "" {
-		return fmt.Errorf("it starts with a byte order mark, which %s does not take", d.harness.Title)
+		return nil, fmt.Errorf("it starts with a byte order mark, which %s does not take", h.Title)
 	}
 	for _, key := range d.get("@keys").Array() {
 		if key.Str != "hooks" && key.Str != "description" {
-			return fmt.Errorf(`it has the key %q, and %s drops a file with any but "hooks" and "description"`,
-				plain.Clip(key.Str, 40), d.harness.Title)
+			return nil, fmt.Errorf(`it has the key %q, and %s drops a file with any but `+
+				`"hooks" and "description"`, plain.Clip(key.Str, 40), h.Title)
 		}
 	}
-	return nil
+	return d, nil
 }
 
 const allowPath = "permissions.allow"
 
 func (d *document) findRule(rule string) int {
-	return slices.IndexFunc(d.get(allowPath).Array(), func(r gjson.Result) bool { return r.Str == rule })
+	isRule := func(r gjson.Result) bool { return r.Str == rule }
+	return slices.IndexFunc(d.get(allowPath).Array(), isRule)
 }
 
 // addRules allows those of the rules that are not allowed yet, and returns them.
 func (d *document) addRules(rules []string) (added []string, err error) {
-	if err := d.ensure("", "permissions", "{}"); err != nil {
-		return nil, err
-	}
-	if err := d.ensure("permissions", "allow", "[]"); err != nil {
+	if err := d.ensureList("permissions", "allow"); err != nil {
 		return nil, err
 	}
 	for _, rule := range rules {

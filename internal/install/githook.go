@@ -55,7 +55,7 @@ func (h gitHook) runs() bool {
 }
 
 func (p *Plan) addGitHook(*harness.Facts) error {
-	if p.place.repo.Tree == "" {
+	if p.User {
 		return errors.New("git's hooks belong to a repository; run this in one, without --user")
 	}
 	h, err := findGitHook(p.place.repo)
@@ -82,7 +82,8 @@ func (p *Plan) addGitHook(*harness.Facts) error {
 		script.chain = h.chain(h.path, h.data)
 		p.gitStep(kept, nil, []byte("moved"), func() error { return os.Rename(h.path, kept) })
 	}
-	if script.program = command.Program; !h.inTree {
+	script.program = command.Program
+	if !h.inTree {
 		script.program = ratchetBeside(p.program)
 	}
 	data := script.bytes()
@@ -94,11 +95,11 @@ func (p *Plan) addGitHook(*harness.Facts) error {
 }
 
 func (p *Plan) removeGitHook() error {
-	if p.place.repo.Tree == "" || !slices.Contains(p.Targets, gitGate) {
+	if p.User || !slices.Contains(p.Targets, gitGate) {
 		return nil
 	}
 	h, err := findGitHook(p.place.repo)
-	if err != nil && len(p.Targets) == 1 { // else it must not keep the others from being removed
+	if err != nil && len(p.Targets) == 1 { // with more targets, still remove the others
 		return err
 	}
 	kept := h.path + keptSuffix
@@ -108,12 +109,14 @@ func (p *Plan) removeGitHook() error {
 		p.gitStep(h.path, h.data, h.data, nil).Note = notOurs + "; take the gate out by hand"
 	case !ours:
 	case files.Exists(kept):
-		p.gitStep(h.path, h.data, []byte("restored"), func() error { return os.Rename(kept, h.path) })
+		restore := func() error { return os.Rename(kept, h.path) }
+		p.gitStep(h.path, h.data, []byte("restored"), restore)
 		p.gitStep(kept, []byte("moved"), nil, func() error { return nil })
 	default:
 		p.gitStep(h.path, h.data, nil, func() error {
-			err := os.Remove(h.path)
-			for dir, n := filepath.Dir(h.path), 0; n < script.folders; dir, n = filepath.Dir(dir), n+1 {
+			err, dir := os.Remove(h.path), h.path
+			for range script.folders {
+				dir = filepath.Dir(dir)
 				_ = os.Remove(dir) // one that holds anything stays
 			}
 			return err
@@ -125,8 +128,8 @@ func (p *Plan) removeGitHook() error {
 // gitStep adds a step that do carries out, since a hook may be a link or a binary and is moved
 // whole. Was and data only decide the step's action; nil stands for no file.
 func (p *Plan) gitStep(path string, was, data []byte, do func() error) *Step {
-	s := &Step{File: p.place.rel(path), was: was, data: data, existed: was != nil, gone: data == nil}
-	s.do = do
+	s := &Step{File: p.place.rel(path), do: do,
+		was: was, data: data, existed: was != nil, gone: data == nil}
 	p.steps = append(p.steps, s)
 	return s
 }
@@ -139,7 +142,7 @@ func (d *doctor) checkGitHook(*harness.Facts) bool {
 	if err != nil || !runsGate(h.data) {
 		return false
 	}
-	const fix = "run `ratchet install --harness git`"
+	fix := runInstall(gitGate.ID)
 	name := d.rel(h.path)
 	switch script, ours := parseGateScript(h.data); {
 	case !h.runs():
@@ -147,8 +150,8 @@ func (d *doctor) checkGitHook(*harness.Facts) bool {
 	case !ours:
 		d.add(Warn, name+" names the gate, but is not as ratchet wrote it, so it was not tried", "")
 	case !script.works(d.root):
-		d.add(Fail, fmt.Sprintf("%s runs %s, which is missing or has no gate, so every commit is refused",
-			name, script.program), getHook+", then "+fix)
+		d.add(Fail, name+" runs "+script.program+", which is missing or has no gate, "+
+			"so every commit is refused", buildAdvice+", then "+fix)
 	default:
 		d.add(OK, name+" runs the gate before each commit", "")
 	}

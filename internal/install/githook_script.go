@@ -36,9 +36,10 @@ func (s gateScript) bytes() []byte {
 	return fmt.Appendf(nil, gateTemplate, strconv.Itoa(s.folders), s.program, s.chain)
 }
 
-// parseGateScript reports false for a hook that is another's, or was edited.
+// parseGateScript reports false for a hook that is not ours, or was edited.
 func parseGateScript(data []byte) (gateScript, bool) {
-	pattern := fmt.Sprintf(regexp.QuoteMeta(gateTemplate), `(\d)`, `('(?s:.*)'|\S+)`, `(\[ ! -[xf] .*)`)
+	pattern := fmt.Sprintf(regexp.QuoteMeta(gateTemplate),
+		`(\d)`, `('(?s:.*)'|\S+)`, `(\[ ! -[xf] .*)`)
 	text := strings.ReplaceAll(string(data), "\r\n", "\n")
 	m := regexp.MustCompile("^" + pattern + "$").FindStringSubmatch(text)
 	if m == nil {

@@ -1,5 +1,5 @@
 // Package install puts ratchet's hook and the loop's kit into a harness's settings, takes them out
-// again, and checks that they work. It goes by the facts in package harness.
+// again, and checks that they work. It uses the facts in package harness.
 //
 // [Request.Install] and [Request.Uninstall] return a [Plan], and nothing is written until that is
 // applied. [Doctor] checks an installation.
@@ -103,7 +103,7 @@ type Step struct {
 // A Plan is a set of edits that have been worked out and not yet made.
 type Plan struct {
 	Request
-	Note string // says what it means for T3 Code, if that is not plain from the steps
+	Note string // what it means for T3 Code, if the steps do not show that
 
 	steps    []*Step
 	program  string           // that the hooks run
@@ -113,7 +113,7 @@ type Plan struct {
 	home     *Plan // what T3 Code needs in the user's home, beside a project's plan
 }
 
-// plan has edit fill in a plan for the request. For T3 Code, it may make a second one.
+// plan makes a plan for the request, which edit fills in. For T3 Code, it may make two.
 func (r Request) plan(edit func(*Plan) error) (p *Plan, err error) {
 	p = &Plan{Request: r}
 	if r.User {
@@ -124,18 +124,21 @@ func (r Request) plan(edit func(*Plan) error) (p *Plan, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := jsonx.Load(p.place.manifest, &p.manifest); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%w; delete it, and take ratchet's hooks out of the settings by hand", err)
+	err = jsonx.Load(p.place.manifest, &p.manifest)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%w; delete it, and take ratchet's hooks out of the settings "+
+			"by hand", err)
 	}
 	if slices.Contains(r.Targets, t3) && !r.User && !r.Shared {
-		if p.home, err = (Request{Targets: []*harness.Facts{t3}, User: true}).plan(edit); err != nil {
+		home := Request{Targets: []*harness.Facts{t3}, User: true}
+		if p.home, err = home.plan(edit); err != nil {
 			return nil, err
 		}
 	}
 	if err := edit(p); err != nil {
 		return nil, err
 	}
-	p.settle()
+	p.setActions()
 	return p, nil
 }
 

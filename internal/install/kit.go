@@ -2,8 +2,6 @@ package install
 
 import (
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -24,7 +22,8 @@ func rules(h *harness.Facts) (all []string) {
 			all = append(all, "Bash(ratchet "+spec.Name+":*)")
 		}
 	}
-	return append(all, "Edit(**/"+layout.Tickets+"/**)", "Edit(**/"+layout.Drafts+"/**)", h.SpawnRule)
+	edit := func(dir string) string { return "Edit(**/" + dir + "/**)" }
+	return append(all, edit(layout.Tickets), edit(layout.Drafts), h.SpawnRule)
 }
 
 // rulesOwner returns the harness whose files hold h's permission rules.
@@ -47,8 +46,8 @@ func (p *Plan) addKit(h *harness.Facts) error {
 	}
 	for _, name := range slices.Sorted(maps.Keys(content)) {
 		file := h.HomeDir + "/" + name
-		if p.place.repo.Tree == "" {
-			file = filepath.Join(h.Home(os.Getenv), name)
+		if p.User {
+			file = inHome(h, name)
 		}
 		s, err := p.step(file)
 		if err != nil {
@@ -60,8 +59,8 @@ func (p *Plan) addKit(h *harness.Facts) error {
 		}
 		switch {
 		case p.Shared:
-			err = p.remove(func(e entry) bool { return e.Line == "/"+file })
-		case fresh && p.place.repo.Tree != "":
+			err = p.unexclude(file)
+		case fresh && !p.User:
 			err = p.exclude(h.ID, file)
 		}
 		if err != nil {
@@ -88,6 +87,8 @@ func (p *Plan) addWhole(id string, s *Step, data []byte) error {
 
 // sameText ignores the line ends and byte order mark, which git or an editor may change.
 func sameText(a, b []byte) bool {
-	bare := func(data []byte) string { return strings.ReplaceAll(string(plain.TrimBOM(data)), "\r\n", "\n") }
+	bare := func(data []byte) string {
+		return strings.ReplaceAll(string(plain.TrimBOM(data)), "\r\n", "\n")
+	}
 	return bare(a) == bare(b)
 }

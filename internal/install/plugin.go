@@ -29,10 +29,10 @@ func pluginText(h *harness.Facts, program string) []byte {
 	return bytes.Replace(text, line(command.HookProgram), line(program), 1)
 }
 
-// pluginProgram is the reverse of [pluginText]. It returns "" for another's file.
+// pluginProgram is the reverse of [pluginText]. It returns "" for a file that is not ours.
 func pluginProgram(text []byte) (program string) {
 	_, rest, _ := bytes.Cut(text, []byte(programLine))
-	_ = json.NewDecoder(bytes.NewReader(rest)).Decode(&program) // or it names none
+	_ = json.NewDecoder(bytes.NewReader(rest)).Decode(&program) // on failure, it stays ""
 	return program
 }
 

@@ -41,7 +41,8 @@ func probe(h *harness.Facts, line string) error {
 		var out strings.Builder
 		cmd := proc.Shell(ctx, dir, line)
 		cmd.Env, cmd.Stdout, cmd.Stderr = proc.Environ(harness.ShellVars()...), &out, &out
-		cmd.Stdin = strings.NewReader(strings.ReplaceAll(payload, "DIR", string(jsonx.EncodeLine(dir))))
+		payload = strings.ReplaceAll(payload, "DIR", string(jsonx.EncodeLine(dir)))
+		cmd.Stdin = strings.NewReader(payload)
 		code, err := proc.Run(cmd)
 		got := fmt.Sprintf(" (exit code %d, output %q)", code, plain.Clip(out.String(), 100))
 		switch isWrite := i%2 == 0; {

@@ -20,7 +20,7 @@ import (
 func (p *Plan) file(h *harness.Facts) string {
 	switch {
 	case p.User:
-		return filepath.Join(h.Home(os.Getenv), h.User)
+		return inHome(h, h.User)
 	case p.Shared:
 		return h.Shared
 	}
@@ -54,7 +54,7 @@ func (p *Plan) addToOnlyFile(h *harness.Facts, want entry) error {
 		if err := p.addSettings(want); err != nil {
 			return err
 		}
-		return p.remove(func(e entry) bool { return e.Line == "/"+want.File })
+		return p.unexclude(want.File)
 	}
 	repo := p.place.repo
 	if main := repo.Main(); h.FromMainTree && main != "" && main != repo.Tree {
@@ -123,20 +123,17 @@ func (p *Plan) addSettings(want entry) error {
 		}
 		p.record(s, want, data)
 	}
-	if slices.ContainsFunc(harness.All, func(h harness.Facts) bool { return h.Local == want.File }) {
+	if harness.IsLocal(want.File) {
 		return p.exclude(want.Harness, want.File)
 	}
 	return nil
 }
 
-// edit returns a settings file with what it lacks of want, and the entry for that.
+// edit adds to a settings file what it lacks of want. It also returns the entry for that.
 func (p place) edit(want entry, data []byte) (entry, []byte, error) {
 	e := entry{Harness: want.Harness, File: want.File, Program: want.Program, Allows: want.Allows}
 	h := harness.Get(e.Harness)
-	doc, err := parse(h, data)
-	if err == nil && h.Strict {
-		err = doc.checkStrict()
-	}
+	doc, err := parseStrict(h, data)
 	if err == nil && e.Program != "" {
 		err = doc.addHooks(e.Program)
 	}
@@ -160,8 +157,12 @@ func unusable(file string, err error) error {
 	return fmt.Errorf("%s: %w; fix it and run this again", file, err)
 }
 
+func (p *Plan) unexclude(file string) error {
+	return p.remove(func(e entry) bool { return e.Line == "/"+file })
+}
+
 // exclude tells git to ignore a file.
-func (p *Plan) exclude(id string, file string) error {
+func (p *Plan) exclude(id, file string) error {
 	s, err := p.step(p.place.rel(filepath.Join(p.place.repo.Common, "info", "exclude")))
 	if err != nil {
 		return err

@@ -15,7 +15,7 @@ import (
 	"ratchet/internal/plain"
 )
 
-// Claude Code tells a session's cost only to its status line, and has one such
+// Claude Code reports a session's cost only to its status line, and has only one such
 // line. So ours takes its place, and runs the one that was there.
 
 const (
@@ -52,14 +52,14 @@ func theirStatusLine(path string) string {
 	if err == nil && len(words) == 2 && strings.HasPrefix(rest, statusThen) {
 		return words[1]
 	}
-	if strings.Contains(rest, "--then") { // as the user wrote it
+	if strings.Contains(rest, "--then") { // the user edited it, so it counts as theirs
 		return command
 	}
 	return ""
 }
 
-// addStatusLine puts ours before the file's own line, or else before outranked, the
-// line of a file with lower priority. It notes in e what it did.
+// addStatusLine sets our status line. That runs the file's own line, or else outranked, the line
+// of a file with lower priority. It notes in e what it did.
 func (d *document) addStatusLine(e *entry, outranked string) (err error) {
 	line, own := d.get("statusLine"), d.get(statusPath)
 	if line.Exists() && own.Type != gjson.String || strings.Contains(own.Str, statusWords) {

@@ -2,7 +2,6 @@ package install
 
 import (
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -17,10 +16,11 @@ import (
 
 const removeT3 = "`ratchet uninstall --harness t3` removes that."
 
-// providers returns those that are on this machine or among the named, or all if there is none.
+// providers returns T3 Code's providers that are on this machine or named, or all if none is.
 func providers(named []*harness.Facts) []*harness.Facts {
 	known := append(Detect(), named...)
-	if found := harnesses(func(h *harness.Facts) bool { return h.InT3 && slices.Contains(known, h) }); found != nil {
+	found := harnesses(func(h *harness.Facts) bool { return h.InT3 && slices.Contains(known, h) })
+	if found != nil {
 		return found
 	}
 	return harnesses(func(h *harness.Facts) bool { return h.InT3 })
@@ -28,9 +28,9 @@ func providers(named []*harness.Facts) []*harness.Facts {
 
 func (p *Plan) addT3(*harness.Facts) error {
 	if p.home != nil {
-		p.Note = "T3 Code works in new worktrees, which lack this project's untracked files. So its " +
-			"providers (" + Names(providers(p.named)) + ") get the hook in your home too, where it " +
-			"acts only in projects that use ratchet. " + removeT3
+		p.Note = "T3 Code works in new worktrees, which lack this project's untracked files. So " +
+			"its providers (" + Names(providers(p.named)) + ") get the hook in your home too, " +
+			"where it acts only in projects that use ratchet. " + removeT3
 		return nil
 	}
 	if p.Shared {
@@ -66,14 +66,14 @@ func (p *Plan) t3Next() string {
 
 // checkT3 checks that each provider's hook will be there in a new worktree.
 func (d *doctor) checkT3(*harness.Facts) bool {
-	const fix = "run `ratchet install --harness t3`"
+	fix := runInstall(t3.ID)
 	var project manifest
 	_ = jsonx.Load(d.manifest, &project) // a missing one lists nothing
 	if !slices.Contains(d.named, t3) && len(project.ForT3)+len(userManifest().ForT3) == 0 {
 		return false
 	}
 	for _, h := range providers(nil) {
-		own, _ := os.ReadFile(filepath.Join(h.Home(os.Getenv), h.User)) // a missing file has no hook
+		own, _ := os.ReadFile(inHome(h, h.User)) // a missing file has no hook
 		committed := ""
 		if d.root != "" {
 			committed, _ = d.repo.Run("cat-file", "blob", "HEAD:"+h.Shared) // likewise
@@ -84,11 +84,13 @@ func (d *doctor) checkT3(*harness.Facts) bool {
 		case strings.Contains(committed, command.HookProgram):
 			d.add(OK, h.Title+" has the hook in worktrees made from this commit", "")
 		default:
-			d.add(Fail, h.Title+" has no hook in a new worktree", fix+", or add --shared and commit the files")
+			d.add(Fail, h.Title+" has no hook in a new worktree",
+				fix+", or add --shared and commit the files")
 			continue
 		}
-		if d.named != nil && !slices.Contains(d.named, h) { // otherwise it is checked in its own turn
-			if d.subject = h.ID; !installerOf(h).check(d, h) {
+		if d.named != nil && !slices.Contains(d.named, h) { // otherwise Doctor checks it
+			d.subject = h.ID
+			if !installerOf(h).check(d, h) {
 				d.add(Fail, "the hook is not installed", fix)
 			}
 			d.subject = t3.ID

@@ -2,6 +2,8 @@ package install
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"ratchet/internal/harness"
@@ -11,9 +13,16 @@ import (
 // What --harness can name besides harnesses. T3 Code starts other harnesses, and git gets the
 // commit gate.
 var (
-	t3      = &harness.Facts{ID: "t3", Title: "T3 Code", Install: harness.Install{Installer: harness.T3}}
-	gitGate = &harness.Facts{ID: "git", Title: "git", Install: harness.Install{Installer: harness.GitHook}}
+	t3      = otherTarget("t3", "T3 Code", harness.T3)
+	gitGate = otherTarget("git", "git", harness.GitHook)
 )
+
+func otherTarget(id, title string, kind harness.Kind) *harness.Facts {
+	return &harness.Facts{ID: id, Title: title, Install: harness.Install{Installer: kind}}
+}
+
+// inHome returns the path of a file in the harness's own folder.
+func inHome(h *harness.Facts, name string) string { return filepath.Join(h.Home(os.Getenv), name) }
 
 // An installer is how one kind of target is installed and checked.
 type installer struct {
@@ -49,7 +58,7 @@ func Targets() []*harness.Facts {
 	return append(harnesses(func(*harness.Facts) bool { return true }), t3, gitGate)
 }
 
-// Names returns the targets' names, with commas between.
+// Names returns the targets' names, separated by commas.
 func Names(targets []*harness.Facts) string {
 	names := make([]string, len(targets))
 	for i, h := range targets {

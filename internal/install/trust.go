@@ -15,9 +15,10 @@ import (
 
 // This file reads whether a harness trusts the project's folder. Only the user can grant that.
 
-// trust reports on the folder's trust, as far as it matters to the hooks that are installed.
-func (d *doctor) trust(h *harness.Facts, projectHook, userHook bool) {
-	skips := "the folder is not trusted, so " + h.Title + " skips the project's hook and says nothing"
+// checkTrust reports on the folder's trust, as far as it matters to the installed hooks.
+func (d *doctor) checkTrust(h *harness.Facts, projectHook, userHook bool) {
+	skips := "the folder is not trusted, so " + h.Title +
+		" skips the project's hook and says nothing"
 	switch trusted, listed := d.trusted(h); {
 	case trusted:
 		d.add(OK, "the folder is trusted", "")
@@ -29,14 +30,14 @@ func (d *doctor) trust(h *harness.Facts, projectHook, userHook bool) {
 	case projectHook && userHook:
 		d.add(Warn, skips+"; your own hook still runs", h.Trust.Grant)
 	case projectHook:
-		d.add(Fail, skips, h.Trust.Grant+", or run `ratchet install --harness "+h.ID+" --user`")
+		d.add(Fail, skips, h.Trust.Grant+", or "+runInstall(h.ID+" --user"))
 	}
 }
 
 // trusted reports whether the harness's record trusts the folder, and whether it has an entry
 // that applies to it at all.
 func (d *doctor) trusted(h *harness.Facts) (trusted, listed bool) {
-	t, file := h.Trust, filepath.Join(h.Home(os.Getenv), h.Trust.File)
+	t, file := h.Trust, inHome(h, h.Trust.File)
 	if t.BesideHome && os.Getenv(h.HomeVar) == "" {
 		file = filepath.Join(filepath.Dir(h.Home(os.Getenv)), t.File)
 	}
@@ -64,7 +65,7 @@ func trustWaived(h *harness.Facts, listed bool) bool {
 	for _, s := range h.Trust.Waivers {
 		value := os.Getenv(s.Var)
 		if s.File != "" && !listed {
-			value = readConfig(h, filepath.Join(h.Home(os.Getenv), s.File)).Get(s.Key).Raw
+			value = readConfig(h, inHome(h, s.File)).Get(s.Key).Raw
 		}
 		if value != "" {
 			return s.Holds(value)

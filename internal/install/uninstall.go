@@ -8,24 +8,24 @@ import (
 	"ratchet/internal/harness"
 )
 
-// This file takes out what the manifest lists.
-
-// Uninstall plans the removal of what the manifest lists for the targets, or for all if none is
-// named.
+// Uninstall plans the removal of what the manifest lists for the targets (by default, all).
 func (r Request) Uninstall() (*Plan, error) {
 	return r.plan(func(p *Plan) error {
 		if p.Targets == nil {
 			p.Targets = Targets()
 			if !p.User && userManifest().ForT3 != nil {
-				p.Note = "T3 Code's providers keep the hook in your home, for other projects. " + removeT3
+				p.Note = "T3 Code's providers keep the hook in your home, for other projects. " +
+					removeT3
 			}
 		}
 		chosen := p.Targets
 		if slices.Contains(chosen, t3) {
-			chosen = append(harnesses(func(h *harness.Facts) bool { return slices.Contains(p.manifest.ForT3, h.ID) }), chosen...)
+			forT3 := func(h *harness.Facts) bool { return slices.Contains(p.manifest.ForT3, h.ID) }
+			chosen = append(harnesses(forT3), chosen...)
 		}
 		p.forgetT3(chosen)
-		if err := p.remove(func(e entry) bool { return slices.Contains(chosen, harness.Get(e.Harness)) }); err != nil {
+		isChosen := func(e entry) bool { return slices.Contains(chosen, harness.Get(e.Harness)) }
+		if err := p.remove(isChosen); err != nil {
 			return err
 		}
 		return p.removeGitHook()
@@ -37,7 +37,8 @@ func (r Request) Uninstall() (*Plan, error) {
 func (p *Plan) remove(chosen func(entry) bool) error {
 	var kept, undone []entry
 	for _, e := range p.manifest.Entries {
-		if chosen(e) || slices.ContainsFunc(undone, func(u entry) bool { return u.File == e.File }) {
+		sameFile := func(u entry) bool { return u.File == e.File }
+		if chosen(e) || slices.ContainsFunc(undone, sameFile) {
 			undone = append(undone, e)
 		} else {
 			kept = append(kept, e)
@@ -81,7 +82,8 @@ func (p *Plan) undo(e entry) error {
 		if e.Program != "" {
 			doc.removeHooks(e.Program, e.Before)
 		}
-		if s.data, s.gone = doc.bytes(), e.Created && strings.Trim(doc.text, "{}"+blank) == ""; s.gone {
+		s.data, s.gone = doc.bytes(), e.Created && strings.Trim(doc.text, "{}"+blank) == ""
+		if s.gone {
 			s.data = nil
 		}
 	}

@@ -25,7 +25,7 @@ func Decode[T any](data []byte, v *T) error {
 	err := dec.Decode(v)
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) ||
 		err == nil && len(bytes.TrimSpace(data[dec.InputOffset():])) > 0 {
-		return Skim(data, v) // which can say where the text goes wrong
+		return Skim(data, v) // its error has the position
 	}
 	return explain(data, err)
 }

@@ -42,7 +42,7 @@ const (
 	Calls    = "calls"         // a snapshot for each call that awaits its sweep
 	Saved    = "saved"         // copies of uncommitted files, named by their content
 	Unused   = "unused"        // marks a routed task under which no call has been made
-	Untold   = "untold"        // text that the agent has yet to be given
+	Untold   = "untold"        // text that is queued for the agent
 
 	BudgetLock, SweepLock, StopLock = "lock", "sweep.lock", "stop.lock"
 )
@@ -107,7 +107,9 @@ func InRound(round int, parts ...string) string {
 }
 
 // Evidence returns the folder of what a round captured of a commit, or of the bar.
-func Evidence(round int, of string) string { return InRound(round, "evidence", of[:min(len(of), 12)]) }
+func Evidence(round int, of string) string {
+	return InRound(round, "evidence", of[:min(len(of), 12)])
+}
 
 // CaptureScript is the name of a round's capture script, in its folder and in its writer's.
 const CaptureScript = "capture.sh"

@@ -1,5 +1,5 @@
-// Package plain keeps text from users and models as text when it is shown in
-// a terminal, a one-line reason or a command to copy. Start with [Line].
+// Package plain makes text from users and models safe to show in a terminal, a one-line reason or
+// a command to copy. Start with [Line].
 package plain
 
 import (
@@ -11,15 +11,15 @@ import (
 	"unicode/utf8"
 )
 
-// Line spells out the characters that would break a line, drive a terminal or
+// Line escapes the characters that would break a line, control a terminal or
 // reorder what is shown. Other scripts are left as they are.
 func Line(s string) string {
-	if !strings.ContainsFunc(s, active) {
+	if !strings.ContainsFunc(s, needsEscape) {
 		return s
 	}
 	var b strings.Builder
 	for _, r := range s {
-		if active(r) {
+		if needsEscape(r) {
 			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
 		} else {
 			b.WriteRune(r)
@@ -28,13 +28,13 @@ func Line(s string) string {
 	return b.String()
 }
 
-func active(r rune) bool {
+func needsEscape(r rune) bool {
 	return unicode.IsControl(r) || r == '\u2028' || r == '\u2029' ||
 		r >= '\u202a' && r <= '\u202e' || r >= '\u2066' && r <= '\u2069'
 }
 
 // Clip returns s as a [Line] of at most n bytes. It cuts from the middle,
-// because a path says most at its ends.
+// because a path's two ends matter most.
 func Clip(s string, n int) string {
 	const gap = "..."
 	s = Line(s)
@@ -88,7 +88,8 @@ func Word(s string) string {
 func Quote(text string) string {
 	var lines []string
 	for line := range strings.Lines(text) {
-		lines = append(lines, strings.TrimSpace("> "+Line(strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", "    "))))
+		line = strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", "    ")
+		lines = append(lines, strings.TrimSpace("> "+Line(line)))
 	}
 	return strings.Join(lines, "\n")
 }
@@ -111,6 +112,6 @@ func Squeeze(text string) string { return strings.Join(strings.Fields(text), " "
 // TrimBOM removes the mark that some editors put before UTF-8 text.
 func TrimBOM(data []byte) []byte { return bytes.TrimPrefix(data, []byte("\uFEFF")) }
 
-// IsText reports whether data is text, in any encoding that extends ASCII. Like git, it takes a
-// NUL byte for the sign of a binary file.
+// IsText reports whether data is text, in any encoding that extends ASCII. Like git, it treats a
+// NUL byte as the sign of a binary file.
 func IsText(data []byte) bool { return bytes.IndexByte(data, 0) < 0 }

@@ -8,8 +8,8 @@ import (
 	"syscall"
 )
 
-// watchdog runs its arguments beside a process that waits on a pipe from us, and
-// kills the group once that closes: as it does if we are killed outright.
+// watchdog runs its arguments beside a process that waits on a pipe from us. That kills the group
+// once the pipe closes, which happens even if we are killed.
 const watchdog = `(read -r _ <&3; kill -s KILL 0) >/dev/null 2>&1 &
 exec "$@" 3<&-`
 
@@ -19,7 +19,8 @@ func isolate(cmd *exec.Cmd) (release func(), err error) {
 		return nil, err
 	}
 	cmd.SysProcAttr, cmd.ExtraFiles = &syscall.SysProcAttr{Setpgid: true}, []*os.File{r}
-	cmd.Path, cmd.Args = "/bin/sh", append([]string{"sh", "-c", watchdog, "sh", cmd.Path}, cmd.Args[1:]...)
+	cmd.Args = append([]string{"sh", "-c", watchdog, "sh", cmd.Path}, cmd.Args[1:]...)
+	cmd.Path = "/bin/sh"
 	return func() { _, _ = r.Close(), w.Close() }, nil
 }
 

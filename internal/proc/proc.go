@@ -18,7 +18,7 @@ func Shell(ctx context.Context, dir, line string) *exec.Cmd {
 	return cmd
 }
 
-// Run is [Start] and then its wait.
+// Run calls [Start], and waits for the exit code.
 func Run(cmd *exec.Cmd) (int, error) {
 	wait, err := Start(cmd)
 	if err != nil {
@@ -53,7 +53,7 @@ func Start(cmd *exec.Cmd) (wait func() int, err error) {
 // begin with one of the prefixes.
 func Environ(less ...string) []string {
 	return slices.DeleteFunc(os.Environ(), func(v string) bool {
-		return slices.ContainsFunc(less, func(prefix string) bool { return strings.HasPrefix(v, prefix) })
+		return slices.ContainsFunc(less, func(p string) bool { return strings.HasPrefix(v, p) })
 	})
 }
 
@@ -63,7 +63,8 @@ type Tail struct{ data []byte }
 const tailSize = 1 << 20
 
 func (t *Tail) Write(p []byte) (int, error) {
-	if t.data = append(t.data, p...); len(t.data) > 2*tailSize {
+	t.data = append(t.data, p...)
+	if len(t.data) > 2*tailSize {
 		t.data = slices.Clone(t.Bytes())
 	}
 	return len(p), nil

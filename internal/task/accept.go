@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"path/filepath"
 	"time"
 
@@ -44,8 +43,7 @@ func (t *Task) accept(cfg *contract.Config, paths []string) error {
 	return err
 }
 
-// Excuse has files, as they are now, no longer count against the task. Their paths are relative
-// to the work tree.
+// Excuse stops counting files, as they are now, against the task. Their paths are relative to tree.
 func (t *Task) Excuse(tree string, paths ...string) error {
 	base, err := t.base()
 	if err != nil {
@@ -58,11 +56,14 @@ func (t *Task) Excuse(tree string, paths ...string) error {
 	}
 	dirty := base.Dirty
 	if name != base.Tree {
-		other := snapshot.OtherTree{Older: base.Others[name].Older, Accepted: snapshot.Prints{}}
-		maps.Copy(other.Accepted, base.Others[name].Accepted)
-		all := map[string]snapshot.OtherTree{}
-		maps.Copy(all, base.Others)
-		all[name], base.Others, dirty = other, all, other.Accepted
+		other := base.Others[name]
+		if other.Accepted == nil {
+			other.Accepted = snapshot.Prints{}
+		}
+		if base.Others == nil {
+			base.Others = map[string]snapshot.OtherTree{}
+		}
+		base.Others[name], dirty = other, other.Accepted
 	}
 	return files.Locked(t.file(layout.SweepLock), func() error {
 		all, err := t.findings()

@@ -12,17 +12,15 @@ type budgetFile struct {
 	guard.Spent
 }
 
-// Spent returns what the task has used of its budgets. Nothing is counted
-// while it has none.
+// Spent returns what the task has used of its budgets. With no budgets, nothing is counted.
 func (t *Task) Spent() (guard.Spent, error) {
 	var b budgetFile
 	err := loadIfThere(t.file(layout.Budget), &b)
 	return b.Spent, err
 }
 
-// Charge counts an allowed call against the task's budgets, if it has any, and
-// returns the decision that stands. The parts of id, if any, tell the call from
-// all others.
+// Charge counts an allowed call against the task's budgets, if it has any, and returns the final
+// decision. The parts of id, if any, identify the call.
 func (t *Task) Charge(p *guard.Policy, d guard.Decision, id ...string) (guard.Decision, error) {
 	if !p.Charges(d) {
 		return d, nil

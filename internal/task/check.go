@@ -48,8 +48,8 @@ func (c Check) Verdict() string {
 }
 
 // Check runs every verify command in the work tree's root and records the
-// results. Their output, and a line before and after each, goes to progress.
-func (t *Task) Check(ctx context.Context, cfg *contract.Config, progress io.Writer) (*Checks, error) {
+// results. Their output, and a line before and after each, goes to out.
+func (t *Task) Check(ctx context.Context, cfg *contract.Config, out io.Writer) (*Checks, error) {
 	if err := t.Need(); err != nil {
 		return nil, err
 	}
@@ -73,16 +73,17 @@ func (t *Task) Check(ctx context.Context, cfg *contract.Config, progress io.Writ
 		return nil, err
 	}
 	for i, command := range commands {
-		_, _ = fmt.Fprintf(progress, "[%d/%d] %s\n", i+1, len(commands), plain.Line(command))
-		result, err := RunCheck(ctx, cfg, s.Tree, command, progress)
+		_, _ = fmt.Fprintf(out, "[%d/%d] %s\n", i+1, len(commands), plain.Line(command))
+		result, err := RunCheck(ctx, cfg, s.Tree, command, out)
 		if err != nil {
 			return nil, err
 		}
-		_, _ = fmt.Fprintf(progress, "[%d/%d] %s after %.1fs\n",
+		_, _ = fmt.Fprintf(out, "[%d/%d] %s after %.1fs\n",
 			i+1, len(commands), result.Verdict(), result.Seconds)
 		record.Results = append(record.Results, result)
 	}
-	record.Passed = record.failure() == ""
+	failure := record.failure()
+	record.Passed = failure == ""
 	if s, err = snapshot.Look(t.Repo, t.Root, true); err != nil {
 		return nil, err
 	}
@@ -90,7 +91,7 @@ func (t *Task) Check(ctx context.Context, cfg *contract.Config, progress io.Writ
 	if record.Touched, err = s.Since(before, b.counts); err != nil {
 		return nil, err
 	}
-	event := Event{Time: time.Now(), Kind: KindCheck, Allow: record.Passed, Reason: record.failure()}
+	event := Event{Time: time.Now(), Kind: KindCheck, Allow: record.Passed, Reason: failure}
 	return record, errors.Join(jsonx.Save(t.file(layout.Checks), record), t.Log(event))
 }
 

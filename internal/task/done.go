@@ -27,8 +27,9 @@ func (t *Task) baseline(cfg *contract.Config) (*snapshot.Snapshot, error) {
 	}
 	b := t.bounds(cfg, t.Contract, s.Tree)
 	base := s.Snapshot(b.counts, nil)
-	// Over hours, the user's own settings change for reasons of their own.
-	maps.DeleteFunc(base.Guarded, func(p string, _ snapshot.Print) bool { return filepath.IsAbs(p) })
+	// Leave out the user's own settings, which may change for other reasons during a long task.
+	inHome := func(path string, _ snapshot.Print) bool { return filepath.IsAbs(path) }
+	maps.DeleteFunc(base.Guarded, inHome)
 	base.Others = map[string]snapshot.OtherTree{}
 	for _, tree := range t.Repo.Trees(t.Root) {
 		if tree != s.Tree {
@@ -97,8 +98,8 @@ func (t *Task) Review(cfg *contract.Config, now time.Time) (*Review, error) {
 		return nil, err
 	}
 	if len(r.Strays) > 0 {
-		r.add("%s changed outside scope %v; put that back, or have a person run `ratchet task amend` "+
-			"with --scope GLOB, or with --accept PATH if the change is theirs",
+		r.add("%s changed outside scope %v; put that back, or have a person run `ratchet task "+
+			"amend` with --scope GLOB, or with --accept PATH if the change is theirs",
 			plain.List(StrayPaths(r.Strays), 5), t.Contract.Scope)
 	}
 	if limit := t.Contract.MaxFiles; limit > 0 && len(r.Changed) > limit {
@@ -113,7 +114,8 @@ func (t *Task) Review(cfg *contract.Config, now time.Time) (*Review, error) {
 		return nil, err
 	}
 	r.head = s.Head
-	if t.reviewChecks(r); r.Checks != ChecksPassed {
+	t.reviewChecks(r)
+	if r.Checks != ChecksPassed {
 		r.Uncertified = t.uncertified()
 	}
 	return r, nil
@@ -128,12 +130,12 @@ func (t *Task) reviewChanges(cfg *contract.Config, here *snapshot.Survey, r *Rev
 	if err != nil {
 		return err
 	}
-	looks, err := t.baselines(base, here)
+	pairs, err := t.baselines(base, here)
 	if err != nil {
 		return err
 	}
 	others := sync.OnceValue(t.writtenByOthers)
-	for s, before := range looks {
+	for s, before := range pairs {
 		b := t.bounds(cfg, t.Contract, s.Tree)
 		changed, err := s.Since(before, b.counts)
 		if err != nil {
@@ -165,19 +167,19 @@ func (t *Task) reviewChanges(cfg *contract.Config, here *snapshot.Survey, r *Rev
 // writtenByOthers returns the files that other tasks have written in their own scopes since this
 // one began. Two sessions' tasks may share a work tree.
 func (t *Task) writtenByOthers() map[string]bool {
-	paths := map[string]bool{}
+	paths, began := map[string]bool{}, t.Contract.Created
 	note := func(when time.Time, written []string) {
 		for _, path := range written {
-			paths[path] = paths[path] || when.After(t.Contract.Created)
+			paths[path] = paths[path] || when.After(began)
 		}
 	}
 	for _, other := range t.All() {
 		result, _ := other.Result() // what cannot be read excuses nothing
 		switch {
 		case other.ID == t.ID:
-		case result != nil && result.Outcome == Done && other.Contract.Created.After(t.Contract.Created):
+		case result != nil && result.Outcome == Done && other.Contract.Created.After(began):
 			note(result.Time, result.Changed)
-		case result == nil || result.Time.After(t.Contract.Created):
+		case result == nil || result.Time.After(began):
 			_, _ = other.Events(func(e Event) {
 				if e.Allow && e.Rule == guard.InScope {
 					note(e.Time, e.Paths)
@@ -188,12 +190,12 @@ func (t *Task) writtenByOthers() map[string]bool {
 	return paths
 }
 
-// baselines gives a survey of each work tree, and the snapshot to compare it with.
+// baselines maps a survey of each work tree to the snapshot to compare it with.
 type baselines map[*snapshot.Survey]*snapshot.Snapshot
 
 // baselines covers the work tree that the task started in, this one, and any made since.
 func (t *Task) baselines(base *snapshot.Snapshot, here *snapshot.Survey) (baselines, error) {
-	looks := baselines{}
+	pairs := baselines{}
 	for _, tree := range t.Repo.Trees(t.Root) {
 		s, name := here, snapshot.Name(t.Root, tree)
 		if tree != here.Tree {
@@ -207,7 +209,8 @@ func (t *Task) baselines(base *snapshot.Snapshot, here *snapshot.Survey) (baseli
 				continue
 			}
 		}
-		if looks[s] = base; name == base.Tree {
+		pairs[s] = base
+		if name == base.Tree {
 			continue
 		}
 		// Another work tree began as a clean checkout, or as a copy of the first.
@@ -219,9 +222,9 @@ func (t *Task) baselines(base *snapshot.Snapshot, here *snapshot.Survey) (baseli
 			}
 		}
 		maps.Copy(other.Dirty, base.Others[name].Accepted)
-		looks[s] = &other
+		pairs[s] = &other
 	}
-	return looks, nil
+	return pairs, nil
 }
 
 func (t *Task) reviewChecks(r *Review) {
@@ -229,14 +232,14 @@ func (t *Task) reviewChecks(r *Review) {
 	if err := loadIfThere(t.file(layout.Checks), &record); err != nil {
 		record = Checks{} // running them again replaces it
 	}
-	ran := func(command string) bool {
-		return slices.ContainsFunc(record.Results, func(c Check) bool { return c.Command == command })
+	notRun := func(line string) bool {
+		return !slices.ContainsFunc(record.Results, func(c Check) bool { return c.Command == line })
 	}
 	obstacle := ""
 	switch verify := t.Contract.Verify; {
 	case len(verify) == 0:
 		r.Checks = NoChecks
-	case slices.ContainsFunc(verify, func(command string) bool { return !ran(command) }):
+	case slices.ContainsFunc(verify, notRun):
 		r.Checks, obstacle = ChecksMissing, "the checks are missing: they have not been run; run"
 	case record.failure() != "":
 		r.Checks, obstacle = ChecksFailed, record.failure()+"; fix that and run"
@@ -244,7 +247,8 @@ func (t *Task) reviewChecks(r *Review) {
 		r.Checks, obstacle = ChecksStale, "the checks are stale: "+plain.List(record.Touched, 3)+
 			" changed while they ran; have git ignore whatever they generate, and run"
 	case record.Tree != r.tree:
-		r.Checks, obstacle = ChecksStale, "the checks are stale: files have changed since they ran; run"
+		r.Checks = ChecksStale
+		obstacle = "the checks are stale: files have changed since they ran; run"
 	default:
 		r.Checks = ChecksPassed
 	}
@@ -260,7 +264,8 @@ func (t *Task) Finish(cfg *contract.Config, now time.Time) (*Review, *Result, er
 		return nil, nil, err
 	}
 	if len(r.Obstacles) > 0 {
-		return r, nil, t.Log(Event{Time: now, Kind: KindDone, Reason: plain.Clip(r.Obstacles[0], 256)})
+		reason := plain.Clip(r.Obstacles[0], 256)
+		return r, nil, t.Log(Event{Time: now, Kind: KindDone, Reason: reason})
 	}
 	result, err := t.release(Result{
 		Outcome: Done, Time: now.UTC(), Certified: r.Checks == ChecksPassed,

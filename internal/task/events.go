@@ -45,7 +45,7 @@ type Event struct {
 	Agent   string           `json:"agent,omitempty"`
 	Call    string           `json:"call,omitempty"`
 	Tool    string           `json:"tool,omitempty"`
-	Input   string           `json:"input,omitempty"` // the path, or the command's two ends
+	Input   string           `json:"input,omitempty"` // the path, or the clipped command
 	Allow   bool             `json:"allow"`
 	Rule    guard.Rule       `json:"rule,omitempty"`
 	Reason  string           `json:"reason,omitempty"`
@@ -55,7 +55,8 @@ type Event struct {
 // line is jsonx.EncodeLine(e), without the reflection on a struct that the hook
 // would pay for at every call.
 func (e Event) line() []byte {
-	b := e.Time.AppendFormat(append(make([]byte, 0, 1024), `{"version":1,"time":"`...), time.RFC3339Nano)
+	b := append(make([]byte, 0, 1024), `{"version":1,"time":"`...)
+	b = e.Time.AppendFormat(b, time.RFC3339Nano)
 	quote := func(before, text string) {
 		b = append(append(b, before...), bytes.TrimSpace(jsonx.EncodeLine(text))...)
 	}
@@ -89,13 +90,10 @@ func (e Event) line() []byte {
 func (t *Task) Log(e Event) error {
 	e.Time = e.Time.UTC()
 	const flags = os.O_WRONLY | os.O_APPEND | os.O_CREATE | files.NoPoll
-	open := func() (*os.File, error) {
-		return os.OpenFile(t.file(layout.Events), flags, 0o600)
-	}
-	f, err := open()
+	f, err := os.OpenFile(t.file(layout.Events), flags, 0o600)
 	if errors.Is(err, fs.ErrNotExist) {
 		if err = t.ready(); err == nil {
-			f, err = open()
+			f, err = os.OpenFile(t.file(layout.Events), flags, 0o600)
 		}
 	}
 	if err != nil {
@@ -105,7 +103,7 @@ func (t *Task) Log(e Event) error {
 	return errors.Join(err, f.Close())
 }
 
-// ready makes the task's folder, which for the time between tasks may be new.
+// ready makes the task's folder. The one for the time between tasks may not exist yet.
 func (t *Task) ready() error {
 	return errors.Join(t.prepare(), os.MkdirAll(t.file(), 0o777))
 }

@@ -20,7 +20,7 @@ const noteLife = 15 * time.Minute
 func expiryKey(profile string, ttl time.Duration) string { return files.Key(profile, ttl.String()) }
 
 // LimitExpiry notes that the task's agent is about to start another task, with those flags. The
-// parts of call tell that start from others.
+// parts of call identify that start.
 func (t *Task) LimitExpiry(profile string, ttl time.Duration, call ...string) error {
 	note := t.path(layout.Expiries, expiryKey(profile, ttl)+"-"+files.Key(call...))
 	return jsonx.Save(note, expiryNote{Expires: t.Contract.Expires})

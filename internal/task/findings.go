@@ -12,7 +12,7 @@ import (
 	"ratchet/internal/task/snapshot"
 )
 
-// A finding is some paths that changed out of scope, and how they stood before.
+// A finding is some paths that changed out of scope, and their earlier state.
 type finding struct {
 	Paths  snapshot.Prints    `json:"paths"` // a set
 	Before *snapshot.Snapshot `json:"before"`
@@ -54,7 +54,7 @@ func (t *Task) saveFindings(all []finding) error {
 
 func (t *Task) treeOf(snap *snapshot.Snapshot) string { return cmp.Or(snap.Tree, t.Root) }
 
-// resurvey looks again at the work tree of that name. It returns nil if that is gone.
+// resurvey surveys the work tree of that name. It returns nil if that is gone.
 func (t *Task) resurvey(name string, thorough bool) (*snapshot.Survey, error) {
 	repo, ok := git.At(cmp.Or(name, t.Root))
 	if !ok {
@@ -63,9 +63,10 @@ func (t *Task) resurvey(name string, thorough bool) (*snapshot.Survey, error) {
 	return snapshot.Look(repo, t.Root, thorough)
 }
 
-// openFindings returns all the findings, and the same without the paths that have been put back
-// or have come into scope.
-func (t *Task) openFindings(cfg *contract.Config, c *contract.Contract) (all, open []finding, err error) {
+// openFindings returns all the findings, and the open ones: those without the paths that have been
+// put back or have come into scope.
+func (t *Task) openFindings(cfg *contract.Config,
+	c *contract.Contract) (all, open []finding, err error) {
 	all, err = t.findings()
 	surveys := map[string]*snapshot.Survey{}
 	for _, f := range all {
@@ -79,7 +80,7 @@ func (t *Task) openFindings(cfg *contract.Config, c *contract.Contract) (all, op
 		}
 		var paths []string
 		b := t.bounds(cfg, c, s.Tree)
-		paths, err = s.Since(f.Before, func(path string) bool { return f.has(path) && b.outside(path) })
+		paths, err = s.Since(f.Before, func(p string) bool { return f.has(p) && b.outside(p) })
 		if len(paths) > 0 {
 			open = append(open, newFinding(f.Before, paths))
 		}

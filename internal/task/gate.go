@@ -36,7 +36,7 @@ func (p *Project) JustDone(head string) *Task {
 	return last
 }
 
-// Excused returns a test of whether a file's present content is not the task's work: it was so
+// Excused returns a test of whether a file's present content is not the task's work: it was there
 // when the task began, a person has accepted it, or another task wrote it.
 func (t *Task) Excused() (func(path string) bool, error) {
 	base, err := t.base()

@@ -45,9 +45,10 @@ func Init(dir string, detect func(fs.FS) ([]string, contract.Globs)) (Setup, err
 	}
 	checks, builds := detect(os.DirFS(repo.Tree))
 	var scratch contract.Globs
+	repo = repo.With("GIT_LITERAL_PATHSPECS=0")
 	for _, glob := range builds {
 		// A folder that holds tracked files is source, whatever its name.
-		tracked, err := repo.With("GIT_LITERAL_PATHSPECS=0").Names("ls-files", "-z", "--", ":(glob)"+glob)
+		tracked, err := repo.Names("ls-files", "-z", "--", ":(glob)"+glob)
 		if err != nil {
 			return setup, err
 		}
@@ -86,6 +87,7 @@ func (p *Project) starterRules() error {
 // foreign reports whether an entry of the state folder is not one that ratchet can make before
 // it has a config.
 func foreign(e fs.DirEntry) bool {
-	ours := []string{layout.State + "/.gitignore", layout.Rules, layout.Tickets, layout.Drafts, layout.Past}
-	return !strings.HasPrefix(e.Name(), files.TempPrefix) && !slices.Contains(ours, layout.State+"/"+e.Name())
+	ours := []string{ignoreFile, layout.Rules, layout.Tickets, layout.Drafts, layout.Past}
+	return !strings.HasPrefix(e.Name(), files.TempPrefix) &&
+		!slices.Contains(ours, layout.State+"/"+e.Name())
 }

@@ -44,7 +44,7 @@ type Result struct {
 	Uncertified string `json:"uncertified,omitempty"`
 }
 
-// locked runs a change to the project's tasks, one at a time.
+// locked changes the project's tasks while holding its lock.
 func (p *Project) locked(change func() error) error {
 	if err := p.prepare(); err != nil {
 		return err
@@ -57,14 +57,14 @@ type Validator func([]byte) error
 
 // Start opens a task. One that is already open for the same caller waits, and resumes when the
 // new one ends.
-func (p *Project) Start(cfg *contract.Config, c *contract.Contract, validate Validator) (*Task, error) {
+func (p *Project) Start(cfg *contract.Config, c *contract.Contract, valid Validator) (*Task, error) {
 	if p.Repo.Dir == "" {
 		return nil, errors.New("this project is not a git repository, and the sweep needs one; " +
 			"run `git init` first")
 	}
 	c.ID = c.Created.Format("20060102-150405-") +
 		files.Key(c.Created.String(), c.Goal, c.Session, c.Agent)[:4]
-	if err := validate(c.Encode()); err != nil {
+	if err := valid(c.Encode()); err != nil {
 		return nil, err
 	}
 	t := &Task{Project: p, ID: c.ID, Contract: c}
@@ -90,9 +90,9 @@ func (p *Project) Start(cfg *contract.Config, c *contract.Contract, validate Val
 	})
 }
 
-// Doubts returns a warning for each glob of the scope that looks like a mistake.
-func (t *Task) Doubts() (doubts []string) {
-	warn := func(format string, args ...any) { doubts = append(doubts, fmt.Sprintf(format, args...)) }
+// ScopeWarnings returns a warning for each glob of the scope that looks like a mistake.
+func (t *Task) ScopeWarnings() (all []string) {
+	warn := func(format string, args ...any) { all = append(all, fmt.Sprintf(format, args...)) }
 	for _, glob := range t.Contract.Scope {
 		base, _ := doublestar.SplitPattern(glob)
 		dir := filepath.Join(t.Repo.Tree, base)
@@ -102,11 +102,11 @@ func (t *Task) Doubts() (doubts []string) {
 		case err != nil:
 			warn("there is no folder %s yet; globs start at the project's root", base)
 		case resolved != dir:
-			warn("%s leads through a link, and writes are judged by where they land; name %s instead",
+			warn("%s leads through a link, and a write counts where it lands; name %s instead",
 				base, resolved)
 		}
 	}
-	return doubts
+	return all
 }
 
 func (t *Task) saveContract() error {
@@ -159,7 +159,8 @@ func (t *Task) Abandon(reason string, now time.Time) (Result, error) {
 }
 
 func (t *Task) release(r Result, kind Kind) (Result, error) {
-	if r.Task = t.ID; !r.Certified {
+	r.Task = t.ID
+	if !r.Certified {
 		r.Uncertified = t.uncertified()
 	}
 	err := t.locked(func() error {
@@ -211,7 +212,7 @@ func (t *Task) remember() error {
 
 // Last returns the contract that a session last worked under, or nil.
 func (p *Project) Last(session string) *contract.Contract {
-	data, _ := os.ReadFile(p.path(layout.Ended, files.Key(session))) // it has had none
+	data, _ := os.ReadFile(p.path(layout.Ended, files.Key(session))) // missing if it has had no task
 	if id := strings.TrimSpace(string(data)); validID(id) {
 		return p.load(id).Contract
 	}

@@ -22,7 +22,6 @@ import (
 type Project struct {
 	Root string   // the work tree that holds the state; usually the main one
 	Repo git.Repo // the work tree that it was found from
-
 }
 
 // Find returns the project that a folder is in, or nil. The folder need not exist.
@@ -44,7 +43,7 @@ func Find(dir string) *Project {
 	}
 }
 
-// Open is [Find] for a command that cannot do without a project.
+// Open is [Find] for a command that needs a project.
 func Open(dir string) (*Project, *contract.Config, error) {
 	p := Find(dir)
 	if p == nil {
@@ -72,19 +71,23 @@ func (p *Project) Config() (*contract.Config, error) {
 	case err == nil:
 		return cfg, nil
 	case errors.Is(err, fs.ErrNotExist):
-		return nil, errors.New(layout.Config + " is missing; restore it from git, or run `ratchet init`")
+		return nil, errors.New(layout.Config + " is missing; " +
+			"restore it from git, or run `ratchet init`")
 	case errors.Is(err, contract.ErrForeign):
-		return nil, fmt.Errorf(layout.Config+": %w; a person must move it away and run `ratchet init`", err)
+		return nil, fmt.Errorf("%s: %w; a person must move it away and run `ratchet init`",
+			layout.Config, err)
 	}
 	return nil, fmt.Errorf("%s: %w; a person must fix that file", layout.Config, err)
 }
+
+const ignoreFile = layout.State + "/.gitignore"
 
 // prepare makes the state folder ready for files that git must not see.
 func (p *Project) prepare() error {
 	const ignore = "# Written by ratchet. Only the policy is tracked; the rest is local state.\n" +
 		"*\n!.gitignore\n!config.json\n!rules.tsv\n"
-	if !files.Exists(p.path(layout.State, ".gitignore")) {
-		if err := files.Write(p.path(layout.State, ".gitignore"), []byte(ignore), 0o644); err != nil {
+	if !files.Exists(p.path(ignoreFile)) {
+		if err := files.Write(p.path(ignoreFile), []byte(ignore), 0o644); err != nil {
 			return err
 		}
 	}

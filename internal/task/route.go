@@ -10,7 +10,7 @@ import (
 	"ratchet/internal/layout"
 )
 
-// A Routed is what came of a prompt.
+// A Routed is the result of routing a prompt.
 type Routed struct {
 	Task    *Task // the session's routed task, or nil if it has none
 	Started bool
@@ -25,7 +25,7 @@ type Prompt struct {
 
 // Route gives a session the task that its prompt matched. A task that was not routed, or that a
 // person has amended, is left alone. A routed one is replaced only if it has expired or a rule
-// asks for another profile, and then only if it changed nothing or could be done.
+// asks for another profile, and then only if it changed nothing or `done` would pass.
 func (p *Project) Route(cfg *contract.Config, prompt Prompt, now time.Time) (r Routed, err error) {
 	if err := p.prepare(); err != nil {
 		return r, err
@@ -47,7 +47,7 @@ func (p *Project) route(cfg *contract.Config, prompt Prompt, now time.Time) (Rou
 		if !old.Expired(now) && (m.Rule == 0 || m.Profile == old.Contract.Profile) {
 			return Routed{Task: old}, nil
 		}
-		if held, err := old.giveWay(cfg, now); held != "" || err != nil {
+		if held, err := old.tryEnd(cfg, now); held != "" || err != nil {
 			return Routed{Task: old, Held: held}, err
 		}
 	}
@@ -62,12 +62,13 @@ func (p *Project) route(cfg *contract.Config, prompt Prompt, now time.Time) (Rou
 	p.dropUnused(now)
 	// The event names no session, which has not worked under the task yet.
 	reason := m.Source() + " picked profile " + m.Profile
-	return Routed{Task: t, Started: true}, errors.Join(files.Write(t.file(layout.Unused), nil, 0o600),
+	err = errors.Join(files.Write(t.file(layout.Unused), nil, 0o600),
 		t.Log(Event{Time: now, Kind: KindRoute, Allow: true, Reason: reason}))
+	return Routed{Task: t, Started: true}, err
 }
 
-// giveWay ends a routed task, or else returns what keeps it open.
-func (t *Task) giveWay(cfg *contract.Config, now time.Time) (held string, err error) {
+// tryEnd ends a routed task, or else returns what keeps it open.
+func (t *Task) tryEnd(cfg *contract.Config, now time.Time) (held string, err error) {
 	h, err := t.history(t.Contract.Session)
 	if err != nil || h.amended {
 		return "a person has amended it", err
@@ -77,7 +78,7 @@ func (t *Task) giveWay(cfg *contract.Config, now time.Time) (held string, err er
 	case err != nil:
 		return "", err
 	case len(r.Strays) == 0 && r.Checks != ChecksFailed &&
-		(len(r.Changed) == 0 || !h.wrote && !h.mayHave):
+		(len(r.Changed) == 0 || !h.wrote && !h.mayHaveWritten):
 		_, err = t.Abandon("it changed nothing, and a later prompt took its place", now)
 	case len(r.Obstacles) > 0:
 		return r.Obstacles[0], nil
@@ -97,8 +98,9 @@ func (p *Project) dropUnused(now time.Time) {
 		if !t.Contract.Routed() || !t.Expired(now) {
 			continue
 		}
-		if h, err := t.history(t.Contract.Session); err == nil && !h.wrote && !h.mayHave && !h.amended {
-			_, _ = t.Abandon("it expired, and its session only read", now) // the next prompt tries again
+		h, err := t.history(t.Contract.Session)
+		if err == nil && !h.wrote && !h.mayHaveWritten && !h.amended {
+			_, _ = t.Abandon("it expired, and its session only read", now) // on failure, retried later
 		}
 	}
 }

@@ -15,13 +15,13 @@ const MaxTurnBacks = 3
 
 // A history is what a task's log says of one session.
 type history struct {
-	wrote       bool // it made a call that writes
-	mayHave     bool // it, or what may be its subagent, made one that could have
-	othersWrote bool
-	amended     bool
-	turnedBack  int    // how often, since it last stopped with the checks passed
-	letGo       bool   // it was then allowed to stop
-	uncertified string // why any session was allowed to stop; passing checks clear it
+	wrote          bool // it made a call that writes
+	mayHaveWritten bool // it, or a possible subagent of it, made a call that may write
+	othersWrote    bool
+	amended        bool
+	turnedBack     int    // how often, since it last stopped with the checks passed
+	letGo          bool   // it was then allowed to stop
+	uncertified    string // why any session was allowed to stop; passing checks clear it
 }
 
 func (t *Task) history(session string) (h history, err error) {
@@ -44,7 +44,7 @@ func (t *Task) history(session string) (h history, err error) {
 			case own && certain:
 				h.wrote = true
 			case own || e.Agent != "" && e.Agent == e.Session: // such a subagent names no parent
-				h.mayHave = true
+				h.mayHaveWritten = true
 			case certain:
 				h.othersWrote = true
 			}
@@ -59,7 +59,7 @@ func (t *Task) uncertified() string {
 	return h.uncertified
 }
 
-// Stop rules on a session that is ending its turn. It returns what is wrong with the checks and
+// Stop decides on a session that is ending its turn. It returns what is wrong with the checks and
 // how often the session has now been turned back, or "" to let it stop. After [MaxTurnBacks] it
 // logs the task as uncertified, and leaves it open.
 func (t *Task) Stop(cfg *contract.Config, session string, now time.Time) (string, int, error) {
@@ -69,7 +69,7 @@ func (t *Task) Stop(cfg *contract.Config, session string, now time.Time) (string
 	}
 	err := files.Locked(t.file(layout.StopLock), func() error {
 		h, err := t.history(session)
-		if err != nil || !h.wrote && (!h.mayHave || h.othersWrote) {
+		if err != nil || !h.wrote && (!h.mayHaveWritten || h.othersWrote) {
 			return err
 		}
 		r, err := t.Review(cfg, now)
@@ -83,16 +83,17 @@ func (t *Task) Stop(cfg *contract.Config, session string, now time.Time) (string
 		case passed || h.letGo:
 			return nil
 		case h.turnedBack >= MaxTurnBacks:
-			e.Kind, e.Reason = KindUncertified, "the agent was turned back "+plain.Count(h.turnedBack, "time")+
-				", and stopped with the checks "+string(r.Checks)
-		default:
-			obstacle, count = r.Obstacles[len(r.Obstacles)-1], h.turnedBack+1 // which is about the checks
+			e.Kind = KindUncertified
+			e.Reason = "the agent was turned back " + plain.Count(h.turnedBack, "time") +
+				", and stopped with the checks " + string(r.Checks)
+		default: // the last obstacle is about the checks
+			obstacle, count = r.Obstacles[len(r.Obstacles)-1], h.turnedBack+1
 			e.Reason = plain.Clip("turned back: "+obstacle, 256)
 		}
 		return t.Log(e)
 	})
 	if err != nil {
-		return "", 0, err // or it could be turned back for ever, uncounted
+		return "", 0, err // an uncounted turn-back could repeat for ever
 	}
 	return obstacle, count, nil
 }

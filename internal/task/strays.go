@@ -17,7 +17,7 @@ import (
 // A Stray is a file that changed out of scope.
 type Stray struct {
 	Path string `json:"path"`           // relative to its work tree
-	Tree string `json:"tree,omitempty"` // that, if it is not the project's root
+	Tree string `json:"tree,omitempty"` // the work tree, unless it is the project's root
 	// Undo, if set, is a command that puts it back when run in the work tree's root. The guard
 	// allows that command.
 	Undo string `json:"undo,omitempty"`

@@ -40,7 +40,7 @@ type bounds struct {
 	tree  string
 }
 
-// bounds returns those of a contract, which is nil for an empty scope.
+// bounds returns a contract's bounds. A nil contract has an empty scope.
 func (t *Task) bounds(cfg *contract.Config, c *contract.Contract, tree string) bounds {
 	if t.site == nil {
 		t.site = &guard.NewPolicy(t.Repo.Tree, cfg, nil, time.Time{}).Site
@@ -83,7 +83,7 @@ func (t *Task) pending(call []string) string {
 }
 
 // BeginSweep takes a snapshot before a call that the guard could not read. The parts of call
-// tell it from other calls.
+// identify it.
 func (t *Task) BeginSweep(p *guard.Policy, call ...string) error {
 	if t.Repo.Dir == "" {
 		return errors.New("the project is no longer a git repository")
@@ -100,7 +100,7 @@ func (t *Task) BeginSweep(p *guard.Policy, call ...string) error {
 		return err
 	}
 	t.keepCopies(p.Config, snap)
-	dropOlder(t.file(layout.Calls), 24*time.Hour) // of calls that never ran
+	dropOlder(t.file(layout.Calls), 24*time.Hour) // snapshots for calls that never ran
 	return jsonx.Save(t.pending(call), snap)
 }
 
@@ -146,7 +146,7 @@ func (t *Task) sweep(p *guard.Policy, before *snapshot.Snapshot) ([]Stray, error
 	if err != nil {
 		return nil, err
 	}
-	// A path that was found before is still compared with how it stood the first time.
+	// A path that was found before is still compared with its state before that first change.
 	var found []Stray
 	fresh := slices.DeleteFunc(changed, func(path string) bool {
 		holds := func(f finding) bool { return f.Before.Tree == before.Tree && f.has(path) }

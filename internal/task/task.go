@@ -28,7 +28,7 @@ type Task struct {
 	Contract *contract.Contract // nil if there is none, or if it has a Fault
 	Fault    error
 
-	site *guard.Site // once it has been needed
+	site *guard.Site // found on first use
 }
 
 func (t *Task) file(parts ...string) string {
@@ -66,7 +66,7 @@ func (p *Project) Lookup(c Caller) *Task {
 				return current
 			}
 		}
-		// A subagent's own pointer holds, whichever session the harness says that it has.
+		// A subagent's own pointer applies, whichever session the harness reports for it.
 		k := t.Contract
 		if k == nil || i == 0 || k.Agent == "" && (k.Session == "" || k.Session == c.Session) {
 			return t
@@ -101,7 +101,8 @@ func (p *Project) follow(pointer string) *Task {
 }
 
 func validID(id string) bool {
-	return id != "" && len(id) < 64 && strings.Trim(id, "0123456789abcdefghijklmnopqrstuvwxyz-") == ""
+	const letters = "0123456789abcdefghijklmnopqrstuvwxyz-"
+	return id != "" && len(id) < 64 && strings.Trim(id, letters) == ""
 }
 
 func (p *Project) load(id string) *Task {
@@ -118,8 +119,8 @@ func (p *Project) load(id string) *Task {
 	}
 	if err != nil {
 		t.Contract = nil
-		t.Fault = integrity.Errorf("the contract of task %s is unusable: %s; "+
-			"a person must run `ratchet task start` for a new one", id, plain.Clip(err.Error(), 120))
+		t.Fault = integrity.Errorf("the contract of task %s is unusable: %s; a person must run "+
+			"`ratchet task start` for a new one", id, plain.Clip(err.Error(), 120))
 	}
 	return t
 }
@@ -141,7 +142,8 @@ func (p *Project) All() (tasks []*Task) {
 			tasks = append(tasks, t)
 		}
 	}
-	slices.SortFunc(tasks, func(a, b *Task) int { return a.Contract.Created.Compare(b.Contract.Created) })
+	byAge := func(a, b *Task) int { return a.Contract.Created.Compare(b.Contract.Created) }
+	slices.SortFunc(tasks, byAge)
 	return tasks
 }
 

@@ -32,7 +32,8 @@ func Project(tree fs.FS) (checks []string, builds contract.Globs) {
 			}
 		}
 		checks = append(checks, npmChecks(runner, manifest)...)
-		builds = append(builds, "**/node_modules/**", "dist/**", "build/**", "coverage/**", ".next/**")
+		builds = append(builds, "**/node_modules/**", "dist/**", "build/**", "coverage/**",
+			".next/**")
 	}
 	if has("go.mod") {
 		checks = append(checks, "go vet ./...", "go test ./...")
@@ -42,8 +43,8 @@ func Project(tree fs.FS) (checks []string, builds contract.Globs) {
 		checks = append(checks, "cargo test")
 		builds = append(builds, "target/**")
 	}
-	python := strings.Fields("pyproject.toml setup.py setup.cfg requirements.txt pytest.ini tox.ini")
-	if settings, ok := read(python...); ok {
+	const python = "pyproject.toml setup.py setup.cfg requirements.txt pytest.ini tox.ini"
+	if settings, ok := read(strings.Fields(python)...); ok {
 		more, _ := read("requirements-dev.txt")
 		pytest := strings.Contains(settings+more, "pytest") ||
 			has("pytest.ini", "conftest.py", "tests/conftest.py")

@@ -9,11 +9,11 @@ import (
 	"ratchet/internal/plain"
 )
 
-// This file speaks to GitHub Actions, which takes commands from a step's output.
+// This file writes for GitHub Actions, which reads commands from a step's output.
 
 var (
-	escapeText     = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A")
-	escapeProperty = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C")
+	escapeText       = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A")
+	escapeSeparators = strings.NewReplacer(":", "%3A", ",", "%2C")
 )
 
 // MaxShown is how many violations are printed or annotated.
@@ -40,7 +40,7 @@ func (r *Report) Annotate(w io.Writer) {
 	for _, v := range r.Violations[:min(len(r.Violations), MaxShown)] {
 		properties := "title=ratchet " + string(v.Rule)
 		if v.Path != "" {
-			properties += ",file=" + plain.Line(escapeProperty.Replace(v.Path))
+			properties += ",file=" + plain.Line(escapeSeparators.Replace(escapeText.Replace(v.Path)))
 		}
 		mark(properties, v.Reason)
 	}

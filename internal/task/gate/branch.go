@@ -15,7 +15,7 @@ import (
 	"ratchet/internal/task"
 )
 
-// workflow is where the docs have people put the job that runs this gate.
+// workflow is where the docs say to put the job that runs this gate.
 const workflow = ".github/workflows/ratchet-gate.yml"
 
 // A Request says what a branch is held to.
@@ -25,9 +25,9 @@ type Request struct {
 	Profile string         // "" for the default one
 }
 
-// Branch holds the commits from the merge base to HEAD to the policy in the base
-// commit, and then runs that policy's checks in the work tree, with their output
-// going to progress. It reads no config from the disk, and no task.
+// Branch checks the commits from the merge base to HEAD against the policy in the base commit.
+// Then it runs that policy's checks in the work tree, with their output going to progress. It reads
+// no config from the disk, and no task.
 func Branch(ctx context.Context, repo git.Repo, req Request, progress io.Writer) (*Report, error) {
 	r := Pass()
 	var err error
@@ -41,7 +41,9 @@ func Branch(ctx context.Context, repo git.Repo, req Request, progress io.Writer)
 	if req.Profile == "" && len(req.Scope) == 0 {
 		req.Profile = "default"
 	}
-	c, err := cfg.Draft(contract.Request{Goal: "Pass the gate.", Profile: req.Profile, Limits: contract.Limits{Scope: req.Scope}}, time.Time{})
+	c, err := cfg.Draft(contract.Request{
+		Goal: "Pass the gate.", Profile: req.Profile, Limits: contract.Limits{Scope: req.Scope},
+	}, time.Time{})
 	if err != nil {
 		return nil, fmt.Errorf("by the config in %s: %w", req.Base, err)
 	}
@@ -55,8 +57,11 @@ func Branch(ctx context.Context, repo git.Repo, req Request, progress io.Writer)
 	}
 	r.Files, r.Violations = len(entries), newChecker(c.Limits, all, workflow).check(entries)
 	r.Passed = len(r.Violations) == 0
-	if status, _ := repo.Status(); len(c.Verify) > 0 && slices.ContainsFunc(status.Changes, func(c git.Change) bool { return !c.Untracked }) {
-		_, _ = fmt.Fprintln(progress, "warning: the checks see your uncommitted changes, and CI will not")
+	tracked := func(c git.Change) bool { return !c.Untracked }
+	status, _ := repo.Status()
+	if len(c.Verify) > 0 && slices.ContainsFunc(status.Changes, tracked) {
+		_, _ = fmt.Fprintln(progress,
+			"warning: the checks see your uncommitted changes, and CI will not")
 	}
 	for i, command := range c.Verify {
 		_, _ = fmt.Fprintf(progress, "[%d/%d] %s\n", i+1, len(c.Verify), plain.Line(command))
@@ -88,12 +93,14 @@ func locate(repo git.Repo, ref string) (base, mergeBase string, err error) {
 	case base == "" && remoteErr == nil:
 		err = fmt.Errorf("this clone has no %s; use --base origin/%[1]s", ref)
 	case shallow == "true":
-		err = fmt.Errorf("this clone is shallow, and does not reach where HEAD left %s; run `git fetch --unshallow %s`, "+
-			"or give actions/checkout `fetch-depth: 0`", ref, branches)
+		err = fmt.Errorf("this clone is shallow, and does not reach where HEAD left %s; run "+
+			"`git fetch --unshallow %s`, or give actions/checkout `fetch-depth: 0`", ref, branches)
 	case base == "":
-		err = fmt.Errorf("%q names no commit here; check its spelling, or run `git fetch %s`", ref, branches)
+		err = fmt.Errorf("%q names no commit here; check its spelling, or run `git fetch %s`",
+			ref, branches)
 	default:
-		err = fmt.Errorf("HEAD and %s share no history; name the branch that the change is to be merged into", ref)
+		err = fmt.Errorf("HEAD and %s share no history; "+
+			"name the branch that the change is to be merged into", ref)
 	}
 	return "", "", err
 }
@@ -111,7 +118,7 @@ func configAt(repo git.Repo, commit, ref string) (*contract.Config, error) {
 	}
 	cfg, err := contract.ParseConfig([]byte(data))
 	if err != nil {
-		return nil, fmt.Errorf("%s in %s: %w; a person must mend it there", layout.Config, ref, err)
+		return nil, fmt.Errorf("%s in %s: %w; a person must fix it there", layout.Config, ref, err)
 	}
 	return cfg, nil
 }

@@ -1,6 +1,5 @@
-// Package gate holds a change in git to a contract, whoever made it and whether
-// or not a hook saw it. Start with [Staged] for a commit that is about to be
-// made, or [Branch] for CI.
+// Package gate checks a change in git against a contract, whoever made it and whether or not a hook
+// saw it. Start with [Staged] for a commit that is about to be made, or [Branch] for CI.
 package gate
 
 import (
@@ -39,7 +38,7 @@ type Violation struct {
 type Report struct {
 	Passed     bool         `json:"passed"`
 	Task       string       `json:"task,omitempty"`       // that a commit was held to
-	Base       string       `json:"base,omitempty"`       // the commit that gave a branch its policy
+	Base       string       `json:"base,omitempty"`       // the commit that holds a branch's policy
 	MergeBase  string       `json:"merge_base,omitempty"` // the one that it was compared with
 	Files      int          `json:"files"`
 	Violations []Violation  `json:"violations"`
@@ -60,7 +59,7 @@ type checker struct {
 	aliases []string // where those at the root lead, if they are links
 }
 
-// newChecker protects more names than the usual ones.
+// newChecker returns a checker that protects more, besides the usual names.
 func newChecker(limits contract.Limits, all links, more ...string) *checker {
 	more = append(more, ".git")
 	c := &checker{
@@ -75,7 +74,7 @@ func newChecker(limits contract.Limits, all links, more ...string) *checker {
 	return c
 }
 
-// enclose puts a path in a form for comparing. The disk of whoever checks it out may fold case.
+// enclose puts a path in a form for comparing: in lower case, since a checkout may ignore case.
 func enclose(name string) string { return "/" + strings.ToLower(name) + "/" }
 
 func (c *checker) check(entries []git.Entry) []Violation {
@@ -108,7 +107,7 @@ func (c *checker) entry(e git.Entry) (Rule, string) {
 	return "", ""
 }
 
-// path words the path rule's answer, if that refuses. A link or a submodule may stand for a
+// path returns why the path rule refuses, if it does. A link or a submodule may stand for a
 // folder, and so is refused if a protected name could be below it.
 func (c *checker) path(name string, folder bool) (Rule, string) {
 	inAlias := func(alias string) bool { return strings.HasPrefix(enclose(name), alias) }

@@ -8,8 +8,8 @@ import (
 	"ratchet/internal/task"
 )
 
-// Staged holds what is staged to a task or, if that has no contract, to the one
-// just done. With neither it passes. In warn mode only a protected path fails.
+// Staged checks what is staged against a task or, if that has no contract, against the one just
+// done. With neither it passes. In warn mode only a protected path fails.
 func Staged(t *task.Task, cfg *contract.Config) (*Report, error) {
 	if t.Fault != nil {
 		return nil, t.Fault
@@ -48,7 +48,8 @@ func StagedByAny(tasks []*task.Task, cfg *contract.Config) (r *Report, err error
 		}
 		if r != nil {
 			next.Violations = slices.DeleteFunc(next.Violations, func(v Violation) bool {
-				return !slices.ContainsFunc(r.Violations, func(earlier Violation) bool { return earlier.Path == v.Path })
+				samePath := func(earlier Violation) bool { return earlier.Path == v.Path }
+				return !slices.ContainsFunc(r.Violations, samePath)
 			})
 		}
 		r = next
@@ -58,7 +59,8 @@ func StagedByAny(tasks []*task.Task, cfg *contract.Config) (r *Report, err error
 }
 
 func passes(violations []Violation, cfg *contract.Config) bool {
-	return !slices.ContainsFunc(violations, func(v Violation) bool { return cfg.Mode != contract.Warn || v.Rule == Protected })
+	fails := func(v Violation) bool { return cfg.Mode != contract.Warn || v.Rule == Protected }
+	return !slices.ContainsFunc(violations, fails)
 }
 
 // authored returns what is staged, less what a merge or rebase brought in as it is.
@@ -92,12 +94,13 @@ func byTask(t *task.Task, entries []git.Entry) ([]git.Entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	status, err := t.Repo.Names("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
+	status, err := t.Repo.Names("status", "--porcelain", "-z", "--no-renames", "-uall")
 	unstaged := map[string]bool{}
 	for _, record := range status {
 		if record[1] != ' ' {
 			unstaged[record[3:]] = true
 		}
 	}
-	return slices.DeleteFunc(entries, func(e git.Entry) bool { return !unstaged[e.Path] && excused(e.Path) }), err
+	byOthers := func(e git.Entry) bool { return !unstaged[e.Path] && excused(e.Path) }
+	return slices.DeleteFunc(entries, byOthers), err
 }

@@ -94,7 +94,8 @@ func (s *Survey) committed(before *Snapshot) ([]string, error) {
 	}
 	// For a merge, this lists only what differs from the merge that git would have made.
 	out, err := s.Feed(strings.Join(commits, "\n")+"\n", "log", "--no-walk", "--stdin", "--format=",
-		"--no-show-signature", "--root", "--diff-merges=remerge", "--name-only", "--no-renames", "-z")
+		"--no-show-signature", "--root", "--diff-merges=remerge", "--name-only", "--no-renames",
+		"-z")
 	touched := map[string]bool{}
 	for path := range strings.SplitSeq(out, "\x00") {
 		touched[path] = true
@@ -132,7 +133,7 @@ func (s *Survey) madeHere(before *Snapshot) ([]string, error) {
 
 func (s *Survey) loggedCommits(offset int64) map[string]bool {
 	log, _ := os.ReadFile(s.reflog()) // a repository may keep none
-	if offset <= int64(len(log)) {    // else it was pruned
+	if offset <= int64(len(log)) {    // otherwise it was pruned
 		log = log[offset:]
 	}
 	made := map[string]bool{}

@@ -15,7 +15,7 @@ import (
 // Guarded takes fingerprints of the protected files that `git status` may not list. Those in the
 // project have relative paths, and those in the user's home absolute ones.
 //
-// Honest work rewrites parts of these files, as `git push -u` does. So each fingerprint covers
+// Ordinary work rewrites parts of these files, as `git push -u` does. So each fingerprint covers
 // only what could switch the guard off.
 func (s *Survey) Guarded() Prints {
 	all := Prints{
@@ -45,31 +45,27 @@ func (s *Survey) Guarded() Prints {
 // GitMayList reports whether a guarded file is one that a team may commit. A change to such a
 // file shows in its guarded fingerprint and in `git status` too.
 func GitMayList(path string) bool {
-	return !filepath.IsAbs(path) && !strings.HasPrefix(path, ".git/") && !isLocalSettings(path)
-}
-
-func isLocalSettings(path string) bool {
-	return strings.Contains(path, ".local.") &&
-		slices.ContainsFunc(harness.All, func(h harness.Facts) bool { return h.Local == path })
+	return !filepath.IsAbs(path) && !strings.HasPrefix(path, ".git/") && !harness.IsLocal(path)
 }
 
 func gitSetting(line string) bool {
 	key, _, _ := strings.Cut(strings.ToLower(line), "=")
-	keys := []string{"hookspath", "excludesfile", "fsmonitor", "worktree", "path", "clean", "filemode"}
+	keys := strings.Fields("hookspath excludesfile fsmonitor worktree path clean filemode")
 	return slices.Contains(keys, strings.TrimSpace(key))
 }
 
 // excludeLine leaves out the lines that harnesses add for their own folders.
 func excludeLine(line string) bool {
-	return line != "" && line[0] != '#' && !slices.ContainsFunc(harness.All, func(h harness.Facts) bool {
+	addedBy := func(h harness.Facts) bool {
 		return h.EditsExclude && strings.Contains(line, h.HomeDir+"/")
-	})
+	}
+	return line != "" && line[0] != '#' && !slices.ContainsFunc(harness.All, addedBy)
 }
 
 func switchesPrint(h *harness.Facts, path string) Print {
 	return linesPrint(path, func(line string) bool {
-		return !strings.HasPrefix(line, "#") && strings.Contains(line, "false") &&
-			slices.ContainsFunc(h.Switches, func(key string) bool { return strings.Contains(line, key) })
+		has := func(word string) bool { return strings.Contains(line, word) }
+		return !strings.HasPrefix(line, "#") && has("false") && slices.ContainsFunc(h.Switches, has)
 	})
 }
 

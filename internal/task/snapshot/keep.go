@@ -21,10 +21,8 @@ func (snap *Snapshot) Keep(tree, dir string, wanted func(path string) bool) {
 		id, mode := snap.Dirty[path].ID, os.FileMode(0o600)
 		if strings.HasPrefix(id, "x") {
 			mode = 0o700
-		} else if !strings.HasPrefix(id, "f") {
-			continue
 		}
-		if !wanted(path) {
+		if isFile := mode == 0o700 || strings.HasPrefix(id, "f"); !isFile || !wanted(path) {
 			continue
 		}
 		if left--; left < 0 {

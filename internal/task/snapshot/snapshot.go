@@ -18,6 +18,7 @@ import (
 
 	"ratchet/internal/files"
 	"ratchet/internal/git"
+	"ratchet/internal/harness"
 	"ratchet/internal/jsonx"
 )
 
@@ -94,7 +95,7 @@ func (p *Prints) UnmarshalJSON(data []byte) error {
 	return err
 }
 
-// A Survey is one look at a work tree. [Look] makes one; with only a Repo, it can still take
+// A Survey is a work tree's status at one time. [Look] makes one; with only a Repo, it can still take
 // fingerprints.
 type Survey struct {
 	git.Repo
@@ -103,7 +104,7 @@ type Survey struct {
 	taken Prints
 }
 
-// Look surveys a work tree of the project at root. A thorough look also takes in the files that
+// Look surveys a work tree of the project at root. If thorough, it includes the files that
 // git was told not to watch, which costs another pass over the index.
 func Look(repo git.Repo, root string, thorough bool) (*Survey, error) {
 	status, err := repo.Status()
@@ -118,7 +119,7 @@ func Look(repo git.Repo, root string, thorough bool) (*Survey, error) {
 	// A linked work tree is surveyed by itself, and local settings are among the guarded files.
 	status.Changes = slices.DeleteFunc(status.Changes, func(c git.Change) bool {
 		return c.Inside && slices.Contains(repo.Trees(root), filepath.Join(repo.Tree, c.Path)) ||
-			c.Untracked && isLocalSettings(c.Path)
+			c.Untracked && harness.IsLocal(c.Path)
 	})
 	return &Survey{Repo: repo, Status: status, root: root, taken: Prints{}}, nil
 }
@@ -162,7 +163,8 @@ func (s *Survey) Print(path string, known Print) Print {
 	return p
 }
 
-// identify returns an ID for all that git would record of a path.
+// identify returns an ID for all that git would record of a path. Its first letter gives the kind:
+// file, executable (x), link, repository, or known only by its size and time (s).
 func (s *Survey) identify(path string) string {
 	info, err := os.Lstat(path)
 	if err != nil {

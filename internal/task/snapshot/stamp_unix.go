@@ -11,7 +11,7 @@ import (
 
 // stamp returns text that changes whenever a regular file does, even if its
 // modification time is put back. It returns "" for a file that changed so
-// lately that another change could fall in the same tick of the disk's clock.
+// recently that another change could fall in the same tick of the disk's clock.
 func stamp(path string) string {
 	var st unix.Stat_t
 	if unix.Lstat(path, &st) != nil || st.Mode&unix.S_IFMT != unix.S_IFREG ||
