@@ -103,24 +103,6 @@ type GitCall struct {
 	Args    []string
 }
 
-// Past one of these limits, the command or patch is refused.
-const (
-	maxText      = 1 << 20  // bytes in a command, or in a value that it builds
-	maxDepth     = 64       // nested statements, functions and shells
-	maxSteps     = 300_000  // statements read, with loops unrolled
-	maxWork      = 64 << 20 // bytes of variables expanded
-	maxBraces    = 1000     // opened in one word, outside quotes; the library has no such limit
-	maxOperators = 10_000   // in the arithmetic of one word; the library has no such limit
-	maxPatched   = 20_000   // files in one patch
-	maxName      = 4096     // bytes in the name of one of them
-)
-
-// Past one of these limits, the reading is less exact.
-const (
-	maxEntries = 20_000 // folder entries listed; the rest count as one unknown name
-	maxStates  = 8      // possible states kept apart; in merged ones, what differs is unknown
-)
-
 // Unknown text is marked inside strings by one of two Unicode noncharacters,
 // which pass through the expansion library like any other character.
 const (

@@ -19,7 +19,7 @@ import (
 )
 
 // A job is what ratchet does for one kind of record: it gives a child what it needs, and checks
-// what the child hands back. Each role's functions are in a file named job_*.go.
+// what the child hands back. Its functions are in a file named job_*.go.
 type job struct {
 	setUp  func(*work) error              // fills the child's folder; may be nil
 	packet func(*work, *kit.Packet) error // adds to its instructions

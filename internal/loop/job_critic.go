@@ -14,8 +14,7 @@ import (
 )
 
 // This file has a critic's jobs. It first picks blind between the work and the bar. Then it runs
-// the work, and writes a critique or, in the gauntlet, a grade. A critic of the whole only looks
-// for a seam.
+// the work, and writes a critique or, in the gauntlet, a grade.
 
 // pair returns the work and the bar as the critic sees them, and the work's label.
 func (w *work) pair() (pair files.Tree, label adjudicate.Label, blind bool, err error) {
@@ -122,15 +121,4 @@ func (w *work) grade(body *state.GradeBody) error {
 	}
 	w.record.Grade, w.record.Needs = g, strings.TrimSpace(body.Needs)
 	return w.known("gap.criteria", body.Gap.Criteria)
-}
-
-func (w *work) seamPacket(p *kit.Packet) error {
-	w.brief(p, "", w.State.CriteriaOf(""))
-	return w.tellRecipe(p, w.subject())
-}
-
-func (w *work) seam(body *state.SeamBody) error {
-	w.record.Seam = &state.Seam{Assignment: body.Seam, Piece: body.Piece}
-	return cmp.Or(inField("piece", w.State.CheckPiece(body.Piece)),
-		w.known("seam.criteria", body.Seam.Criteria))
 }
