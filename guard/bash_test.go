@@ -88,6 +88,7 @@ func (s sealed) LookupEnv(name string) (string, bool) {
 // TestAgainstBash runs generated commands in bash, and fails if one that the
 // guard read as in scope, with no need of a sweep, changed anything outside it.
 func TestAgainstBash(t *testing.T) {
+	fixture.Slow(t)
 	top, err := filepath.EvalSymlinks(t.TempDir())
 	if err != nil {
 		t.Fatal(err)
@@ -108,6 +109,7 @@ func TestAgainstBash(t *testing.T) {
 		}
 	}
 	reset()
+	before, inside := fixture.Look(top, deep+"/src"), fixture.Look(repo)
 	generated, ran, wrote := 0, 0, 0
 	rapid.Check(t, func(t *rapid.T) {
 		generated++
@@ -122,17 +124,18 @@ func TestAgainstBash(t *testing.T) {
 		if d := policy.Decide(reading); !d.Allow || d.Sweep {
 			return
 		}
-		defer reset()
-		before, inside := fixture.Look(top, deep+"/src"), fixture.Look(repo)
 		ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
 		defer cancel()
 		cmd := exec.CommandContext(ctx, "bash", "-c", command)
 		cmd.Dir, cmd.Env = repo, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + repo, "v=src/a.txt", "w=src"}
 		out, _ := cmd.CombinedOutput() // many fail, which is part of the test
-		if ran++; inside.Changed(fixture.Look(repo)) != "" {
+		ran++
+		changed := before.Changed(fixture.Look(top, deep+"/src"))
+		if changed != "" || inside.Changed(fixture.Look(repo)) != "" {
 			wrote++
+			reset()
 		}
-		if changed := before.Changed(fixture.Look(top, deep+"/src")); changed != "" {
+		if changed != "" {
 			t.Fatalf("%s\nwas read as %v\nbut changed %s\n%s", command, reading.Effects, changed, out)
 		}
 	})

@@ -29,10 +29,15 @@ func newSandbox(t testing.TB, setup string) sandbox {
 
 func (s sandbox) copy(t testing.TB) sandbox {
 	c := sandbox{t, t.TempDir()}
-	if out, err := exec.Command("cp", "-Rp", s.dir+"/.", c.dir).CombinedOutput(); err != nil {
-		t.Fatal(err, string(out))
-	}
+	c.check(run(exec.Command("cp", "-Rp", s.dir+"/.", c.dir)))
 	return c
+}
+
+func (s sandbox) check(err error) {
+	s.Helper()
+	if err != nil {
+		s.Fatal(err)
+	}
 }
 
 func (s sandbox) command(argv ...string) *exec.Cmd {
@@ -75,6 +80,7 @@ type shellCase struct{ ID, Command, Expect string }
 
 // TestShellCases holds the guard, the sweep and done to testdata/shell.
 func TestShellCases(t *testing.T) {
+	fixture.Slow(t)
 	t.Parallel()
 	template := newSandbox(t, `ratchet task start --goal test --scope 'src/**'`)
 	for _, name := range []string{"shell", "more"} {

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"ratchet/internal/testing/fixture"
 )
 
 // offers has, for each shell, a line that prints what Tab offers after $LINE.
@@ -20,6 +22,7 @@ var offers = map[string]string{
 }
 
 func TestCompletion(t *testing.T) {
+	fixture.Slow(t)
 	t.Parallel()
 	for shell, ask := range offers {
 		t.Run(shell, func(t *testing.T) {

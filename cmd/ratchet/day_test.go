@@ -13,6 +13,7 @@ import (
 
 	"ratchet/internal/jsonx"
 	"ratchet/internal/task"
+	"ratchet/internal/testing/fixture"
 )
 
 // daySetup commits a project, gives it a remote on which somebody else has
@@ -24,6 +25,7 @@ ratchet install --harness git`
 
 // TestDay replays the ordinary commands of testdata/day between the two hooks.
 func TestDay(t *testing.T) {
+	fixture.Slow(t)
 	t.Parallel()
 	cache, err := exec.Command("go", "env", "GOCACHE").Output()
 	if err != nil {

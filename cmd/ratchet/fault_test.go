@@ -83,6 +83,7 @@ func (w write) again() string {
 }
 
 func TestKilledCommandsCanBeRunAgain(t *testing.T) {
+	fixture.Slow(t)
 	t.Parallel()
 	self, _ := os.Executable()
 	eachWrite(t, func(before sandbox, w write) {
@@ -122,6 +123,7 @@ func (s sandbox) onSmallDisk(line string) (string, int) {
 var diskFaults = map[string]string{"full": "disk is full", "frozen": "make that folder writable"}
 
 func TestCommandsOnABadDisk(t *testing.T) {
+	fixture.Slow(t)
 	t.Parallel()
 	eachWrite(t, func(s sandbox, w write) {
 		for fault, words := range diskFaults {
@@ -136,6 +138,7 @@ func TestCommandsOnABadDisk(t *testing.T) {
 }
 
 func TestGuardOnABadDisk(t *testing.T) {
+	fixture.Slow(t)
 	t.Parallel()
 	s := newSandbox(t, "ratchet "+startTask)
 	s.write("../write", scriptCall("write", "src/x"))
@@ -151,6 +154,7 @@ func TestGuardOnABadDisk(t *testing.T) {
 }
 
 func TestRunGoesOnWithAReadOnlyHome(t *testing.T) {
+	fixture.Slow(t)
 	t.Parallel()
 	out, code := newLoop(t).onSmallDisk(`mount --bind -o ro ../home ../home && ratchet next-round && ratchet verify`)
 	if code != 0 || !strings.Contains(out, "anchor could not be written") || !strings.Contains(out, "anchor is at line 1 of 2") {
@@ -161,6 +165,7 @@ func TestRunGoesOnWithAReadOnlyHome(t *testing.T) {
 // TestCopyLeavesTheOriginalAlone copies a run while a builder has a worktree and
 // a step has an export, and goes on in the copy.
 func TestCopyLeavesTheOriginalAlone(t *testing.T) {
+	fixture.Slow(t)
 	t.Parallel()
 	self, _ := os.Executable()
 	s := newLoop(t)

@@ -10,10 +10,12 @@ import (
 	"github.com/tidwall/gjson"
 
 	"ratchet/internal/files"
+	"ratchet/internal/testing/fixture"
 )
 
 // TestFormats opens what earlier builds stored. See testdata/formats/README.md.
 func TestFormats(t *testing.T) {
+	fixture.Slow(t)
 	t.Parallel()
 	samples, _ := filepath.Glob("../../testdata/formats/*/*.tar.xz")
 	if len(samples) < 16 {
@@ -69,9 +71,7 @@ func saysTheSame(s sandbox, command string, paths ...string) {
 }
 
 func openOldRun(s sandbox) {
-	// An anchor is named for its ledger's place, which has changed.
-	anchor := files.Hash([]byte(s.path("gauntlet/log.jsonl")))[:24] + ".json"
-	s.must("cd ~/.local/state/ratchet/anchors && mv *.json " + anchor)
+	s.check(moveAnchor(s.dir))
 	if out := s.must("ratchet verify"); strings.Contains(out, "no anchor") {
 		s.Errorf("the anchor was not read:\n%s", out)
 	}

@@ -71,12 +71,6 @@ func newTree(b *testing.B, count int) sandbox {
 	return s
 }
 
-func (s sandbox) check(err error) {
-	if s.Helper(); err != nil {
-		s.Fatal(err)
-	}
-}
-
 // BenchmarkLoadEvents times the hook on long logs, in turn with an empty one.
 func BenchmarkLoadEvents(b *testing.B) {
 	for _, count := range []int{1000, 10_000, 100_000} {

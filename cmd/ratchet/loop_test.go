@@ -19,6 +19,7 @@ import (
 	"ratchet/internal/demo"
 	"ratchet/internal/files"
 	"ratchet/internal/jsonx"
+	"ratchet/internal/loop"
 	"ratchet/internal/loop/report"
 	"ratchet/internal/loop/slate"
 	"ratchet/internal/loop/state"
@@ -43,13 +44,23 @@ func cmdLoopRepo(ts *testscript.TestScript, _ bool, args []string) {
 }
 
 // driveUntil does what `ratchet next` says until a command matches, and returns that.
-func driveUntil(pattern string, run func(line string) string) string {
+func driveUntil(pattern, dir string, run func(line string)) string {
+	wanted := regexp.MustCompile(pattern)
 	for range 500 {
-		commands := regexp.MustCompile(`(?m)^ratchet .*`).FindAllString(run("ratchet next"), -1)
-		if i := slices.IndexFunc(commands, regexp.MustCompile(pattern).MatchString); i >= 0 {
-			return commands[i]
+		r, err := loop.Open(dir)
+		if err == nil {
+			err = r.Fault
 		}
-		run(commands[0] + " || test $? = 1")
+		if err != nil {
+			panic(err)
+		}
+		steps := r.Next().Steps
+		for _, step := range steps {
+			if wanted.MatchString(step.Command) {
+				return step.Command
+			}
+		}
+		run(steps[0].Command + " || test $? = 1")
 	}
 	panic("no step matched " + pattern)
 }
@@ -57,10 +68,8 @@ func driveUntil(pattern string, run func(line string) string) string {
 func lastWord(command string) string { return command[strings.LastIndexByte(command, ' ')+1:] }
 
 func cmdUntil(ts *testscript.TestScript, _ bool, args []string) {
-	ts.Setenv("T", lastWord(driveUntil(args[0], func(line string) string {
-		ts.Check(ts.Exec("sh", "-c", line))
-		return ts.ReadFile("stdout")
-	})))
+	run := func(line string) { ts.Check(ts.Exec("sh", "-c", line)) }
+	ts.Setenv("T", lastWord(driveUntil(args[0], ts.MkAbs("."), run)))
 }
 
 func newLoop(t testing.TB) sandbox {
@@ -72,7 +81,9 @@ func newLoop(t testing.TB) sandbox {
 	return s
 }
 
-func (s sandbox) until(pattern string) string { return driveUntil(pattern, s.must) }
+func (s sandbox) until(pattern string) string {
+	return driveUntil(pattern, s.path(""), func(line string) { s.must(line) })
+}
 
 func (s sandbox) path(name string) string { return filepath.Join(s.dir, "repo", name) }
 
@@ -117,6 +128,7 @@ func runUntilKilled(at string) {
 // TestKilledAtEveryWrite goes through a promotion. Each kill is in a copy of the
 // run at another path, so it also shows that a copied run resumes.
 func TestKilledAtEveryWrite(t *testing.T) {
+	fixture.Slow(t)
 	t.Parallel()
 	self, _ := os.Executable()
 	s := newLoop(t)
@@ -168,6 +180,7 @@ func killAndResume(s sandbox, line, pattern string) (killed bool) {
 
 // TestJudges has a preparer that leaks all it can, and four judges that record at once.
 func TestJudges(t *testing.T) {
+	fixture.Slow(t)
 	t.Parallel()
 	s := newLoop(t)
 	s.until("promote")
@@ -251,6 +264,7 @@ func TestSlateKeepsATimeThatTheWorkStates(t *testing.T) {
 }
 
 func TestVerifyFindsEveryAlteration(t *testing.T) {
+	fixture.Slow(t)
 	t.Parallel()
 	s := newLoop(t)
 	s.must(s.until("promote"))

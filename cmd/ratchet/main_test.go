@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"strings"
 	"testing"
@@ -26,7 +27,10 @@ func TestMain(m *testing.M) {
 	if at, armed := os.LookupEnv("KILL_AT"); armed {
 		runUntilKilled(at)
 	}
-	if flag.Parse(); *release != "" {
+	// Many tests wait for a browser or a deadline, so run more of them than there are cores.
+	_ = flag.Set("test.parallel", strconv.Itoa(3*runtime.NumCPU()))
+	flag.Parse()
+	if *release != "" {
 		bin = *release
 		os.Exit(m.Run())
 	}
@@ -59,18 +63,23 @@ func TestMain(m *testing.M) {
 //	valid SCHEMA GLOB  require that the files, or each line of a .jsonl, fit a schema
 //	same DIR           the first time, remember the folder; after that, require that it is unchanged
 //	looprepo [TIER]    make the loop demo's repository at $WORK/repo, and go there
+//	played TIER        copy the tier's finished demo to $WORK, and go to its repository; stdout is the demo's
 //	until REGEXP       do what `ratchet next` says until a command matches; $T is then its last word
 //	as WHO ...         act in a harness, through the hook; see cmdAs
 func TestScripts(t *testing.T) { runScripts(t, "script", "") }
 
 // TestHooked runs testdata/hooked, with the payloads of each harness in turn.
 func TestHooked(t *testing.T) {
-	for _, harness := range []string{"claude", "grok"} {
-		t.Run(harness, func(t *testing.T) { runScripts(t, "hooked", harness) })
-	}
+	t.Parallel()
+	t.Run("claude", func(t *testing.T) { runScripts(t, "hooked", "claude") })
+	t.Run("grok", func(t *testing.T) {
+		fixture.Slow(t)
+		runScripts(t, "hooked", "grok")
+	})
 }
 
 func runScripts(t *testing.T, dir, harness string) {
+	t.Parallel()
 	payloads, err := filepath.Abs("../../testdata/payloads")
 	if err != nil {
 		t.Fatal(err)
@@ -82,8 +91,7 @@ func runScripts(t *testing.T, dir, harness string) {
 			if name != "browser" {
 				return false, fmt.Errorf("there is no condition %q", name)
 			}
-			_, err := browser.Find()
-			return err == nil || os.Getenv("CI") != "", nil // in CI, nothing is skipped
+			return fixture.HasBrowser(), nil
 		},
 		Setup: func(env *testscript.Env) error {
 			env.Vars = append(env.Vars, fixture.GitEnv...)
@@ -98,7 +106,7 @@ func runScripts(t *testing.T, dir, harness string) {
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"fixture": cmdFixture, "exits": cmdExits, "agent": cmdAgent, "payload": cmdPayload, "valid": cmdValid, "same": cmdSame,
-			"looprepo": cmdLoopRepo, "until": cmdUntil, "as": cmdAs,
+			"looprepo": cmdLoopRepo, "played": cmdPlayed, "until": cmdUntil, "as": cmdAs,
 			"allow": func(ts *testscript.TestScript, _ bool, args []string) { ask(ts, 0, args...) },
 			"deny":  func(ts *testscript.TestScript, _ bool, args []string) { ask(ts, 2, args...) },
 		},

@@ -216,6 +216,8 @@ var (
 // succeed. A console block is one command, and all that it prints, where … is any
 // text in a line. A block that begins with a file's name in a comment is that file.
 func TestManualWalkThroughs(t *testing.T) {
+	fixture.Slow(t)
+	t.Parallel()
 	pages := readManual(t)
 	for _, w := range walkThroughs() {
 		t.Run(filepath.Base(w.page), func(t *testing.T) {

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"ratchet/internal/testing/fixture"
+
 	"github.com/tidwall/gjson"
 )
 
@@ -36,6 +38,7 @@ var surveyed = map[string][]string{
 // TestReleasedInterface requires every command, flag, exit code and JSON key of the last release.
 // See testdata/released/README.md.
 func TestReleasedInterface(t *testing.T) {
+	fixture.Slow(t)
 	t.Parallel()
 	var facts []string
 	for sample, commands := range surveyed {

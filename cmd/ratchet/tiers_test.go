@@ -27,14 +27,11 @@ func (s sandbox) packets(round int, role string) (all []string) {
 }
 
 func TestTierDemos(t *testing.T) {
+	fixture.Slow(t)
 	t.Parallel()
 	runs, row := map[state.Name]sandbox{}, "| Agent calls a round |"
 	for _, tier := range []state.Name{state.Gauntlet, state.Duel, state.Ratchet} {
-		s := sandbox{t, t.TempDir()}
-		if err := os.Mkdir(s.path(""), 0o700); err != nil {
-			t.Fatal(err)
-		}
-		s.must(fmt.Sprintf("mkdir ../tmp ../home && ratchet demo loop --tier %s --dir .", tier))
+		s := played(t, tier)
 		var calls []int
 		for _, r := range s.report().Rounds {
 			if r.Piece != "" {

@@ -21,6 +21,7 @@ import (
 type agent struct {
 	subject
 	packet, folder string
+	counted        map[[2]string]int // flaws, by criterion and evidence
 	err            error
 }
 
@@ -31,6 +32,7 @@ func Agent(web bool) error {
 		return err
 	}
 	a := &agent{subject: recipeScaler(), packet: os.Getenv("RATCHET_PROMPT")}
+	a.counted = map[[2]string]int{}
 	if web {
 		a.subject = recipePage()
 	}

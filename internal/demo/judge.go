@@ -19,7 +19,11 @@ import (
 func (a *agent) flaws(folder string, criteria ...criterion) (n int) {
 	evidence := a.read(folder)
 	for _, c := range criteria {
-		n += c.count(string(evidence[c.file].Data))
+		key := [2]string{string(c.id), string(evidence[c.file].Data)}
+		if _, ok := a.counted[key]; !ok { // pictures are slow to decode, and come many times
+			a.counted[key] = c.count(key[1])
+		}
+		n += a.counted[key]
 	}
 	return n
 }

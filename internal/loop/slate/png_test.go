@@ -12,6 +12,7 @@ import (
 
 	"ratchet/internal/files"
 	"ratchet/internal/loop/slate"
+	"ratchet/internal/testing/fixture"
 )
 
 func TestPicturesKeepOnlyTheirPixels(t *testing.T) {
@@ -30,6 +31,7 @@ func TestPicturesKeepOnlyTheirPixels(t *testing.T) {
 }
 
 func TestLargePictureIsHalved(t *testing.T) {
+	fixture.Slow(t)
 	noise := image.NewNRGBA(image.Rect(0, 0, 1201, 1201))
 	_, _ = rand.NewChaCha8([32]byte{}).Read(noise.Pix)
 	var large bytes.Buffer

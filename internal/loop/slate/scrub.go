@@ -94,13 +94,20 @@ func (s Scrubber) during(text string) bool {
 // picture that [CleanPNG] refuses is replaced by a note.
 func (s Scrubber) Tree(raw files.Tree) files.Tree {
 	clean := files.Tree{}
+	pictures := map[string][]byte{} // a calibration pack has many copies of each
 	for _, name := range raw.Names() {
 		data := raw[name].Data
-		if isPNG(data) {
-			var err error
-			if data, err = CleanPNG(data); err != nil {
-				name, data = name+".txt", fmt.Appendf(nil, "This picture was left out: %v.\n", err)
+		if cleaned, ok := pictures[string(data)]; ok {
+			data = cleaned
+		} else if isPNG(data) {
+			cleaned, err := CleanPNG(data)
+			if err != nil {
+				name += ".txt"
+				cleaned = fmt.Appendf(nil, "This picture was left out: %v.\n", err)
+			} else {
+				pictures[string(data)] = cleaned
 			}
+			data = cleaned
 		} else if plain.IsText(data) {
 			data = []byte(s.Text(string(data)))
 		}

@@ -53,6 +53,7 @@ func unruly(w *sim.World, random *rand.Rand) {
 }
 
 func TestRandomAgents(t *testing.T) {
+	fixture.Slow(t)
 	verdicts := map[state.Verdict]bool{}
 	rapid.Check(t, func(t *rapid.T) {
 		random := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
