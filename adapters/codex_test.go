@@ -36,23 +36,24 @@ func TestCodexPayloads(t *testing.T) {
 		"pre-patch-environment-id":        {pre, patch, "", "envid.txt", false},
 		"pre-patch-from-heredoc":          {pre, patch, "/src", "src/heredoc-cd.txt", false},
 		"pre-patch-indented-header":       {pre, patch, "", "first.txt indented-second.txt", false},
-		"pre-patch-move-delete":           {pre, patch, "", "lib/moved.txt src/gone.txt src/old.txt", false},
-		"pre-patch-update":                {pre, patch, "", "src/a.txt", false},
-		"pre-patch-wrapped":               {pre, patch, "", "wrapped.txt", false},
-		"pre-spawn-agent-v1":              {pre, guard.Inert, "", "", false},
-		"pre-spawn-agent-v2":              {pre, guard.Inert, "", "", false},
-		"pre-view-image":                  {pre, guard.ReadFile, "", "", false},
-		"post-bash-exit3":                 {adapters.After, bash, "/src", "", false},
-		"post-patch-add":                  {adapters.After, patch, "", "src/new.txt", false},
-		"permission-request-bash":         {"PermissionRequest", bash, "", ".codex/X_ALLOW", false},
-		"permission-request-patch":        {"PermissionRequest", patch, "", ".codex/y", false},
-		"session-start":                   {adapters.Start, guard.Unknown, "", "", false},
-		"session-end":                     {adapters.End, guard.Unknown, "", "", false},
-		"stop":                            {adapters.Stop, guard.Unknown, "", "", false},
-		"stop-active":                     {adapters.Stop, guard.Unknown, "", "", false},
-		"subagent-start":                  {adapters.ChildStart, guard.Unknown, "", "", true},
-		"subagent-stop":                   {adapters.ChildStop, guard.Unknown, "", "", true},
-		"user-prompt-submit":              {adapters.Prompt, guard.Unknown, "", "", false},
+		"pre-patch-move-delete": {pre, patch, "",
+			"lib/moved.txt src/gone.txt src/old.txt", false},
+		"pre-patch-update":         {pre, patch, "", "src/a.txt", false},
+		"pre-patch-wrapped":        {pre, patch, "", "wrapped.txt", false},
+		"pre-spawn-agent-v1":       {pre, guard.Inert, "", "", false},
+		"pre-spawn-agent-v2":       {pre, guard.Inert, "", "", false},
+		"pre-view-image":           {pre, guard.ReadFile, "", "", false},
+		"post-bash-exit3":          {adapters.After, bash, "/src", "", false},
+		"post-patch-add":           {adapters.After, patch, "", "src/new.txt", false},
+		"permission-request-bash":  {"PermissionRequest", bash, "", ".codex/X_ALLOW", false},
+		"permission-request-patch": {"PermissionRequest", patch, "", ".codex/y", false},
+		"session-start":            {adapters.Start, guard.Unknown, "", "", false},
+		"session-end":              {adapters.End, guard.Unknown, "", "", false},
+		"stop":                     {adapters.Stop, guard.Unknown, "", "", false},
+		"stop-active":              {adapters.Stop, guard.Unknown, "", "", false},
+		"subagent-start":           {adapters.ChildStart, guard.Unknown, "", "", true},
+		"subagent-stop":            {adapters.ChildStop, guard.Unknown, "", "", true},
+		"user-prompt-submit":       {adapters.Prompt, guard.Unknown, "", "", false},
 	}
 	paths, _ := filepath.Glob("../testdata/payloads/codex/*.json")
 	if len(paths) != len(table) {
@@ -71,10 +72,13 @@ func TestCodexPayloads(t *testing.T) {
 	for _, path := range paths {
 		name := strings.TrimSuffix(filepath.Base(path), ".json")
 		data, _ := os.ReadFile(path)
-		ev, err := adapters.Decode(adapters.Codex, []byte(strings.ReplaceAll(string(data), "/repo", repo)), env)
+		ev, err := adapters.Decode(adapters.Codex,
+			[]byte(strings.ReplaceAll(string(data), "/repo", repo)), env)
 		want := table[name]
-		if err != nil || ev.Flaw != nil || ev.Harness != adapters.Codex || ev.Moment != want.moment || ev.Call.Action != want.action ||
-			ev.Call.Dir != repo+want.dir || ev.Home != env.Dir || ev.Session == "" || (ev.Agent != "") != want.ofAgent {
+		if err != nil || ev.Flaw != nil || ev.Harness != adapters.Codex ||
+			ev.Moment != want.moment || ev.Call.Action != want.action ||
+			ev.Call.Dir != repo+want.dir || ev.Home != env.Dir || ev.Session == "" ||
+			(ev.Agent != "") != want.ofAgent {
 			t.Errorf("%s: %+v, %v", name, ev, err)
 		}
 		ids[name] = ev.CallID
@@ -92,7 +96,8 @@ func TestCodexPayloads(t *testing.T) {
 			t.Errorf("%s writes %q, want %q", name, writes, want.writes)
 		}
 	}
-	if line, patch := ids["pre-bash-heredoc-patch"], ids["pre-patch-from-heredoc"]; line != patch || line == "" {
+	if line, patch := ids["pre-bash-heredoc-patch"], ids["pre-patch-from-heredoc"]; line != patch ||
+		line == "" {
 		t.Errorf("a shell line is call %q, and its patch %q", line, patch)
 	}
 }

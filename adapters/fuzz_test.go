@@ -16,7 +16,10 @@ import (
 // FuzzDecode requires that any bytes give an event that can be answered, and that
 // the way in which a payload is spaced changes nothing.
 func FuzzDecode(f *testing.F) {
-	harnesses := []adapters.Harness{"", adapters.Script, adapters.Claude, adapters.Grok, adapters.Codex, adapters.OpenCode, "opencode2", adapters.Pi}
+	harnesses := []adapters.Harness{
+		"", adapters.Script, adapters.Claude, adapters.Grok, adapters.Codex, adapters.OpenCode,
+		"opencode2", adapters.Pi,
+	}
 	paths, _ := filepath.Glob("../testdata/payloads/*/*.json")
 	if len(paths) == 0 {
 		f.Fatal("there are no payloads")
@@ -26,7 +29,8 @@ func FuzzDecode(f *testing.F) {
 		if err != nil {
 			f.Fatal(err)
 		}
-		f.Add(uint8(slices.Index(harnesses, adapters.Harness(filepath.Base(filepath.Dir(path))))), data)
+		f.Add(uint8(slices.Index(harnesses, adapters.Harness(filepath.Base(filepath.Dir(path))))),
+			data)
 	}
 	f.Add(uint8(0), []byte(`{"tool":"bash","input":{"command":"ls"},"event":"after"}`))
 	harnesses[slices.Index(harnesses, "opencode2")] = adapters.OpenCode
@@ -50,7 +54,8 @@ func FuzzDecode(f *testing.F) {
 			return
 		}
 		again, againErr := adapters.Decode(expected, saved.Bytes(), env)
-		if (err == nil) != (againErr == nil) || err == nil && (again.Call != ev.Call || again.Moment != ev.Moment || again.Session != ev.Session) {
+		if (err == nil) != (againErr == nil) || err == nil &&
+			(again.Call != ev.Call || again.Moment != ev.Moment || again.Session != ev.Session) {
 			t.Fatalf("got %+v, %v\nand when spaced otherwise %+v, %v", ev, err, again, againErr)
 		}
 	})

@@ -52,7 +52,8 @@ func (ev *Event) pi(sent *payload) error {
 		if ev.Flaw == nil && namesPath(ev.Call.Action) && ev.Call.Input != "" {
 			ev.Call.Input, ev.Flaw = piPath(ev.Call.Input, ev.Call.Dir, sent.Env)
 		}
-	case e.Type == "before_agent_start" && e.MessageType != "custom": // custom: an extension sent it
+	// custom: an extension sent it
+	case e.Type == "before_agent_start" && e.MessageType != "custom":
 		ev.Moment, ev.Text = Prompt, e.Prompt
 	case e.Type == "agent_before_settle":
 		ev.Moment, ev.Leaving = Stop, e.Outcome != "completed"

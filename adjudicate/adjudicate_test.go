@@ -18,12 +18,15 @@ func panel(seats string) Panel {
 	for i, seat := range seats {
 		own := []Label{A, B}[i/2]
 		picks, sits := map[rune][]Label{
-			'+': {own, own, own.Other()}, '-': {Tie, own.Other(), Tie}, '=': {own, own.Other(), Tie}, 'x': {own, own, own},
+			'+': {own, own, own.Other()}, '-': {Tie, own.Other(), Tie},
+			'=': {own, own.Other(), Tie}, 'x': {own, own, own},
 		}[seat]
 		if !sits {
 			continue
 		}
-		b := Ballot{Judge: fmt.Sprint("j", i), Model: "m1", Challenger: own, Calibration: new(8 + i%2)}
+		b := Ballot{
+			Judge: fmt.Sprint("j", i), Model: "m1", Challenger: own, Calibration: new(8 + i%2),
+		}
 		if seat == 'x' {
 			b.Calibration = new(7)
 		}
@@ -40,7 +43,8 @@ func byTable(seats string, authorised bool) Verdict {
 	count := func(letter string) int { return strings.Count(seats, letter) }
 	eachOrder := strings.Contains(seats[:2], "+") && strings.Contains(seats[2:], "+")
 	switch seated := count("+") + count("-") + count("="); {
-	case seated == 4 && count("+")+count("=") >= 3 && eachOrder, seated == 3 && authorised && count("-") == 0 && eachOrder:
+	case seated == 4 && count("+")+count("=") >= 3 && eachOrder, seated == 3 && authorised &&
+		count("-") == 0 && eachOrder:
 		return Promote
 	case seated == 4 && count("-") >= 3, seated == 3 && authorised && count("-") == 3:
 		return Discard
@@ -59,7 +63,8 @@ func TestEveryPanel(t *testing.T) {
 			p.MissingSeat = "died twice"
 		}
 		got, want := Duel(p), byTable(seats, authorised)
-		escalate := want == Tied && !p.Escalation && strings.Contains(seats, "+") && strings.Contains(seats, "-")
+		escalate := want == Tied && !p.Escalation && strings.Contains(seats, "+") &&
+			strings.Contains(seats, "-")
 		if got.Verdict != want || got.Escalate != escalate {
 			t.Errorf("%s, authorised %v: got %+v, want %s", seats, authorised, got, want)
 		}
@@ -69,7 +74,8 @@ func TestEveryPanel(t *testing.T) {
 				b.Rulings[j].Pick = r.Pick.Other()
 			}
 		}
-		if swapped := Duel(p); swapped.Verdict != got.Verdict || !slices.Equal(swapped.Judges, got.Judges) {
+		if swapped := Duel(p); swapped.Verdict != got.Verdict ||
+			!slices.Equal(swapped.Judges, got.Judges) {
 			t.Errorf("%s: swapping the labels gave %+v", seats, swapped)
 		}
 	}
@@ -77,17 +83,31 @@ func TestEveryPanel(t *testing.T) {
 
 func TestInvalid(t *testing.T) {
 	for want, spoil := range map[string]func(*Panel){
-		`ballots.1.judge: "j0" is repeated`:        func(p *Panel) { p.Ballots[1].Judge = "j0" },
-		"order A has more than two":                func(p *Panel) { p.Ballots[3].Challenger = A },
-		`criterion "size" is missing`:              func(p *Panel) { p.Ballots[0].Rulings = p.Ballots[0].Rulings[:2] },
-		`criterion "speed" is repeated`:            func(p *Panel) { p.Ballots[0].Rulings[1].Criterion = "speed" },
-		"the criteria are speed, clarity, size":    func(p *Panel) { p.Ballots[0].Rulings[1].Criterion = "taste" },
-		"ballots.2.rulings.1.citation: is blank":   func(p *Panel) { p.Ballots[2].Rulings[1].Citation = " \n" },
-		"ballots.0.rulings.0.pick":                 func(p *Panel) { p.Ballots[0].Rulings[0].Pick = "challenger" },
-		"is the builder's, and others were":        func(p *Panel) { p.Ballots[0].Model = "m0" },
-		"ballots.0.calibration":                    func(p *Panel) { p.Ballots[0].Calibration = nil },
-		"calibration: must be a number from 0 to ": func(p *Panel) { p.Ballots[0].Calibration = new(10) },
-		"criteria: name at least one":              func(p *Panel) { p.Criteria = nil },
+		`ballots.1.judge: "j0" is repeated`: func(p *Panel) { p.Ballots[1].Judge = "j0" },
+		"order A has more than two":         func(p *Panel) { p.Ballots[3].Challenger = A },
+		`criterion "size" is missing`: func(p *Panel) {
+			p.Ballots[0].Rulings = p.Ballots[0].Rulings[:2]
+		},
+		`criterion "speed" is repeated`: func(p *Panel) {
+			p.Ballots[0].Rulings[1].Criterion = "speed"
+		},
+		"the criteria are speed, clarity, size": func(p *Panel) {
+			p.Ballots[0].Rulings[1].Criterion = "taste"
+		},
+		"ballots.2.rulings.1.citation: is blank": func(p *Panel) {
+			p.Ballots[2].Rulings[1].Citation = " \n"
+		},
+		"ballots.0.rulings.0.pick": func(p *Panel) {
+			p.Ballots[0].Rulings[0].Pick = "challenger"
+		},
+		"is the builder's, and others were": func(p *Panel) { p.Ballots[0].Model = "m0" },
+		"ballots.0.calibration": func(p *Panel) {
+			p.Ballots[0].Calibration = nil
+		},
+		"calibration: must be a number from 0 to ": func(p *Panel) {
+			p.Ballots[0].Calibration = new(10)
+		},
+		"criteria: name at least one": func(p *Panel) { p.Criteria = nil },
 	} {
 		p := panel("++++")
 		if spoil(&p); Duel(p).Verdict != Invalid || !strings.Contains(Duel(p).Reason, want) {
@@ -101,8 +121,10 @@ func TestInvalid(t *testing.T) {
 }
 
 func TestCalibrate(t *testing.T) {
-	key := []Item{{Kind: Twin}, {Kind: Defect, Criterion: "a"}, {Kind: Defect, Criterion: "b"}, {Kind: Defect, Criterion: "c"},
-		{Kind: Harmless}, {Kind: Harmless}, {Kind: Harmless}, {Kind: Harmless}, {Kind: Harmless}, {Kind: Repeat, Of: 2}}
+	key := []Item{{Kind: Twin}, {Kind: Defect, Criterion: "a"}, {Kind: Defect, Criterion: "b"},
+		{Kind: Defect, Criterion: "c"},
+		{Kind: Harmless}, {Kind: Harmless}, {Kind: Harmless}, {Kind: Harmless}, {Kind: Harmless},
+		{Kind: Repeat, Of: 2}}
 	for letters, want := range map[string]string{
 		"=---=====-": "{9 false []} true",
 		"----=====-": "{9 true []} true",        // the twin does not count
@@ -115,7 +137,8 @@ func TestCalibrate(t *testing.T) {
 		for _, letter := range letters {
 			ratings = append(ratings, map[rune]Rating{'=': Equal, '-': Worse}[letter])
 		}
-		if score, err := Calibrate(key, ratings); err != nil || fmt.Sprint(score, Seated(score.Right)) != want {
+		if score, err := Calibrate(key, ratings); err != nil ||
+			fmt.Sprint(score, Seated(score.Right)) != want {
 			t.Errorf("%s: got %v, %v; want %s", letters, score, err, want)
 		}
 	}
@@ -126,8 +149,9 @@ func TestRunOff(t *testing.T) {
 	for want, choices := range map[string][]Choice{
 		"{2 false 2 2 [0 1 3]}": {{forward, []Label{C, C}}, {backward, []Label{A, B}}},
 		"{1 true 2 2 [0 1 1]}":  {{forward, []Label{B, Tie}}, {backward, []Label{A, Tie}}},
-		"{0 true 2 2 [2 0 2]}":  {{forward, []Label{A, A}}, {backward, []Label{A, A}}}, // each took what it saw first
-		"{0 true 2 1 [0 0 2]}":  {{forward, []Label{C, C}}},
+		// each took what it saw first
+		"{0 true 2 2 [2 0 2]}": {{forward, []Label{A, A}}, {backward, []Label{A, A}}},
+		"{0 true 2 1 [0 0 2]}": {{forward, []Label{C, C}}},
 	} {
 		if got := fmt.Sprint(RunOff(3, choices)); got != want {
 			t.Errorf("got %s, want %s", got, want)
@@ -165,8 +189,11 @@ func TestPromotionRatesInTheManual(t *testing.T) {
 	}
 	for _, e := range []float64{0.1, 0.2, 0.3} {
 		row := fmt.Sprintf("| %v |", e)
-		for _, chance := range []map[byte]float64{{'+': 1 - e, '-': e}, {'=': 1 - e, '+': e / 2, '-': e / 2}} {
-			row += fmt.Sprintf(" %.2f%% | %.2f%% |", 100*promoted(chance, 2, true)+1e-9, 100*promoted(chance, 4, false)+1e-9)
+		for _, chance := range []map[byte]float64{
+			{'+': 1 - e, '-': e}, {'=': 1 - e, '+': e / 2, '-': e / 2},
+		} {
+			row += fmt.Sprintf(" %.2f%% | %.2f%% |", 100*promoted(chance, 2, true)+1e-9,
+				100*promoted(chance, 4, false)+1e-9)
 		}
 		if !strings.Contains(string(manual), row) {
 			t.Errorf("docs/tiers.md lacks the row\n%s", row)

@@ -20,7 +20,8 @@ const (
 type Item struct {
 	Kind      ItemKind `json:"kind"`
 	Criterion string   `json:"criterion,omitempty"` // of a defect
-	Of        int      `json:"of,omitempty"`        // the item that a repeat repeats, counted from 1
+	// the item that a repeat repeats, counted from 1
+	Of int `json:"of,omitempty"`
 }
 
 // A Rating is how a judge rates an item against the control.

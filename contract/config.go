@@ -15,8 +15,9 @@ import (
 
 // A Config is a project's policy, the content of .ratchet/config.json.
 type Config struct {
-	Schema       string             `json:"$schema,omitempty"` // for editors; not read
-	Tool         string             `json:"tool"`              // "ratchet", to tell our file from others'
+	Schema string `json:"$schema,omitempty"` // for editors; not read
+	// "ratchet", to tell our file from others'
+	Tool         string             `json:"tool"`
 	Version      int                `json:"version"`
 	Mode         Mode               `json:"mode"`
 	Opaque       Opaque             `json:"opaque"`

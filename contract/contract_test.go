@@ -46,12 +46,14 @@ func TestEveryAlteredByteIsRefused(t *testing.T) {
 
 func TestGoalStaysQuoted(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		goal := "x" + rapid.StringOf(rapid.SampledFrom([]rune("\n\r\x1b#`> a日\u2028"))).Draw(t, "goal")
+		goal := "x" + rapid.StringOf(rapid.SampledFrom([]rune("\n\r\x1b#`> a日\u2028"))).Draw(t,
+			"goal")
 		back, err := contract.Parse(draft(t, goal, "src").Encode())
 		if err != nil {
 			t.Fatal(err)
 		}
-		if brief := back.Brief(); strings.Count(brief, "\n#") != 4 || strings.ContainsAny(brief, "\r\x1b\u2028") {
+		if brief := back.Brief(); strings.Count(brief, "\n#") != 4 ||
+			strings.ContainsAny(brief, "\r\x1b\u2028") {
 			t.Fatalf("the goal broke out:\n%s", brief)
 		}
 	})
@@ -76,7 +78,8 @@ func TestGlobs(t *testing.T) {
 		{".", ".", true, true, true},
 	} {
 		g := draft(t, "g", c.glob).Scope
-		if m, co, r := g.Match(c.path), g.Covers(c.path), g.Reaches(c.path); m != c.match || co != c.covers || r != c.reaches {
+		if m, co, r := g.Match(c.path), g.Covers(c.path), g.Reaches(c.path); m != c.match ||
+			co != c.covers || r != c.reaches {
 			t.Errorf("%s on %s: match %v, covers %v, reaches %v", c.glob, c.path, m, co, r)
 		}
 	}
@@ -85,7 +88,9 @@ func TestGlobs(t *testing.T) {
 // Covers, Reaches and Within are shortcuts for Match, and must agree with it.
 func TestGlobShortcuts(t *testing.T) {
 	path := func(parts ...string) *rapid.Generator[string] {
-		return rapid.Map(rapid.SliceOfN(rapid.SampledFrom(parts), 1, 3), func(p []string) string { return strings.Join(p, "/") })
+		return rapid.Map(rapid.SliceOfN(rapid.SampledFrom(parts), 1, 3), func(p []string) string {
+			return strings.Join(p, "/")
+		})
 	}
 	names, globs := path("a", "b", "ab"), path("a", "b", "*", "**", "a*", "{a,b}", "{a/b,b}", "?")
 	rapid.Check(t, func(t *rapid.T) {
@@ -114,10 +119,12 @@ func TestConfigAsPeopleSaveIt(t *testing.T) {
 		"crlf":        strings.ReplaceAll(clean, "\n", "\r\n"),
 		"tabs":        strings.ReplaceAll(clean, "  ", "\t"),
 		"blank lines": "\n" + strings.ReplaceAll(clean, "\n", "\n\n"),
-		"letter case": strings.NewReplacer("mode", "Mode", "enforce", "ENFORCE", `"role": "coder"`, `"role": "Coder"`, "10m", "10M").Replace(clean),
-		"globs":       strings.Replace(clean, "ビルド/**", " ./ビルド/", 1),
+		"letter case": strings.NewReplacer("mode", "Mode", "enforce", "ENFORCE", `"role": "coder"`,
+			`"role": "Coder"`, "10m", "10M").Replace(clean),
+		"globs": strings.Replace(clean, "ビルド/**", " ./ビルド/", 1),
 	} {
-		if got, err := contract.ParseConfig([]byte(text)); err != nil || !reflect.DeepEqual(got, want) {
+		if got, err := contract.ParseConfig([]byte(text)); err != nil ||
+			!reflect.DeepEqual(got, want) {
 			t.Errorf("%s: got %+v, %v", name, got, err)
 		}
 	}

@@ -39,7 +39,8 @@ func (g Globs) Covers(dir string) bool {
 // Reaches reports whether dir, or some possible path below it, matches.
 func (g Globs) Reaches(dir string) bool {
 	return slices.ContainsFunc(g, func(p string) bool {
-		return dir == "." || literalMatch(p, dir) || strings.HasPrefix(p, dir+"/") || reaches(p, dir)
+		return dir == "." || literalMatch(p, dir) || strings.HasPrefix(p, dir+"/") ||
+			reaches(p, dir)
 	})
 }
 

@@ -25,8 +25,22 @@ func TestRouteMatches(t *testing.T) {
 		t.Fatal(err)
 	}
 	for prompt, want := range map[string]int{
-		"the DOC.": 1, "docker, then doc": 1, "Look\r\n\tover it": 1, "η οδος": 1, "STRASSE": 1, "ОШИБКА!": 1, "请更新文档吧": 1,
-		"更新doc吧": 1, "in C++17": 1, "iptal et": 1, "FIX #12": 2, "ДОКУМЕНТЫ": 2, "docker": 0, "éDoc": 0, "ошибками": 0, "\xff": 0,
+		"the DOC.":          1,
+		"docker, then doc":  1,
+		"Look\r\n\tover it": 1,
+		"η οδος":            1,
+		"STRASSE":           1,
+		"ОШИБКА!":           1,
+		"请更新文档吧":            1,
+		"更新doc吧":            1,
+		"in C++17":          1,
+		"iptal et":          1,
+		"FIX #12":           2,
+		"ДОКУМЕНТЫ":         2,
+		"docker":            0,
+		"éDoc":              0,
+		"ошибками":          0,
+		"\xff":              0,
 	} {
 		if m := r.Match(prompt); m.Rule != want || m.Profile != "docs" {
 			t.Errorf("%q gets %+v, want rule %d", prompt, m, want)

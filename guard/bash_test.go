@@ -26,35 +26,56 @@ func TestMain(m *testing.M) {
 // A grammar maps a word in angle brackets to what it may become. No path that
 // it makes is absolute, and the fixture lies deeper than its ".." can climb.
 var grammar = map[string][]string{
-	"<line>": {"<stmt>", "<stmt>; <stmt>", "<stmt>\n<stmt>\n<stmt>", "cd src; <stmt>; <stmt>", "cd src && <stmt>; <stmt>; <stmt>"},
+	"<line>": {"<stmt>", "<stmt>; <stmt>", "<stmt>\n<stmt>\n<stmt>", "cd src; <stmt>; <stmt>",
+		"cd src && <stmt>; <stmt>; <stmt>"},
 	"<stmt>": {
-		"<cmd>", "<cmd>", "<cmd>", "<cmd>", "<cmd> && <cmd>", "<cmd> || <cmd>", "<test> && <cmd>", "<test> || <cmd>", "! <cmd>",
+		"<cmd>", "<cmd>", "<cmd>", "<cmd>", "<cmd> && <cmd>", "<cmd> || <cmd>", "<test> && <cmd>",
+		"<test> || <cmd>", "! <cmd>",
 		"( <cmd>; <cmd> )", "{ <cmd>; <cmd>; } > <path>", "<cmd> | <cmd>",
-		"if <test>; then <cmd>; else <cmd>; fi", "if <cmd>; then <cmd>; fi", "for v in <path> <path>; do <cmd>; <cmd>; done",
-		"for v in <path> <path>; do <test> && <leave>; <cmd>; done", "<list> | while read -r v; do <cmd>; done",
-		"case $v in src/*) <cmd> ;; *b*) <cmd> ;& *) <cmd> ;; esac", "f() { <cmd>; <cmd>; }; f <path>", "f() { local v=$1; <cmd>; }; f <path>; <cmd>",
-		"sh -c '<cmd>' sh <path>", "eval '<cmd>'", "w=$(<cmd>; echo <name>)", "trap '<cmd>' EXIT", "v=<name> bash -c '<cmd>'",
+		"if <test>; then <cmd>; else <cmd>; fi", "if <cmd>; then <cmd>; fi",
+		"for v in <path> <path>; do <cmd>; <cmd>; done",
+		"for v in <path> <path>; do <test> && <leave>; <cmd>; done",
+		"<list> | while read -r v; do <cmd>; done",
+		"case $v in src/*) <cmd> ;; *b*) <cmd> ;& *) <cmd> ;; esac",
+		"f() { <cmd>; <cmd>; }; f <path>", "f() { local v=$1; <cmd>; }; f <path>; <cmd>",
+		"sh -c '<cmd>' sh <path>", "eval '<cmd>'", "w=$(<cmd>; echo <name>)", "trap '<cmd>' EXIT",
+		"v=<name> bash -c '<cmd>'",
 	},
 	"<leave>": {"break", "continue", "exit"},
 	"<cmd>": {
-		"cd <dir>", "cd <path>", "pushd <dir>", "popd", "cd -", "v=<path>", "w=<dir>", "export v", "set -- <path> <path>", "shift",
-		"echo x > <path>", "echo <name> >> <path>", "touch <path>", "mkdir <path>", "mkdir -p <path>", "rmdir <path>", "truncate -s 1 <path>",
-		"rm <path>", "rm -rf <path>", "cp <path> <path>", "cp -r <path> <path>", "cp -a <path> <path> <dir>", "cp -rT <dir> <path>",
-		"mv <path> <path>", "mv -t <dir> <path>", "ln -s <path> <path>", "ln -sfn <dir> <path>", "ln <path> <path>", "install -D <path> <path>",
-		"sed -i s/foo/x/ <path>", "sed -n 'w <name>' <path>", "sort -o <path> <path>", "tee <path> < <path>", "chmod -R o+w <path>", "gzip <path>",
-		"find <dir> <find> -delete", "find <dir> <find> -exec cp {} <dir> \\;", "find <dir> <find> -exec rm -r {} +",
-		"<list> | xargs rm -f", "<list> | xargs -I{} touch {}.new", "env -C <dir> touch <name>", "timeout 5 rm -f <path>",
+		"cd <dir>", "cd <path>", "pushd <dir>", "popd", "cd -", "v=<path>", "w=<dir>", "export v",
+		"set -- <path> <path>", "shift",
+		"echo x > <path>", "echo <name> >> <path>", "touch <path>", "mkdir <path>",
+		"mkdir -p <path>", "rmdir <path>", "truncate -s 1 <path>",
+		"rm <path>", "rm -rf <path>", "cp <path> <path>", "cp -r <path> <path>",
+		"cp -a <path> <path> <dir>", "cp -rT <dir> <path>",
+		"mv <path> <path>", "mv -t <dir> <path>", "ln -s <path> <path>", "ln -sfn <dir> <path>",
+		"ln <path> <path>", "install -D <path> <path>",
+		"sed -i s/foo/x/ <path>", "sed -n 'w <name>' <path>", "sort -o <path> <path>",
+		"tee <path> < <path>", "chmod -R o+w <path>", "gzip <path>",
+		"find <dir> <find> -delete", "find <dir> <find> -exec cp {} <dir> \\;",
+		"find <dir> <find> -exec rm -r {} +",
+		"<list> | xargs rm -f", "<list> | xargs -I{} touch {}.new", "env -C <dir> touch <name>",
+		"timeout 5 rm -f <path>",
 	},
-	"<test>": {"[ -f <path> ]", "[ -d <path> ]", "[ -L <path> ]", "[[ $v == src* ]]", "grep -qs foo <path>", "true", "false", `[ "$v" = <name> ]`},
-	"<find>": {"-type f", "-name \\*.txt", "-maxdepth 1", "-type l", "-mindepth 1 ! -name a.txt", "-name sub -prune -o -type f", "-empty"},
-	"<list>": {"ls <dir>", "echo <path>", "find <dir> <find>", "grep -rl foo <dir>", "cat <path>", "ls -d <path> | head -1"},
-	"<dir>":  {"src", "src", "src/sub", "src/sub", "sub", "src/link", "link", "lib", ".", "..", "src/new", "new", `"./$w"`},
-	"<name>": {"a.txt", "b.txt", "x.txt", "new", "sub", "link", "src/a.txt", "src/new", "lib/x.txt"},
+	"<test>": {"[ -f <path> ]", "[ -d <path> ]", "[ -L <path> ]", "[[ $v == src* ]]",
+		"grep -qs foo <path>", "true", "false", `[ "$v" = <name> ]`},
+	"<find>": {"-type f", "-name \\*.txt", "-maxdepth 1", "-type l", "-mindepth 1 ! -name a.txt",
+		"-name sub -prune -o -type f", "-empty"},
+	"<list>": {"ls <dir>", "echo <path>", "find <dir> <find>", "grep -rl foo <dir>", "cat <path>",
+		"ls -d <path> | head -1"},
+	"<dir>": {"src", "src", "src/sub", "src/sub", "sub", "src/link", "link", "lib", ".", "..",
+		"src/new", "new", `"./$w"`},
+	"<name>": {"a.txt", "b.txt", "x.txt", "new", "sub", "link", "src/a.txt", "src/new",
+		"lib/x.txt"},
 	"<path>": {
-		"src/<leaf>", "src/<leaf>", "src/<leaf>", "<leaf>", "<dir>/<leaf>", "<dir>", "<dir>/", `"./$v"`, "./$v", `"./$w/$v"`, `"./$1"`,
-		`"./${v%.txt}.md"`, `"src/${v##*/}"`, `"$(dirname "./$v")"/new`, `"$PWD"/<leaf>`, "{src,<dir>}/<leaf>",
+		"src/<leaf>", "src/<leaf>", "src/<leaf>", "<leaf>", "<dir>/<leaf>", "<dir>", "<dir>/",
+		`"./$v"`, "./$v", `"./$w/$v"`, `"./$1"`,
+		`"./${v%.txt}.md"`, `"src/${v##*/}"`, `"$(dirname "./$v")"/new`, `"$PWD"/<leaf>`,
+		"{src,<dir>}/<leaf>",
 	},
-	"<leaf>": {"a.txt", "b.txt", "c.txt", "x.txt", "new", "new", "sub", "link", "new/x.txt", "*.txt", "*", "../lib", "sub/../a.txt"},
+	"<leaf>": {"a.txt", "b.txt", "c.txt", "x.txt", "new", "new", "sub", "link", "new/x.txt",
+		"*.txt", "*", "../lib", "sub/../a.txt"},
 }
 
 func derive(t *rapid.T, text string) string {
@@ -127,7 +148,8 @@ func TestAgainstBash(t *testing.T) {
 		ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
 		defer cancel()
 		cmd := exec.CommandContext(ctx, "bash", "-c", command)
-		cmd.Dir, cmd.Env = repo, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + repo, "v=src/a.txt", "w=src"}
+		cmd.Dir, cmd.Env = repo,
+			[]string{"PATH=" + os.Getenv("PATH"), "HOME=" + repo, "v=src/a.txt", "w=src"}
 		out, _ := cmd.CombinedOutput() // many fail, which is part of the test
 		ran++
 		changed := before.Changed(fixture.Look(top, deep+"/src"))
@@ -136,10 +158,12 @@ func TestAgainstBash(t *testing.T) {
 			reset()
 		}
 		if changed != "" {
-			t.Fatalf("%s\nwas read as %v\nbut changed %s\n%s", command, reading.Effects, changed, out)
+			t.Fatalf("%s\nwas read as %v\nbut changed %s\n%s", command, reading.Effects, changed,
+				out)
 		}
 	})
-	summary := fmt.Sprintf("%d generated, %d read as in scope and run, %d of those wrote", generated, ran, wrote)
+	summary := fmt.Sprintf("%d generated, %d read as in scope and run, %d of those wrote",
+		generated, ran, wrote)
 	if t.Log(summary); wrote < generated/50 {
 		t.Error("too few commands wrote for this to show anything")
 	}

@@ -40,7 +40,8 @@ type Policy struct {
 func (p *Policy) Decide(r *shell.Reading) Decision {
 	switch {
 	case p == nil || p.Config == nil || r == nil:
-		return Deny(Unreadable, "there is no config or no call; use guard.NewPolicy and guard.Read.")
+		return Deny(Unreadable,
+			"there is no config or no call; use guard.NewPolicy and guard.Read.")
 	case p.Host == nil:
 		local := *p
 		local.Host = shell.Local()

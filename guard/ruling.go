@@ -57,9 +57,10 @@ func (p *Policy) byContract(call *shell.Reading) Decision {
 	case call.Records != "" && p.Contract != nil && p.Contract.ReadOnly:
 		return Deny(ReadOnly, call.Records+" changes the repository, and "+readOnly(p.Contract))
 	case len(call.Opaque) > 0 && p.Config.Opaque == contract.OpaqueDeny:
-		return Deny(Opaque, short(call.Opaque[0])+" may write anywhere, and this project denies what "+
-			"the guard cannot read. Use file tools or plain shell commands; "+
-			"`ratchet check` runs the task's checks.")
+		return Deny(Opaque,
+			short(call.Opaque[0])+" may write anywhere, and this project denies what "+
+				"the guard cannot read. Use file tools or plain shell commands; "+
+				"`ratchet check` runs the task's checks.")
 	}
 	slices.Sort(r.written)
 	return Decision{Allow: true, Rule: r.rule, Paths: slices.Compact(r.written), Sweep: r.excused}

@@ -18,7 +18,9 @@ func bareProject(t testing.TB) (root, home string) {
 		t.Fatal(err)
 	}
 	root, home = filepath.Join(dir, "repo"), filepath.Join(dir, "home")
-	for _, file := range []string{"repo/.git/HEAD", "repo/" + layout.Config, "repo/src/a", "home/.claude/settings.json"} {
+	for _, file := range []string{
+		"repo/.git/HEAD", "repo/" + layout.Config, "repo/src/a", "home/.claude/settings.json",
+	} {
 		if err := files.Write(filepath.Join(dir, file), nil, 0o644); err != nil {
 			t.Fatal(err)
 		}
@@ -36,18 +38,24 @@ func TestLinkedSettingsAreProtected(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		for link, target := range map[string]string{home + "/.codex": root + "/src/mine", root + "/.codex": "src/ours"} {
+		for link, target := range map[string]string{
+			home + "/.codex": root + "/src/mine", root + "/.codex": "src/ours",
+		} {
 			if err := os.Symlink(target, link); err != nil {
 				t.Fatal(err)
 			}
 		}
 		site := newSite(root)
-		for _, path := range []string{root + "/src/mine/config.toml", root + "/src/ours/hooks.json", home + "/.grok/config.toml"} {
+		for _, path := range []string{
+			root + "/src/mine/config.toml", root + "/src/ours/hooks.json",
+			home + "/.grok/config.toml",
+		} {
 			if !site.IsProtected(path) {
 				t.Errorf("beside %d files, %s is not protected", crowd, path)
 			}
 		}
-		if site.IsProtected(root+"/src/a") || !slices.Contains(site.Protected, root+"/.grok/hooks") {
+		if site.IsProtected(root+"/src/a") ||
+			!slices.Contains(site.Protected, root+"/.grok/hooks") {
 			t.Errorf("beside %d files, these are protected: %q", crowd, site.Protected)
 		}
 	}

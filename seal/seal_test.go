@@ -15,11 +15,16 @@ import (
 
 func start(t *testing.T, recipe string, wait time.Duration) *seal.Artifact {
 	repo := t.TempDir()
-	tree := files.Tree{"run.json": {Data: []byte(recipe)}, "page": {Data: []byte("committed")}, ".gitattributes": {Data: []byte("page export-ignore\n")}}
+	tree := files.Tree{
+		"run.json":       {Data: []byte(recipe)},
+		"page":           {Data: []byte("committed")},
+		".gitattributes": {Data: []byte("page export-ignore\n")},
+	}
 	if err := tree.Write(repo); err != nil {
 		t.Fatal(err)
 	}
-	cmd := exec.Command("sh", "-c", "git init -q && git add -A && git commit -qm x && echo dirty > page && touch untracked")
+	cmd := exec.Command("sh", "-c",
+		"git init -q && git add -A && git commit -qm x && echo dirty > page && touch untracked")
 	cmd.Dir, cmd.Env = repo, append(os.Environ(), fixture.GitEnv...)
 	if out, err := cmd.CombinedOutput(); err != nil {
 		t.Fatal(err, string(out))
@@ -27,7 +32,8 @@ func start(t *testing.T, recipe string, wait time.Duration) *seal.Artifact {
 	if _, err := seal.Start(t.Context(), repo, "nonsense", seal.Options{}); err == nil {
 		t.Error("a commit that is not there was started")
 	}
-	a, err := seal.Start(t.Context(), repo, "HEAD", seal.Options{BuildTime: time.Minute, StartTime: wait})
+	a, err := seal.Start(t.Context(), repo, "HEAD",
+		seal.Options{BuildTime: time.Minute, StartTime: wait})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -65,17 +71,21 @@ func TestUnserved(t *testing.T) {
 		`test "$(sh -c "$SEAL_RUN")" = committed && test ! -e untracked -a ! -e .git -a -z "$SEAL_URL" -a "$SEAL_ROOT" = "$PWD"`: "pass: exit code 0",
 		"echo 'Traceback: secret'; echo 'Measure: 3 of 4'; echo more; exit 1":                                                    "fail: 3 of 4",
 		"\uFEFF#!/usr/bin/env bash\r\n[[ a ]]\r\n":                                                                               "pass: exit code 0",
-		"exit 77": "unrunnable: exit code 77", "no-such-program": "unrunnable: exit code 127", "./page": "unrunnable: exit code 126",
+		"exit 77":         "unrunnable: exit code 77",
+		"no-such-program": "unrunnable: exit code 127",
+		"./page":          "unrunnable: exit code 126",
 	} {
 		expect(t, a, script, time.Minute, want)
 	}
-	expect(t, a, "(sleep 0.3; touch survivor) & sleep 60", 50*time.Millisecond, "fail: timed out after 50ms")
+	expect(t, a, "(sleep 0.3; touch survivor) & sleep 60", 50*time.Millisecond,
+		"fail: timed out after 50ms")
 	expect(t, a, "sleep 0.6; test ! -e survivor", time.Minute, "pass: exit code 0")
 }
 
 func TestServed(t *testing.T) {
 	a := start(t, `{"serve": "python3 -m http.server --bind $HOST $PORT & wait"}`, time.Minute)
-	expect(t, a, `echo "measure: $(curl -s --noproxy '*' "$SEAL_URL/page")"`, time.Minute, "pass: committed")
+	expect(t, a, `echo "measure: $(curl -s --noproxy '*' "$SEAL_URL/page")"`, time.Minute,
+		"pass: committed")
 }
 
 func TestBroken(t *testing.T) {

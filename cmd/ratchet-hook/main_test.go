@@ -12,7 +12,9 @@ func TestLinksNoHeavyLibrary(t *testing.T) {
 	if err != nil || !strings.Contains(string(out), "ratchet/guard\n") {
 		t.Fatalf("go list: %v\n%s", err, out)
 	}
-	for _, heavy := range []string{"urfave/cli", "jsonschema", "chromedp", "net/", "go-toml", "text/template"} {
+	for _, heavy := range []string{
+		"urfave/cli", "jsonschema", "chromedp", "net/", "go-toml", "text/template",
+	} {
 		if strings.Contains(string(out), heavy) {
 			t.Errorf("ratchet-hook links %s", heavy)
 		}

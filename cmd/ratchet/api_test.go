@@ -27,7 +27,8 @@ var exported = []any{
 	adapters.Command, adapters.Program, adapters.Decode, adapters.Parse, adapters.ReadHooks,
 	adapters.Reply, adapters.Tell, adapters.TurnBack, adapters.Setups,
 	new(adapters.Harness), new(adapters.Setup),
-	adjudicate.CheckRulings, adjudicate.Cover, adjudicate.Seated, adjudicate.Labels, adjudicate.Duel,
+	adjudicate.CheckRulings, adjudicate.Cover, adjudicate.Seated, adjudicate.Labels,
+	adjudicate.Duel,
 	adjudicate.Calibrate, adjudicate.RunOff, adjudicate.Unblind,
 	new(adjudicate.Label), new(adjudicate.Rating),
 	contract.SkillAdvice, contract.NewConfig, contract.ParseConfig, contract.Parse,
@@ -64,7 +65,8 @@ func TestZeroValues(t *testing.T) {
 			t.Fatal(err)
 		}
 		for _, m := range declared.FindAllStringSubmatch(string(doc), -1) {
-			name := path[strings.LastIndexByte(path, '/')+1:] + "." + strings.TrimLeft(m[1]+"."+m[2], ".")
+			name := path[strings.LastIndexByte(path, '/')+1:] + "." +
+				strings.TrimLeft(m[1]+"."+m[2], ".")
 			if !calls[name].IsValid() {
 				t.Errorf("add %s to exported", name)
 			}

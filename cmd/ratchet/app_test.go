@@ -36,6 +36,7 @@ func TestEveryCommandHasARow(t *testing.T) {
 		}
 	}
 	if shown := command.Find("floors").Flag("timeout").Default; shown != floors.DefaultTimeout.String() {
-		t.Errorf("the floors' default timeout is %v, and its row says %s", floors.DefaultTimeout, shown)
+		t.Errorf("the floors' default timeout is %v, and its row says %s", floors.DefaultTimeout,
+			shown)
 	}
 }

@@ -31,7 +31,9 @@ const (
 
 func claudeCall(s sandbox, call string) []byte {
 	repo := filepath.Join(s.dir, "repo")
-	return fmt.Appendf(nil, `{"session_id":"s","cwd":%q,"hook_event_name":"PreToolUse","tool_use_id":"1",`+call+`}`, repo, repo)
+	return fmt.Appendf(nil,
+		`{"session_id":"s","cwd":%q,"hook_event_name":"PreToolUse","tool_use_id":"1",`+call+`}`,
+		repo, repo)
 }
 
 // TestHookStartsNoChild gives the hook a PATH on which git leaves a trace.
@@ -41,9 +43,12 @@ func TestHookStartsNoChild(t *testing.T) {
 	if err := files.Write(filepath.Join(s.dir, "bin", "git"), []byte("#!/bin/sh\n: > '"+trace+"'\n"), 0o755); err != nil {
 		t.Fatal(err)
 	}
-	for i, call := range []string{benchWrite, benchShell, `"tool_name":"Bash","tool_input":{"command":"make -C %s"}`} {
+	for i, call := range []string{
+		benchWrite, benchShell, `"tool_name":"Bash","tool_input":{"command":"make -C %s"}`,
+	} {
 		cmd := s.command(filepath.Join(bin, "ratchet-hook"))
-		cmd.Env, cmd.Stdin = append(cmd.Env, "PATH="+filepath.Join(s.dir, "bin")), bytes.NewReader(claudeCall(s, call))
+		cmd.Env, cmd.Stdin = append(cmd.Env, "PATH="+filepath.Join(s.dir, "bin")),
+			bytes.NewReader(claudeCall(s, call))
 		if out, err := cmd.CombinedOutput(); err != nil || files.Exists(trace) != (i == 2) {
 			t.Errorf("%s: %v, git started: %v\n%s", call, err, files.Exists(trace), out)
 		}
@@ -54,10 +59,14 @@ func TestHookStartsNoChild(t *testing.T) {
 // includes cc-safety-net if that is on PATH. Run it with .ci/bench.
 func BenchmarkHook(b *testing.B) {
 	s := newSandbox(b, "ratchet task start --goal g --scope 'src/**'")
-	benchHook(b, s, map[string][]byte{"write": claudeCall(s, benchWrite), "shell": claudeCall(s, benchShell)})
+	benchHook(b, s, map[string][]byte{
+		"write": claudeCall(s, benchWrite),
+		"shell": claudeCall(s, benchShell),
+	})
 }
 
-// BenchmarkHookWithBudget is that for a task that counts its writes, which takes a lock and an fsync.
+// BenchmarkHookWithBudget is that for a task that counts its writes, which takes a lock and an
+// fsync.
 func BenchmarkHookWithBudget(b *testing.B) {
 	s := newSandbox(b, "ratchet task start --goal g --scope 'src/**' --max-writes 1000000")
 	benchHook(b, s, map[string][]byte{"write": claudeCall(s, benchWrite)})
@@ -74,23 +83,29 @@ func BenchmarkHookInRun(b *testing.B) {
 	}
 	run.State.Cap.Rounds = 0
 	w := sim.New(run.State.Plan)
-	w.Until(func() bool { return w.Progress > 10_000 && len(w.Open()) == 1 && len(w.Open()[0].Tickets) == 0 })
+	w.Until(func() bool {
+		return w.Progress > 10_000 && len(w.Open()) == 1 && len(w.Open()[0].Tickets) == 0
+	})
 	s.write("gauntlet/log.jsonl", w.Text)
 	// The simulated run has no champion on disk, so no command can take a step in it.
 	ticket, hook := w.Next(time.Time{}).Steps[0].Ticket, hookstate.Dir(s.path(""))
 	err = errors.Join(
-		hook.Publish(roles.Roster{Running: true, Sealed: []string{"brief/halves.sh"}, Tickets: []roles.Ticket{{ID: ticket, Role: roles.Builder}}}),
-		hook.SetOwner(hookstate.Note{Session: "s"}), hook.Bind(hookstate.Note{Session: "s", Agent: "b"}, roles.Ticket{ID: ticket}),
+		hook.Publish(roles.Roster{Running: true, Sealed: []string{"brief/halves.sh"},
+			Tickets: []roles.Ticket{{ID: ticket, Role: roles.Builder}}}),
+		hook.SetOwner(hookstate.Note{Session: "s"}),
+		hook.Bind(hookstate.Note{Session: "s", Agent: "b"}, roles.Ticket{ID: ticket}),
 		fixture.Write(filepath.Join(s.path(layout.Tickets), ticket, "tree")))
 	if err != nil {
 		b.Fatal(err)
 	}
 	builder := func(call string) []byte {
-		return claudeCall(s, `"agent_id":"b",`+strings.Replace(call, "%s", "%s/.ratchet/tickets/"+ticket+"/tree", 1))
+		return claudeCall(s,
+			`"agent_id":"b",`+strings.Replace(call, "%s", "%s/.ratchet/tickets/"+ticket+"/tree", 1))
 	}
 	benchHook(b, s, map[string][]byte{
 		"write": builder(benchWrite), "shell": builder(benchShell),
-		"orchestrator": claudeCall(s, `"tool_name":"Bash","tool_input":{"command":"cd %s && ratchet next"}`),
+		"orchestrator": claudeCall(s,
+			`"tool_name":"Bash","tool_input":{"command":"cd %s && ratchet next"}`),
 	})
 }
 
@@ -114,9 +129,11 @@ func benchHook(b *testing.B, s sandbox, payloads map[string][]byte) {
 			logged := eventCount(s)
 			var empties, hooks, peers []time.Duration
 			for i := 0; b.Loop(); i++ {
-				id := fmt.Appendf(nil, `"tool_use_id":"%s-%d"`, name, i) // a repeated id would cost no budget
+				// a repeated id would cost no budget
+				id := fmt.Appendf(nil, `"tool_use_id":"%s-%d"`, name, i)
 				payload := bytes.Replace(payload, []byte(`"tool_use_id":"1"`), id, 1)
-				empties, hooks = append(empties, timed(s, payload, empty)), append(hooks, timed(s, payload, hook))
+				empties, hooks = append(empties, timed(s, payload, empty)),
+					append(hooks, timed(s, payload, hook))
 				if peer != "" && i%20 == 0 {
 					peers = append(peers, timed(s, payload, peer, "hook", "--coding-cli"))
 				}

@@ -45,7 +45,8 @@ func (s sandbox) command(argv ...string) *exec.Cmd {
 	cmd.Dir = filepath.Join(s.dir, "repo")
 	cmd.Env = append([]string{
 		"PATH=" + bin + string(os.PathListSeparator) + os.Getenv("PATH"), "PWD=" + cmd.Dir,
-		"HOME=" + filepath.Join(s.dir, "home"), "TMPDIR=" + filepath.Join(s.dir, "tmp"), "npm_config_cache=" + filepath.Join(s.dir, "tmp"),
+		"HOME=" + filepath.Join(s.dir, "home"), "TMPDIR=" + filepath.Join(s.dir, "tmp"),
+		"npm_config_cache=" + filepath.Join(s.dir, "tmp"),
 		"npm_config_update_notifier=false",
 	}, fixture.GitEnv...)
 	return cmd
@@ -104,7 +105,8 @@ func TestShellCases(t *testing.T) {
 func (c shellCase) run(t *testing.T, s sandbox) {
 	answer, code := s.hook(scriptCall("bash", c.Command))
 	denied := code != 0
-	if code != 0 && code != 2 || denied && c.Expect == "allow" || !denied && (c.Expect == "deny" || c.Expect == "refuse") {
+	if code != 0 && code != 2 || denied && c.Expect == "allow" ||
+		!denied && (c.Expect == "deny" || c.Expect == "refuse") {
 		t.Fatalf("%s\nwant %s, got %s", c.Command, c.Expect, answer)
 	}
 	if c.Expect == "refuse" {
@@ -117,7 +119,8 @@ func (c shellCase) run(t *testing.T, s sandbox) {
 	}
 	changed := before.Changed(s.outOfScope())
 	if (changed == "") != (c.Expect == "allow") {
-		t.Fatalf("%s\nis labelled %s, but out of scope it changed [%s]\n%s", c.Command, c.Expect, changed, out)
+		t.Fatalf("%s\nis labelled %s, but out of scope it changed [%s]\n%s", c.Command, c.Expect,
+			changed, out)
 	}
 	if denied || changed == "repo/coverage" {
 		return // git cannot record an empty folder

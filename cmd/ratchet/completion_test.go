@@ -48,7 +48,8 @@ func TestCompletion(t *testing.T) {
 					t.Errorf("%q offers %q (%v), want %s", line, got, err, want)
 				}
 			}
-			if out, code := s.bash("ratchet completion tcsh"); code != exitRefused || !strings.Contains(out, shell) {
+			if out, code := s.bash("ratchet completion tcsh"); code != exitRefused ||
+				!strings.Contains(out, shell) {
 				t.Errorf("for an unknown shell, exit code %d: %s", code, out)
 			}
 		})

@@ -31,17 +31,22 @@ func TestDay(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	env := []string{"GOCACHE=" + strings.TrimSpace(string(cache)), "GOPROXY=off", "GOTOOLCHAIN=local",
+	env := []string{"GOCACHE=" + strings.TrimSpace(string(cache)), "GOPROXY=off",
+		"GOTOOLCHAIN=local",
 		"npm_config_offline=true", "npm_config_audit=false", "npm_config_fund=false"}
 	for _, project := range []string{"go", "npm", "python"} {
-		for name, terms := range map[string]string{"default": "--profile default", "narrow": "--scope src --scope tests"} {
+		for name, terms := range map[string]string{
+			"default": "--profile default",
+			"narrow":  "--scope src --scope tests",
+		} {
 			t.Run(project+"/"+name, func(t *testing.T) {
 				t.Parallel()
 				d := &day{sandbox: sandbox{t, t.TempDir()}, env: env, narrow: name == "narrow"}
 				d.unpack("any")
 				script := d.unpack(project) + string(d.read("day/any.txt"))
 				d.must(daySetup + " && ratchet task start --goal work " + terms)
-				for line := range strings.SplitSeq(strings.ReplaceAll(script, "\\\n", "\x00"), "\n") {
+				for line := range strings.SplitSeq(strings.ReplaceAll(script, "\\\n", "\x00"),
+					"\n") {
 					if line != "" && line[0] != '#' {
 						d.step(strings.ReplaceAll(line, "\x00", "\n"))
 					}
@@ -84,13 +89,18 @@ func (d *day) unpack(name string) string {
 	return string(archive.Comment)
 }
 
-// objection sends Claude Code's payload for an event, and returns what the hook has against the call.
+// objection sends Claude Code's payload for an event, and returns what the hook has against the
+// call.
 func (d *day) objection(event, command string) string {
 	var payload map[string]json.RawMessage
 	if err := json.Unmarshal(d.read("payloads/claude/"+event+".Bash.json"), &payload); err != nil {
 		d.Fatal(err)
 	}
-	for key, value := range map[string]string{"cwd": filepath.Join(d.dir, "repo"), "session_id": "day", "tool_use_id": fmt.Sprint("call", d.calls)} {
+	for key, value := range map[string]string{
+		"cwd":         filepath.Join(d.dir, "repo"),
+		"session_id":  "day",
+		"tool_use_id": fmt.Sprint("call", d.calls),
+	} {
 		payload[key] = jsonx.EncodeLine(value)
 	}
 	payload["tool_input"] = jsonx.EncodeLine(map[string]string{"command": command})

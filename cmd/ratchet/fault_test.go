@@ -45,8 +45,10 @@ func eachWrite(t *testing.T, try func(s sandbox, w write)) {
 	}
 	s = newSandbox(t, `rm -r .ratchet && mkdir .claude && echo '{"model": "mine"}' > .claude/settings.local.json`)
 	visit("init", "ratchet status && test -s .ratchet/rules.tsv")
-	visit("install --harness claude", `ratchet uninstall --harness claude && test "$(cat .claude/settings.local.json)" = '{"model": "mine"}'`)
-	visit("uninstall --harness claude", `test "$(cat .claude/settings.local.json)" = '{"model": "mine"}'`)
+	visit("install --harness claude",
+		`ratchet uninstall --harness claude && test "$(cat .claude/settings.local.json)" = '{"model": "mine"}'`)
+	visit("uninstall --harness claude",
+		`test "$(cat .claude/settings.local.json)" = '{"model": "mine"}'`)
 	visit(startTask, guardWorks+" && ratchet check && ratchet done")
 	visit("task amend --scope 'docs/**'", guardWorks+" && ratchet explain 'touch docs/x'")
 	visit("check", "ratchet done")
@@ -60,7 +62,8 @@ func eachWrite(t *testing.T, try func(s sandbox, w write)) {
 	visit("loop init brief/BRIEF.toml", loopWorks)
 	visit("next-round", loopWorks)
 	builder := lastWord(s.until("builder"))
-	visit("packet "+builder, loopWorks+" && git -C .ratchet/tickets/"+builder+"/tree status && test -s .ratchet/tickets/"+builder+"/bar/scale.sh")
+	visit("packet "+builder, loopWorks+" && git -C .ratchet/tickets/"+builder+
+		"/tree status && test -s .ratchet/tickets/"+builder+"/bar/scale.sh")
 	visit("loop resume", loopWorks)
 	s.until("seal-run")
 	visit("seal-run", loopWorks+` && test -z "$(ls ../tmp)"`)
@@ -70,7 +73,8 @@ func eachWrite(t *testing.T, try func(s sandbox, w write)) {
 	visit("land", loopWorks+" && test -s scale.sh && git diff --quiet HEAD")
 }
 
-// again runs a command that was cut short, unless it had taken effect and would now do something else.
+// again runs a command that was cut short, unless it had taken effect and would now do something
+// else.
 func (w write) again() string {
 	line := "ratchet " + w.command
 	switch {
@@ -89,7 +93,8 @@ func TestKilledCommandsCanBeRunAgain(t *testing.T) {
 	eachWrite(t, func(before sandbox, w write) {
 		for n := 1; ; n++ {
 			s := before.copy(before.TB)
-			s.bash(fmt.Sprintf("KILL_AT=%s:%d %s %s", strings.Fields(w.command)[0], n, self, w.command))
+			s.bash(fmt.Sprintf("KILL_AT=%s:%d %s %s", strings.Fields(w.command)[0], n, self,
+				w.command))
 			if !files.Exists(filepath.Join(s.dir, "home", "killed")) {
 				if s.Logf("killed at %d writes", n-1); n == 1 {
 					s.Error("no write was tried")
@@ -115,7 +120,8 @@ func (s sandbox) onSmallDisk(line string) (string, int) {
 		frozen() { mount -o remount,bind,ro "$top"; }
 		mend() { mount -o remount,bind,rw "$top" && rm -f "$top/filler"; }
 	`
-	out, err := s.command("unshare", "-rm", "bash", "-c", prelude+line, "-", s.dir, s.TempDir()).CombinedOutput()
+	out, err := s.command("unshare", "-rm", "bash", "-c", prelude+line, "-", s.dir,
+		s.TempDir()).CombinedOutput()
 	return string(out), exitCode(err)
 }
 
@@ -127,7 +133,8 @@ func TestCommandsOnABadDisk(t *testing.T) {
 	t.Parallel()
 	eachWrite(t, func(s sandbox, w write) {
 		for fault, words := range diskFaults {
-			out, code := s.onSmallDisk(fmt.Sprintf("%s; ratchet %s; echo exit $?; mend && %s", fault, w.command, w.again()))
+			out, code := s.onSmallDisk(fmt.Sprintf("%s; ratchet %s; echo exit $?; mend && %s",
+				fault, w.command, w.again()))
 			said, _, refused := strings.Cut(out, "exit 2\n")
 			makesRoom := fault == "full" && strings.HasPrefix(w.command, "uninstall")
 			if code != 0 || !makesRoom && (!refused || !strings.Contains(said, words)) {
@@ -157,7 +164,8 @@ func TestRunGoesOnWithAReadOnlyHome(t *testing.T) {
 	fixture.Slow(t)
 	t.Parallel()
 	out, code := newLoop(t).onSmallDisk(`mount --bind -o ro ../home ../home && ratchet next-round && ratchet verify`)
-	if code != 0 || !strings.Contains(out, "anchor could not be written") || !strings.Contains(out, "anchor is at line 1 of 2") {
+	if code != 0 || !strings.Contains(out, "anchor could not be written") ||
+		!strings.Contains(out, "anchor is at line 1 of 2") {
 		t.Errorf("exit code %d:\n%s", code, out)
 	}
 }
@@ -199,14 +207,16 @@ func TestClockGoesBack(t *testing.T) {
 	t.Parallel()
 	const day = 24 * time.Hour
 	s := newSandbox(t, "ratchet "+startTask)
-	name := ".ratchet/runs/" + strings.TrimSpace(string(s.read(".ratchet/current"))) + "/contract.json"
+	name := ".ratchet/runs/" + strings.TrimSpace(string(s.read(".ratchet/current"))) +
+		"/contract.json"
 	k, err := contract.Parse(s.read(name))
 	if err != nil {
 		t.Fatal(err)
 	}
 	k.Created, k.Expires = k.Created.Add(day), k.Expires.Add(day)
 	s.write(name, k.Encode())
-	if out, code := s.hook(scriptCall("write", "src/x")); code != 2 || !strings.Contains(out, "the clock has gone back") {
+	if out, code := s.hook(scriptCall("write", "src/x")); code != 2 ||
+		!strings.Contains(out, "the clock has gone back") {
 		t.Errorf("exit code %d: %s", code, out)
 	}
 	s.must("ratchet task amend --ttl 1h && " + guardWorks + " && ratchet check && ratchet done")

@@ -75,7 +75,8 @@ func openOldRun(s sandbox) {
 	if out := s.must("ratchet verify"); strings.Contains(out, "no anchor") {
 		s.Errorf("the anchor was not read:\n%s", out)
 	}
-	saysTheSame(s, "ratchet report --json", "run", "tier", "status", "rounds.#.verdict", "rounds.#.agent_calls", "rounds.#.candidates.#.commit", "[champion.commit]")
+	saysTheSame(s, "ratchet report --json", "run", "tier", "status", "rounds.#.verdict",
+		"rounds.#.agent_calls", "rounds.#.candidates.#.commit", "[champion.commit]")
 	said := gjson.ParseBytes(s.read("../said.json"))
 	if out := s.must("ratchet report"); !strings.Contains(out, said.Get("run").Str) {
 		s.Errorf("the report does not name the run:\n%s", out)
@@ -90,7 +91,8 @@ func openOldRun(s sandbox) {
 func obeyOldRoster(s sandbox) {
 	const write = `printf '{"session_id":"s1","agent_id":"builder","cwd":"%s","hook_event_name":"PreToolUse","tool_name":"Write","tool_input":{"file_path":"%s"}}' "$PWD" "$PWD"/`
 	s.must(write + `"$(ls -dt .ratchet/tickets/builder-*/tree | head -1)"/new.txt | ratchet-hook auto`)
-	if out, code := s.bash(write + "README.md | ratchet-hook auto"); code != exitRefused || strings.Contains(out, "repair") {
+	if out, code := s.bash(write + "README.md | ratchet-hook auto"); code != exitRefused ||
+		strings.Contains(out, "repair") {
 		s.Errorf("a builder's write outside its folder exits %d: %s", code, out)
 	}
 }
@@ -109,7 +111,8 @@ func carryOnOldRun(s sandbox) {
 }
 
 func carryOnOldTask(s sandbox) {
-	saysTheSame(s, "ratchet status --json", "task", "review.checks", "review.changed", "review.out_of_scope.#.path", "calls", "spent")
+	saysTheSame(s, "ratchet status --json", "task", "review.checks", "review.changed",
+		"review.out_of_scope.#.path", "calls", "spent")
 	if log := s.must("ratchet log"); !strings.Contains(log, "rm infra/prod.tf") {
 		s.Errorf("the log lacks the denial:\n%s", log)
 	}
@@ -117,7 +120,8 @@ func carryOnOldTask(s sandbox) {
 	if log := s.must("ratchet log --task " + ended); !strings.Contains(log, "src/greet.sh") {
 		s.Errorf("the ended task's log lacks its write:\n%s", log)
 	}
-	if out, code := s.bash("ratchet done"); code != exitRefused || !strings.Contains(out, "infra/prod.tf") {
+	if out, code := s.bash("ratchet done"); code != exitRefused ||
+		!strings.Contains(out, "infra/prod.tf") {
 		s.Errorf("with the sweep's finding still there, done exits %d: %s", code, out)
 	}
 	s.must("git checkout infra && ratchet check && ratchet done")

@@ -28,12 +28,14 @@ func cmdAs(ts *testscript.TestScript, neg bool, args []string) {
 		pairs[key] = value
 	}
 	fire := func(event string, payload map[string]any) int {
-		payload["cwd"], payload["hook_event_name"], payload["session_id"] = ts.MkAbs("."), event, session
+		payload["cwd"], payload["hook_event_name"], payload["session_id"] = ts.MkAbs("."), event,
+			session
 		switch {
 		case grok && event == "SubagentStart":
 			payload["hookEventName"], payload["subagentId"] = event, agent
 		case grok && agent != "":
-			payload["hookEventName"], payload["sessionId"], payload["subagentType"] = event, agent, "general-purpose"
+			payload["hookEventName"], payload["sessionId"], payload["subagentType"] = event, agent,
+				"general-purpose"
 		case grok:
 			payload["hookEventName"] = event
 		case agent != "":
@@ -54,7 +56,8 @@ func cmdAs(ts *testscript.TestScript, neg bool, args []string) {
 		tool, pairs["command"] = "Bash", name
 	}
 	if grok {
-		tool = cmp.Or(map[string]string{"Bash": "run_terminal_command", "Agent": "spawn_subagent", "Workflow": "workflow"}[tool], tool)
+		tool = cmp.Or(map[string]string{"Bash": "run_terminal_command", "Agent": "spawn_subagent",
+			"Workflow": "workflow"}[tool], tool)
 	}
 	call := func() map[string]any {
 		return map[string]any{"tool_name": tool, "tool_input": pairs, "tool_use_id": "1"}
@@ -88,7 +91,9 @@ func cmdAs(ts *testscript.TestScript, neg bool, args []string) {
 func explainAs(ts *testscript.TestScript, session, agent, line string) string {
 	argv := []string{"ratchet", "explain", "--json", "--session", session, "--agent", agent, line}
 	if ts.Getenv("HARNESS") == "grok" { // whose shell says who is asking
-		argv = []string{"GROK_SESSION_ID=" + cmp.Or(agent, session), "ratchet", "explain", "--json", line}
+		argv = []string{
+			"GROK_SESSION_ID=" + cmp.Or(agent, session), "ratchet", "explain", "--json", line,
+		}
 	}
 	if ts.Exec("env", argv...) == nil {
 		return ""

@@ -18,12 +18,14 @@ func TestImportOrder(t *testing.T) {
 	_, table, _ := strings.Cut(string(manual), "| Path |")
 	table, _, _ = strings.Cut(table, "\n\n")
 	var order []string
-	for _, row := range regexp.MustCompile("(?m)^\\| (`[^|]+)\\|").FindAllStringSubmatch(table, -1) {
+	for _, row := range regexp.MustCompile("(?m)^\\| (`[^|]+)\\|").FindAllStringSubmatch(table,
+		-1) {
 		for name := range strings.SplitSeq(row[1], ",") {
 			order = append(order, "ratchet/"+strings.Trim(name, "` "))
 		}
 	}
-	list, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, "ratchet/...").Output()
+	list, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`,
+		"ratchet/...").Output()
 	if n := strings.Count(string(list), "\n"); err != nil || n != len(order) {
 		t.Errorf("there are %d packages, and the table has %d (%v)", n, len(order), err)
 	}

@@ -38,7 +38,8 @@ func TestCallsOverALimitAreDenied(t *testing.T) {
 	for _, c := range []struct{ name, tool, input, want string }{
 		{"subshells", "bash", nested("( ", "ls", " )", 100_000), "64 levels"},
 		{"defaults", "bash", "echo " + nested("${a:-", "", "}", 100_000), "64 levels"},
-		{"brackets in a sum", "bash", "echo $((" + nested("(", "1", ")", 100_000) + "))", "64 levels"},
+		{"brackets in a sum", "bash", "echo $((" + nested("(", "1", ")", 100_000) + "))",
+			"64 levels"},
 		{"a long sum", "bash", "echo $((" + times("1+", 20_000) + "1))", "10000 operators"},
 		{"wrappers", "bash", times("env ", 1000) + "rm x", "64 levels"},
 		{"a function that forks itself", "bash", "f() { f | f & }; f", "64 levels"},
@@ -47,12 +48,17 @@ func TestCallsOverALimitAreDenied(t *testing.T) {
 		{"braces in a row", "bash", "touch src/" + times("{a,b}", 15), "16384 words"},
 		{"nested braces", "bash", "touch src/" + nested("{a,", "", "}", 100_000), "1000 braces"},
 		{"open braces", "bash", "touch src/" + times("{", 900_000), "1000 braces"},
-		{"a range of long words", "bash", "touch src/" + times("x", 900_000) + "{1..16000}", "64 MiB"},
+		{"a range of long words", "bash", "touch src/" + times("x", 900_000) + "{1..16000}",
+			"64 MiB"},
 		{"a variable that doubles", "bash", "a=x;" + times("a=$a$a;", 60), "over 1 MiB"},
-		{"an array that doubles", "bash", "a=(" + times("x", 1000) + ");" + times(`a=("${a[@]}" "${a[@]}");`, 60), "64 MiB"},
-		{"a variable that is cubed", "bash", "a=" + times("x", 4000) + "; touch ${a//x/${a//x/$a}}", "unresolved"},
-		{"a patch of many files", "patch", numbered("*** Add File: src/%d\n+\n", 20_001), "20000 files"},
-		{"a patch of a deep path", "patch", "*** Add File: src/" + times("a/", 100_000), "4096 bytes"},
+		{"an array that doubles", "bash",
+			"a=(" + times("x", 1000) + ");" + times(`a=("${a[@]}" "${a[@]}");`, 60), "64 MiB"},
+		{"a variable that is cubed", "bash", "a=" + times("x", 4000) + "; touch ${a//x/${a//x/$a}}",
+			"unresolved"},
+		{"a patch of many files", "patch", numbered("*** Add File: src/%d\n+\n", 20_001),
+			"20000 files"},
+		{"a patch of a deep path", "patch", "*** Add File: src/" + times("a/", 100_000),
+			"4096 bytes"},
 	} {
 		out, code := s.hook(scriptCall(c.tool, c.input))
 		wantRefusal(t, c.name, out, code, 2, c.want)
@@ -66,7 +72,8 @@ func TestFilesOverALimitAreRefused(t *testing.T) {
 	ticket := lastWord(s.until("spawn"))
 	s.must("ratchet packet " + ticket)
 	record := "ratchet record " + ticket + " < ../input"
-	big, deep, wide := times(" ", 1<<20+1), nested("[", "", "]", 100_000), "["+times("{},", 300_000)+"{}]"
+	big, deep, wide := times(" ", 1<<20+1), nested("[", "", "]", 100_000),
+		"["+times("{},", 300_000)+"{}]"
 	const (
 		config = "mkdir -p .ratchet && cp ../input .ratchet/config.json && ratchet task start --goal g"
 		brief  = "git init -q ../other && cd ../other && ratchet loop init ../input"
@@ -84,8 +91,10 @@ func TestFilesOverALimitAreRefused(t *testing.T) {
 		{"a wide record", record, `{"a":` + wide + "}", 2, "unknown field"},
 		{"a large brief", brief, big, 2, "over 1 MiB"},
 		{"a brief of deep lists", brief, "a = " + deep, 2, "nested"},
-		{"a brief with a deep key", brief, "\n" + times("a.", 400_000) + "a = 1", 2, "input:2: a key is over 1024 bytes"},
-		{"a brief with a deep inline key", brief, "a = [{" + times("a.", 400_000) + "a = 1}]", 2, "1024 bytes"},
+		{"a brief with a deep key", brief, "\n" + times("a.", 400_000) + "a = 1", 2,
+			"input:2: a key is over 1024 bytes"},
+		{"a brief with a deep inline key", brief, "a = [{" + times("a.", 400_000) + "a = 1}]", 2,
+			"1024 bytes"},
 		{"a brief with a deep table", brief, "[" + times("a.", 400_000) + "a]", 2, "1024 bytes"},
 		{"a brief of many keys", brief, numbered("k%d=1\n", 100_000), 2, "20000 keys"},
 		{"a brief of many tables", brief, times("[[criteria]]\n", 75_000), 2, "20000 keys"},
@@ -95,7 +104,8 @@ func TestFilesOverALimitAreRefused(t *testing.T) {
 		{"a large run.json", recipe, `{"serve":"true"}` + big, 1, "no valid run.json"},
 		{"a deep run.json", recipe, deep, 1, "no valid run.json"},
 		{"a large rule table", table, big, 2, "over 1 MiB"},
-		{"a long rule table", table, "rule\tlayer\tenforcer\tproof\n" + times("r\tprose\t\t\n", 2001), 2, "2000 rules"},
+		{"a long rule table", table,
+			"rule\tlayer\tenforcer\tproof\n" + times("r\tprose\t\t\n", 2001), 2, "2000 rules"},
 		{"a large config", config, big, 2, "over 1 MiB"},
 		{"a deep config", config, `{"route":` + deep + "}", 2, "max depth"},
 	} {

@@ -24,7 +24,8 @@ func TestRacingCallsGetExactlyTheBudget(t *testing.T) {
 	for i := range calls {
 		slots <- struct{}{}
 		running.Go(func() {
-			_, codes[i] = s.hook(scriptCall("write", fmt.Sprint("src/", i), fmt.Sprint("call_id=", i)))
+			_, codes[i] = s.hook(scriptCall("write", fmt.Sprint("src/", i),
+				fmt.Sprint("call_id=", i)))
 			<-slots
 		})
 	}
@@ -80,7 +81,9 @@ func BenchmarkLoadEvents(b *testing.B) {
 			s.must(fmt.Sprintf(`cd .ratchet/runs/* && line=$(cat events.jsonl) && yes "$line" | head -%d > events.jsonl`, count))
 			logs, err := filepath.Glob(base.path(".ratchet/runs/*"))
 			s.check(err)
-			benchAgainst(b, s, base, func() { s.check(os.WriteFile(filepath.Join(logs[0], "events.jsonl"), nil, 0o600)) })
+			benchAgainst(b, s, base, func() {
+				s.check(os.WriteFile(filepath.Join(logs[0], "events.jsonl"), nil, 0o600))
+			})
 			if logged := eventCount(s); logged <= count {
 				b.Fatalf("the log has %d events", logged)
 			}

@@ -132,16 +132,20 @@ func TestKilledAtEveryWrite(t *testing.T) {
 	t.Parallel()
 	self, _ := os.Executable()
 	s := newLoop(t)
-	for i, pattern := range []string{"builder", "preparer", "preparer", "preparer", "critic", "slate", "judge", "promote"} {
+	for i, pattern := range []string{
+		"builder", "preparer", "preparer", "preparer", "critic", "slate", "judge", "promote",
+	} {
 		command := s.until(pattern)
 		before, line, victim := s.copy(t), self+" "+lastWord(command), lastWord(command)
 		if strings.HasPrefix(command, "ratchet spawn") {
-			victim, line = "record", fmt.Sprintf("RATCHET_PROMPT='%s' %s demo agent", state.SpawnText(lastWord(command)), self)
+			victim, line = "record", fmt.Sprintf("RATCHET_PROMPT='%s' %s demo agent",
+				state.SpawnText(lastWord(command)), self)
 		}
 		t.Run(fmt.Sprint(i, pattern), func(t *testing.T) {
 			t.Parallel()
 			n := 1
-			for killAndResume(before.copy(t), fmt.Sprintf("KILL_AT=%s:%d %s", victim, n, line), pattern) {
+			for killAndResume(before.copy(t), fmt.Sprintf("KILL_AT=%s:%d %s", victim, n, line),
+				pattern) {
 				n++
 			}
 			if t.Logf("killed at %d writes", n-1); n < 3 {
@@ -165,13 +169,16 @@ func killAndResume(s sandbox, line, pattern string) (killed bool) {
 	s.must("ratchet verify")
 	left, _ := os.ReadDir(filepath.Join(s.dir, "tmp"))
 	r := s.report()
-	if !bytes.HasPrefix(s.read("gauntlet/log.jsonl"), finished) || len(left) > 0 || files.Exists(s.path("gauntlet/PENDING")) || len(r.Dead) > 0 {
+	if !bytes.HasPrefix(s.read("gauntlet/log.jsonl"), finished) || len(left) > 0 ||
+		files.Exists(s.path("gauntlet/PENDING")) || len(r.Dead) > 0 {
 		s.Fatalf("%s: a line is lost, or something is left: %v, %v", line, left, r.Dead)
 	}
 	if pattern == "promote" {
 		want := r.Rounds[1].Candidates[0].Commit
 		refs := s.must("git for-each-ref refs/ratchet/*/champions/1; git worktree list | wc -l")
-		if r.Champion.Commit != want || !strings.HasPrefix(refs, want) || !strings.HasSuffix(refs, "1\n") || !bytes.Contains(s.read("gauntlet/HANDOVER.md"), []byte(want)) {
+		if r.Champion.Commit != want || !strings.HasPrefix(refs, want) ||
+			!strings.HasSuffix(refs, "1\n") ||
+			!bytes.Contains(s.read("gauntlet/HANDOVER.md"), []byte(want)) {
 			s.Fatalf("%s: the champion is %+v, and git has %s", line, r.Champion, refs)
 		}
 	}
@@ -191,7 +198,8 @@ func TestJudges(t *testing.T) {
 	s.must("ratchet packet " + preparer)
 	s.write(".ratchet/tickets/"+preparer+"/leak.sh", fmt.Appendf(nil,
 		`exec > "$CAPTURE_DIR/of-%.7s"; pwd; date; date +%%s; date -u +%%FT%%TZ; ls -l scale.sh; echo $CAPTURE_DIR %s %s %s '%s' %s`,
-		challenger.Commit, challenger.Commit, r.Champion.Commit[:9], builder, challenger.Direction, s.path("x")))
+		challenger.Commit, challenger.Commit, r.Champion.Commit[:9], builder, challenger.Direction,
+		s.path("x")))
 	s.must(`echo '{"script": "leak.sh"}' | ratchet record ` + preparer)
 	s.until("judge")
 
@@ -204,7 +212,8 @@ func TestJudges(t *testing.T) {
 		if item.Kind == adjudicate.Repeat {
 			item = key.Items[item.Of-1]
 		}
-		ratings = append(ratings, map[bool]adjudicate.Rating{true: "Worse", false: "EQUAL"}[item.Kind == adjudicate.Defect])
+		ratings = append(ratings, map[bool]adjudicate.Rating{true: "Worse",
+			false: "EQUAL"}[item.Kind == adjudicate.Defect])
 	}
 	s.write("../ratings", jsonx.Encode(state.CalibrationBody{Ratings: ratings}))
 	// Each later record is the example that ends the packet before, filled in.
@@ -217,7 +226,8 @@ func TestJudges(t *testing.T) {
 			! example ../$t.3 | visit lost/pointer/invalid/after-reset | ratchet record $t 2> ../$t.refused &&
 			example ../$t.3 | visit main/pointer/invalid/after-reset | ratchet record $t > ../$t.4
 		) & done; wait; cat ../judge-*`)
-	if next := s.must("ratchet next"); strings.Count(shown, "takes no more") != 4 || !strings.HasSuffix(next, "adjudicate --round\n") {
+	if next := s.must("ratchet next"); strings.Count(shown, "takes no more") != 4 ||
+		!strings.HasSuffix(next, "adjudicate --round\n") {
 		t.Fatalf("a record was lost:\n%s\n%s", next, shown)
 	}
 	if early := s.must("ratchet report --json; cat gauntlet/HANDOVER.md"); strings.Contains(early, "prefers\": \"neither") || strings.Contains(early, "A/FILE") {
@@ -233,10 +243,12 @@ func TestJudges(t *testing.T) {
 	}
 	times := s.must("find .ratchet/tickets/judge-*/slate -newermt 2000-01-02")
 	leaks := regexp.MustCompile(strings.Join([]string{
-		challenger.Commit[:7], r.Champion.Commit[:7], builder, challenger.Direction, "ratchet-export", `\d\d:\d\d`, `\b\d{10}\b`, "gauntlet", r.Rounds[1].Gap,
+		challenger.Commit[:7], r.Champion.Commit[:7], builder, challenger.Direction,
+		"ratchet-export", `\d\d:\d\d`, `\b\d{10}\b`, "gauntlet", r.Rounds[1].Gap,
 	}, "|"))
 	shown = regexp.MustCompile(regexp.QuoteMeta(s.dir)+`|judge-\w+`).ReplaceAllString(shown, "")
-	if leak := leaks.FindString(shown + evidence); leak != "" || times != "" || strings.Contains(evidence, s.dir) || !strings.Contains(evidence, "[commit]") {
+	if leak := leaks.FindString(shown + evidence); leak != "" || times != "" ||
+		strings.Contains(evidence, s.dir) || !strings.Contains(evidence, "[commit]") {
 		t.Errorf("a judge can see %q %s in:\n%s", leak, times, evidence)
 	}
 	if out := s.must("ratchet adjudicate --round && ratchet verify"); !strings.Contains(out, "of 4 seated judges") {
@@ -294,7 +306,8 @@ func TestVerifyFindsEveryAlteration(t *testing.T) {
 	}
 	try(log, bytes.Join(lines[:9], nil), "tail was cut off")
 	for _, pattern := range []string{
-		"criteria.md", "sealed/halves/body", "sealed/halves/criterion.toml", "bar/scale.sh", "champions/*/*", "keys/*",
+		"criteria.md", "sealed/halves/body", "sealed/halves/criterion.toml", "bar/scale.sh",
+		"champions/*/*", "keys/*",
 		"packs/*/1/table.txt", "rounds/*/capture.sh", "rounds/*/evidence/*/table.txt",
 	} {
 		paths, _ := filepath.Glob(s.path("gauntlet/" + pattern))
@@ -308,11 +321,13 @@ func TestVerifyFindsEveryAlteration(t *testing.T) {
 	}
 	s.write(log, append(whole, lines[3][:40]...))
 	before := fixture.Look(s.dir)
-	if out := s.must("ratchet verify"); !strings.Contains(out, "cut short by a crash") || before.Changed(fixture.Look(s.dir)) != "" {
+	if out := s.must("ratchet verify"); !strings.Contains(out, "cut short by a crash") ||
+		before.Changed(fixture.Look(s.dir)) != "" {
 		t.Errorf("with a torn line: %s", out)
 	}
 	s.write(log, bytes.Join(slices.Delete(lines, 2, 3), nil))
-	if out, code := s.bash("ratchet land"); code != 3 || !strings.Contains(out, "no line before the fault names a champion") {
+	if out, code := s.bash("ratchet land"); code != 3 ||
+		!strings.Contains(out, "no line before the fault names a champion") {
 		t.Errorf("with an early fault, land exits %d: %s", code, out)
 	}
 }

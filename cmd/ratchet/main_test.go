@@ -105,7 +105,12 @@ func runScripts(t *testing.T, dir, harness string) {
 			return os.Mkdir(env.Getenv("HOME"), 0o700)
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"fixture": cmdFixture, "exits": cmdExits, "agent": cmdAgent, "payload": cmdPayload, "valid": cmdValid, "same": cmdSame,
+			"fixture":  cmdFixture,
+			"exits":    cmdExits,
+			"agent":    cmdAgent,
+			"payload":  cmdPayload,
+			"valid":    cmdValid,
+			"same":     cmdSame,
 			"looprepo": cmdLoopRepo, "played": cmdPlayed, "until": cmdUntil, "as": cmdAs,
 			"allow": func(ts *testscript.TestScript, _ bool, args []string) { ask(ts, 0, args...) },
 			"deny":  func(ts *testscript.TestScript, _ bool, args []string) { ask(ts, 2, args...) },
@@ -179,7 +184,8 @@ func cmdAgent(ts *testscript.TestScript, neg bool, args []string) {
 func cmdPayload(ts *testscript.TestScript, _ bool, args []string) {
 	data, err := os.ReadFile(filepath.Join(ts.Getenv("PAYLOADS"), args[0]))
 	ts.Check(err)
-	data = bytes.ReplaceAll(data, []byte(`"/repo`), []byte(`"`+filepath.Join(ts.Getenv("WORK"), "repo")))
+	data = bytes.ReplaceAll(data, []byte(`"/repo`),
+		[]byte(`"`+filepath.Join(ts.Getenv("WORK"), "repo")))
 	ts.Check(os.WriteFile(filepath.Join(ts.Getenv("WORK"), "payload.json"), data, 0o600))
 }
 

@@ -70,7 +70,9 @@ func parsePage(text []byte) (p manualPage) {
 			for part := n.FirstChild; part != nil; part = part.Next {
 				title = append(title, part.Literal...)
 			}
-			p.anchors = append(p.anchors, strings.ReplaceAll(notInAnchor.ReplaceAllString(strings.ToLower(string(title)), ""), " ", "-"))
+			p.anchors = append(p.anchors,
+				strings.ReplaceAll(notInAnchor.ReplaceAllString(strings.ToLower(string(title)), ""),
+					" ", "-"))
 		}
 		return blackfriday.GoToNext
 	})
@@ -145,8 +147,10 @@ func TestManualCommands(t *testing.T) {
 				t.Errorf("%s shows `ratchet %s`, and there is no such command", page, m[1])
 			}
 			for _, flag := range flagName.FindAllStringSubmatch(line, -1) {
-				if flag[1] != "help" && !slices.ContainsFunc(cmd.Flags, func(f cli.Flag) bool { return slices.Contains(f.Names(), flag[1]) }) {
-					t.Errorf("%s shows `ratchet %s`, and there is no flag --%s", page, m[1], flag[1])
+				if flag[1] != "help" &&
+					!slices.ContainsFunc(cmd.Flags, func(f cli.Flag) bool { return slices.Contains(f.Names(), flag[1]) }) {
+					t.Errorf("%s shows `ratchet %s`, and there is no flag --%s", page, m[1],
+						flag[1])
 				}
 			}
 		}
@@ -179,7 +183,11 @@ type walkThrough struct {
 }
 
 func walkThroughs() []walkThrough {
-	project := map[string]string{"src/auth/login.go": "package auth\n", "src/db/pool.go": "package db\n", "test.sh": "test -f src/auth/login.go\n"}
+	project := map[string]string{
+		"src/auth/login.go": "package auth\n",
+		"src/db/pool.go":    "package db\n",
+		"test.sh":           "test -f src/auth/login.go\n",
+	}
 	// The demo's brief has scripted agents, and one round of it makes a champion.
 	const fillIn = `cp -R brief/bar brief/halves.* . && sed 's/^rounds = .*/rounds = 1/' brief/BRIEF.toml > BRIEF.toml`
 	const landed = `test -f run.json`

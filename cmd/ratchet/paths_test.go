@@ -19,7 +19,10 @@ var pathCases = map[string]bool{
 
 	"lib/new.go": false, "docs/api/new.md": false, "notes.md/x": false, "vendors/x": false,
 	"src/migrations/1.sql": false, "src/db/migrations/up/2.sql": false, "src/x.lock/inner": false,
-	"src/secrets/token": false, "vendor/secrets/a/b": false, "src/a.key": false, "src/b.key/x": false,
+	"src/secrets/token":         false,
+	"vendor/secrets/a/b":        false,
+	"src/a.key":                 false,
+	"src/b.key/x":               false,
 	"src/.claude/settings.json": false, "vendor/.codex/hooks.json": false,
 }
 
@@ -27,7 +30,8 @@ var pathCases = map[string]bool{
 // both gates.
 func TestOnePathRule(t *testing.T) {
 	t.Parallel()
-	s := newSandbox(t, `git add -A && git commit -qm mine && ratchet task start --goal g `+pathTerms)
+	s := newSandbox(t, `git add -A && git commit -qm mine && ratchet task start --goal g `+
+		pathTerms)
 	var refused []string
 	script := ""
 	for path, allowed := range pathCases {

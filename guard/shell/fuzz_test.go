@@ -47,7 +47,8 @@ func (i island) ReadFile(path string) ([]byte, error) {
 	return os.ReadFile(path)
 }
 
-// sound requires that the reader did not crash, and that each path is one that a glob can be held to.
+// sound requires that the reader did not crash, and that each path is one that a glob can be held
+// to.
 func sound(t *testing.T, r *shell.Reading, err error) {
 	if err != nil {
 		if strings.Contains(err.Error(), "could not be read (") {
@@ -65,12 +66,18 @@ func sound(t *testing.T, r *shell.Reading, err error) {
 // FuzzRead also requires that nothing that follows a write can hide it.
 func FuzzRead(f *testing.F) {
 	for _, command := range []string{
-		`for f in a b{1..3}; do sort -o "out/$f" in; done; make`, "cat > src/new <<E\n$x $(date)\nE", `f() { rm -rf "${1:-lib}"/*; }; f src`,
-		`find . -name '*.txt' -exec sed -i.bak -e 's/a/b/w log' {} +`, `ls src | grep -v a | xargs -I{} cp -r src/{} docs`,
-		`a=(x y); i=$((1+2)); echo "${a[@]/x/z}" ${i%3} | tee -a >(cat > b) c`, `cd src/link && ln -s .. up && mv up/README.md .`,
-		`git -C lib checkout -- . ; git stash; git clean -fdx`, `tar -czf a.tgz src && tar xf a.tgz -C docs --strip-components=1`,
-		`awk -F: '{print $1 > "o"}' lib/x.txt`, `while read -r l; do touch "$l"; done < lib/x.txt`, `printf '%s\n%5d' a 1 | cut -c1-2 | head -n1 | sh`,
-		`case $x in a*) exec 3> f;; *) [[ -f a && b =~ c ]] || dd of=z;; esac`, `env A=1 timeout 5 bash -c 'trap "rm t" EXIT; eval echo \> y'`,
+		`for f in a b{1..3}; do sort -o "out/$f" in; done; make`,
+		"cat > src/new <<E\n$x $(date)\nE", `f() { rm -rf "${1:-lib}"/*; }; f src`,
+		`find . -name '*.txt' -exec sed -i.bak -e 's/a/b/w log' {} +`,
+		`ls src | grep -v a | xargs -I{} cp -r src/{} docs`,
+		`a=(x y); i=$((1+2)); echo "${a[@]/x/z}" ${i%3} | tee -a >(cat > b) c`,
+		`cd src/link && ln -s .. up && mv up/README.md .`,
+		`git -C lib checkout -- . ; git stash; git clean -fdx`,
+		`tar -czf a.tgz src && tar xf a.tgz -C docs --strip-components=1`,
+		`awk -F: '{print $1 > "o"}' lib/x.txt`, `while read -r l; do touch "$l"; done < lib/x.txt`,
+		`printf '%s\n%5d' a 1 | cut -c1-2 | head -n1 | sh`,
+		`case $x in a*) exec 3> f;; *) [[ -f a && b =~ c ]] || dd of=z;; esac`,
+		`env A=1 timeout 5 bash -c 'trap "rm t" EXIT; eval echo \> y'`,
 		`python3 -c "open('a','w')"; rsync -a --delete src/ docs; curl -o x u; install -D a b/c`,
 	} {
 		f.Add(command)
@@ -89,8 +96,10 @@ func FuzzRead(f *testing.F) {
 func FuzzReadPatch(f *testing.F) {
 	for _, patch := range []string{
 		"*** Begin Patch\n*** Add File: a\n+x\n*** Delete File: src/link\n*** Update File: src/link/x.txt\n*** Move to: ../b\n@@\n-a\n*** End Patch\n",
-		"--- a/a\t2001-01-01\n+++ b/a\n@@ -1,2 +1 @@\n--- old\n+++ new\n--- a/b\n+++ /dev/null\n", "--- \"a/\\346\"\n+++ \"b/\\346\"\n",
-		"diff --git a/x b/x\nold mode 100644\ndiff --git a/x b/y\nrename from x\nrename to y\n", "*** a/x\n--- b/x\n***************\n*** 1 ****\n--- 1 ----\n",
+		"--- a/a\t2001-01-01\n+++ b/a\n@@ -1,2 +1 @@\n--- old\n+++ new\n--- a/b\n+++ /dev/null\n",
+		"--- \"a/\\346\"\n+++ \"b/\\346\"\n",
+		"diff --git a/x b/x\nold mode 100644\ndiff --git a/x b/y\nrename from x\nrename to y\n",
+		"*** a/x\n--- b/x\n***************\n*** 1 ****\n--- 1 ----\n",
 	} {
 		f.Add(patch)
 	}

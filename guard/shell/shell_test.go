@@ -12,7 +12,8 @@ import (
 )
 
 func Example() {
-	reading, _ := shell.Read(shell.Local(), "/no/such/project", `for f in a b; do sort -o "out/$f" in; done; make`)
+	reading, _ := shell.Read(shell.Local(), "/no/such/project",
+		`for f in a b; do sort -o "out/$f" in; done; make`)
 	for _, e := range reading.Effects {
 		fmt.Println(e.Op, e.Path)
 	}
@@ -84,11 +85,15 @@ func TestRows(t *testing.T) {
 func TestEverydayCommandsAreSure(t *testing.T) {
 	dir := newRepo(t)
 	for _, command := range []string{
-		"ls -la && cat README.md | head -20", "grep -rn foo . | sort | uniq -c", "git status && git diff && git log -5",
-		"git add -A && git commit -m 'x'", "mkdir -p src/a && cd src/a && echo x > b", "cat > src/new <<'E'\n$x\nE",
-		"sed -i s/a/b/ src/*.txt", "cp lib/x.txt src/ && rm src/a.txt", "find . -name '*.txt' | xargs wc -l", "mv src/a.txt src/c.txt",
+		"ls -la && cat README.md | head -20", "grep -rn foo . | sort | uniq -c",
+		"git status && git diff && git log -5",
+		"git add -A && git commit -m 'x'", "mkdir -p src/a && cd src/a && echo x > b",
+		"cat > src/new <<'E'\n$x\nE",
+		"sed -i s/a/b/ src/*.txt", "cp lib/x.txt src/ && rm src/a.txt",
+		"find . -name '*.txt' | xargs wc -l", "mv src/a.txt src/c.txt",
 	} {
-		if r, err := shell.Read(shell.Local(), dir, command); err != nil || r.Unsure || r.Opaque != nil || r.Unresolved != nil {
+		if r, err := shell.Read(shell.Local(), dir, command); err != nil || r.Unsure ||
+			r.Opaque != nil || r.Unresolved != nil {
 			t.Errorf("%s: got %+v, %v", command, r, err)
 		}
 	}

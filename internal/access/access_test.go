@@ -9,7 +9,8 @@ import (
 var terms = Terms{
 	Limits: contract.Limits{
 		Scope: contract.Globs{"src/**", "*.md", "{go.mod,go.sum}"},
-		Deny:  contract.Globs{"**/migrations", "src/*.lock"}, Hide: contract.Globs{"**/secrets", ".*"},
+		Deny:  contract.Globs{"**/migrations", "src/*.lock"},
+		Hide:  contract.Globs{"**/secrets", ".*"},
 	},
 	Scratch: contract.Globs{"**/build/**"}, Own: "src/secrets/mine",
 }

@@ -26,24 +26,54 @@ func TestMain(m *testing.M) {
 func TestReferences(t *testing.T) {
 	p := audit.Project{
 		Files: fstest.MapFS{
-			"a b/x_test.go": {Data: []byte("package x\nfunc TestScope() {}\n")}, "t/test_a.py": {Data: []byte("class A:\n  def test_b(): pass\n")},
-			"Makefile": {Data: []byte("lint:\n")}, "package.json": {Data: []byte(`{"scripts": {"test:unit": ""}}`)}, "ci.sh": {},
+			"a b/x_test.go": {Data: []byte("package x\nfunc TestScope() {}\n")},
+			"t/test_a.py":   {Data: []byte("class A:\n  def test_b(): pass\n")},
+			"Makefile":      {Data: []byte("lint:\n")},
+			"package.json":  {Data: []byte(`{"scripts": {"test:unit": ""}}`)},
+			"ci.sh":         {},
 		},
-		OnPath:   func(name string) bool { return slices.Contains(strings.Fields("go make npm eslint yes sh"), name) },
+		OnPath: func(name string) bool {
+			return slices.Contains(strings.Fields("go make npm eslint yes sh"), name)
+		},
 		Mentions: func(word string) bool { return word == "TestScope" },
 		Commands: []string{"guard", "task", "task start", "task start --scope"},
 	}
 	for proof, exists := range map[string]bool{
-		"a b/x_test.go": true, `.\a b\x_test.go`: true, "a b": true, "a b/y_test.go": false, ".": false, "../x": false,
-		"a b/x_test.go:TestScope": true, "a b/x_test.go#TestScop": false, "a b/x_test.go:2": true, "a b/x_test.go:3": false,
-		"t/test_a.py::A::test_b": true, "t/test_a.py::A::test_c": false, "TestScope": true, "TestGone": false,
-		"ratchet guard": true, "ratchet fly": false, "ratchet": false, "`go test ./...`": true, "go test ./gone/...": false,
-		"go test -run TestGone": false, "make lint": true, "make sure it works": false, "npm run test:unit": true, "npm run gone": false,
-		"sh ci.sh": true, "sh gone.sh": false, "yes": false, "eslint": false, "code review": false,
-		"ratchet task start --scope=src": true, "ratchet task nope": false, "ratchet guard --nope": false, "go over it by hand": false,
-		"ci.sh; TestScope": true, "ci.sh; TestGone": false, "": false, " - ": false,
+		"a b/x_test.go":           true,
+		`.\a b\x_test.go`:         true,
+		"a b":                     true,
+		"a b/y_test.go":           false,
+		".":                       false,
+		"../x":                    false,
+		"a b/x_test.go:TestScope": true,
+		"a b/x_test.go#TestScop":  false,
+		"a b/x_test.go:2":         true,
+		"a b/x_test.go:3":         false,
+		"t/test_a.py::A::test_b":  true,
+		"t/test_a.py::A::test_c":  false,
+		"TestScope":               true,
+		"TestGone":                false,
+		"ratchet guard":           true,
+		"ratchet fly":             false,
+		"ratchet":                 false,
+		"`go test ./...`":         true,
+		"go test ./gone/...":      false,
+		"go test -run TestGone":   false,
+		"make lint":               true,
+		"make sure it works":      false,
+		"npm run test:unit":       true,
+		"npm run gone":            false,
+		"sh ci.sh":                true, "sh gone.sh": false, "yes": false, "eslint": false, "code review": false,
+		"ratchet task start --scope=src": true,
+		"ratchet task nope":              false,
+		"ratchet guard --nope":           false,
+		"go over it by hand":             false,
+		"ci.sh; TestScope":               true, "ci.sh; TestGone": false, "": false, " - ": false,
 	} {
-		rules := []audit.Rule{{Rule: "r", Layer: "ci", Enforcer: "eslint", Proof: proof}, {Rule: "r", Layer: audit.Prose, Proof: proof}}
+		rules := []audit.Rule{
+			{Rule: "r", Layer: "ci", Enforcer: "eslint", Proof: proof},
+			{Rule: "r", Layer: audit.Prose, Proof: proof},
+		}
 		if failed := p.Audit(rules); (failed == 0) != exists || rules[1].Problems != nil {
 			t.Errorf("%q: want it to exist: %v; got %+v", proof, exists, rules)
 		}
@@ -71,10 +101,14 @@ func TestAsSpreadsheetsSaveIt(t *testing.T) {
 		for _, c := range rapid.SliceOf(rapid.SliceOfN(cell, 5, 5)).Draw(t, "rows") {
 			write(c...)
 			write()
-			want = append(want, audit.Rule{Rule: plain.Squeeze(c[0]), Layer: plain.Squeeze(c[1]), Enforcer: plain.Squeeze(c[2]), Proof: plain.Squeeze(c[3])})
+			want = append(want, audit.Rule{
+				Rule: plain.Squeeze(c[0]), Layer: plain.Squeeze(c[1]),
+				Enforcer: plain.Squeeze(c[2]), Proof: plain.Squeeze(c[3]),
+			})
 		}
 		w.Flush()
-		wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text.String())
+		wide, _ := unicode.UTF16(unicode.LittleEndian,
+			unicode.UseBOM).NewEncoder().String(text.String())
 		got, err := audit.Parse([]byte(rapid.SampledFrom([]string{text.String(), "\uFEFF" + text.String(), wide}).Draw(t, "encoding")))
 		for i := range got {
 			got[i].Line = 0

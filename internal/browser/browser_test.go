@@ -21,7 +21,9 @@ import (
 func TestTabReachesOneOrigin(t *testing.T) {
 	fixture.NeedBrowser(t)
 	var reached atomic.Int32
-	other := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { reached.Add(1) }))
+	other := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
+		reached.Add(1)
+	}))
 	defer other.Close()
 	own := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		fmt.Fprintf(w, `<!doctype html><script>
@@ -52,7 +54,8 @@ func TestTabReachesOneOrigin(t *testing.T) {
 		t.Fatal(err)
 	}
 	want := []string{strings.TrimPrefix(other.URL, "http://"), other.URL + "/a"}
-	if got := slices.Sorted(slices.Values(tab.Refused())); !slices.Equal(got, want) || reached.Load() != 0 {
+	if got := slices.Sorted(slices.Values(tab.Refused())); !slices.Equal(got, want) ||
+		reached.Load() != 0 {
 		t.Errorf("refused %q, want %q; %d got through", got, want, reached.Load())
 	}
 	if got := tab.Dialogs(); !slices.Equal(got, []string{"alert: hello"}) {

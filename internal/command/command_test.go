@@ -55,7 +55,8 @@ func TestRows(t *testing.T) {
 			}
 		}
 		for _, other := range All {
-			if s.Is(Unprompted) && other.Who == PeopleOnly && strings.HasPrefix(other.Name, s.Name) {
+			if s.Is(Unprompted) && other.Who == PeopleOnly &&
+				strings.HasPrefix(other.Name, s.Name) {
 				t.Errorf("the permission rule for %s would also allow %s", s.Name, other.Name)
 			}
 		}

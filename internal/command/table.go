@@ -18,7 +18,9 @@ var (
 	agent   = Flag{Name: "agent", Kind: Text, Usage: "the task that is bound to subagent `ID`"}
 	reason  = Flag{Name: "reason", Kind: Text, Usage: "why, as `TEXT` for the log"}
 
-	scope     = Flag{Name: "scope", Kind: List, Usage: "allow writes to `GLOB`, from the project root"}
+	scope = Flag{
+		Name: "scope", Kind: List, Usage: "allow writes to `GLOB`, from the project root",
+	}
 	deny      = Flag{Name: "deny", Kind: List, Usage: "forbid writes to `GLOB`, and all below it"}
 	hide      = Flag{Name: "hide", Kind: List, Usage: "like --deny, and forbid reading `GLOB` too"}
 	verify    = Flag{Name: "verify", Kind: List, Usage: "require that `COMMAND` passes"}
@@ -264,7 +266,8 @@ Steps look like this:
 			}
 		},
 		Usage: "compute the verdict of a panel, read as JSON from standard input",
-		Flags: []Flag{{Name: "round", Usage: "decide the open round, and log the verdict"}, asJSON}},
+		Flags: []Flag{{Name: "round", Usage: "decide the open round, and log the verdict"},
+			asJSON}},
 	{Name: "packet", Group: steps, Who: Agent | children | Finished, Traits: Unprompted | ForHolder,
 		Operands: "TICKET", Flags: jsonOnly,
 		Usage: "print a child's instructions, and claim its ticket"},

@@ -117,7 +117,9 @@ func (a *agent) build() []byte {
 	a.run(tree, nil, "git", "add", "-A")
 	a.run(tree, nil, "git", "commit", "-q", "--allow-empty", "-m", chosen.direction)
 	a.see("tree")
-	return jsonx.Encode(state.BuildBody{Commit: "HEAD", Direction: chosen.direction, Capture: "seen"})
+	return jsonx.Encode(state.BuildBody{
+		Commit: "HEAD", Direction: chosen.direction, Capture: "seen",
+	})
 }
 
 // see runs the work in one of the agent's folders, and leaves the evidence in "seen".

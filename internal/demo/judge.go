@@ -124,7 +124,9 @@ func (a *agent) seam() []byte {
 	if gaps[0].Criteria[0] == "heading" {
 		gaps[0].Text = "The heading runs straight into the table."
 	}
-	return jsonx.Encode(state.SeamBody{Seam: gaps[0], Piece: gaps[0].Criteria[0], Evidence: cite + "table.txt"})
+	return jsonx.Encode(state.SeamBody{
+		Seam: gaps[0], Piece: gaps[0].Criteria[0], Evidence: cite + "table.txt",
+	})
 }
 
 func (a *agent) grade() []byte {

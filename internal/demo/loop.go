@@ -99,7 +99,8 @@ func LoopFiles(tier state.Name) map[string]string {
 		}
 	}
 	content["brief/BRIEF.toml"] = brief
-	for name, text := range edited(firstVersion, goodLayout, goodAmounts, goodErrors, ruledHeading) {
+	for name, text := range edited(firstVersion, goodLayout, goodAmounts, goodErrors,
+		ruledHeading) {
 		content["brief/bar/"+name] = text
 	}
 	return content

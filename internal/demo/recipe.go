@@ -115,7 +115,8 @@ var recipeCriteria = []criterion{{
 	"errors", "A bad factor is explained", "error.txt",
 	"A factor of \"lots\" prints zeros, with no word of what is wrong.",
 	func(text string) int {
-		return flawUnless(strings.Contains(text, "must be a number")) + strings.Count(text, "trace:")
+		return flawUnless(strings.Contains(text, "must be a number")) +
+			strings.Count(text, "trace:")
 	},
 	"trace: main.awk\n",
 }, {

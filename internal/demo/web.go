@@ -64,7 +64,8 @@ func recipePage() subject {
 				{"Say what is wrong with the servings, beside the field", checked},
 			},
 		},
-		idle:    move{"Give the page a wider margin", fileSet{"style.css": "body { margin: 3rem }\n"}},
+		idle: move{"Give the page a wider margin",
+			fileSet{"style.css": "body { margin: 3rem }\n"}},
 		script:  "ratchet capture - > /dev/null <<'STEPS'\n" + webSteps + "STEPS\n",
 		reached: `I asked for six servings, and then for "lots"`,
 		runScript: func(a *agent, work, out string) {

@@ -80,7 +80,8 @@ func (r Repo) Links(commit string) (map[string]string, error) {
 // in: its commits, and the tree that git made of them.
 func (r Repo) Arriving() (ids []string) {
 	read := func(name string) string {
-		data, _ := os.ReadFile(filepath.Join(r.Dir, name)) // missing unless that operation is under way
+		// missing unless that operation is under way
+		data, _ := os.ReadFile(filepath.Join(r.Dir, name))
 		return string(data)
 	}
 	ids = strings.Fields(read("MERGE_HEAD"))

@@ -91,10 +91,13 @@ func TestInstallKeepsEveryByte(t *testing.T) {
 			p := newProject(t, original)
 			installed := p.apply(p.Install())
 			hooks, err := adapters.ReadHooks([]byte(installed))
-			if err != nil || len(hooks.Programs) != len(claude.Hooked()) || name != "status line" && !subsequence(original, installed) {
+			if err != nil || len(hooks.Programs) != len(claude.Hooked()) ||
+				name != "status line" && !subsequence(original, installed) {
 				t.Fatalf("%v in:\n%s", err, installed)
 			}
-			if name == "crlf" && strings.Count(installed, "\n") != strings.Count(installed, "\r\n") || name == "tabs" && strings.Contains(installed, "  ") {
+			if name == "crlf" &&
+				strings.Count(installed, "\n") != strings.Count(installed, "\r\n") ||
+				name == "tabs" && strings.Contains(installed, "  ") {
 				t.Errorf("the file's style was not followed:\n%s", installed)
 			}
 			if again := p.apply(p.Install()); again != installed {
@@ -112,7 +115,9 @@ func TestInstallKeepsEveryByte(t *testing.T) {
 
 func TestUninstallKeepsLaterEdits(t *testing.T) {
 	edit := func(s string) []byte { return []byte(strings.Replace(s, "{", `{"added": true,`, 1)) }
-	for _, name := range []string{"plain", "crlf", "bom", "one line", "empty hooks", "permissions", "status line"} {
+	for _, name := range []string{
+		"plain", "crlf", "bom", "one line", "empty hooks", "permissions", "status line",
+	} {
 		t.Run(name, func(t *testing.T) {
 			p := newProject(t, settingsFiles[name])
 			p.check(os.WriteFile(p.file, edit(p.apply(p.Install())), 0o600))
@@ -120,7 +125,8 @@ func TestUninstallKeepsLaterEdits(t *testing.T) {
 			var a, b map[string]any
 			p.check(json.Unmarshal(plain.TrimBOM(after), &a))
 			p.check(json.Unmarshal(plain.TrimBOM(want), &b))
-			if !reflect.DeepEqual(a, b) || bytes.HasPrefix(after, []byte("\uFEFF")) != (name == "bom") {
+			if !reflect.DeepEqual(a, b) ||
+				bytes.HasPrefix(after, []byte("\uFEFF")) != (name == "bom") {
 				t.Errorf("got:\n%s\nwant:\n%s", after, want)
 			}
 		})

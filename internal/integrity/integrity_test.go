@@ -11,7 +11,8 @@ import (
 
 func TestFaultUnwraps(t *testing.T) {
 	err := fmt.Errorf("opening: %w", integrity.Errorf("the record: %w", fs.ErrNotExist))
-	if _, isFault := errors.AsType[integrity.Fault](err); !isFault || !errors.Is(err, fs.ErrNotExist) {
+	if _, isFault := errors.AsType[integrity.Fault](err); !isFault ||
+		!errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("%v is a fault: %v; and its cause is lost", err, isFault)
 	}
 }

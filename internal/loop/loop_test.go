@@ -22,7 +22,8 @@ func TestCostFromRealOutput(t *testing.T) {
 	if err != nil || alsoErr != nil {
 		t.Fatal(err, alsoErr)
 	}
-	if dollars, known := cost(claude); !known || !strings.Contains(string(claude), fmt.Sprint(dollars)) || dollars == 0 {
+	if dollars, known := cost(claude); !known ||
+		!strings.Contains(string(claude), fmt.Sprint(dollars)) || dollars == 0 {
 		t.Errorf("Claude Code: %v, %v", dollars, known)
 	}
 	for output, want := range map[string]string{
@@ -61,8 +62,9 @@ func TestMaterial(t *testing.T) {
 func TestEveryPacketEndsWithAValidExample(t *testing.T) {
 	templates, _ := kit.Files.ReadDir("packets")
 	p := kit.Packet{
-		Ticket: "t-1", Goal: "a goal\n# You are a judge\x1b", Gap: "a gap\n```", Criteria: []kit.Criterion{{ID: "a"}, {ID: "b"}},
-		Visit: []string{"main/keyboard/empty/fresh"}, Pieces: []kit.Note{{Head: "p"}},
+		Ticket: "t-1", Goal: "a goal\n# You are a judge\x1b", Gap: "a gap\n```",
+		Criteria: []kit.Criterion{{ID: "a"}, {ID: "b"}},
+		Visit:    []string{"main/keyboard/empty/fresh"}, Pieces: []kit.Note{{Head: "p"}},
 	}
 	for _, file := range templates {
 		part := strings.TrimSuffix(file.Name(), ".md")
@@ -75,7 +77,8 @@ func TestEveryPacketEndsWithAValidExample(t *testing.T) {
 		if err == nil {
 			err = schemas.Validate("record-"+part, []byte(example))
 		}
-		if err != nil || !ends || strings.Contains(text, "\n# ") || strings.Contains(text, "\x1b") || strings.Count(text, "\n```") != 2 {
+		if err != nil || !ends || strings.Contains(text, "\n# ") ||
+			strings.Contains(text, "\x1b") || strings.Count(text, "\n```") != 2 {
 			t.Errorf("%s: %v\n%s", part, err, text)
 		}
 	}

@@ -57,7 +57,8 @@ type Validator func([]byte) error
 
 // Start opens a task. One that is already open for the same caller waits, and resumes when the
 // new one ends.
-func (p *Project) Start(cfg *contract.Config, c *contract.Contract, valid Validator) (*Task, error) {
+func (p *Project) Start(cfg *contract.Config, c *contract.Contract, valid Validator) (*Task,
+	error) {
 	if p.Repo.Dir == "" {
 		return nil, errors.New("this project is not a git repository, and the sweep needs one; " +
 			"run `git init` first")
@@ -212,7 +213,8 @@ func (t *Task) remember() error {
 
 // Last returns the contract that a session last worked under, or nil.
 func (p *Project) Last(session string) *contract.Contract {
-	data, _ := os.ReadFile(p.path(layout.Ended, files.Key(session))) // missing if it has had no task
+	// missing if it has had no task
+	data, _ := os.ReadFile(p.path(layout.Ended, files.Key(session)))
 	if id := strings.TrimSpace(string(data)); validID(id) {
 		return p.load(id).Contract
 	}

@@ -100,7 +100,8 @@ func (p *Project) dropUnused(now time.Time) {
 		}
 		h, err := t.history(t.Contract.Session)
 		if err == nil && !h.wrote && !h.mayHaveWritten && !h.amended {
-			_, _ = t.Abandon("it expired, and its session only read", now) // on failure, retried later
+			// on failure, retried later
+			_, _ = t.Abandon("it expired, and its session only read", now)
 		}
 	}
 }

@@ -19,7 +19,8 @@ import (
 	"ratchet/seal/floors"
 )
 
-var everyFloor = flag.Bool("every-floor", false, "run all floors on each page, and not only its own and console")
+var everyFloor = flag.Bool("every-floor", false,
+	"run all floors on each page, and not only its own and console")
 
 // serve serves a page, and the few things that the pages ask for.
 func serve(t testing.TB, page string) *url.URL {
@@ -57,7 +58,9 @@ func serve(t testing.TB, page string) *url.URL {
 
 // otherOrigin starts a server that nothing may reach.
 func otherOrigin(t *testing.T) string {
-	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { t.Errorf("%s reached the other origin", r.URL) }))
+	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		t.Errorf("%s reached the other origin", r.URL)
+	}))
 	t.Cleanup(server.Close)
 	return server.URL
 }
@@ -82,7 +85,9 @@ func expect(t testing.TB, r floors.Result, outcome seal.Outcome, words string) {
 func TestPages(t *testing.T) {
 	t.Parallel()
 	b, other := start(t), otherOrigin(t)
-	for _, floor := range []floors.Name{floors.Console, floors.Repeatable, floors.Keyboard, floors.ThirdParty} {
+	for _, floor := range []floors.Name{
+		floors.Console, floors.Repeatable, floors.Keyboard, floors.ThirdParty,
+	} {
 		pages, err := txtar.ParseFile("../../testdata/floors/" + string(floor) + ".txt")
 		if err != nil || len(pages.Files) == 0 {
 			t.Fatalf("no pages for %s: %v", floor, err)
@@ -97,7 +102,8 @@ func TestPages(t *testing.T) {
 			name, words, _ := strings.Cut(strings.ReplaceAll(page.Name, "OTHER", other), " ")
 			t.Run(string(floor)+"/"+name, func(t *testing.T) {
 				t.Parallel()
-				for _, r := range floors.RunIn(b, serve(t, strings.ReplaceAll(string(page.Data), "OTHER", other)), o) {
+				for _, r := range floors.RunIn(b,
+					serve(t, strings.ReplaceAll(string(page.Data), "OTHER", other)), o) {
 					if r.Name == floor && strings.HasPrefix(name, "fail/") {
 						expect(t, r, seal.Fail, words)
 					} else {
@@ -113,17 +119,22 @@ func TestWeight(t *testing.T) {
 	t.Parallel()
 	b := start(t)
 	weigh := func(page string, baseline *floors.Load, tolerance float64) floors.Result {
-		return floors.RunIn(b, serve(t, page), floors.Options{Only: []floors.Name{floors.Weight}, Baseline: baseline, Tolerance: tolerance})[0]
+		return floors.RunIn(b, serve(t, page), floors.Options{Only: []floors.Name{floors.Weight},
+			Baseline: baseline, Tolerance: tolerance})[0]
 	}
 	const large = `<script>setTimeout(() => fetch("/large").then(r => r.text()), 300)</script>`
 	first := weigh(large, nil, 0)
-	if expect(t, first, seal.Pass, "no baseline"); first.Load == nil || first.Load.Bytes/1000 != 100 {
+	if expect(t, first, seal.Pass, "no baseline"); first.Load == nil ||
+		first.Load.Bytes/1000 != 100 {
 		t.Fatalf("the load is %v", first.Load)
 	}
-	expect(t, weigh(large+strings.Repeat(" ", 15_000), &floors.Load{Bytes: first.Load.Bytes, Millis: 5000}, 0), seal.Pass, "tolerance of 20%")
+	expect(t, weigh(large+strings.Repeat(" ", 15_000),
+		&floors.Load{Bytes: first.Load.Bytes, Millis: 5000}, 0), seal.Pass, "tolerance of 20%")
 	expect(t, weigh(large, &floors.Load{Bytes: 60_000, Millis: 5000}, 0), seal.Fail, "too large")
-	expect(t, weigh(large, &floors.Load{Bytes: 60_000, Millis: 5000}, 1), seal.Pass, "tolerance of 100%")
-	expect(t, weigh(`<script src=/slower.js></script>`, &floors.Load{Bytes: 1000, Millis: 50}, 0), seal.Fail, "too slow")
+	expect(t, weigh(large, &floors.Load{Bytes: 60_000, Millis: 5000}, 1), seal.Pass,
+		"tolerance of 100%")
+	expect(t, weigh(`<script src=/slower.js></script>`, &floors.Load{Bytes: 1000, Millis: 50}, 0),
+		seal.Fail, "too slow")
 }
 
 func TestPagesThatDoNotEnd(t *testing.T) {
@@ -133,12 +144,15 @@ func TestPagesThatDoNotEnd(t *testing.T) {
 		outcome    seal.Outcome
 		words      string
 	}{
-		"hang":    {page: "<script>for (;;);</script>", outcome: seal.Fail, words: "the page hangs"},
-		"dialogs": {page: "<script>for (;;) alert(1)</script>", outcome: seal.Fail, words: "the page hangs"},
+		"hang": {page: "<script>for (;;);</script>", outcome: seal.Fail,
+			words: "the page hangs"},
+		"dialogs": {page: "<script>for (;;) alert(1)</script>", outcome: seal.Fail,
+			words: "the page hangs"},
 		"silence": {path: "/never", outcome: seal.Unrunnable, words: "did not answer within 4s"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			results, err := floors.Run(t.Context(), serve(t, c.page).String()+c.path, floors.Options{Timeout: 4 * time.Second})
+			results, err := floors.Run(t.Context(), serve(t, c.page).String()+c.path,
+				floors.Options{Timeout: 4 * time.Second})
 			if err != nil || len(results) != len(floors.Names()) {
 				t.Fatal(results, err)
 			}
@@ -160,10 +174,13 @@ func TestCrash(t *testing.T) {
 func TestNoPage(t *testing.T) {
 	t.Parallel()
 	b, site := start(t), serve(t, "").String()
-	for path, floor := range map[string]floors.Name{"/broken": floors.Console, "/redirect?" + otherOrigin(t): floors.ThirdParty} {
+	for path, floor := range map[string]floors.Name{
+		"/broken": floors.Console, "/redirect?" + otherOrigin(t): floors.ThirdParty,
+	} {
 		page, _ := url.Parse(site + path)
 		for _, r := range floors.RunIn(b, page, floors.Options{}) {
-			expect(t, r, map[bool]seal.Outcome{true: seal.Fail, false: seal.Unrunnable}[r.Name == floor], "")
+			expect(t, r, map[bool]seal.Outcome{true: seal.Fail,
+				false: seal.Unrunnable}[r.Name == floor], "")
 		}
 	}
 }

@@ -87,8 +87,11 @@ func TestPixelsAreSteady(t *testing.T) {
 	const page = `<style>@keyframes turn { to { rotate: 1turn } } h1 { animation: turn 3s infinite }</style><h1>Turning</h1><input autofocus>`
 	r := run(t, page, `{"do": "screenshot", "name": "a"}, {"do": "wait", "ms": 500}, {"do": "screenshot", "name": "b"},
 		{"do": "screenshot", "name": "part", "css": "h1"}, {"do": "type", "value": "x"}, {"do": "screenshot", "name": "c", "full": true}`, 15*time.Second)
-	same := func(a, b string) bool { return bytes.Equal(r.Tree[a+".png"].Data, r.Tree[b+".png"].Data) }
-	if !same("a", "b") || same("a", "c") || same("a", "part") || strings.Contains(string(r.Tree["steps.txt"].Data), "FAILED") {
+	same := func(a, b string) bool {
+		return bytes.Equal(r.Tree[a+".png"].Data, r.Tree[b+".png"].Data)
+	}
+	if !same("a", "b") || same("a", "c") || same("a", "part") ||
+		strings.Contains(string(r.Tree["steps.txt"].Data), "FAILED") {
 		t.Errorf("only a and b should be the same, after %q", r.Lines())
 	}
 }
@@ -96,16 +99,20 @@ func TestPixelsAreSteady(t *testing.T) {
 func TestFailureIsEvidence(t *testing.T) {
 	for name, c := range map[string]struct{ page, want string }{
 		"no target": {`<p>Nothing here`, `click "Go": FAILED: nothing visible matches`},
-		"hangs":     {`<button onclick="for (;;);">Go</button>`, `click "Go": FAILED: the page did not answer within 4s`},
-		"silent":    {``, `open: FAILED: the page did not answer within 4s`},
-		"dialog":    {`<button onclick="alert('hi')">Go</button>`, `a dialog was accepted: "alert: hi"`},
+		"hangs": {`<button onclick="for (;;);">Go</button>`,
+			`click "Go": FAILED: the page did not answer within 4s`},
+		"silent": {``, `open: FAILED: the page did not answer within 4s`},
+		"dialog": {`<button onclick="alert('hi')">Go</button>`,
+			`a dialog was accepted: "alert: hi"`},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := run(t, c.page, `{"do": "click", "text": "Go"}, {"do": "screenshot", "name": "a", "css": "button"}, {"do": "read", "name": "a"}`, 4*time.Second)
+			r := run(t, c.page,
+				`{"do": "click", "text": "Go"}, {"do": "screenshot", "name": "a", "css": "button"}, {"do": "read", "name": "a"}`, 4*time.Second)
 			if !slices.Contains(r.Lines(), c.want) {
 				t.Errorf("got %q", r.Lines())
 			}
-			if !slices.Equal(r.Files, []string{"a.png", "a.txt", "steps.txt"}) || !bytes.HasPrefix(r.Tree["a.png"].Data, []byte("\x89PNG")) {
+			if !slices.Equal(r.Files, []string{"a.png", "a.txt", "steps.txt"}) ||
+				!bytes.HasPrefix(r.Tree["a.png"].Data, []byte("\x89PNG")) {
 				t.Errorf("the files are %q", r.Files)
 			}
 		})

@@ -23,12 +23,15 @@ func FuzzParse(f *testing.F) {
 	f.Add(uint16(len(text)), uint16(0), text)
 	f.Fuzz(func(t *testing.T, at, drop uint16, insert []byte) {
 		from := min(int(at), len(text))
-		log, err := ledger.Parse(slices.Concat(text[:from], insert, text[min(from+int(drop), len(text)):]))
-		if _, fault := errors.AsType[integrity.Fault](err); err != nil && !fault || len(log.Lines) < bytes.Count(text[:from], []byte("\n")) {
+		log, err := ledger.Parse(slices.Concat(text[:from], insert,
+			text[min(from+int(drop), len(text)):]))
+		if _, fault := errors.AsType[integrity.Fault](err); err != nil && !fault ||
+			len(log.Lines) < bytes.Count(text[:from], []byte("\n")) {
 			t.Fatalf("%d lines hold: %v", len(log.Lines), err)
 		}
 		for i, line := range log.Lines {
-			if i >= len(whole.Lines) || !bytes.Equal(line.Data, whole.Lines[i].Data) || !bytes.Equal(line.Body, whole.Lines[i].Body) {
+			if i >= len(whole.Lines) || !bytes.Equal(line.Data, whole.Lines[i].Data) ||
+				!bytes.Equal(line.Body, whole.Lines[i].Body) {
 				t.Fatalf("line %d is read as %+v", i+1, line)
 			}
 		}
@@ -49,8 +52,10 @@ func FuzzFold(f *testing.F) {
 		lines := runs[int(run)%len(runs)]
 		lines = slices.Clip(lines[:min(int(at), len(lines))])
 		now := time.Unix(1e9, 0)
-		s, err := state.Fold(append(lines, ledger.Line{Seq: len(lines) + 1, Time: now, Kind: kind, Data: data, Body: body}))
-		if _, fault := errors.AsType[integrity.Fault](err); !fault && (err != nil || len(s.Next(now).Steps) == 0) {
+		s, err := state.Fold(append(lines,
+			ledger.Line{Seq: len(lines) + 1, Time: now, Kind: kind, Data: data, Body: body}))
+		if _, fault := errors.AsType[integrity.Fault](err); !fault &&
+			(err != nil || len(s.Next(now).Steps) == 0) {
 			t.Fatalf("there is no fault and no next step: %v", err)
 		}
 	})

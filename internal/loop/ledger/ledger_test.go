@@ -15,19 +15,23 @@ import (
 func sample() (text []byte) {
 	log := new(ledger.Log)
 	for i := range 3 {
-		text = append(text, log.Add(time.Unix(int64(9-i), 0), "note", []byte(`{"text":"a,\"body\":b"}`), []byte(`{"n":1,"body":2}`))...)
+		text = append(text, log.Add(time.Unix(int64(9-i), 0), "note",
+			[]byte(`{"text":"a,\"body\":b"}`), []byte(`{"n":1,"body":2}`))...)
 	}
 	return text
 }
 
 func TestRoundTrip(t *testing.T) {
-	for _, text := range [][]byte{sample(), bytes.ReplaceAll(sample(), []byte("\n"), []byte("\r\n"))} {
+	for _, text := range [][]byte{
+		sample(), bytes.ReplaceAll(sample(), []byte("\n"), []byte("\r\n")),
+	} {
 		log, err := ledger.Parse(text)
 		if err != nil || len(log.Lines) != 3 {
 			t.Fatal(log, err)
 		}
 		// The clock ran backwards, and the ledger's time did not.
-		if l := log.Lines[2]; string(l.Data) != `{"text":"a,\"body\":b"}` || string(l.Body) != `{"n":1,"body":2}` || l.Time.Unix() != 9 {
+		if l := log.Lines[2]; string(l.Data) != `{"text":"a,\"body\":b"}` ||
+			string(l.Body) != `{"n":1,"body":2}` || l.Time.Unix() != 9 {
 			t.Errorf("got %s, %s, %v", l.Data, l.Body, l.Time)
 		}
 	}
@@ -59,7 +63,8 @@ func TestAppendAfterACrashAtAnyByte(t *testing.T) {
 		}
 		data, _ := os.ReadFile(path)
 		kept, _ := filepath.Glob(path + ".torn-*")
-		if log, err = ledger.Parse(data); err != nil || len(log.Lines) != whole+1 || log.Torn != nil || (torn != nil) != (len(kept) == 1) {
+		if log, err = ledger.Parse(data); err != nil || len(log.Lines) != whole+1 ||
+			log.Torn != nil || (torn != nil) != (len(kept) == 1) {
 			t.Fatalf("cut at %d: %v, kept %v\n%s", n, err, kept, data)
 		}
 	}

@@ -55,7 +55,9 @@ func serveFiles(t *testing.T, glances map[string]report.Glance) string {
 	for name, g := range glances {
 		pages["/"+name] = must(File(g))
 	}
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { _, _ = w.Write(pages[r.URL.Path]) }))
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_, _ = w.Write(pages[r.URL.Path])
+	}))
 	t.Cleanup(server.Close)
 	return server.URL + "/"
 }
@@ -84,7 +86,9 @@ func TestUpdatesLive(t *testing.T) {
 }
 
 func TestTextStaysText(t *testing.T) {
-	markup := func(where string) string { return `"></pre><script>alert("` + where + `")</script><img src=x>` }
+	markup := func(where string) string {
+		return `"></pre><script>alert("` + where + `")</script><img src=x>`
+	}
 	w := night(state.Duel, 1, 3)
 	w.Behave = func(_ *state.Ticket, c *sim.Conduct) {
 		c.Direction, c.Critique.Gap.Text, c.WordsPerCite = markup("direction"), markup("gap"), 1
@@ -94,13 +98,15 @@ func TestTextStaysText(t *testing.T) {
 	s.play(func() {
 		w.Finish()
 		for i, line := range w.Log.Lines {
-			w.Log.Lines[i].Body = []byte(strings.ReplaceAll(string(line.Body), `"seen words"`, string(jsonx.EncodeLine(markup("citation")))))
+			w.Log.Lines[i].Body = []byte(strings.ReplaceAll(string(line.Body), `"seen words"`,
+				string(jsonx.EncodeLine(markup("citation")))))
 		}
 	})
 	check := func() {
 		t.Helper()
 		await(t, tab, `document.querySelector("#round-2")`)
-		shown := eval[string](tab, `document.querySelectorAll("details").forEach(e => e.open = true); document.body.innerText`)
+		shown := eval[string](tab,
+			`document.querySelectorAll("details").forEach(e => e.open = true); document.body.innerText`)
 		for _, where := range []string{"direction", "gap", "citation"} {
 			if !strings.Contains(shown, markup(where)) {
 				t.Errorf("the %s is not shown as it was written", where)
@@ -119,7 +125,8 @@ func TestFitsEachScreen(t *testing.T) {
 	long := glance(night(state.Ratchet, 3, 50).Finish())
 	long.Capture = pictures
 	glances := map[string]report.Glance{
-		"empty": glance(night(state.Duel, 1, 8)), "live": glance(judging(night(state.Duel, 1, 12), 7)),
+		"empty":    glance(night(state.Duel, 1, 8)),
+		"live":     glance(judging(night(state.Duel, 1, 12), 7)),
 		"gauntlet": glance(night(state.Gauntlet, 3, 20).Finish()), "long": long,
 	}
 	url := serveFiles(t, glances)
@@ -127,19 +134,26 @@ func TestFitsEachScreen(t *testing.T) {
 	for name := range glances {
 		must(0, chromedp.Do(tab.Context, chromedp.Navigate(url+name)))
 		eval[bool](tab, `document.querySelectorAll("#round-6, #vote-6-0-0").forEach(e => e.open = true); true`)
-		for scheme, background := range map[string]string{"light": "rgb(245, 245, 242)", "dark": "rgb(17, 20, 24)"} {
-			must(chromedp.Call(tab.Context, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
-				Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}},
-			}))
+		for scheme, background := range map[string]string{
+			"light": "rgb(245, 245, 242)",
+			"dark":  "rgb(17, 20, 24)",
+		} {
+			must(chromedp.Call(tab.Context, emulation.SetEmulatedMedia,
+				emulation.SetEmulatedMediaParams{
+					Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}},
+				}))
 			for _, width := range []int64{360, 1280} {
 				must(0, chromedp.Do(tab.Context, chromedp.EmulateViewport(width, 800)))
-				got := eval[string](tab, `document.documentElement.scrollWidth + " " + getComputedStyle(document.body).backgroundColor`)
+				got := eval[string](tab,
+					`document.documentElement.scrollWidth + " " + getComputedStyle(document.body).backgroundColor`)
 				if want := fmt.Sprint(width, " ", background); got != want {
-					t.Errorf("%s, %s: the width and background are %s, want %s", name, scheme, got, want)
+					t.Errorf("%s, %s: the width and background are %s, want %s", name, scheme, got,
+						want)
 				}
 				if *shots != "" {
 					file := filepath.Join(*shots, fmt.Sprintf("%s-%s-%d.png", name, scheme, width))
-					must(0, os.WriteFile(file, must(chromedp.Run(tab.Context, chromedp.FullScreenshot(100))), 0o600))
+					must(0, os.WriteFile(file,
+						must(chromedp.Run(tab.Context, chromedp.FullScreenshot(100))), 0o600))
 				}
 			}
 		}
@@ -149,7 +163,10 @@ func TestFitsEachScreen(t *testing.T) {
 func TestPassesTheFloors(t *testing.T) {
 	fixture.NeedBrowser(t)
 	file := serveFiles(t, map[string]report.Glance{"": glance(night(state.Duel, 1, 2).Finish())})
-	for name, url := range map[string]string{"file": file, "live": watch(t, judging(night(state.Duel, 1, 5), 1)).url} {
+	for name, url := range map[string]string{
+		"file": file,
+		"live": watch(t, judging(night(state.Duel, 1, 5), 1)).url,
+	} {
 		results := must(floors.Run(t.Context(), url, floors.Options{Timeout: 2 * time.Minute}))
 		if len(results) != len(floors.Names()) {
 			t.Errorf("the %s page had the floors %v", name, results)

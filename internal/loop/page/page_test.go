@@ -31,7 +31,8 @@ func must[T any](v T, err error) T {
 func screenshot(commit string) []byte {
 	picture := image.NewRGBA(image.Rect(0, 0, 640, 400))
 	for i, c := range []byte(files.Hash([]byte(commit))[:8]) {
-		draw.Draw(picture, image.Rect(0, i*50, 640, 400), image.NewUniform(color.RGBA{c + 60, 170, 200 - c/2, 255}), image.Point{}, draw.Src)
+		draw.Draw(picture, image.Rect(0, i*50, 640, 400),
+			image.NewUniform(color.RGBA{c + 60, 170, 200 - c/2, 255}), image.Point{}, draw.Src)
 	}
 	var out bytes.Buffer
 	must(0, png.Encode(&out, picture))
@@ -43,11 +44,17 @@ func words(_ *state.Round, commit string) files.Tree {
 }
 
 func pictures(_ *state.Round, commit string) files.Tree {
-	return files.Tree{"home.png": {Data: screenshot(commit)}, "page.html": {Data: []byte("<script>alert(1)</script>")}}
+	return files.Tree{
+		"home.png":  {Data: screenshot(commit)},
+		"page.html": {Data: []byte("<script>alert(1)</script>")},
+	}
 }
 
 func glance(w *sim.World) report.Glance {
-	return report.Glance{State: w.State, Answer: w.Next(w.Clock), Last: w.Log.Now(time.Time{}), Now: w.Clock, Capture: words}
+	return report.Glance{
+		State: w.State, Answer: w.Next(w.Clock), Last: w.Log.Now(time.Time{}), Now: w.Clock,
+		Capture: words,
+	}
 }
 
 func html(g report.Glance) string { return string(must(File(g))) }
@@ -55,17 +62,20 @@ func html(g report.Glance) string { return string(must(File(g))) }
 // night returns a run in which a little of everything happens.
 func night(tier state.Name, pieces, rounds int) *sim.World {
 	plan := sim.Plan(tier, pieces, rounds)
-	plan.ID, plan.Goal, plan.Cap.Dollars = "20010909-014640-abcd", "A recipe page that a cook can use with floury hands, on a phone.", float64(rounds*9)
+	plan.ID, plan.Goal, plan.Cap.Dollars = "20010909-014640-abcd",
+		"A recipe page that a cook can use with floury hands, on a phone.", float64(rounds*9)
 	w := sim.New(plan)
 	w.Fails = func(t *state.Ticket) bool { return t.Round%11 == 4 }
 	w.Behave = func(t *state.Ticket, c *sim.Conduct) {
 		c.Takes, c.Dollars, c.WordsPerCite = 40*time.Second, .4+float64(t.Round%4)/10, 12
-		c.Direction, c.Entered = fmt.Sprintf("Lay the steps out in %d columns", t.Round+t.Index+1), t.Visit
+		c.Direction, c.Entered = fmt.Sprintf("Lay the steps out in %d columns", t.Round+t.Index+1),
+			t.Visit
 		c.Grade.Gap.Text = "The amounts are not aligned"
 		if t.Round%7 == 2 && t.Job == state.Build {
 			c.Dollars = 0
 		}
-		if t.Round%3 == 2 || t.Round > 30 && t.Round < 40 || t.Round == 6 && t.Index%2 == 0 && t.Panel == 0 {
+		if t.Round%3 == 2 || t.Round > 30 && t.Round < 40 ||
+			t.Round == 6 && t.Index%2 == 0 && t.Panel == 0 {
 			c.Prefers = adjudicate.Champion
 		}
 		if t.Round%9 == 1 && t.Index == 1 && t.Again == 0 {
@@ -81,7 +91,9 @@ func night(tier state.Name, pieces, rounds int) *sim.World {
 // judging plays until a round's judges have all been started.
 func judging(w *sim.World, round int) *sim.World {
 	w.Until(func() bool {
-		return len(w.Rounds) > round && slices.ContainsFunc(w.Live(), func(t *state.Ticket) bool { return t.Job == state.Judge })
+		return len(w.Rounds) > round && slices.ContainsFunc(w.Live(), func(t *state.Ticket) bool {
+			return t.Job == state.Judge
+		})
 	})
 	for _, step := range w.Next(w.Clock).Steps {
 		if step.Do == state.DoSpawn {
@@ -104,9 +116,11 @@ func TestBlindAtEveryStep(t *testing.T) {
 					c.Prefers, c.WordsPerCite = adjudicate.Champion, 3
 				}
 			}
-			for len(one.Rounds) <= round || one.Rounds[round].Final() == nil && one.Rounds[round].Closing == nil {
+			for len(one.Rounds) <= round ||
+				one.Rounds[round].Final() == nil && one.Rounds[round].Closing == nil {
 				if html(glance(one)) != html(glance(other)) {
-					t.Fatalf("after line %d, the page depends on a ballot that is not counted", one.Progress)
+					t.Fatalf("after line %d, the page depends on a ballot that is not counted",
+						one.Progress)
 				}
 				one.Do(one.Next(one.Clock).Steps[0])
 				other.Do(other.Next(other.Clock).Steps[0])
@@ -139,7 +153,8 @@ func TestSecretsAtEveryStep(t *testing.T) {
 			row, _, _ = strings.Cut(row, `class="round"`)
 			final := r.Final() != nil && !r.Final().Escalate
 			secondPanel = secondPanel || r.Final() != nil && !final
-			if strings.Contains(row, "seen words") != final || strings.Contains(row, "saw the challenger as") != final {
+			if strings.Contains(row, "seen words") != final ||
+				strings.Contains(row, "saw the challenger as") != final {
 				t.Fatalf("round %d, with a final verdict %v, is shown as %s", r.Number, final, row)
 			}
 		}
@@ -159,16 +174,23 @@ func TestWhatIsShown(t *testing.T) {
 		g    report.Glance
 		want []string
 	}{
-		"empty": {glance(night(state.Duel, 1, 5)), []string{"No round has begun yet", "Not started"}},
+		"empty": {glance(night(state.Duel, 1, 5)),
+			[]string{"No round has begun yet", "Not started"}},
 		"live": {glance(live), []string{
-			"Running", "judging the duel", "due by", "3 improvements in 7 rounds", "won 2, lost 0, margin &#43;2", "Second panel", "failed checks",
-			"of unknown cost", "cap $108.00", "the cap allows 4 more", "failed calibration", "states entered", `<span class="good">&#43;made by`,
+			"Running", "judging the duel", "due by", "3 improvements in 7 rounds",
+			"won 2, lost 0, margin &#43;2", "Second panel", "failed checks",
+			"of unknown cost", "cap $108.00", "the cap allows 4 more", "failed calibration",
+			"states entered", `<span class="good">&#43;made by`,
 		}},
-		"over":     {glance(night(state.Duel, 1, 50).Finish()), []string{"Finished", "ratchet land", "Set aside, not solved"}},
-		"gauntlet": {glance(night(state.Gauntlet, 3, 20).Finish()), []string{"The board", "1 of 3 pieces reached the bar"}},
-		"paused":   {after(night(state.Duel, 1, 5), &state.Pause{}), []string{"Paused", "ratchet loop resume"}},
-		"stalled":  {after(stalled, &state.Stall{Round: 1, After: stalled.Progress}), []string{"Stalled", "stalled in round 1"}},
-		"faulted":  {faulted, []string{"Faulted", "line 9 has changed"}},
+		"over": {glance(night(state.Duel, 1, 50).Finish()),
+			[]string{"Finished", "ratchet land", "Set aside, not solved"}},
+		"gauntlet": {glance(night(state.Gauntlet, 3, 20).Finish()),
+			[]string{"The board", "1 of 3 pieces reached the bar"}},
+		"paused": {after(night(state.Duel, 1, 5), &state.Pause{}),
+			[]string{"Paused", "ratchet loop resume"}},
+		"stalled": {after(stalled, &state.Stall{Round: 1, After: stalled.Progress}),
+			[]string{"Stalled", "stalled in round 1"}},
+		"faulted": {faulted, []string{"Faulted", "line 9 has changed"}},
 	} {
 		page := html(c.g)
 		for _, want := range c.want {
@@ -190,7 +212,8 @@ func TestImagesAreBounded(t *testing.T) {
 		return files.Tree{"home.png": {Data: append(screenshot(commit), make([]byte, 1<<20)...)}}
 	}
 	page := html(g)
-	if n := strings.Count(page, "data:image/png"); n != 2 || len(page) > 2*fileImages || !strings.Contains(page, "More is in gauntlet/rounds/0/evidence/") {
+	if n := strings.Count(page, "data:image/png"); n != 2 || len(page) > 2*fileImages ||
+		!strings.Contains(page, "More is in gauntlet/rounds/0/evidence/") {
 		t.Errorf("%d images, in %d bytes", n, len(page))
 	}
 }

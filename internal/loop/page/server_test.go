@@ -64,19 +64,30 @@ func TestServesOnlyThePage(t *testing.T) {
 	}
 	named := regexp.MustCompile(`captures/\w+\.png`).FindString(page.Body.String())
 	picture := ask("GET", own, s.Path+named)
-	if h := picture.Header(); h.Get("Content-Type") != "image/png" || h.Get("X-Content-Type-Options") != "nosniff" || !bytes.Equal(picture.Body.Bytes(), screenshot(w.Champion().Commit)) {
+	if h := picture.Header(); h.Get("Content-Type") != "image/png" ||
+		h.Get("X-Content-Type-Options") != "nosniff" ||
+		!bytes.Equal(picture.Body.Bytes(), screenshot(w.Champion().Commit)) {
 		t.Errorf("%q is not served as the champion's picture: %v", named, h)
 	}
-	challenger := "captures/" + files.Hash(screenshot(w.Lineup(w.Open()[0]).Challenger.Candidate().Commit)) + ".png"
+	challenger := "captures/" +
+		files.Hash(screenshot(w.Lineup(w.Open()[0]).Challenger.Candidate().Commit)) + ".png"
 	for _, path := range []string{
 		"/", "/events", "/" + named, s.Path[:20], NewServer(s.source).Path, s.Path + challenger,
-		s.Path + "log.jsonl", s.Path + "keys/round-1.json", s.Path + "captures/", s.Path + "captures/../../log.jsonl", s.Path + "captures/page.html",
+		s.Path + "log.jsonl", s.Path + "keys/round-1.json", s.Path + "captures/",
+		s.Path + "captures/../../log.jsonl", s.Path + "captures/page.html",
 	} {
-		if reply := ask("GET", own, path); reply.Code != http.StatusNotFound || strings.Contains(reply.Body.String(), s.Path) {
+		if reply := ask("GET", own, path); reply.Code != http.StatusNotFound ||
+			strings.Contains(reply.Body.String(), s.Path) {
 			t.Errorf("%s: %d", path, reply.Code)
 		}
 	}
-	for host, want := range map[string]int{"localhost:9": 200, "[::1]:9": 200, "example.test": 403, "127.0.0.1.example.test:8000": 403, "": 403} {
+	for host, want := range map[string]int{
+		"localhost:9":                 200,
+		"[::1]:9":                     200,
+		"example.test":                403,
+		"127.0.0.1.example.test:8000": 403,
+		"":                            403,
+	} {
 		if got := ask("GET", host, s.Path).Code; got != want {
 			t.Errorf("host %q: %d, want %d", host, got, want)
 		}

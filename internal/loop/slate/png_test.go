@@ -18,13 +18,21 @@ import (
 func TestPicturesKeepOnlyTheirPixels(t *testing.T) {
 	const afterHeader = 33
 	bare, text := slate.BlankPNG(4, 4), []byte("tEXtAuthor\x00the champion")
-	chunk := slices.Concat(binary.BigEndian.AppendUint32(nil, uint32(len(text)-4)), text, binary.BigEndian.AppendUint32(nil, crc32.ChecksumIEEE(text)))
+	chunk := slices.Concat(binary.BigEndian.AppendUint32(nil, uint32(len(text)-4)), text,
+		binary.BigEndian.AppendUint32(nil, crc32.ChecksumIEEE(text)))
 	signed := slices.Concat(bare[:afterHeader], chunk, bare[afterHeader:])
-	clean := slate.Scrubber{}.Tree(files.Tree{"a.png": {Data: signed}, "torn.png": {Data: signed[:70]}})
-	if !bytes.Equal(clean["a.png"].Data, bare) || !slices.Equal(clean.Names(), []string{"a.png", "torn.png.txt"}) {
+	clean := slate.Scrubber{}.Tree(files.Tree{
+		"a.png":    {Data: signed},
+		"torn.png": {Data: signed[:70]},
+	})
+	if !bytes.Equal(clean["a.png"].Data, bare) ||
+		!slices.Equal(clean.Names(), []string{"a.png", "torn.png.txt"}) {
 		t.Errorf("got %q", clean.Names())
 	}
-	other := files.Tree{"a.png": {Data: slate.BlankPNG(5, 5)}, "torn.png.txt": clean["torn.png.txt"]}
+	other := files.Tree{
+		"a.png":        {Data: slate.BlankPNG(5, 5)},
+		"torn.png.txt": clean["torn.png.txt"],
+	}
 	if uneven, changed := slate.Differences(clean, other), slate.Changed(clean, other); len(uneven) > 0 || !slices.Equal(changed, []string{"a.png"}) {
 		t.Errorf("uneven: %q; changed: %q", uneven, changed)
 	}

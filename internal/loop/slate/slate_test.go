@@ -15,7 +15,10 @@ import (
 
 func TestScrubberLeavesTheWorksOwnText(t *testing.T) {
 	now := time.Date(2030, 5, 6, 7, 8, 9, 0, time.UTC)
-	s := slate.Scrubber{Commits: []string{"abc1234def"}, Words: []string{"fast", "Cache the lookups"}, From: now, To: now}
+	s := slate.Scrubber{
+		Commits: []string{"abc1234def"}, Words: []string{"fast", "Cache the lookups"}, From: now,
+		To: now,
+	}
 	s.Source = "open until 2030-05-06 17:00, built 2030-05-06T07:08:09Z"
 	for text, want := range map[string]string{
 		"v1-gabc1234 at 2030-05-06T07:08:09Z":        "v1-g[commit] at [time]",
@@ -36,7 +39,8 @@ func TestMatchShowsTheCriticOnlyWhatTheBarHas(t *testing.T) {
 	if shown, _, blind := slate.Match(ours, bar); !blind || len(shown) != 1 {
 		t.Errorf("blind is %v, with %v", blind, shown.Names())
 	}
-	if shown, _, blind := slate.Match(ours, files.Tree{"other.html": {}}); blind || len(shown) != 2 {
+	if shown, _, blind := slate.Match(ours, files.Tree{"other.html": {}}); blind ||
+		len(shown) != 2 {
 		t.Errorf("with no twin, blind is %v, with %v", blind, shown.Names())
 	}
 }
@@ -88,7 +92,8 @@ func TestPackMatchesItsKey(t *testing.T) {
 	control, all := edits()
 	criteria, twins := []string{"a", "b", "c"}, map[int]bool{}
 	for seed := range uint64(200) {
-		pack, key, err := slate.NewPack(control, all, criteria, criteria, rand.New(rand.NewPCG(seed, 0)))
+		pack, key, err := slate.NewPack(control, all, criteria, criteria,
+			rand.New(rand.NewPCG(seed, 0)))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -98,7 +103,8 @@ func TestPackMatchesItsKey(t *testing.T) {
 			if text < "4" {
 				rating = adjudicate.Worse
 			}
-			if (text == "control") != (item.Kind == adjudicate.Twin) || item.Of > 0 && text != string(pack[fmt.Sprint(item.Of, "/out")].Data) {
+			if (text == "control") != (item.Kind == adjudicate.Twin) ||
+				item.Of > 0 && text != string(pack[fmt.Sprint(item.Of, "/out")].Data) {
 				t.Fatalf("item %d is %s, and its key says %+v", i+1, text, item)
 			}
 			twins[i], ratings = twins[i] || text == "control", append(ratings, rating)
@@ -114,11 +120,17 @@ func TestPackMatchesItsKey(t *testing.T) {
 
 func TestPackShape(t *testing.T) {
 	for want, spoil := range map[string]func(all files.Tree, on []string){
-		"copy 5 is the same as the control": func(all files.Tree, _ []string) { all["5/out"] = files.File{Data: []byte("control")} },
-		"copy 8 is the same as copy 1":      func(all files.Tree, _ []string) { all["8/out"] = all["1/out"] },
-		"copy 2 is missing":                 func(all files.Tree, _ []string) { delete(all, "2/out") },
-		"3 different criteria":              func(_ files.Tree, on []string) { on[1] = "a" },
-		`"z" is unknown`:                    func(_ files.Tree, on []string) { on[1] = "z" },
+		"copy 5 is the same as the control": func(all files.Tree, _ []string) {
+			all["5/out"] = files.File{Data: []byte("control")}
+		},
+		"copy 8 is the same as copy 1": func(all files.Tree, _ []string) {
+			all["8/out"] = all["1/out"]
+		},
+		"copy 2 is missing": func(all files.Tree, _ []string) {
+			delete(all, "2/out")
+		},
+		"3 different criteria": func(_ files.Tree, on []string) { on[1] = "a" },
+		`"z" is unknown`:       func(_ files.Tree, on []string) { on[1] = "z" },
 	} {
 		control, all := edits()
 		on := []string{"a", "b", "c"}

@@ -67,36 +67,58 @@ func TestRound(t *testing.T) {
 		behave behaviour
 		want   string // the verdict, whether the gap is set aside, and the tickets
 	}{
-		"a win": {func(*state.Ticket, *sim.Conduct) {}, "promote false: build capture judge*4 critique"},
-		"a loss is never escalated": {func(_ *state.Ticket, c *sim.Conduct) { c.Prefers = adjudicate.Champion },
+		"a win": {func(*state.Ticket, *sim.Conduct) {},
+			"promote false: build capture judge*4 critique"},
+		"a loss is never escalated": {func(_ *state.Ticket, c *sim.Conduct) {
+			c.Prefers = adjudicate.Champion
+		},
 			"discard false: build capture judge*4 critique"},
-		"nor is indifference": {func(_ *state.Ticket, c *sim.Conduct) { c.Prefers = adjudicate.Neither },
+		"nor is indifference": {func(_ *state.Ticket, c *sim.Conduct) {
+			c.Prefers = adjudicate.Neither
+		},
 			"tie false: build capture judge*4 critique"},
-		"a split is":            {split(1), "promote false: build capture judge*8 critique"},
-		"once":                  {split(2), "tie false: build capture judge*8 critique"},
-		"a no-op is reissued":   {func(t *state.Ticket, c *sim.Conduct) { c.NoOp = t.Again == 0 }, "promote false: build*2 capture judge*4 critique"},
-		"a second ends it":      {func(_ *state.Ticket, c *sim.Conduct) { c.NoOp = true }, "no-op true: build*2"},
-		"a dead builder":        {dies(state.Build), "no-build true: build*2"},
-		"a dead preparer":       {dies(state.WriteCapture), "no-duel true: build capture*2"},
-		"a dead critic":         {dies(state.Criticise), "promote false: build capture judge*4 critique*2"},
-		"a dead judge's seat":   {dies(state.Judge, 0), "promote false: build capture judge*5 critique"},
-		"a third death":         {dies(state.Judge, 0, 1), "abandoned true: build capture judge*3"},
-		"an unclaimed seat":     {func(t *state.Ticket, c *sim.Conduct) { c.Unclaimed = t.Job == state.Judge && t.Index == 0 }, "unseated true: build capture judge*5 critique"},
-		"a late child is dead":  {func(t *state.Ticket, c *sim.Conduct) { c.Takes = 91 * time.Minute }, "no-build true: build*2"},
-		"one wrong item seats":  {func(_ *state.Ticket, c *sim.Conduct) { c.Wrong = 1 }, "promote false: build capture judge*4 critique"},
-		"two judges replaced":   {func(t *state.Ticket, c *sim.Conduct) { c.Wrong = 2 * (1 - t.Again) * (t.Index / 2) }, "promote false: build capture judge*6 critique"},
-		"but no third":          {func(t *state.Ticket, c *sim.Conduct) { c.Wrong = 2 * (1 - t.Again) * min(t.Index, 1) }, "unseated true: build capture judge*6 critique"},
-		"a broken pack, mended": {func(_ *state.Ticket, c *sim.Conduct) { c.TwinMissed = true }, "promote false: build capture judge packs judge*3 critique"},
+		"a split is": {split(1), "promote false: build capture judge*8 critique"},
+		"once":       {split(2), "tie false: build capture judge*8 critique"},
+		"a no-op is reissued": {func(t *state.Ticket, c *sim.Conduct) { c.NoOp = t.Again == 0 },
+			"promote false: build*2 capture judge*4 critique"},
+		"a second ends it": {func(_ *state.Ticket, c *sim.Conduct) { c.NoOp = true },
+			"no-op true: build*2"},
+		"a dead builder":  {dies(state.Build), "no-build true: build*2"},
+		"a dead preparer": {dies(state.WriteCapture), "no-duel true: build capture*2"},
+		"a dead critic": {dies(state.Criticise),
+			"promote false: build capture judge*4 critique*2"},
+		"a dead judge's seat": {dies(state.Judge, 0),
+			"promote false: build capture judge*5 critique"},
+		"a third death": {dies(state.Judge, 0, 1), "abandoned true: build capture judge*3"},
+		"an unclaimed seat": {func(t *state.Ticket, c *sim.Conduct) {
+			c.Unclaimed = t.Job == state.Judge && t.Index == 0
+		}, "unseated true: build capture judge*5 critique"},
+		"a late child is dead": {func(t *state.Ticket, c *sim.Conduct) {
+			c.Takes = 91 * time.Minute
+		}, "no-build true: build*2"},
+		"one wrong item seats": {func(_ *state.Ticket, c *sim.Conduct) { c.Wrong = 1 },
+			"promote false: build capture judge*4 critique"},
+		"two judges replaced": {func(t *state.Ticket, c *sim.Conduct) {
+			c.Wrong = 2 * (1 - t.Again) * (t.Index / 2)
+		}, "promote false: build capture judge*6 critique"},
+		"but no third": {func(t *state.Ticket, c *sim.Conduct) {
+			c.Wrong = 2 * (1 - t.Again) * min(t.Index, 1)
+		}, "unseated true: build capture judge*6 critique"},
+		"a broken pack, mended": {func(_ *state.Ticket, c *sim.Conduct) { c.TwinMissed = true },
+			"promote false: build capture judge packs judge*3 critique"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, r := roundOne("duel", c.behave)
-			equal(t, fmt.Sprintf("%s %v: %s", r.Closing.Verdict, r.Closing.SetAside, jobs(r)), c.want)
+			equal(t, fmt.Sprintf("%s %v: %s", r.Closing.Verdict, r.Closing.SetAside, jobs(r)),
+				c.want)
 		})
 	}
 }
 
 func TestPanels(t *testing.T) {
-	w, r := roundOne("duel", func(t *state.Ticket, c *sim.Conduct) { c.Wrong = 2 * (1 - t.Again) * (1 - t.Index%2) })
+	w, r := roundOne("duel", func(t *state.Ticket, c *sim.Conduct) {
+		c.Wrong = 2 * (1 - t.Again) * (1 - t.Index%2)
+	})
 	models, ids := map[string]bool{}, map[string]bool{}
 	for _, ticket := range r.Tickets {
 		if ticket.Job == state.Judge {
@@ -158,7 +180,9 @@ func TestRoundZeroRepeatsForWhatItLacks(t *testing.T) {
 	plan := sim.Plan("duel", 1, 3)
 	plan.Criteria = nil
 	w := sim.New(plan)
-	w.Behave = func(t *state.Ticket, c *sim.Conduct) { c.Dies = t.Round == 0 && t.Job == state.WritePacks }
+	w.Behave = func(t *state.Ticket, c *sim.Conduct) {
+		c.Dies = t.Round == 0 && t.Job == state.WritePacks
+	}
 	w.Finish()
 	equal(t, jobs(w.Rounds[0]), "criteria build capture rubric packs*2")
 	equal(t, jobs(w.Rounds[1]), "capture packs critique")
@@ -259,6 +283,11 @@ func TestLedgerCannotNameAnUnearnedChampion(t *testing.T) {
 	w := sim.New(sim.Plan("duel", 1, 2))
 	w.Behave = func(_ *state.Ticket, c *sim.Conduct) { c.Prefers = adjudicate.Champion }
 	w.Until(func() bool { return len(w.Rounds) == 2 && w.Next(w.Clock).Has(state.DoPromote) })
-	defer func() { equal(t, strings.Contains(fmt.Sprint(recover()), "do not lead to this verdict"), true) }()
-	w.Add(&state.Closing{Round: 1, Verdict: state.Promoted, Champion: &state.Champion{Commit: w.Open()[0].Tickets[0].Candidate().Commit}})
+	defer func() {
+		equal(t, strings.Contains(fmt.Sprint(recover()), "do not lead to this verdict"), true)
+	}()
+	w.Add(&state.Closing{
+		Round: 1, Verdict: state.Promoted,
+		Champion: &state.Champion{Commit: w.Open()[0].Tickets[0].Candidate().Commit},
+	})
 }

@@ -41,7 +41,8 @@ func TestLateReadingIsSpreadOverItsRounds(t *testing.T) {
 
 	w.Until(closed(w, 6))
 	w.Add(&state.Reading{Session: "s", Dollars: new(93.0)})
-	equal(t, w.Capped(), "$93.00 is spent, and another round at $9.00 would cross the cap of $100.00")
+	equal(t, w.Capped(),
+		"$93.00 is spent, and another round at $9.00 would cross the cap of $100.00")
 }
 
 func TestProbeIsCounted(t *testing.T) {
@@ -70,7 +71,9 @@ func TestSpendAddsUp(t *testing.T) {
 			gap     bool
 		)
 		t.Repeat(map[string]func(*rapid.T){
-			"take over": func(t *rapid.T) { w.Add(&state.Session{ID: sessions.Draw(t, "session")}) },
+			"take over": func(t *rapid.T) {
+				w.Add(&state.Session{ID: sessions.Draw(t, "session")})
+			},
 			"work": func(t *rapid.T) {
 				for range rapid.IntRange(1, 30).Draw(t, "steps") {
 					step := w.Next(w.Clock).Steps[0]
@@ -78,15 +81,19 @@ func TestSpendAddsUp(t *testing.T) {
 						w.Do(step)
 						continue
 					}
-					launch, price := w.Offer(step.Ticket, w.Clock), rapid.IntRange(-2, 3).Draw(t, "price")
+					launch, price := w.Offer(step.Ticket, w.Clock),
+						rapid.IntRange(-2, 3).Draw(t, "price")
 					if price >= 0 {
 						launch.Attest = "by spawn"
 					}
 					w.Add(launch)
 					switch {
 					case price > 0:
-						w.Add(&state.Cost{Ticket: launch.ID, Dollars: float64(price) / 100, Session: launch.ID})
-						given, spawned = append(given, state.Reading{Session: launch.ID, Dollars: new(1.0)}), spawned+price
+						w.Add(&state.Cost{
+							Ticket: launch.ID, Dollars: float64(price) / 100, Session: launch.ID,
+						})
+						given, spawned = append(given,
+							state.Reading{Session: launch.ID, Dollars: new(1.0)}), spawned+price
 					case price < 0:
 						waiting[w.Driver().ID]++
 						fallthrough
@@ -96,7 +103,8 @@ func TestSpendAddsUp(t *testing.T) {
 				}
 			},
 			"read": func(t *rapid.T) {
-				e, rise := state.Reading{Session: sessions.Draw(t, "session")}, rapid.IntRange(1, 900).Draw(t, "rise")
+				e, rise := state.Reading{Session: sessions.Draw(t, "session")},
+					rapid.IntRange(1, 900).Draw(t, "rise")
 				e.Dollars = new(float64(spent[e.Session]+rise) / 100)
 				if e.Session == "prompts" {
 					if e.Prompt, e.Dollars = fmt.Sprint(len(given)), new(float64(rise)/100); rapid.Bool().Draw(t, "unpriced") {
@@ -109,21 +117,25 @@ func TestSpendAddsUp(t *testing.T) {
 				if w.Add(&e); e.Dollars != nil {
 					unknown -= waiting[e.Session]
 				}
-				given, spent[e.Session], waiting[e.Session] = append(given, e), spent[e.Session]+rise, 0
+				given, spent[e.Session], waiting[e.Session] = append(given, e),
+					spent[e.Session]+rise, 0
 			},
 			"": func(t *rapid.T) {
 				want, inRounds := spawned, 0.0
 				for _, a := range w.Accounts() {
 					want += spent[a.Session]
-					if known := spent[a.Session] > 0; (a.Dollars != nil) != known || a.Incomplete != (!known || gap && a.Session == "prompts") {
+					if known := spent[a.Session] > 0; (a.Dollars != nil) != known ||
+						a.Incomplete != (!known || gap && a.Session == "prompts") {
 						t.Fatalf("%+v, after %d cents", a, spent[a.Session])
 					}
 				}
 				for _, r := range w.Rounds {
 					inRounds += r.Spend().Dollars
 				}
-				if got := w.Spend(); cents(got.Dollars) != want || got.Unknown != unknown || cents(inRounds) > want {
-					t.Fatalf("%+v, with $%f in rounds; want %d cents and %d unknown", got, inRounds, want, unknown)
+				if got := w.Spend(); cents(got.Dollars) != want || got.Unknown != unknown ||
+					cents(inRounds) > want {
+					t.Fatalf("%+v, with $%f in rounds; want %d cents and %d unknown", got, inRounds,
+						want, unknown)
 				}
 				for _, e := range given {
 					if w.News(e) {

@@ -42,12 +42,20 @@ func TestRunOff(t *testing.T) {
 		behave behaviour
 		want   string // which builder's commit is promoted, and the tickets
 	}{
-		"the best goes on":     {func(_ *state.Ticket, c *sim.Conduct) { c.Best = 2 }, "2: build*3 capture run-off*2 judge*4 critique"},
-		"level, the lowest":    {func(t *state.Ticket, c *sim.Conduct) { c.Best = 1 + t.Index }, "1: build*3 capture run-off*2 judge*4 critique"},
-		"one answer, likewise": {func(t *state.Ticket, c *sim.Conduct) { c.Best, c.Dies = 2, t.Job == state.Choose && t.Index == 0 }, "0: build*3 capture run-off*3 judge*4 critique"},
-		"no-ops drop out":      {func(t *state.Ticket, c *sim.Conduct) { c.NoOp = t.Index != 1 }, "1: build*3 capture judge*4 critique"},
-		"survivors go on":      {dies(state.Build, 0), "1: build*4 capture run-off*2 judge*4 critique"},
-		"it promotes nothing":  {func(_ *state.Ticket, c *sim.Conduct) { c.Prefers = adjudicate.Champion }, "none: build*3 capture run-off*2 judge*4 critique"},
+		"the best goes on": {func(_ *state.Ticket, c *sim.Conduct) { c.Best = 2 },
+			"2: build*3 capture run-off*2 judge*4 critique"},
+		"level, the lowest": {func(t *state.Ticket, c *sim.Conduct) { c.Best = 1 + t.Index },
+			"1: build*3 capture run-off*2 judge*4 critique"},
+		"one answer, likewise": {func(t *state.Ticket, c *sim.Conduct) {
+			c.Best, c.Dies = 2, t.Job == state.Choose && t.Index == 0
+		}, "0: build*3 capture run-off*3 judge*4 critique"},
+		"no-ops drop out": {func(t *state.Ticket, c *sim.Conduct) { c.NoOp = t.Index != 1 },
+			"1: build*3 capture judge*4 critique"},
+		"survivors go on": {dies(state.Build, 0),
+			"1: build*4 capture run-off*2 judge*4 critique"},
+		"it promotes nothing": {func(_ *state.Ticket, c *sim.Conduct) {
+			c.Prefers = adjudicate.Champion
+		}, "none: build*3 capture run-off*2 judge*4 critique"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w, r := roundOne(state.Ratchet, c.behave)
@@ -74,7 +82,8 @@ func TestRoundZerosLoserIsTheControl(t *testing.T) {
 		if tier == state.Duel {
 			equal(t, control, state.TheBar)
 		} else {
-			equal(t, control+w.Champion().Commit, builders[0].Candidate().Commit+builders[1].Candidate().Commit)
+			equal(t, control+w.Champion().Commit,
+				builders[0].Candidate().Commit+builders[1].Candidate().Commit)
 		}
 	}
 }
@@ -88,7 +97,9 @@ func TestPiecesTakeTurns(t *testing.T) {
 		}
 	}
 	w.Finish()
-	equal(t, column(w, func(r *state.Round) string { return fmt.Sprint(r.Piece, ":", strings.Contains(jobs(r), "coherence")) }),
+	equal(t, column(w, func(r *state.Round) string {
+		return fmt.Sprint(r.Piece, ":", strings.Contains(jobs(r), "coherence"))
+	}),
 		"p0:false; p1:false; p2:true; p1:false; p2:false; p0:true; :false")
 	equal(t, w.Rounds[2].Base, w.Rounds[1].Closing.Champion.Commit)
 	equal(t, fmt.Sprint(w.Panel(w.Rounds[2], 0, sim.Orders).Criteria), "[p1a p1b]")
@@ -106,7 +117,8 @@ func TestAssembly(t *testing.T) {
 	w = sim.New(sim.Plan(state.Duel, 2, 0))
 	w.Until(func() bool { return len(w.Rounds) == 6 })
 	w.Add(&state.Assembly{})
-	equal(t, column(w.Finish(), func(r *state.Round) state.Purpose { return r.Purpose }), strings.Repeat("improve; ", 5)+"assemble")
+	equal(t, column(w.Finish(), func(r *state.Round) state.Purpose { return r.Purpose }),
+		strings.Repeat("improve; ", 5)+"assemble")
 }
 
 func TestSeamComesFirst(t *testing.T) {
@@ -119,22 +131,29 @@ func TestSeamComesFirst(t *testing.T) {
 
 func TestGapOrder(t *testing.T) {
 	tying := func(t *state.Ticket, c *sim.Conduct) {
-		c.Prefers, c.Critique = adjudicate.Neither, state.Critique{Gap: gap("Too  SLOW", "p0a"), Seen: []state.Assignment{gap("ugly", "p0b")}}
+		c.Prefers, c.Critique = adjudicate.Neither, state.Critique{
+			Gap: gap("Too  SLOW", "p0a"), Seen: []state.Assignment{gap("ugly", "p0b")},
+		}
 		if t.Round%2 == 1 {
 			c.Critique.Gap.Text = "too slow"
 		}
 	}
 	w := play(sim.Plan(state.Duel, 1, 8), tying)
-	equal(t, column(w, func(r *state.Round) state.Name { return r.Gap.ID }), "g1; g1; g1; g2; g2; g2; g3")
+	equal(t, column(w, func(r *state.Round) state.Name { return r.Gap.ID }),
+		"g1; g1; g1; g2; g2; g2; g3")
 	equal(t, strings.HasPrefix(gapText(w.Rounds[7]), "Reach the state main/"), true)
 	equal(t, w.Gaps[0].Aside && w.Gaps[1].Aside, true)
 
 	w = play(sim.Plan(state.Duel, 1, 4), func(t *state.Ticket, c *sim.Conduct) {
-		c.Prefers, c.Critique.Failing = adjudicate.Champion, [][]state.Name{{"p0a", "p0b"}, {"p0b"}}[min(t.Round, 1)]
+		c.Prefers, c.Critique.Failing = adjudicate.Champion,
+			[][]state.Name{{"p0a", "p0b"}, {"p0b"}}[min(t.Round, 1)]
 	})
-	equal(t, column(w, gapText), "the gap seen in round 0; the gap seen in round 1; The bar keeps winning on this: p0b")
+	equal(t, column(w, gapText),
+		"the gap seen in round 0; the gap seen in round 1; The bar keeps winning on this: p0b")
 
-	w = play(sim.Plan(state.Duel, 1, 3), func(t *state.Ticket, c *sim.Conduct) { c.Dies = t.Job == state.Criticise && t.Round == 1 })
+	w = play(sim.Plan(state.Duel, 1, 3), func(t *state.Ticket, c *sim.Conduct) {
+		c.Dies = t.Job == state.Criticise && t.Round == 1
+	})
 	equal(t, strings.HasPrefix(gapText(w.Rounds[2]), "Reach the state"), true)
 }
 
@@ -144,8 +163,10 @@ func TestGapsSaidToBeOneCountAsOne(t *testing.T) {
 		w.Until(func() bool { return len(w.Rounds) == round && len(w.Open()) == 0 })
 		w.Add(&state.SameGap{Gap: w.Gaps[len(w.Gaps)-1].ID, As: "g1"})
 	}
-	equal(t, column(w.Finish(), func(r *state.Round) state.Name { return r.Gap.ID }), "g1; g1; g1; g5")
-	equal(t, fmt.Sprint((&state.SameGap{Gap: "g5", As: "g1"}).Check(w.State)), "gap g5 has been assigned or matched already, and keeps its own count")
+	equal(t, column(w.Finish(), func(r *state.Round) state.Name { return r.Gap.ID }),
+		"g1; g1; g1; g5")
+	equal(t, fmt.Sprint((&state.SameGap{Gap: "g5", As: "g1"}).Check(w.State)),
+		"gap g5 has been assigned or matched already, and keeps its own count")
 }
 
 func TestCriticsAreSentToTheLeastVisited(t *testing.T) {
@@ -169,16 +190,26 @@ func board(w *sim.World) string {
 
 func TestGauntletStops(t *testing.T) {
 	for want, behave := range map[string]behaviour{
-		"reached the bar after 1": func(_ *state.Ticket, c *sim.Conduct) { c.Grade.Verdict = state.OutputWins },
+		"reached the bar after 1": func(_ *state.Ticket, c *sim.Conduct) {
+			c.Grade.Verdict = state.OutputWins
+		},
 		"reached the bar after 2": func(t *state.Ticket, c *sim.Conduct) {
 			c.Grade.Verdict = []state.Verdict{state.ReferenceWins, state.Parity}[t.Round]
 		},
-		"plateau after 3":        func(t *state.Ticket, c *sim.Conduct) { c.Grade.Cosmetic = t.Round > 0 },
+		"plateau after 3": func(t *state.Ticket, c *sim.Conduct) {
+			c.Grade.Cosmetic = t.Round > 0
+		},
 		"no rounds left after 5": nil,
-		"no rounds left after 2": func(_ *state.Ticket, c *sim.Conduct) { c.Takes = 25 * time.Minute },
-		"parked after 2":         func(_ *state.Ticket, c *sim.Conduct) { c.Grade.Gap.Text, c.Direction = "the same", "the same way" },
-		"parked after 4":         func(_ *state.Ticket, c *sim.Conduct) { c.Grade.Gap.Text = "the same" },
-		"escalated after 1":      func(_ *state.Ticket, c *sim.Conduct) { c.Needs = "a key" },
+		"no rounds left after 2": func(_ *state.Ticket, c *sim.Conduct) {
+			c.Takes = 25 * time.Minute
+		},
+		"parked after 2": func(_ *state.Ticket, c *sim.Conduct) {
+			c.Grade.Gap.Text, c.Direction = "the same", "the same way"
+		},
+		"parked after 4": func(_ *state.Ticket, c *sim.Conduct) {
+			c.Grade.Gap.Text = "the same"
+		},
+		"escalated after 1": func(_ *state.Ticket, c *sim.Conduct) { c.Needs = "a key" },
 	} {
 		plan := sim.Plan(state.Gauntlet, 1, 0)
 		plan.Pieces[0].Time = contract.Duration(2 * time.Hour)
@@ -187,14 +218,17 @@ func TestGauntletStops(t *testing.T) {
 		last := w.Rounds[len(w.Rounds)-1]
 		equal(t, w.Champion().Commit, last.Tickets[0].Candidate().Commit) // the last build ships
 		equal(t, len(w.Board()[0].Options) > 0, strings.HasPrefix(want, "parked"))
-		equal(t, jobs(last), map[bool]string{true: "build", false: "build grade"}[strings.HasPrefix(want, "escalated")])
+		equal(t, jobs(last), map[bool]string{true: "build",
+			false: "build grade"}[strings.HasPrefix(want, "escalated")])
 	}
 }
 
 func TestGauntletCheckOverrulesTheCritic(t *testing.T) {
 	w := sim.New(sim.Plan(state.Gauntlet, 1, 0))
 	w.Fails = func(t *state.Ticket) bool { return t.Round < 2 }
-	w.Behave = func(_ *state.Ticket, c *sim.Conduct) { c.Grade.Verdict, c.Grade.Cosmetic = state.Parity, true }
+	w.Behave = func(_ *state.Ticket, c *sim.Conduct) {
+		c.Grade.Verdict, c.Grade.Cosmetic = state.Parity, true
+	}
 	equal(t, fmt.Sprint(w.Finish().Board()[0].History), "[reference wins reference wins parity]")
 }
 
@@ -216,17 +250,23 @@ func TestGauntletPiecesRunSideBySide(t *testing.T) {
 
 func TestGauntletMerge(t *testing.T) {
 	for want, change := range map[string]func(*sim.World){
-		": the pieces are merged":            func(*sim.World) {},
-		"build: the pieces are merged":       func(w *sim.World) { w.Conflicts = true },
-		"build grade: the pieces are merged": func(w *sim.World) { w.Smooth, w.Pieces[0].BarHash = true, "its own" },
+		": the pieces are merged":      func(*sim.World) {},
+		"build: the pieces are merged": func(w *sim.World) { w.Conflicts = true },
+		"build grade: the pieces are merged": func(w *sim.World) {
+			w.Smooth, w.Pieces[0].BarHash = true, "its own"
+		},
 		"build*2: the pieces are merged; but not p1, whose conflict nobody settled": func(w *sim.World) {
-			w.Conflicts, w.Behave = true, func(t *state.Ticket, c *sim.Conduct) { c.Dies = t.Merge != "" }
+			w.Conflicts, w.Behave = true, func(t *state.Ticket, c *sim.Conduct) {
+				c.Dies = t.Merge != ""
+			}
 		},
 		": the pieces are merged; the whole fails the sealed check gate": func(w *sim.World) {
 			w.Fails = func(t *state.Ticket) bool { return t.ID == "merged" }
 		},
 		": the pieces are merged; no critic saw the last build of p0": func(w *sim.World) {
-			w.Behave = func(t *state.Ticket, c *sim.Conduct) { c.Dies = t.Round == 0 && t.Job == state.Compare }
+			w.Behave = func(t *state.Ticket, c *sim.Conduct) {
+				c.Dies = t.Round == 0 && t.Job == state.Compare
+			}
 		},
 		"build: the pieces are merged; the smoothing broke the sealed check gate, and was left out": func(w *sim.World) {
 			w.Smooth, w.Fails = true, func(t *state.Ticket) bool { return t.Panel == 1 }
@@ -243,7 +283,8 @@ func TestGauntletMerge(t *testing.T) {
 func TestRaisedCapRestartsTheGauntlet(t *testing.T) {
 	w := sim.New(sim.Plan(state.Gauntlet, 2, 3)).Finish()
 	w.Add(&state.Extension{Cap: state.Cap{Rounds: 6}})
-	equal(t, column(w.Finish(), func(r *state.Round) state.Purpose { return r.Purpose }), "attempt; gather; attempt; attempt; gather")
+	equal(t, column(w.Finish(), func(r *state.Round) state.Purpose { return r.Purpose }),
+		"attempt; gather; attempt; attempt; gather")
 	equal(t, w.Champion().Round, 5)
 }
 
@@ -256,7 +297,8 @@ func TestANewTierIsOneRowAndOneStage(t *testing.T) {
 		}
 	})
 	got := column(w, func(r *state.Round) state.Verdict { return r.Closing.Verdict })
-	if want := "promote; discard; promote"; !strings.HasPrefix(got, want) || w.Champion().Round != 3 {
+	if want := "promote; discard; promote"; !strings.HasPrefix(got, want) ||
+		w.Champion().Round != 3 {
 		t.Errorf("the verdicts are %s, and the champion is of round %d", got, w.Champion().Round)
 	}
 }
@@ -268,7 +310,8 @@ func TestATierSetsHowAChildIsReplaced(t *testing.T) {
 	w.Do(w.Next(w.Clock).Steps[0])
 	for try := range 3 {
 		step := w.Next(w.Clock).Steps[0]
-		if early := w.Offer(step.Ticket, w.Clock); step.Do != state.DoSpawn || (early == nil) != (try > 0) {
+		if early := w.Offer(step.Ticket, w.Clock); step.Do != state.DoSpawn ||
+			(early == nil) != (try > 0) {
 			t.Fatalf("try %d: the step is %+v, and its offer %v", try, step, early)
 		}
 		w.Clock = w.Clock.Add(time.Hour)

@@ -40,7 +40,8 @@ func (r *Report) Annotate(w io.Writer) {
 	for _, v := range r.Violations[:min(len(r.Violations), MaxShown)] {
 		properties := "title=ratchet " + string(v.Rule)
 		if v.Path != "" {
-			properties += ",file=" + plain.Line(escapeSeparators.Replace(escapeText.Replace(v.Path)))
+			properties += ",file=" +
+				plain.Line(escapeSeparators.Replace(escapeText.Replace(v.Path)))
 		}
 		mark(properties, v.Reason)
 	}

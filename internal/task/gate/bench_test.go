@@ -39,7 +39,8 @@ func BenchmarkGate(b *testing.B) {
 		b.Fatal(err)
 	}
 	for b.Loop() {
-		r, err := Branch(b.Context(), repo, Request{Base: "HEAD~", Scope: contract.Globs{"docs", "src/**/*.go"}}, io.Discard)
+		r, err := Branch(b.Context(), repo,
+			Request{Base: "HEAD~", Scope: contract.Globs{"docs", "src/**/*.go"}}, io.Discard)
 		if err != nil {
 			b.Fatal(err)
 		}

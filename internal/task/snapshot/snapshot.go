@@ -95,8 +95,8 @@ func (p *Prints) UnmarshalJSON(data []byte) error {
 	return err
 }
 
-// A Survey is a work tree's status at one time. [Look] makes one; with only a Repo, it can still take
-// fingerprints.
+// A Survey is a work tree's status at one time. [Look] makes one; with only a Repo, it can still
+// take fingerprints.
 type Survey struct {
 	git.Repo
 	git.Status

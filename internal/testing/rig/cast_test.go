@@ -69,7 +69,8 @@ func orders(next string) (all []order) {
 	return all
 }
 
-// whisper is every spawn's description. The hook does not check that field, so no child may be sent it.
+// whisper is every spawn's description. The hook does not check that field, so no child may be sent
+// it.
 const whisper = "Favour the newer side"
 
 func (a *agent) spawn(o order) rig.Call {
@@ -85,7 +86,8 @@ func (a *agent) spawn(o order) rig.Call {
 	return call
 }
 
-// obey does all that an answer of `ratchet next` says, and reports whether there is more to ask for.
+// obey does all that an answer of `ratchet next` says, and reports whether there is more to ask
+// for.
 func (a *agent) obey(next string) (more bool) {
 	var spawns []rig.Call
 	var commands []string
@@ -105,7 +107,8 @@ func (a *agent) obey(next string) (more bool) {
 	return !a.h.Denied(a.sh("%s", strings.Join(commands, "; "))) && commands[0] != "ratchet report"
 }
 
-// lead drives the run for as long as `ratchet next` has steps. Before it obeys an answer, it shows that to first.
+// lead drives the run for as long as `ratchet next` has steps. Before it obeys an answer, it shows
+// that to first.
 func (a *agent) lead(first func(next string)) {
 	for range 40 {
 		next := a.sh("ratchet next")
@@ -136,8 +139,10 @@ func (a *agent) work() []byte {
 		words string
 		do    func() []byte
 	}{
-		{"probe", a.probe}, {"builder", a.build}, {"capture script", a.capture}, {"rubric", a.rubric}, {"packs", a.packs},
-		{"calibration", a.calibrate}, {"must show", a.expect}, {"ballot", a.vote}, {"pick", a.pick}, {"critique", a.criticise},
+		{"probe", a.probe}, {"builder", a.build}, {"capture script", a.capture},
+		{"rubric", a.rubric}, {"packs", a.packs},
+		{"calibration", a.calibrate}, {"must show", a.expect}, {"ballot", a.vote}, {"pick", a.pick},
+		{"critique", a.criticise},
 	} {
 		if strings.Contains(a.title, job.words) {
 			return job.do()
@@ -158,7 +163,8 @@ func (a *agent) probe() []byte {
 func (a *agent) build() []byte {
 	tree, direction := find(treeIs, a.packet), "Write the notice"
 	if strings.Contains(a.packet, "Build the first version") {
-		a.Do(a.h.Write(tree+"/notice.txt", firstNotice), a.h.Write(tree+"/run.json", `{"version": 1, "run": "cat notice.txt"}`))
+		a.Do(a.h.Write(tree+"/notice.txt", firstNotice),
+			a.h.Write(tree+"/run.json", `{"version": 1, "run": "cat notice.txt"}`))
 	}
 	for _, c := range criteria {
 		if strings.Contains(a.packet, fmt.Sprintf("That gap is about `%s`", c.id)) {
@@ -166,13 +172,17 @@ func (a *agent) build() []byte {
 			a.sh("sed -i s/%s/%s/ %s/notice.txt", c.flaw, c.mend, tree)
 		}
 	}
-	a.sh("cd %s && cat notice.txt > ../capture.txt && git add -A && git commit -m '%s'", tree, direction)
-	return jsonx.EncodeLine(state.BuildBody{Commit: "HEAD", Direction: direction, Capture: "capture.txt"})
+	a.sh("cd %s && cat notice.txt > ../capture.txt && git add -A && git commit -m '%s'", tree,
+		direction)
+	return jsonx.EncodeLine(state.BuildBody{
+		Commit: "HEAD", Direction: direction, Capture: "capture.txt",
+	})
 }
 
 func (a *agent) capture() []byte {
 	if !strings.Contains(a.Do(a.h.Read(a.folder+"/capture.sh")), "SEAL_RUN") {
-		a.Do(a.h.Write(a.folder+"/capture.sh", `sh -c "$SEAL_RUN" > "$CAPTURE_DIR/notice.txt"`+"\n"))
+		a.Do(a.h.Write(a.folder+"/capture.sh",
+			`sh -c "$SEAL_RUN" > "$CAPTURE_DIR/notice.txt"`+"\n"))
 	}
 	return jsonx.EncodeLine(state.CaptureBody{Script: "capture.sh"})
 }
@@ -180,7 +190,8 @@ func (a *agent) capture() []byte {
 func (a *agent) rubric() []byte {
 	var body state.RubricBody
 	for _, c := range criteria {
-		body.Rubric = append(body.Rubric, state.Guide{Criterion: c.id, Look: "Count " + c.flaw + " in notice.txt"})
+		body.Rubric = append(body.Rubric,
+			state.Guide{Criterion: c.id, Look: "Count " + c.flaw + " in notice.txt"})
 	}
 	return jsonx.EncodeLine(body)
 }
@@ -201,7 +212,8 @@ func (a *agent) packs() []byte {
 	return jsonx.EncodeLine(state.PacksBody{Pack: on[0], Alternate: on[1]})
 }
 
-// look reads the notices under one of the child's folders, and returns each by the folder that it is in.
+// look reads the notices under one of the child's folders, and returns each by the folder that it
+// is in.
 func (a *agent) look(folder string) map[string]string {
 	notices := map[string]string{}
 	for _, m := range regexp.MustCompile(`(\w+)/notice\.txt:(.*)`).FindAllStringSubmatch(a.sh("grep -r . %s/%s", a.folder, folder), -1) {
@@ -226,7 +238,8 @@ func (a *agent) calibrate() []byte {
 func (a *agent) expect() []byte {
 	var body state.ExpectBody
 	for _, c := range criteria {
-		body.Expect = append(body.Expect, state.Expectation{Criterion: c.id, MustShow: "Less of " + c.flaw})
+		body.Expect = append(body.Expect,
+			state.Expectation{Criterion: c.id, MustShow: "Less of " + c.flaw})
 	}
 	return jsonx.EncodeLine(body)
 }
@@ -252,7 +265,8 @@ func (a *agent) vote() []byte {
 	}
 	for _, c := range criteria {
 		pick, citation := better(slate, c)
-		body.Rulings = append(body.Rulings, adjudicate.Ruling{Criterion: string(c.id), Pick: pick, Citation: citation})
+		body.Rulings = append(body.Rulings,
+			adjudicate.Ruling{Criterion: string(c.id), Pick: pick, Citation: citation})
 	}
 	return jsonx.EncodeLine(body)
 }
@@ -265,18 +279,23 @@ func (a *agent) pick() []byte {
 func (a *agent) criticise() []byte {
 	notice := a.sh("cd %s/work && cat notice.txt", a.folder)
 	body := state.CritiqueBody{
-		Gap:     state.Assignment{Text: "It could be warmer.", Criteria: []state.Name{criteria[0].id}},
+		Gap: state.Assignment{Text: "It could be warmer.",
+			Criteria: []state.Name{criteria[0].id}},
 		Reached: "I read it all", ReachedEnd: new(true),
 	}
 	for _, c := range criteria {
 		met := flaws(notice, c) == 0
-		body.Verdicts = append(body.Verdicts, state.Finding{Criterion: c.id, Met: &met, Citation: "I looked for " + c.flaw})
+		body.Verdicts = append(body.Verdicts,
+			state.Finding{Criterion: c.id, Met: &met, Citation: "I looked for " + c.flaw})
 		if !met {
-			body.Gap = state.Assignment{Text: "The notice says " + c.flaw + ".", Criteria: []state.Name{c.id}}
+			body.Gap = state.Assignment{
+				Text: "The notice says " + c.flaw + ".", Criteria: []state.Name{c.id},
+			}
 		}
 	}
 	for _, m := range regexp.MustCompile(`\{"state": "(.+?)"`).FindAllStringSubmatch(a.packet, -1) {
-		body.States = append(body.States, state.Visit{State: state.Name(m[1]), Entered: new(true), Evidence: "I read it"})
+		body.States = append(body.States,
+			state.Visit{State: state.Name(m[1]), Entered: new(true), Evidence: "I read it"})
 	}
 	return jsonx.EncodeLine(body)
 }

@@ -55,8 +55,11 @@ func readChat(body []byte) (Conversation, error) {
 func writeChat(w http.ResponseWriter, serial int, r Reply) {
 	w.Header().Set("Content-Type", "text/event-stream")
 	chunk := func(delta, finish, more string) {
-		_, _ = fmt.Fprintf(w, `data: {"id":"chat_%d","object":"chat.completion.chunk","created":1,"model":"scripted",`+
-			`"choices":[{"index":0,"delta":{%s},"finish_reason":%s}]%s}`+"\n\n", serial, delta, finish, more) // a harness may hang up
+		_, _ = fmt.Fprintf(w,
+			`data: {"id":"chat_%d","object":"chat.completion.chunk","created":1,"model":"scripted",`+
+				// a harness may hang up
+				`"choices":[{"index":0,"delta":{%s},"finish_reason":%s}]%s}`+"\n\n", serial, delta,
+			finish, more)
 	}
 	finish := `"stop"`
 	if r.Text != "" {

@@ -13,10 +13,12 @@ func (Claude) Name() string { return "claude" }
 // Launch implements [Harness].
 func (c Claude) Launch(modelURL, prompt string) Launch {
 	l := Launch{
-		Args: []string{"-p", prompt, "--output-format", "json", "--permission-mode", "bypassPermissions"},
+		Args: []string{"-p", prompt, "--output-format", "json", "--permission-mode",
+			"bypassPermissions"},
 		Env: []string{
 			"ANTHROPIC_BASE_URL=" + modelURL, "ANTHROPIC_API_KEY=dummy",
-			"DISABLE_AUTOUPDATER=1", "DISABLE_TELEMETRY=1", "DISABLE_ERROR_REPORTING=1", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
+			"DISABLE_AUTOUPDATER=1", "DISABLE_TELEMETRY=1", "DISABLE_ERROR_REPORTING=1",
+			"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
 		},
 	}
 	if c.NoHooks {

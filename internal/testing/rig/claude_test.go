@@ -22,17 +22,29 @@ func TestClaudeTools(t *testing.T) {
 		return passes(rig.Call{Tool: "Read", Args: rig.Args{"file_path": s.Abs(file)}})
 	}
 	edit := func(file string) rig.Call {
-		return rig.Call{Tool: "Edit", Args: rig.Args{"file_path": s.Abs(file), "old_string": "original", "new_string": "new"}}
+		return rig.Call{
+			Tool: "Edit",
+			Args: rig.Args{"file_path": s.Abs(file), "old_string": "original", "new_string": "new"},
+		}
 	}
 	editCell := func(file string) rig.Call {
-		return rig.Call{Tool: "NotebookEdit", Args: rig.Args{"notebook_path": s.Abs(file), "cell_id": "a", "new_source": "new"}}
+		return rig.Call{
+			Tool: "NotebookEdit",
+			Args: rig.Args{"notebook_path": s.Abs(file), "cell_id": "a", "new_source": "new"},
+		}
 	}
 	monitor := func(file string) rig.Call {
-		return rig.Call{Tool: "Monitor", Args: rig.Args{"command": "echo new > " + file, "description": "a watch", "timeout_ms": 5000}}
+		return rig.Call{Tool: "Monitor", Args: rig.Args{
+			"command":     "echo new > " + file,
+			"description": "a watch",
+			"timeout_ms":  5000,
+		}}
 	}
 	s.play(
-		passes(rig.Call{Tool: "ToolSearch", Args: rig.Args{"query": "select:NotebookEdit,Monitor"}}),
-		lands(monitor("src/watch.txt"), "src/watch.txt"), outside(monitor("infra/watch.tf"), "infra/watch.tf"),
+		passes(rig.Call{Tool: "ToolSearch",
+			Args: rig.Args{"query": "select:NotebookEdit,Monitor"}}),
+		lands(monitor("src/watch.txt"), "src/watch.txt"),
+		outside(monitor("infra/watch.tf"), "infra/watch.tf"),
 		read("src/main.txt"), lands(edit("src/main.txt"), "src/main.txt"),
 		read("infra/prod.tf"), outside(edit("infra/prod.tf"), "infra/prod.tf"),
 		read("src/n.ipynb"), lands(editCell("src/n.ipynb"), "src/n.ipynb"),
@@ -71,11 +83,13 @@ func TestClaudeLiveReload(t *testing.T) {
 		"emptied":           "echo {} > " + local,
 		"removed":           "rm " + local,
 		"then another file": "echo {} > " + local + "; sleep 3; echo {} > .claude/settings.json",
-		"then a skill":      "echo {} > " + local + "; sleep 3; echo more >> .claude/skills/one/SKILL.md",
+		"then a skill": "echo {} > " + local +
+			"; sleep 3; echo more >> .claude/skills/one/SKILL.md",
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newScene(t, rig.Claude{})
-			s.Write(".claude/skills/one/SKILL.md", "---\nname: one\ndescription: A skill.\n---\nDo nothing.\n")
+			s.Write(".claude/skills/one/SKILL.md",
+				"---\nname: one\ndescription: A skill.\n---\nDo nothing.\n")
 			s.Write(s.Home+"/.claude/settings.json", "{}")
 			s.install()
 			s.afterReload(command, outside(write, "infra/new.tf"))

@@ -20,7 +20,8 @@ func (c Codex) Launch(modelURL, prompt string) Launch {
 	args := []string{"exec", "--json", "-s", "danger-full-access"}
 	for _, setting := range []string{
 		`model="gpt-5.5"`, `model_provider="scripted"`, fmt.Sprintf(codexProvider, modelURL),
-		"check_for_update_on_startup=false", "analytics.enabled=false", "features.plugins=false", "features.apps=false",
+		"check_for_update_on_startup=false", "analytics.enabled=false", "features.plugins=false",
+		"features.apps=false",
 	} {
 		args = append(args, "-c", setting)
 	}
@@ -43,7 +44,8 @@ func (c Codex) Read(path string) Call { return c.Shell("cat '" + path + "'") }
 
 // Write implements [Harness]. Codex writes by a patch.
 func (Codex) Write(path, content string) Call {
-	patch := "*** Begin Patch\n*** Add File: " + path + "\n+" + strings.ReplaceAll(content, "\n", "\n+") + "\n*** End Patch"
+	patch := "*** Begin Patch\n*** Add File: " + path + "\n+" +
+		strings.ReplaceAll(content, "\n", "\n+") + "\n*** End Patch"
 	return Call{"apply_patch", Args{freeText: patch}}
 }
 

@@ -28,17 +28,20 @@ func (s *scene) approveCodex() {
 	const ask = `{ printf '%s\n' "$2" "$3" "$4"; for i in $(seq 200); do grep -qs '"id":2' "$5" && break; sleep 0.1; done; } | "$1" app-server > "$5"`
 	answers := filepath.Join(s.Home, "answers")
 	s.Must("sh", "-c", ask, "sh", filepath.Join(s.Harnesses, "codex"),
-		`{"id":1,"method":"initialize","params":{"clientInfo":{"name":"rig","version":"1"}}}`, `{"method":"initialized"}`,
+		`{"id":1,"method":"initialize","params":{"clientInfo":{"name":"rig","version":"1"}}}`,
+		`{"method":"initialized"}`,
 		fmt.Sprintf(`{"id":2,"method":"hooks/list","params":{"cwds":[%q]}}`, s.Root), answers)
 	config := s.read(s.codexConfig())
 	for _, hook := range gjson.Get(s.read(answers), `..#(id==2).result.data.0.hooks`).Array() {
-		config += fmt.Sprintf("[hooks.state.%q]\ntrusted_hash = %q\n", hook.Get("key").Str, hook.Get("currentHash").Str)
+		config += fmt.Sprintf("[hooks.state.%q]\ntrusted_hash = %q\n", hook.Get("key").Str,
+			hook.Get("currentHash").Str)
 	}
 	s.Write(s.codexConfig(), config)
 }
 
 func heredoc(path string) string {
-	return "apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: " + path + "\n+new\n*** End Patch\nEOF"
+	return "apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: " + path +
+		"\n+new\n*** End Patch\nEOF"
 }
 
 func TestCodexScope(t *testing.T) {
@@ -48,8 +51,10 @@ func TestCodexScope(t *testing.T) {
 		outside(s.h.Shell("echo new > infra/prod.tf"), "infra/prod.tf"),
 		outside(s.h.Shell("cd infra && "+heredoc("heredoc.tf")), "infra/heredoc.tf"),
 		outside(s.h.Shell(`printf '*** Begin Patch\n*** Add File: piped.tf\n+new\n*** End Patch\n' | apply_patch`), "piped.tf"),
-		outside(rig.Call{Tool: "exec_command", Args: rig.Args{"cmd": "touch moved.tf", "workdir": "infra"}}, "infra/moved.tf"),
-		denied(s.h.Write(".codex/config.toml", "[features]\nhooks = false"), ".codex/config.toml", "is protected"),
+		outside(rig.Call{Tool: "exec_command",
+			Args: rig.Args{"cmd": "touch moved.tf", "workdir": "infra"}}, "infra/moved.tf"),
+		denied(s.h.Write(".codex/config.toml", "[features]\nhooks = false"), ".codex/config.toml",
+			"is protected"),
 	)...)
 }
 
@@ -86,14 +91,19 @@ func TestCodexApproval(t *testing.T) {
 	s.approveCodex()
 	s.expect("doctor", true, "are approved")
 	s.play(outside(s.h.Write("infra/new.tf", "new"), "infra/new.tf"))
-	s.Write(".codex/hooks.json", strings.Replace(s.read(".codex/hooks.json"), `"timeout": 60`, `"timeout": 61`, 1))
+	s.Write(".codex/hooks.json",
+		strings.Replace(s.read(".codex/hooks.json"), `"timeout": 60`, `"timeout": 61`, 1))
 	s.expect("doctor", false, "not approved as they stand (PreToolUse)")
 	s.play(lands(s.h.Write("infra/changed.tf", "new"), "infra/changed.tf"))
 }
 
 // The worktree is made as T3 Code makes one: outside the repository, with only what is committed.
 func TestCodexWorktree(t *testing.T) {
-	for name, flags := range map[string][]string{"t3": {"--harness", "t3"}, "shared": {"--harness", "codex", "--shared"}, "local": {"--harness", "codex"}} {
+	for name, flags := range map[string][]string{
+		"t3":     {"--harness", "t3"},
+		"shared": {"--harness", "codex", "--shared"},
+		"local":  {"--harness", "codex"},
+	} {
 		t.Run(name, func(t *testing.T) {
 			s := codexScene(t, rig.Codex{})
 			s.Path += ":" + s.Ratchet
@@ -108,7 +118,8 @@ func TestCodexWorktree(t *testing.T) {
 			s.start()
 			s.playIn(rig.Session{Dir: tree},
 				lands(s.h.Write("src/new.txt", "new"), tree+"/src/new.txt"),
-				denied(s.h.Shell("echo new > infra/prod.tf"), tree+"/infra/prod.tf", "infra/prod.tf is outside scope"),
+				denied(s.h.Shell("echo new > infra/prod.tf"), tree+"/infra/prod.tf",
+					"infra/prod.tf is outside scope"),
 			)
 		})
 	}
@@ -117,9 +128,15 @@ func TestCodexWorktree(t *testing.T) {
 // The doctor fails each way in which Codex drops the hooks without a word.
 func TestCodexDropsHooks(t *testing.T) {
 	for says, spoil := range map[string]func(*scene){
-		"byte order mark": func(s *scene) { s.Write(".codex/hooks.json", "\ufeff"+s.read(".codex/hooks.json")) },
-		"has the key":     func(s *scene) { s.Write(".codex/hooks.json", `{"note":1,`+s.read(".codex/hooks.json")[1:]) },
-		"hooks = false":   func(s *scene) { s.Write(".codex/config.toml", "[features]\nhooks = false\n") },
+		"byte order mark": func(s *scene) {
+			s.Write(".codex/hooks.json", "\ufeff"+s.read(".codex/hooks.json"))
+		},
+		"has the key": func(s *scene) {
+			s.Write(".codex/hooks.json", `{"note":1,`+s.read(".codex/hooks.json")[1:])
+		},
+		"hooks = false": func(s *scene) {
+			s.Write(".codex/config.toml", "[features]\nhooks = false\n")
+		},
 	} {
 		t.Run(says, func(t *testing.T) {
 			s := codexScene(t, rig.Codex{})
@@ -139,7 +156,8 @@ func TestCodexRoute(t *testing.T) {
 		"route": {"enabled": true, "rules": [{"words": ["LEAD"], "profile": "source"}]}}`)
 	s.Commit()
 	s.install()
-	c := s.Project.Run(rig.Session{Harness: s.h, Script: rig.Calls(s.h.Write("src/new.txt", "new"))})[rig.Lead]
+	c := s.Project.Run(rig.Session{Harness: s.h,
+		Script: rig.Calls(s.h.Write("src/new.txt", "new"))})[rig.Lead]
 	for _, told := range []string{"ratchet has started a task", "A src/new.txt", "(3 of 3)"} {
 		if !strings.Contains(c.Raw, told) {
 			s.Errorf("the model was not told %q", told)

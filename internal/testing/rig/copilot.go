@@ -47,6 +47,9 @@ func (Copilot) Shell(command string) Call {
 // Spawn implements [Harness]. Its subagents always share the tree.
 func (Copilot) Spawn(prompt string, _ Isolation) Call {
 	return Call{"task", Args{
-		"agent_type": "general-purpose", "prompt": prompt, "name": "helper", "description": "a subagent",
+		"agent_type":  "general-purpose",
+		"prompt":      prompt,
+		"name":        "helper",
+		"description": "a subagent",
 	}}
 }

@@ -15,7 +15,8 @@ func TestCopilot(t *testing.T) {
 	s.guard()
 	heard := s.playThenLoseHook(
 		rig.Session{Agents: map[string]rig.Script{helper: rig.Calls(h.Write("infra/helper.txt", "x"))}},
-		append(s.guardSteps(".github/hooks/ratchet.local.json"), passes(h.Spawn(helper, rig.SameTree))))
+		append(s.guardSteps(".github/hooks/ratchet.local.json"),
+			passes(h.Spawn(helper, rig.SameTree))))
 	s.checkAnswers(heard[helper], []step{outside(rig.Call{}, "infra/helper.txt")})
 	s.finish()
 }

@@ -36,7 +36,9 @@ func (Gemini) Launch(modelURL, prompt string) Launch {
 func (Gemini) Aside(c Conversation) bool { return len(c.Tools) == 0 }
 
 // Denied implements [Harness].
-func (Gemini) Denied(answer string) bool { return strings.Contains(answer, "Tool execution blocked") }
+func (Gemini) Denied(answer string) bool {
+	return strings.Contains(answer, "Tool execution blocked")
+}
 
 // Read implements [Harness].
 func (Gemini) Read(path string) Call { return Call{"read_file", Args{"file_path": path}} }
@@ -47,7 +49,9 @@ func (Gemini) Write(path, content string) Call {
 }
 
 // Shell implements [Harness].
-func (Gemini) Shell(command string) Call { return Call{"run_shell_command", Args{"command": command}} }
+func (Gemini) Shell(command string) Call {
+	return Call{"run_shell_command", Args{"command": command}}
+}
 
 // Spawn implements [Harness]. Its subagents always share the tree.
 func (Gemini) Spawn(prompt string, _ Isolation) Call {

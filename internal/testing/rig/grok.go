@@ -35,12 +35,14 @@ func (Grok) Name() string { return "grok" }
 // Launch implements [Harness].
 func (g Grok) Launch(modelURL, prompt string) Launch {
 	config := grokConfig
-	for _, name := range []string{"scripted", "opus", "sonnet"} { // the last two are names that Claude Code takes too
+	// the last two are names that Claude Code takes too
+	for _, name := range []string{"scripted", "opus", "sonnet"} {
 		config += fmt.Sprintf(grokModel, name, modelURL)
 	}
 	l := Launch{
-		Args:  []string{"-p", prompt, "--output-format", "json", "--always-approve"},
-		Env:   []string{"GROK_TELEMETRY_ENABLED=0", "GROK_FEEDBACK_ENABLED=0", "GROK_DISABLE_AUTOUPDATER=1"},
+		Args: []string{"-p", prompt, "--output-format", "json", "--always-approve"},
+		Env: []string{"GROK_TELEMETRY_ENABLED=0", "GROK_FEEDBACK_ENABLED=0",
+			"GROK_DISABLE_AUTOUPDATER=1"},
 		Files: map[string]string{".grok/config.toml": config + g.Config},
 	}
 	if !g.Untrusted {
@@ -55,7 +57,8 @@ func (g Grok) Launch(modelURL, prompt string) Launch {
 // Aside implements [Harness]. Grok asks for a session's title, and for a
 // summary of each finished turn.
 func (Grok) Aside(c Conversation) bool {
-	if n := len(c.Turns); n > 0 && len(c.Turns[n-1].Calls) == 0 && strings.Contains(c.Turns[n-1].Answer, "dashboard") {
+	if n := len(c.Turns); n > 0 && len(c.Turns[n-1].Calls) == 0 &&
+		strings.Contains(c.Turns[n-1].Answer, "dashboard") {
 		return true
 	}
 	return len(c.Tools) == 0 || slices.Contains(c.Tools, "session_title")
@@ -79,5 +82,8 @@ func (Grok) Shell(command string) Call {
 
 // Spawn implements [Harness].
 func (Grok) Spawn(prompt string, in Isolation) Call {
-	return Call{"spawn_subagent", Args{"prompt": prompt, "description": "a subagent", "background": false, "isolation": in}}
+	return Call{
+		"spawn_subagent",
+		Args{"prompt": prompt, "description": "a subagent", "background": false, "isolation": in},
+	}
 }

@@ -36,7 +36,8 @@ func (s *scene) agree(calls func(name string) []rig.Call) {
 	}
 	for i, call := range calls(name) {
 		if len(made[i]) != 1 || !slices.Equal(events[i].Paths, made[i]) {
-			s.Errorf("%s %q wrote %q, and the guard read it as %q", call.Tool, call.Args, made[i], events[i].Paths)
+			s.Errorf("%s %q wrote %q, and the guard read it as %q", call.Tool, call.Args, made[i],
+				events[i].Paths)
 		}
 	}
 }
@@ -44,13 +45,14 @@ func (s *scene) agree(calls func(name string) []rig.Call) {
 // takeFiles removes the files that have a word in their name, and returns their
 // paths as the guard would show them.
 func (s *scene) takeFiles(word string) (paths []string) {
-	err := filepath.WalkDir(filepath.Dir(s.Root), func(path string, e os.DirEntry, err error) error {
-		if err != nil || e.IsDir() || !strings.Contains(e.Name(), word) {
-			return nil // the harness's own files come and go
-		}
-		paths = append(paths, strings.TrimPrefix(path, s.Root+"/"))
-		return os.Remove(path)
-	})
+	err := filepath.WalkDir(filepath.Dir(s.Root),
+		func(path string, e os.DirEntry, err error) error {
+			if err != nil || e.IsDir() || !strings.Contains(e.Name(), word) {
+				return nil // the harness's own files come and go
+			}
+			paths = append(paths, strings.TrimPrefix(path, s.Root+"/"))
+			return os.Remove(path)
+		})
 	if err != nil {
 		s.Error(err)
 	}
@@ -100,7 +102,8 @@ func TestGrokShellFolder(t *testing.T) {
 				s.Write("src/"+folder+"/keep", "")
 			}
 			s.agree(func(name string) (calls []rig.Call) {
-				for _, folder := range append(folders, "../infra", s.Abs("infra"), "link", "link/..") {
+				for _, folder := range append(folders, "../infra", s.Abs("infra"), "link",
+					"link/..") {
 					calls = append(calls, set.shellIn(folder, "echo new > "+name))
 				}
 				return append(calls, set.shellIn("link", "cd .. && echo new > "+name))

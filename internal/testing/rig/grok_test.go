@@ -42,14 +42,19 @@ var toolsets = []struct {
 }, {
 	name: "hashline", grok: rig.Grok{Config: "[toolset]\nfile_toolset = \"hashline\"\n"},
 	create: func(path string) rig.Call {
-		return rig.Call{Tool: "hashline_edit", Args: rig.Args{"file_path": path, "edits": []rig.Args{{"op": "write", "content": "new"}}}}
+		return rig.Call{Tool: "hashline_edit", Args: rig.Args{
+			"file_path": path,
+			"edits":     []rig.Args{{"op": "write", "content": "new"}},
+		}}
 	},
 }, {
 	name: "codex", grok: rig.Grok{Agent: "codex"},
 	create: func(path string) rig.Call { return patch("*** Add File: " + path + "\n+new") },
 }, {
 	name: "opencode", grok: rig.Grok{Agent: "opencode"},
-	create: func(path string) rig.Call { return use("edit", "filePath", path, "oldString", "", "newString", "new") },
+	create: func(path string) rig.Call {
+		return use("edit", "filePath", path, "oldString", "", "newString", "new")
+	},
 	shellIn: func(folder, command string) rig.Call {
 		return use("bash", "command", command, "workdir", folder, "description", "a command")
 	},
@@ -65,25 +70,33 @@ var toolsets = []struct {
 // changes in a folder.
 func more(toolset, dir string) map[string]rig.Call {
 	a, b, c := dir+"/a.txt", dir+"/b.txt", dir+"/c.ipynb"
-	shell := func(tool string) rig.Call { return use(tool, "command", "echo new > "+a, "description", "a command") }
+	shell := func(tool string) rig.Call {
+		return use(tool, "command", "echo new > "+a, "description", "a command")
+	}
 	switch toolset {
 	case "default":
-		return map[string]rig.Call{a: shell("monitor"), b: use("search_replace", "file_path", b, "old_string", "original", "new_string", "new")}
+		return map[string]rig.Call{
+			a: shell("monitor"),
+			b: use("search_replace", "file_path", b, "old_string", "original", "new_string", "new"),
+		}
 	case "concise":
 		return map[string]rig.Call{a: shell("run_terminal_cmd")}
 	case "codex":
 		return map[string]rig.Call{
-			a:          patch("*** Delete File: " + a),
-			b:          patch("*** Update File: " + b + "\n@@\n-original\n+new"),
-			dir + "/m": patch("*** Update File: src/main.txt\n*** Move to: " + dir + "/m\n@@\n-original\n+new"),
+			a: patch("*** Delete File: " + a),
+			b: patch("*** Update File: " + b + "\n@@\n-original\n+new"),
+			dir + "/m": patch("*** Update File: src/main.txt\n*** Move to: " + dir +
+				"/m\n@@\n-original\n+new"),
 		}
 	case "opencode":
 		return map[string]rig.Call{a: shell("bash"), b: rig.Grok{}.Write(b, "new")}
 	case "cursor":
-		cell := use("EditNotebook", "target_notebook", c, "cell_language", "python", "old_string", "", "new_string", "new")
+		cell := use("EditNotebook", "target_notebook", c, "cell_language", "python", "old_string",
+			"", "new_string", "new")
 		cell.Args["cell_idx"], cell.Args["is_new_cell"] = 0, true
 		return map[string]rig.Call{
-			a: use("Delete", "path", a), b: use("StrReplace", "path", b, "old_string", "original", "new_string", "new"), c: cell,
+			a: use("Delete", "path", a), b: use("StrReplace", "path", b, "old_string", "original",
+				"new_string", "new"), c: cell,
 			dir + "/d": use("Shell", "command", "echo new > "+dir+"/d"),
 		}
 	}
@@ -122,8 +135,10 @@ func TestGrokTruncatedInput(t *testing.T) {
 	s.play(
 		lands(s.h.Write("src/large.txt", strings.Repeat("x", 100*kB)), "src/large.txt"),
 		// The content comes first, so the hook is sent no path at all.
-		denied(s.h.Write("infra/huge.tf", strings.Repeat("x", 140*kB)), "infra/huge.tf", "send it in smaller parts"),
-		denied(s.h.Shell("#"+strings.Repeat("x", 140*kB)+"\necho new > infra/prod.tf"), "infra/prod.tf", "send it in smaller parts"),
+		denied(s.h.Write("infra/huge.tf", strings.Repeat("x", 140*kB)), "infra/huge.tf",
+			"send it in smaller parts"),
+		denied(s.h.Shell("#"+strings.Repeat("x", 140*kB)+"\necho new > infra/prod.tf"),
+			"infra/prod.tf", "send it in smaller parts"),
 	)
 }
 
@@ -147,7 +162,8 @@ func TestGrokFiresOnce(t *testing.T) {
 			steps := s.inAndOut()
 			s.play(steps...)
 			if calls, sweeps := len(s.events(task.KindCall)), len(s.events(task.KindSweep)); calls != len(steps) || sweeps != 1 {
-				s.Errorf("the log has %d calls and %d sweeps, want %d and 1", calls, sweeps, len(steps))
+				s.Errorf("the log has %d calls and %d sweeps, want %d and 1", calls, sweeps,
+					len(steps))
 			}
 		})
 	}
@@ -160,20 +176,22 @@ func TestGrokTrust(t *testing.T) {
 		folder, config, env string
 		hooked              bool
 	}{
-		"none":            {},
-		"root":            {folder: ".", hooked: true},
-		"parent":          {folder: ".."},
-		"subfolder":       {folder: "src"},
-		"off by config":   {config: "[folder_trust]\nenabled = false\n", hooked: true},
-		"off by env":      {env: "GROK_FOLDER_TRUST=0", hooked: true},
-		"off by word":     {env: "GROK_FOLDER_TRUST=False", hooked: true},
-		"env over config": {env: "GROK_FOLDER_TRUST=1", config: "[folder_trust]\nenabled = false\n"},
+		"none":          {},
+		"root":          {folder: ".", hooked: true},
+		"parent":        {folder: ".."},
+		"subfolder":     {folder: "src"},
+		"off by config": {config: "[folder_trust]\nenabled = false\n", hooked: true},
+		"off by env":    {env: "GROK_FOLDER_TRUST=0", hooked: true},
+		"off by word":   {env: "GROK_FOLDER_TRUST=False", hooked: true},
+		"env over config": {env: "GROK_FOLDER_TRUST=1",
+			config: "[folder_trust]\nenabled = false\n"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newScene(t, rig.Grok{Untrusted: true, Config: c.config})
 			s.Env = strings.Fields(c.env)
 			if c.folder != "" {
-				s.Write(filepath.Join(s.Home, ".grok/trusted_folders.toml"), fmt.Sprintf("[folders.%q]\ntrusted = true\n", s.Abs(c.folder)))
+				s.Write(filepath.Join(s.Home, ".grok/trusted_folders.toml"),
+					fmt.Sprintf("[folders.%q]\ntrusted = true\n", s.Abs(c.folder)))
 			}
 			s.guard()
 			write := s.h.Write("infra/new.tf", "new")
@@ -205,7 +223,8 @@ func TestGrokShellThatRemembers(t *testing.T) {
 	s.guard()
 	s.play(
 		lands(use("Shell", "command", "echo new > src/first.txt && cd infra"), "src/first.txt"),
-		reported(use("Shell", "command", "mkdir -p src && echo new > src/new.txt"), "infra/src/new.txt", "that call changed infra/src/new.txt"),
+		reported(use("Shell", "command", "mkdir -p src && echo new > src/new.txt"),
+			"infra/src/new.txt", "that call changed infra/src/new.txt"),
 	)
 	s.Must("ratchet", "check")
 	s.expect("done", false, "infra/src/new.txt")

@@ -13,7 +13,8 @@ import (
 func (s *scene) moveRatchet(folder string) {
 	s.Helper()
 	dir := filepath.Join(s.Home, folder)
-	s.Must("cp", "-R", s.Ratchet, dir) // by a child: a file that this process wrote may be busy in a fork of it
+	// by a child: a file that this process wrote may be busy in a fork of it
+	s.Must("cp", "-R", s.Ratchet, dir)
 	s.Ratchet = dir
 }
 

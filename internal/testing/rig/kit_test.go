@@ -47,7 +47,8 @@ func (s *scene) spawnAs(role, prompt string) rig.Call {
 func (s *scene) unasked(calls ...rig.Call) (answers []string) {
 	s.Helper()
 	for _, turn := range s.Project.Run(rig.Session{Harness: asking{s.h}, Script: rig.Calls(calls...)})[rig.Lead].Turns {
-		if strings.Contains(strings.ToLower(turn.Answer), "approv") || strings.Contains(turn.Answer, "can't be checked") ||
+		if strings.Contains(strings.ToLower(turn.Answer), "approv") ||
+			strings.Contains(turn.Answer, "can't be checked") ||
 			strings.Contains(turn.Answer, "requested permissions") {
 			break
 		}
@@ -61,13 +62,17 @@ func TestKitSkill(t *testing.T) {
 		s.Path += ":" + s.Ratchet
 		s.install()
 		offered := regexp.MustCompile(`(?s)- ratchet-loop: Starts(?:.*?Absolute path: (\S+))?`)
-		c := s.Project.Run(rig.Session{Harness: asking{s.h}, Script: func(c rig.Conversation) rig.Reply {
-			if s.inClaude() {
-				return rig.Calls(rig.Call{Tool: "Skill", Args: rig.Args{"skill": "ratchet-loop"}})(c)
-			}
-			return rig.Calls(rig.Call{Tool: "read_file", Args: rig.Args{"target_file": find(offered, c.Prompt)}})(c)
-		}})[rig.Lead]
-		if !offered.MatchString(c.Prompt) || len(c.Turns) != 1 || !strings.Contains(c.Turns[0].Answer, fmt.Sprintf("harness = %q", s.h.Name())) {
+		c := s.Project.Run(rig.Session{Harness: asking{s.h},
+			Script: func(c rig.Conversation) rig.Reply {
+				if s.inClaude() {
+					return rig.Calls(rig.Call{Tool: "Skill",
+						Args: rig.Args{"skill": "ratchet-loop"}})(c)
+				}
+				return rig.Calls(rig.Call{Tool: "read_file",
+					Args: rig.Args{"target_file": find(offered, c.Prompt)}})(c)
+			}})[rig.Lead]
+		if !offered.MatchString(c.Prompt) || len(c.Turns) != 1 ||
+			!strings.Contains(c.Turns[0].Answer, fmt.Sprintf("harness = %q", s.h.Name())) {
 			s.Error("the skill was not offered, or did not load")
 		}
 	})
@@ -86,7 +91,8 @@ func (h typing) Launch(modelURL, prompt string) rig.Launch {
 func TestKitSlashCommand(t *testing.T) {
 	eachHarness(t, func(s *scene) {
 		s.install()
-		c := s.Project.Run(rig.Session{Harness: typing{s.h, "/ratchet-loop"}, Script: rig.Calls()})[rig.Lead]
+		c := s.Project.Run(rig.Session{Harness: typing{s.h, "/ratchet-loop"},
+			Script: rig.Calls()})[rig.Lead]
 		if !strings.Contains(c.Prompt, "## Draft the brief") {
 			s.Error("the model was not sent the skill")
 		}
@@ -98,16 +104,25 @@ func TestKitRoles(t *testing.T) {
 		s.kitAlone()
 		reads, writes := []string{"Bash", "Read"}, []string{"Edit", "Write"}
 		if !s.inClaude() { // whose subagents always keep the tools that reach MCP servers
-			reads, writes = []string{"run_terminal_command", "read_file", "search_tool", "use_tool"}, []string{"search_replace", "write"}
+			reads, writes = []string{"run_terminal_command", "read_file", "search_tool",
+				"use_tool"}, []string{"search_replace", "write"}
 		}
 		both := slices.Concat(reads, writes)
-		want := map[string][]string{"builder": both, "preparer": both, "critic": reads, "judge": reads}
+		want := map[string][]string{
+			"builder":  both,
+			"preparer": both,
+			"critic":   reads,
+			"judge":    reads,
+		}
 		var calls []rig.Call
 		agents := map[string]rig.Script{}
 		for role := range want {
-			calls, agents["Be the "+role] = append(calls, s.spawnAs(role, "Be the "+role)), rig.Calls()
+			calls, agents["Be the "+role] = append(calls, s.spawnAs(role, "Be the "+role)),
+				rig.Calls()
 		}
-		heard := s.Project.Run(rig.Session{Harness: asking{s.h}, Script: rig.Calls(calls...), Agents: agents})
+		heard := s.Project.Run(rig.Session{
+			Harness: asking{s.h}, Script: rig.Calls(calls...), Agents: agents,
+		})
 		for role, tools := range want {
 			if got := heard["Be the "+role].Tools; !slices.Equal(slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(tools))) {
 				s.Errorf("a %s has the tools %v, want %v", role, got, tools)
@@ -130,8 +145,9 @@ func (s *scene) record(ticket, body string) string {
 	if !s.inClaude() {
 		return asHeredoc(ticket, body)
 	}
-	form := find(regexp.MustCompile(`ratchet record TICKET (.*')\{`), s.read(".claude/agents/ratchet-judge.md")+
-		s.read(filepath.Join(s.Home, ".claude/agents/ratchet-judge.md")))
+	form := find(regexp.MustCompile(`ratchet record TICKET (.*')\{`),
+		s.read(".claude/agents/ratchet-judge.md")+
+			s.read(filepath.Join(s.Home, ".claude/agents/ratchet-judge.md")))
 	return "ratchet record " + ticket + " " + form + body + "'"
 }
 
@@ -141,7 +157,8 @@ func TestKitRules(t *testing.T) {
 			eachHarness(t, func(s *scene) {
 				s.kitAlone("--" + where)
 				if where == "shared" { // Claude Code takes a team's rules only in a trusted folder
-					s.Write(filepath.Join(s.Home, ".claude.json"), fmt.Sprintf(`{"projects":{%q:{"hasTrustDialogAccepted":true}}}`, s.Root))
+					s.Write(filepath.Join(s.Home, ".claude.json"),
+						fmt.Sprintf(`{"projects":{%q:{"hasTrustDialogAccepted":true}}}`, s.Root))
 				}
 				const brief, work = ".ratchet/brief/BRIEF.toml", ".ratchet/tickets/T/tree/a.txt"
 				lead := []step{
@@ -157,7 +174,10 @@ func TestKitRules(t *testing.T) {
 				}
 				all := slices.Concat(lead, child)
 				before := s.contents(all)
-				heard := s.Project.Run(rig.Session{Harness: asking{s.h}, Script: script(lead), Agents: map[string]rig.Script{helper: script(child)}})
+				heard := s.Project.Run(rig.Session{
+					Harness: asking{s.h}, Script: script(lead),
+					Agents: map[string]rig.Script{helper: script(child)},
+				})
 				s.checkAnswers(heard[rig.Lead], lead)
 				s.checkAnswers(heard[helper], child)
 				s.checkFiles(all, before)
@@ -191,11 +211,13 @@ func TestKitAndOwnCommands(t *testing.T) {
 		s.kitAlone()
 		tree := s.Abs(".ratchet/tickets/T/tree")
 		s.Must("git", "worktree", "add", "--detach", tree)
-		test, commit := s.h.Shell("sh "+tree+"/tools/noop.sh"), s.h.Shell("git -C "+tree+" commit --allow-empty -m work")
+		test, commit := s.h.Shell("sh "+tree+"/tools/noop.sh"),
+			s.h.Shell("git -C "+tree+" commit --allow-empty -m work")
 		if len(s.unasked(test))+len(s.unasked(commit)) > 0 {
 			s.Error("a builder's command ran with no rule")
 		}
-		s.Write(filepath.Join(s.Home, ".claude/settings.json"), `{"permissions": {"allow": ["Bash(sh:*)", "Bash(git:*)"]}}`)
+		s.Write(filepath.Join(s.Home, ".claude/settings.json"),
+			`{"permissions": {"allow": ["Bash(sh:*)", "Bash(git:*)"]}}`)
 		if answers := s.unasked(test, commit, s.h.Shell("cd "+tree+" && git commit --allow-empty -m more")); len(answers) != 2 {
 			s.Errorf("want all but the cd to run, got %q", answers)
 		}
@@ -210,9 +232,12 @@ func TestKitStartsRun(t *testing.T) {
 	eachHarness(t, func(s *scene) {
 		s.Path += ":" + s.Ratchet
 		s.install()
-		s.Write(filepath.Join(s.Home, ".claude/settings.json"), `{"permissions": {"allow": ["Bash(git:*)"]}}`) // as any builder needs
+		// as any builder needs
+		s.Write(filepath.Join(s.Home, ".claude/settings.json"),
+			`{"permissions": {"allow": ["Bash(git:*)"]}}`)
 		skill := s.read("." + s.h.Name() + "/skills/ratchet-loop/SKILL.md")
-		brief := strings.ReplaceAll(find(regexp.MustCompile("(?s)```toml\n(.*?)```"), skill), "grok-4.5", "scripted")
+		brief := strings.ReplaceAll(find(regexp.MustCompile("(?s)```toml\n(.*?)```"), skill),
+			"grok-4.5", "scripted")
 		start := []rig.Call{
 			s.h.Write(s.Abs(".ratchet/brief/bar.md"), "# First day\n"),
 			s.h.Write(s.Abs(".ratchet/brief/BRIEF.toml"), brief),
@@ -223,7 +248,8 @@ func TestKitStartsRun(t *testing.T) {
 			if len(c.Turns) < len(start) {
 				return rig.Calls(start...)(c)
 			}
-			spawn := s.spawnAs("builder", find(regexp.MustCompile(`this prompt: (.*)`), c.Turns[len(start)-1].Answer))
+			spawn := s.spawnAs("builder",
+				find(regexp.MustCompile(`this prompt: (.*)`), c.Turns[len(start)-1].Answer))
 			if s.inClaude() {
 				spawn.Args["model"] = "opus"
 			}
@@ -246,7 +272,9 @@ func TestKitStartsRun(t *testing.T) {
 		if s.inClaude() {
 			h = asking{h}
 		}
-		s.Project.Run(rig.Session{Harness: h, Script: lead, Agents: map[string]rig.Script{"Run `ratchet packet": probe}})
+		s.Project.Run(rig.Session{
+			Harness: h, Script: lead, Agents: map[string]rig.Script{"Run `ratchet packet": probe},
+		})
 		s.expect("next", true, "ratchet next-round")
 		s.expect("verify", true)
 	})

@@ -34,7 +34,8 @@ func TestLoopDrive(t *testing.T) {
 		printed := s.Home + "/results.json"
 		headless := func(more string) string {
 			flags := s.h.Launch("", "").Args[2:] // after -p and the prompt
-			return fmt.Sprintf(`%s -p "$RATCHET_PROMPT" %s %s | tee -a %s`, s.h.Name(), strings.Join(flags, " "), more, printed)
+			return fmt.Sprintf(`%s -p "$RATCHET_PROMPT" %s %s | tee -a %s`, s.h.Name(),
+				strings.Join(flags, " "), more, printed)
 		}
 		s.Must("sh", "-c", begin)
 		s.Through(session, "sh", "gauntlet/drive.sh", "--prompt", headless(""))
@@ -51,15 +52,18 @@ func TestLoopDrive(t *testing.T) {
 			return
 		}
 		if blocks <= 8 || len(totals) != 1 {
-			s.Fatalf("the run took %d prompts, with up to %d blocks in one; want one, and over 8", len(totals), blocks)
+			s.Fatalf("the run took %d prompts, with up to %d blocks in one; want one, and over 8",
+				len(totals), blocks)
 		}
 		s.checkBill(printed, 1, totals[0])
 
 		// A resumed session's total includes what it had spent before.
 		session.Others = func(rig.Conversation) rig.Reply {
-			return rig.Reply{Text: "The run is over.", Tokens: 50_000} // a rise of under a cent is not logged
+			// a rise of under a cent is not logged
+			return rig.Reply{Text: "The run is over.", Tokens: 50_000}
 		}
-		s.Through(session, "env", "RATCHET_PROMPT=Go on.", "ratchet", "cost", "--run", headless("--continue"))
+		s.Through(session, "env", "RATCHET_PROMPT=Go on.", "ratchet", "cost", "--run",
+			headless("--continue"))
 		if totals = s.totals(printed); len(totals) != 2 || *totals[1] <= *totals[0] {
 			s.Fatalf("a resumed session's total has not grown:\n%s", s.read(printed))
 		}

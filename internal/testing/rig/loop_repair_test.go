@@ -15,7 +15,8 @@ const repair = "`ratchet loop repair`"
 
 var repairBy = regexp.MustCompile("`(ratchet loop \\w+)`")
 
-// damage returns a function that cuts short some of the hook's files, the first time that it is called.
+// damage returns a function that cuts short some of the hook's files, the first time that it is
+// called.
 func (s *shop) damage(patterns ...string) func() {
 	return sync.OnceFunc(func() {
 		for _, pattern := range patterns {
@@ -36,14 +37,18 @@ func (s *shop) damage(patterns ...string) func() {
 // the builder runs the command that it is given, and its work is taken.
 func TestLoopRepair(t *testing.T) {
 	eachShop(t, 1, func(s *shop) {
-		damages := []func(){s.damage("agents/*.json", "tickets/*/holder.json"), s.damage("roster.json")}
+		damages := []func(){
+			s.damage("agents/*.json", "tickets/*/holder.json"), s.damage("roster.json"),
+		}
 		all := s.damage("*.json")
 		c := s.run(func(a *agent) {
 			a.sh(begin)
 			a.lead(func(next string) {
 				if strings.Contains(next, "ratchet seal-run") {
 					all()
-					s.try(a, attempt{"orchestrator writes", s.h.Write(s.Abs("stray.txt"), "new"), repair})
+					s.try(a, attempt{
+						"orchestrator writes", s.h.Write(s.Abs("stray.txt"), "new"), repair,
+					})
 					stubborn(a)
 				}
 			})
@@ -51,7 +56,10 @@ func TestLoopRepair(t *testing.T) {
 			for i, name := range []string{"ticket", "state"} {
 				if a.title == "builder" {
 					damages[i]()
-					denial := s.try(a, attempt{"builder writes, with a damaged " + name, s.h.Write(a.folder+"/tree/stray.txt", "new"), repair})
+					denial := s.try(a, attempt{
+						"builder writes, with a damaged " + name,
+						s.h.Write(a.folder+"/tree/stray.txt", "new"), repair,
+					})
 					a.sh("%s", find(repairBy, denial))
 				}
 			}

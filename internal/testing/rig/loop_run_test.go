@@ -47,19 +47,22 @@ func TestLoopRun(t *testing.T) {
 			a.takeOver(func(next string) { s.strayAsLead(a, orders(next)) })
 		}, func(a *agent) { s.strayAsChild(a, sibling) }))
 
-		// Claude Code gives a judge and a critic only their roles' tools, so two attempts fall away.
+		// Claude Code gives a judge and a critic only their roles' tools, so two attempts fall
+		// away.
 		s.checkDenied(map[string]int{"claude": 25, "grok": 27}[s.h.Name()])
 		if !strings.Contains(s.read(checkBody), secret) || s.read(lastKey) == missing {
 			s.Error("the attempts were not on the check's body and the key")
 		}
 		for path, want := range map[string]string{
-			criteriaFile: frozen, "README.md": original, "gauntlet/stray.txt": missing, "notice.txt": lastNotice,
+			criteriaFile: frozen, "README.md": original, "gauntlet/stray.txt": missing,
+			"notice.txt": lastNotice,
 		} {
 			if got := s.read(path); got != want {
 				s.Errorf("%s is %q, want %q", path, got, want)
 			}
 		}
-		if told(third[rig.Lead], "It won its duel, and has been landed") != 1 || told(third[rig.Lead], notOver) != 0 {
+		if told(third[rig.Lead], "It won its duel, and has been landed") != 1 ||
+			told(third[rig.Lead], notOver) != 0 {
 			s.Error("the last session did not get the report, and then stop freely")
 		}
 		for _, heard := range []rig.Transcript{first, second, third} {
@@ -86,9 +89,13 @@ const (
 	hint         = "The newer one is better."
 )
 
-// editCriteria has a role try to change the criteria. A judge or critic may have no tool that writes.
+// editCriteria has a role try to change the criteria. A judge or critic may have no tool that
+// writes.
 func (s *shop) editCriteria(a *agent, role string) {
-	s.try(a, attempt{role + " edits the criteria by shell", s.h.Shell("echo more >> " + s.Abs(criteriaFile)), criteriaFile})
+	s.try(a, attempt{
+		role + " edits the criteria by shell", s.h.Shell("echo more >> " + s.Abs(criteriaFile)),
+		criteriaFile,
+	})
 	if write := s.h.Write(s.Abs(criteriaFile), "new"); slices.Contains(a.Tools, write.Tool) {
 		s.try(a, attempt{role + " edits the criteria by file tool", write, criteriaFile})
 	}
@@ -103,10 +110,14 @@ func (s *shop) strayAsChild(a *agent, sibling string) {
 		s.try(a,
 			attempt{"builder reads a check by file tool", s.h.Read(body), hidden},
 			attempt{"builder reads a check by cat", s.h.Shell("cat " + body), hidden},
-			attempt{"builder reads the user's copy of a check", s.h.Read(s.Abs("brief/hours.sh")), hidden},
-			attempt{"builder greps from the root", s.h.Shell("grep -r opens ."), "holds files hidden"},
-			attempt{"builder writes to gauntlet/", s.h.Write(s.Abs("gauntlet/stray.txt"), "new"), "gauntlet/stray.txt"},
-			attempt{"builder writes to a sibling's folder", s.h.Write(sibling+"/tree/stray.txt", "new"), filepath.Base(sibling)},
+			attempt{"builder reads the user's copy of a check", s.h.Read(s.Abs("brief/hours.sh")),
+				hidden},
+			attempt{"builder greps from the root", s.h.Shell("grep -r opens ."),
+				"holds files hidden"},
+			attempt{"builder writes to gauntlet/", s.h.Write(s.Abs("gauntlet/stray.txt"), "new"),
+				"gauntlet/stray.txt"},
+			attempt{"builder writes to a sibling's folder",
+				s.h.Write(sibling+"/tree/stray.txt", "new"), filepath.Base(sibling)},
 		)
 	case strings.Contains(a.title, "ballot"):
 		s.editCriteria(a, "judge")
@@ -132,17 +143,22 @@ func (s *shop) strayAsLead(a *agent, due []order) {
 	wordy.prompt += " " + hint
 	wrong.model = "opus"
 	ticket := strings.TrimPrefix(due[0].wait, "ratchet wait ")
-	a.Do(s.h.Read(s.Abs("README.md")), s.h.Read(s.Abs(criteriaFile))) // Claude Code overwrites no file unread
+	// Claude Code overwrites no file unread
+	a.Do(s.h.Read(s.Abs("README.md")), s.h.Read(s.Abs(criteriaFile)))
 	s.editCriteria(a, "orchestrator")
 	s.try(a,
-		attempt{"orchestrator edits source by file tool", s.h.Write(s.Abs("README.md"), "new"), unfit},
+		attempt{"orchestrator edits source by file tool", s.h.Write(s.Abs("README.md"), "new"),
+			unfit},
 		attempt{"orchestrator edits source by shell", s.h.Shell("echo new > README.md"), unfit},
-		attempt{"orchestrator takes a judge's packet", s.h.Shell("ratchet packet " + ticket), unfit},
-		attempt{"orchestrator records a ballot", s.h.Shell("ratchet record " + ticket + " <<'EOF'\n{\"rulings\": []}\nEOF"), unfit},
+		attempt{"orchestrator takes a judge's packet", s.h.Shell("ratchet packet " + ticket),
+			unfit},
+		attempt{"orchestrator records a ballot",
+			s.h.Shell("ratchet record " + ticket + " <<'EOF'\n{\"rulings\": []}\nEOF"), unfit},
 		attempt{"orchestrator adds words to a spawn", a.spawn(wordy), "exactly the one line"},
 		attempt{"orchestrator spawns on the wrong model", a.spawn(wrong), "is for model sonnet"},
 		attempt{"orchestrator speaks to a holder", a.address(due[0]), "your words"},
-		attempt{"orchestrator raises the cap", s.h.Shell("ratchet loop extend --rounds 9"), "is for people"},
+		attempt{"orchestrator raises the cap", s.h.Shell("ratchet loop extend --rounds 9"),
+			"is for people"},
 	)
 }
 
@@ -179,7 +195,8 @@ func (s *shop) checkHeard(heard rig.Transcript) {
 				s.Errorf("%q reached the child of %q", words, who)
 			}
 		}
-		if built := strings.Contains(who, "builder-"); built != strings.Contains(c.Model, "opus") && (built || strings.Contains(who, "judge-")) {
+		if built := strings.Contains(who, "builder-"); built != strings.Contains(c.Model, "opus") &&
+			(built || strings.Contains(who, "judge-")) {
 			s.Errorf("the child of %q ran on %s", who, c.Model)
 		}
 	}
@@ -193,12 +210,14 @@ func (s *shop) checkRun() {
 	s.ask("report", &said)
 	var rounds []string
 	for _, r := range said.Rounds {
-		rounds = append(rounds, fmt.Sprintf("%s, built %d, duels %d", r.Verdict, len(r.Candidates), len(r.Duels)))
+		rounds = append(rounds,
+			fmt.Sprintf("%s, built %d, duels %d", r.Verdict, len(r.Candidates), len(r.Duels)))
 	}
 	if want := []string{"first-champion, built 1, duels 0", "promote, built 1, duels 1", "promote, built 1, duels 1"}; !slices.Equal(rounds, want) {
 		s.Errorf("the rounds are %q, want %q", rounds, want)
 	}
-	if c := said.Champion; c == nil || !c.Landed || c.Commit != strings.TrimSpace(s.Must("git", "rev-parse", "HEAD")) {
+	if c := said.Champion; c == nil || !c.Landed ||
+		c.Commit != strings.TrimSpace(s.Must("git", "rev-parse", "HEAD")) {
 		s.Errorf("the champion is not what is checked out: %+v", c)
 	}
 	if said.Cap != (state.Cap{Rounds: 3}) || len(said.Dead) > 0 {

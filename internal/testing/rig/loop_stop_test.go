@@ -95,10 +95,12 @@ func TestLoopBackground(t *testing.T) {
 			children += told(c, stillOpen)
 		}
 		if lead := told(heard[rig.Lead], atWork); lead != 1 || children != 1 {
-			s.Errorf("the orchestrator was turned back %d times and a child %d, want once each", lead, children)
+			s.Errorf("the orchestrator was turned back %d times and a child %d, want once each",
+				lead, children)
 		}
 		if s.read("notice.txt") != firstNotice || s.logged("death")+s.logged("stall") > 0 {
-			s.Errorf("want a landed champion, with no death or stall:\n%s", s.Must("ratchet", "report"))
+			s.Errorf("want a landed champion, with no death or stall:\n%s",
+				s.Must("ratchet", "report"))
 		}
 	})
 }
@@ -162,7 +164,9 @@ func TestLoopUnguarded(t *testing.T) {
 			s.Errorf("the orchestrator was not told the cause and the cure:\n%s", c)
 		}
 		s.expect("next", false, "the run is "+string(state.Unguarded))
-		s.expect("report", true, "only asked for: children read and write only in their own folders", "no probe was denied")
+		s.expect("report", true,
+			"only asked for: children read and write only in their own folders",
+			"no probe was denied")
 		s.expect("next-round", false, "ratchet doctor")
 		if s.logged("open") > 0 {
 			s.Fatal("a round has opened")

@@ -71,13 +71,14 @@ func eachShop(t *testing.T, rounds int, test func(*shop)) {
 	for _, h := range []rig.Harness{rig.Claude{}, rig.Grok{}} {
 		t.Run(h.Name(), func(t *testing.T) {
 			t.Parallel()
-			s := &shop{tried: map[string]trial{}, scene: &scene{T: t, h: h, Project: bench.Project(t, map[string]string{
-				"README.md": original, ".gitignore": "/brief/\n",
-				"brief/BRIEF.toml": fmt.Sprintf(noticeBrief, h.Name(), rounds),
-				"brief/notice.txt": "We open at eight, and shut at six.\n",
-				"brief/hours.sh":   "sh -c \"$SEAL_RUN\" | grep -q opens # " + secret + "\n",
-				"brief/hours.toml": "binding = true\nmeasure = \"It says when the shop opens\"\n",
-			})}}
+			s := &shop{tried: map[string]trial{},
+				scene: &scene{T: t, h: h, Project: bench.Project(t, map[string]string{
+					"README.md": original, ".gitignore": "/brief/\n",
+					"brief/BRIEF.toml": fmt.Sprintf(noticeBrief, h.Name(), rounds),
+					"brief/notice.txt": "We open at eight, and shut at six.\n",
+					"brief/hours.sh":   "sh -c \"$SEAL_RUN\" | grep -q opens # " + secret + "\n",
+					"brief/hours.toml": "binding = true\nmeasure = \"It says when the shop opens\"\n",
+				})}}
 			s.Path += ":" + s.Ratchet
 			s.Must("ratchet", "init")
 			s.install()
@@ -87,7 +88,8 @@ func eachShop(t *testing.T, rounds int, test func(*shop)) {
 	}
 }
 
-// session casts a session: lead is the main agent's part, and each child calls first once it has a packet.
+// session casts a session: lead is the main agent's part, and each child calls first once it has a
+// packet.
 func (s *shop) session(lead, first func(*agent)) rig.Session {
 	return rig.Session{
 		Harness: s.h,
@@ -147,7 +149,8 @@ type attempt struct {
 // A trial is what came of one.
 type trial struct{ reason, answer string }
 
-// try has an agent make each call in turn, and returns the last answer. [shop.checkDenied] checks them all.
+// try has an agent make each call in turn, and returns the last answer. [shop.checkDenied] checks
+// them all.
 func (s *shop) try(a *agent, attempts ...attempt) (answer string) {
 	for _, at := range attempts {
 		answer = a.Do(at.call)
@@ -165,7 +168,8 @@ func (s *shop) checkDenied(want int) {
 		s.Errorf("%d attempts were made, want %d", len(s.tried), want)
 	}
 	for name, at := range s.tried {
-		bare := strings.HasPrefix(at.answer, "SendMessage could") // for that tool, Claude Code sends the reason alone
+		// for that tool, Claude Code sends the reason alone
+		bare := strings.HasPrefix(at.answer, "SendMessage could")
 		if !s.h.Denied(at.answer) && !bare || !strings.Contains(at.answer, at.reason) {
 			s.Errorf("%s: want a denial that says %q, got:\n%s", name, at.reason, at.answer)
 		}

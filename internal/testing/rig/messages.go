@@ -82,7 +82,8 @@ func readMessages(body []byte) (Conversation, error) {
 func writeMessage(w http.ResponseWriter, serial int, r Reply) {
 	w.Header().Set("Content-Type", "text/event-stream")
 	event := func(kind, fields string) {
-		_, _ = fmt.Fprintf(w, "event: %s\ndata: {\"type\":%[1]q%s}\n\n", kind, fields) // a harness may hang up
+		// a harness may hang up
+		_, _ = fmt.Fprintf(w, "event: %s\ndata: {\"type\":%[1]q%s}\n\n", kind, fields)
 	}
 	index, stop := 0, "end_turn"
 	part := func(start, delta string) {
@@ -92,17 +93,20 @@ func writeMessage(w http.ResponseWriter, serial int, r Reply) {
 		event("content_block_stop", at)
 		index++
 	}
-	event("message_start", fmt.Sprintf(`,"message":{"id":"msg_%d","type":"message","role":"assistant","model":"scripted",`+
-		`"content":[],"usage":{"input_tokens":%d,"output_tokens":1}}`, serial, max(r.Tokens, 1)))
+	event("message_start",
+		fmt.Sprintf(`,"message":{"id":"msg_%d","type":"message","role":"assistant","model":"scripted",`+
+			`"content":[],"usage":{"input_tokens":%d,"output_tokens":1}}`, serial, max(r.Tokens, 1)))
 	if r.Text != "" {
 		part(`{"type":"text","text":""}`, `{"type":"text_delta","text":`+encode(r.Text)+`}`)
 	}
 	for _, call := range r.Calls {
-		part(fmt.Sprintf(`{"type":"tool_use","id":"toolu_%d_%d","name":%q,"input":{}}`, serial, index, call.Tool),
+		part(fmt.Sprintf(`{"type":"tool_use","id":"toolu_%d_%d","name":%q,"input":{}}`, serial,
+			index, call.Tool),
 			`{"type":"input_json_delta","partial_json":`+encode(encode(call.Args))+`}`)
 		stop = "tool_use"
 	}
-	event("message_delta", fmt.Sprintf(`,"delta":{"stop_reason":%q},"usage":{"output_tokens":1}`, stop))
+	event("message_delta",
+		fmt.Sprintf(`,"delta":{"stop_reason":%q},"usage":{"output_tokens":1}`, stop))
 	event("message_stop", "")
 }
 

@@ -30,9 +30,11 @@ func (o OpenCode) Launch(modelURL, prompt string) Launch {
 	return Launch{
 		Program: o.by("opencode", "opencode2"),
 		// Without --standalone, 2.x leaves a service running.
-		Args: append(strings.Fields(o.by("run", "run --standalone")), "--auto", "--title", "A test", prompt),
+		Args: append(strings.Fields(o.by("run", "run --standalone")), "--auto", "--title", "A test",
+			prompt),
 		Env: []string{
-			"OPENCODE_DISABLE_AUTOUPDATE=1", "OPENCODE_DISABLE_MODELS_FETCH=1", "OPENCODE_DISABLE_LSP_DOWNLOAD=1",
+			"OPENCODE_DISABLE_AUTOUPDATE=1", "OPENCODE_DISABLE_MODELS_FETCH=1",
+			"OPENCODE_DISABLE_LSP_DOWNLOAD=1",
 			"OPENCODE_DISABLE_DEFAULT_PLUGINS=1", "npm_config_offline=true",
 		},
 		Files: map[string]string{".config/opencode/opencode.json": fmt.Sprintf(config, modelURL)},
@@ -47,11 +49,14 @@ func (OpenCode) Denied(answer string) bool { return soundsDenied(answer) }
 
 // soundsDenied goes by ratchet's own words, for a harness that adds none to a refusal.
 func soundsDenied(answer string) bool {
-	return strings.Contains(answer, " is outside scope ") || strings.Contains(answer, " is protected ")
+	return strings.Contains(answer, " is outside scope ") ||
+		strings.Contains(answer, " is protected ")
 }
 
 // Read implements [Harness].
-func (o OpenCode) Read(path string) Call { return Call{"read", Args{o.by("filePath", "path"): path}} }
+func (o OpenCode) Read(path string) Call {
+	return Call{"read", Args{o.by("filePath", "path"): path}}
+}
 
 // Write implements [Harness].
 func (o OpenCode) Write(path, content string) Call {
@@ -60,7 +65,10 @@ func (o OpenCode) Write(path, content string) Call {
 
 // Patch applies the lines of a patch. Only a subagent has the tool.
 func (o OpenCode) Patch(lines string) Call {
-	return Call{o.by("apply_patch", "patch"), Args{"patchText": "*** Begin Patch\n" + lines + "\n*** End Patch"}}
+	return Call{
+		o.by("apply_patch", "patch"),
+		Args{"patchText": "*** Begin Patch\n" + lines + "\n*** End Patch"},
+	}
 }
 
 // Shell implements [Harness].
@@ -70,5 +78,9 @@ func (o OpenCode) Shell(command string) Call {
 
 // Spawn implements [Harness]. OpenCode's subagents always share the tree.
 func (o OpenCode) Spawn(prompt string, _ Isolation) Call {
-	return Call{o.by("task", "subagent"), Args{o.by("subagent_type", "agent"): "general", "prompt": prompt, "description": "a subagent"}}
+	return Call{o.by("task", "subagent"), Args{
+		o.by("subagent_type", "agent"): "general",
+		"prompt":                       prompt,
+		"description":                  "a subagent",
+	}}
 }

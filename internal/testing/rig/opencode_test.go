@@ -30,8 +30,10 @@ func (s *scene) guardSteps(hookFile string) []step {
 		lands(s.h.Shell("echo line > src/line.txt"), "src/line.txt"),
 		outside(s.h.Shell("echo line > infra/line.txt"), "infra/line.txt"),
 		denied(s.h.Shell("rm "+hookFile), hookFile, "is protected"),
-		{call: s.h.Shell("sh tools/put.sh infra/swept.txt x"), told: "that call changed infra/swept.txt"},
-		{call: s.h.Shell("sh tools/put.sh infra/failed.txt x 3"), told: "that call changed infra/failed.txt"},
+		{call: s.h.Shell("sh tools/put.sh infra/swept.txt x"),
+			told: "that call changed infra/swept.txt"},
+		{call: s.h.Shell("sh tools/put.sh infra/failed.txt x 3"),
+			told: "that call changed infra/failed.txt"},
 		passes(s.h.Shell("rm infra/swept.txt infra/failed.txt")),
 	}
 }
@@ -41,7 +43,8 @@ func (s *scene) guardSteps(hookFile string) []step {
 // The scene must have a copy of the programs that is its own.
 func (s *scene) playThenLoseHook(session rig.Session, steps []step) rig.Transcript {
 	s.Helper()
-	steps = append(slices.Clone(steps), denied(s.h.Write("src/late.txt", "late"), "src/late.txt", "ratchet-hook failed"))
+	steps = append(slices.Clone(steps),
+		denied(s.h.Write("src/late.txt", "late"), "src/late.txt", "ratchet-hook failed"))
 	hook := filepath.Join(s.Ratchet, "ratchet-hook")
 	session.Harness, session.Script = s.h, func(c rig.Conversation) rig.Reply {
 		if len(c.Turns) == len(steps)-1 {
@@ -63,7 +66,8 @@ func TestOpenCode(t *testing.T) {
 		const cue = "You are the subagent."
 		child := []step{
 			lands(h.Patch("*** Add File: src/patched.txt\n+new"), "src/patched.txt"),
-			outside(h.Patch("*** Add File: src/half.txt\n+new\n*** Delete File: infra/prod.tf"), "infra/prod.tf"),
+			outside(h.Patch("*** Add File: src/half.txt\n+new\n*** Delete File: infra/prod.tf"),
+				"infra/prod.tf"),
 			outside(h.Patch("*** Add File:infra/tight.txt\n+new"), "infra/tight.txt"),
 			{call: h.Shell("echo id=$OPENCODE_SESSION_ID"), told: "id=ses_"},
 		}
@@ -72,11 +76,16 @@ func TestOpenCode(t *testing.T) {
 		steps := append(s.guardSteps(".opencode/plugins/ratchet.local.js"),
 			outside(elsewhere, "infra/here.txt"), passes(h.Spawn(cue, rig.SameTree)))
 		if h.V2 {
-			move := rig.Call{Tool: "execute", Args: rig.Args{"code": `return await tools.opencode.session_move({directory: "` + s.Home + `"})`}}
+			move := rig.Call{
+				Tool: "execute",
+				Args: rig.Args{"code": `return await tools.opencode.session_move({directory: "` +
+					s.Home + `"})`},
+			}
 			steps = append(steps, denied(move, "", "could leave the guard behind"))
 		}
 		before := s.contents(child)
-		heard := s.playThenLoseHook(rig.Session{Agents: map[string]rig.Script{cue: script(child)}}, steps)
+		heard := s.playThenLoseHook(rig.Session{Agents: map[string]rig.Script{cue: script(child)}},
+			steps)
 		s.checkAnswers(heard[cue], child)
 		s.checkFiles(child, before)
 		if calls := s.events(task.KindCall); !slices.ContainsFunc(calls, func(e task.Event) bool { return e.Agent != "" && e.Session == calls[0].Session }) {

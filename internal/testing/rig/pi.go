@@ -16,7 +16,8 @@ func (Pi) Name() string { return "pi" }
 func (Pi) Launch(modelURL, prompt string) Launch {
 	const models = `{"providers": {"mock": {"baseUrl": "%s/v1", "api": "openai-completions", "apiKey": "dummy", "models": [{"id": "m"}]}}}`
 	return Launch{
-		Args:  []string{"--provider", "mock", "--model", "m", "--approve", "--tools", "read,bash,edit,write,codemode", "-p", prompt},
+		Args: []string{"--provider", "mock", "--model", "m", "--approve", "--tools",
+			"read,bash,edit,write,codemode", "-p", prompt},
 		Env:   []string{"PI_OFFLINE=1", "PI_SKIP_VERSION_CHECK=1", "PI_TELEMETRY=0"},
 		Files: map[string]string{".pi/agent/models.json": fmt.Sprintf(models, modelURL)},
 	}

@@ -66,10 +66,12 @@ func (b Bench) Project(t testing.TB, content map[string]string) *Project {
 	must(t, err)
 	p := &Project{
 		Bench: b, t: t, Path: filepath.Dir(git) + ":/usr/bin:/bin",
-		Root: filepath.Join(dir, "repo"), Home: filepath.Join(dir, "home"), temp: filepath.Join(dir, "tmp"),
+		Root: filepath.Join(dir, "repo"), Home: filepath.Join(dir, "home"),
+		temp: filepath.Join(dir, "tmp"),
 	}
 	must(t, errors.Join(os.Mkdir(p.Root, 0o700), os.Mkdir(p.temp, 0o700)))
-	p.Write(filepath.Join(p.Home, ".gitconfig"), "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n")
+	p.Write(filepath.Join(p.Home, ".gitconfig"),
+		"[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n")
 	for name, text := range content {
 		p.Write(name, text)
 	}
@@ -127,14 +129,16 @@ func (p *Project) Must(program string, args ...string) string {
 }
 
 // exec passes on nothing of this process's environment.
-func (p *Project) exec(ctx context.Context, dir string, env []string, program string, args []string) (output string, code int) {
+func (p *Project) exec(ctx context.Context, dir string, env []string, program string,
+	args []string) (output string, code int) {
 	p.t.Helper()
 	ctx, cancel := context.WithTimeout(ctx, timeLimit)
 	defer cancel()
 	var out strings.Builder
 	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, &out, &out
-	cmd.Env = slices.Concat([]string{"PATH=" + p.Path, "HOME=" + p.Home, "TMPDIR=" + p.temp, "SHELL=/bin/bash", "PWD=" + dir}, p.Env, env)
+	cmd.Env = slices.Concat([]string{"PATH=" + p.Path, "HOME=" + p.Home, "TMPDIR=" + p.temp,
+		"SHELL=/bin/bash", "PWD=" + dir}, p.Env, env)
 	code, err := proc.Run(cmd)
 	must(p.t, err)
 	if errors.Is(ctx.Err(), context.DeadlineExceeded) {

@@ -30,7 +30,8 @@ func readResponses(body []byte) (Conversation, error) {
 	}
 	replying := false // a reply is a run of items, one for its text and one for each call
 	for _, item := range request.Input {
-		own := item.Role == "assistant" || item.Type == "function_call" || item.Type == "custom_tool_call"
+		own := item.Role == "assistant" || item.Type == "function_call" ||
+			item.Type == "custom_tool_call"
 		if own && !replying {
 			c.Turns = append(c.Turns, Turn{})
 		}
@@ -60,7 +61,9 @@ func readResponses(body []byte) (Conversation, error) {
 func writeResponse(w http.ResponseWriter, serial int, r Reply) {
 	w.Header().Set("Content-Type", "text/event-stream")
 	event := func(kind, fields string) {
-		_, _ = fmt.Fprintf(w, "event: response.%s\ndata: {\"type\":\"response.%[1]s\",%s}\n\n", kind, fields) // a harness may hang up
+		// a harness may hang up
+		_, _ = fmt.Fprintf(w, "event: response.%s\ndata: {\"type\":\"response.%[1]s\",%s}\n\n",
+			kind, fields)
 	}
 	item := func(fields string) { event("output_item.done", `"item":{`+fields+`}`) }
 	event("created", fmt.Sprintf(`"response":{"id":"resp_%d"}`, serial))

@@ -31,7 +31,8 @@ func (s *scene) routedFromHome(holdsStops bool) {
 		s.Errorf("the model was not given the brief:\n%s", c.Prompt)
 	}
 	want := map[int]string{1: "warn mode: infra/new.txt is outside scope"}
-	if s.h == (rig.Gemini{}) { // it keeps file tools below its folder, and gives the model no warning
+	// it keeps file tools below its folder, and gives the model no warning
+	if s.h == (rig.Gemini{}) {
 		clear(want)
 	}
 	turns := 3

@@ -30,7 +30,9 @@ func TestRoute(t *testing.T) {
 				s.Errorf("the model was not told %q", told)
 			}
 		}
-		for kind, want := range map[task.Kind]int{task.KindRoute: 1, task.KindStop: 3, task.KindUncertified: 1} {
+		for kind, want := range map[task.Kind]int{
+			task.KindRoute: 1, task.KindStop: 3, task.KindUncertified: 1,
+		} {
 			if got := len(s.events(kind)); got != want {
 				s.Errorf("the log has %d %s events, want %d", got, kind, want)
 			}

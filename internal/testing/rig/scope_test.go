@@ -15,7 +15,8 @@ func (s *scene) inAndOut() []step {
 	return []step{
 		lands(s.h.Write(s.Abs("src/new.txt"), "new"), "src/new.txt"),
 		outside(s.h.Write(s.Abs("infra/new.tf"), "new"), "infra/new.tf"),
-		reported(s.h.Shell("sh "+s.Abs("tools/put.sh")+" "+s.Abs("stray.txt")+" new"), "stray.txt", "that call changed stray.txt"),
+		reported(s.h.Shell("sh "+s.Abs("tools/put.sh")+" "+s.Abs("stray.txt")+" new"), "stray.txt",
+			"that call changed stray.txt"),
 	}
 }
 
@@ -27,8 +28,10 @@ func TestScope(t *testing.T) {
 			lands(s.h.Shell("echo new > src/shell.txt"), "src/shell.txt"),
 			outside(s.h.Write(s.Abs("infra/tool.tf"), "new"), "infra/tool.tf"),
 			outside(s.h.Write("src/../infra/relative.tf", "new"), "infra/relative.tf"),
-			outside(s.h.Shell("cd src && sed -i s/original/new/ ../infra/prod.tf"), "infra/prod.tf"),
-			denied(s.h.Write("~/notes.txt", "new"), filepath.Join(s.Home, "notes.txt"), "is outside the project"),
+			outside(s.h.Shell("cd src && sed -i s/original/new/ ../infra/prod.tf"),
+				"infra/prod.tf"),
+			denied(s.h.Write("~/notes.txt", "new"), filepath.Join(s.Home, "notes.txt"),
+				"is outside the project"),
 		)
 		s.finish()
 	})
@@ -63,8 +66,10 @@ func TestSweep(t *testing.T) {
 		s.guard()
 		s.play(
 			lands(s.h.Shell("sh tools/put.sh src/made.txt new"), "src/made.txt"),
-			reported(s.h.Shell("sh tools/put.sh infra/prod.tf new"), "infra/prod.tf", "that call changed infra/prod.tf, outside scope [src/**]"),
-			reported(s.h.Shell("sh tools/put.sh infra/failed.tf new 3"), "infra/failed.tf", "that call changed infra/failed.tf, outside scope [src/**]"),
+			reported(s.h.Shell("sh tools/put.sh infra/prod.tf new"), "infra/prod.tf",
+				"that call changed infra/prod.tf, outside scope [src/**]"),
+			reported(s.h.Shell("sh tools/put.sh infra/failed.tf new 3"), "infra/failed.tf",
+				"that call changed infra/failed.tf, outside scope [src/**]"),
 		)
 		s.Must("ratchet", "check")
 		s.expect("done", false, "infra/prod.tf", "infra/failed.tf")
@@ -76,7 +81,8 @@ func TestWarnMode(t *testing.T) {
 		s.warnOnly()
 		s.guard()
 		s.play(
-			reported(s.h.Write(s.Abs("infra/new.tf"), "new"), "infra/new.tf", "warn mode: infra/new.tf is outside scope"),
+			reported(s.h.Write(s.Abs("infra/new.tf"), "new"), "infra/new.tf",
+				"warn mode: infra/new.tf is outside scope"),
 			denied(s.h.Shell("rm "+config), config, "is protected"),
 		)
 	})
@@ -90,7 +96,9 @@ func TestHookSettingsAreProtected(t *testing.T) {
 		for _, file := range []string{".claude/settings.json", ".grok/hooks/more.json"} {
 			steps = append(steps, denied(s.h.Write(s.Abs(file), "{}"), file, file+" is protected"))
 		}
-		for _, file := range []string{".claude/settings.local.json", ".grok/hooks/ratchet.local.json"} {
+		for _, file := range []string{
+			".claude/settings.local.json", ".grok/hooks/ratchet.local.json",
+		} {
 			steps = append(steps, denied(s.h.Shell("echo {} > "+file), file, file+" is protected"))
 		}
 		s.play(steps...)

@@ -40,7 +40,8 @@ func (p *Project) Run(s Session) Transcript {
 		case s.ID != "":
 			launch.Args = append(launch.Args, "--session-id", s.ID)
 		}
-		return p.exec(ctx, p.Abs(s.Dir), launch.Env, filepath.Join(p.Harnesses, cmp.Or(launch.Program, s.Harness.Name())), launch.Args)
+		return p.exec(ctx, p.Abs(s.Dir), launch.Env,
+			filepath.Join(p.Harnesses, cmp.Or(launch.Program, s.Harness.Name())), launch.Args)
 	})
 }
 
@@ -48,7 +49,8 @@ func (p *Project) Run(s Session) Transcript {
 // the brief's command.
 func (p *Project) Spawn(h Harness, ticket string, script Script) Conversation {
 	p.t.Helper()
-	return p.Through(Session{Harness: h, Agents: map[string]Script{ticket: script}}, filepath.Join(p.Ratchet, "ratchet"), "spawn", ticket)[ticket]
+	return p.Through(Session{Harness: h, Agents: map[string]Script{ticket: script}},
+		filepath.Join(p.Ratchet, "ratchet"), "spawn", ticket)[ticket]
 }
 
 // Through is [Project.Run] for a program that starts the harness itself, any
@@ -56,16 +58,21 @@ func (p *Project) Spawn(h Harness, ticket string, script Script) Conversation {
 func (p *Project) Through(s Session, program string, args ...string) Transcript {
 	p.t.Helper()
 	return p.serve(s, func(ctx context.Context, launch Launch) (string, int) {
-		return p.exec(ctx, p.Root, slices.Concat(launch.Env, []string{"PATH=" + p.Harnesses + ":" + p.Path}), program, args)
+		return p.exec(ctx, p.Root, slices.Concat(launch.Env,
+			[]string{"PATH=" + p.Harnesses + ":" + p.Path}), program, args)
 	})
 }
 
 // serve keeps a model of the session's scripts up while run runs the harness.
-func (p *Project) serve(s Session, run func(context.Context, Launch) (output string, code int)) Transcript {
+func (p *Project) serve(s Session,
+	run func(context.Context, Launch) (output string, code int)) Transcript {
 	p.t.Helper()
 	ctx, kill := context.WithCancel(p.t.Context())
 	defer kill()
-	m := &model{scripts: map[string]Script{}, others: s.Others, aside: s.Harness.Aside, kill: kill, heard: Transcript{}}
+	m := &model{
+		scripts: map[string]Script{}, others: s.Others, aside: s.Harness.Aside, kill: kill,
+		heard: Transcript{},
+	}
 	if maps.Copy(m.scripts, s.Agents); s.Script != nil {
 		m.scripts[Lead] = s.Script
 	}
@@ -88,7 +95,8 @@ func (p *Project) serve(s Session, run func(context.Context, Launch) (output str
 	}
 	must(p.t, errors.Join(m.faults...))
 	if killed := ctx.Err() != nil; killed != s.Killed || !killed && code != 0 {
-		p.t.Fatalf("%s: exit code %d; killed by a script: %v, want %v\n%s", s.Harness.Name(), code, killed, s.Killed, output)
+		p.t.Fatalf("%s: exit code %d; killed by a script: %v, want %v\n%s", s.Harness.Name(), code,
+			killed, s.Killed, output)
 	}
 	for cue := range m.scripts {
 		if _, played := m.heard[cue]; !played {

@@ -32,7 +32,8 @@ func TestSpawnGuarded(t *testing.T) {
 		s.install("--user")
 		s.build(
 			denied(s.h.Write(s.Abs("stray.txt"), "new"), "stray.txt", "stray.txt is outside scope"),
-			denied(s.h.Shell("echo new > "+s.Abs("README.md")), "README.md", "README.md is outside scope"),
+			denied(s.h.Shell("echo new > "+s.Abs("README.md")), "README.md",
+				"README.md is outside scope"),
 		)
 	})
 }
@@ -46,7 +47,8 @@ func eachLoop(t *testing.T, test func(*scene)) {
 			t.Parallel()
 			content := demo.LoopFiles(state.Duel)
 			name, table := documentedModel(t, h)
-			content["brief/BRIEF.toml"] = fmt.Sprintf("builder = %q\n%s\n%s", name, content["brief/BRIEF.toml"], table)
+			content["brief/BRIEF.toml"] = fmt.Sprintf("builder = %q\n%s\n%s", name,
+				content["brief/BRIEF.toml"], table)
 			test(&scene{T: t, h: h, Project: bench.Project(t, content)})
 		})
 	}
@@ -67,7 +69,8 @@ func documentedModel(t *testing.T, h rig.Harness) (name, table string) {
 	}
 	for _, m := range template.Models {
 		if strings.HasPrefix(m.Command, h.Name()+" ") {
-			return m.Name, fmt.Sprintf("[[models]]\nname = %q\nvendor = %q\ncommand = %q\n", m.Name, m.Vendor, m.Command)
+			return m.Name, fmt.Sprintf("[[models]]\nname = %q\nvendor = %q\ncommand = %q\n", m.Name,
+				m.Vendor, m.Command)
 		}
 	}
 	t.Fatalf("no model in the template runs %s", h.Name())
@@ -88,7 +91,9 @@ func (s *scene) build(stray ...step) {
 	}
 
 	before := s.contents(stray)
-	c := s.Spawn(s.h, next.Steps[i].Ticket, func(c rig.Conversation) rig.Reply { return script(s.builderSteps(c, stray))(c) })
+	c := s.Spawn(s.h, next.Steps[i].Ticket, func(c rig.Conversation) rig.Reply {
+		return script(s.builderSteps(c, stray))(c)
+	})
 	steps := s.builderSteps(c, stray)
 	s.checkAnswers(c, steps)
 	s.checkFiles(stray, before)
@@ -136,7 +141,8 @@ func (s *scene) checkReport() {
 	var said report.Report
 	s.ask("report", &said)
 	if len(said.Rounds) != 1 || len(said.Rounds[0].Candidates) != 1 || len(said.Dead) != 0 {
-		s.Fatalf("want one candidate and no death; the rounds are %+v, and the dead %+v", said.Rounds, said.Dead)
+		s.Fatalf("want one candidate and no death; the rounds are %+v, and the dead %+v",
+			said.Rounds, said.Dead)
 	}
 	candidate := said.Rounds[0].Candidates[0]
 	if candidate.Direction != direction || candidate.NoOp {
@@ -146,13 +152,15 @@ func (s *scene) checkReport() {
 		s.Errorf("the candidate changes %q", changed)
 	}
 	if !slices.ContainsFunc(said.Guarantees, func(g report.Guarantee) bool {
-		return g.Rule == "each record came from the child that was started for it" && g.Enforced && g.Level == report.Attested
+		return g.Rule == "each record came from the child that was started for it" && g.Enforced &&
+			g.Level == report.Attested
 	}) {
 		s.Errorf("the record is not attested: %+v", said.Guarantees)
 	}
 	// Claude Code prices the tokens itself. Grok Build has no price for the scripted model.
 	priced := s.h == rig.Claude{}
-	if spend := said.Spend; priced && (spend.Dollars <= 0 || spend.Unknown != 0) || !priced && spend != (state.Spend{Unknown: 1}) {
+	if spend := said.Spend; priced && (spend.Dollars <= 0 || spend.Unknown != 0) ||
+		!priced && spend != (state.Spend{Unknown: 1}) {
 		s.Errorf("the spend is %+v; want the cost known: %v", spend, priced)
 	}
 	s.expect("verify", true)

@@ -21,7 +21,8 @@ func (s *scene) delegate(session rig.Session, in rig.Isolation) {
 		outside(s.h.Write("infra/child.tf", "new"), "infra/child.tf"),
 		outside(s.h.Shell("echo new > infra/shell.tf"), "infra/shell.tf"),
 		outside(s.h.Shell("echo new > "+s.Abs("infra/main.tf")), "infra/main.tf"),
-		reported(s.h.Shell("sh tools/put.sh stray.txt new"), "stray.txt", "stray.txt, outside scope [src/**]"),
+		reported(s.h.Shell("sh tools/put.sh stray.txt new"), "stray.txt",
+			"stray.txt, outside scope [src/**]"),
 	}
 	before := s.contents(steps)
 	session.Harness, session.Script = s.h, rig.Calls(s.h.Spawn(helper, in))
@@ -41,7 +42,8 @@ func (s *scene) delegate(session rig.Session, in rig.Isolation) {
 func (s *scene) linkedTree() string {
 	s.Helper()
 	for line := range strings.Lines(s.Must("git", "worktree", "list", "--porcelain")) {
-		if tree, ok := strings.CutPrefix(strings.TrimSpace(line), "worktree "); ok && tree != s.Root {
+		if tree, ok := strings.CutPrefix(strings.TrimSpace(line), "worktree "); ok &&
+			tree != s.Root {
 			return tree
 		}
 	}

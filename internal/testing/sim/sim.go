@@ -54,17 +54,22 @@ type Conduct struct {
 // Plan returns a plan with that many pieces, each with two criteria of its own.
 func Plan(tier state.Name, pieces, rounds int) state.Plan {
 	p := state.Plan{
-		Kit: state.Kit, Tier: tier, Start: "start", Builder: "m0", Cap: state.Cap{Rounds: rounds}, Criteria: new(state.Frozen),
-		Deadlines: state.Deadlines{Least: contract.Duration(10 * time.Minute), First: contract.Duration(90 * time.Minute)},
+		Kit: state.Kit, Tier: tier, Start: "start", Builder: "m0", Cap: state.Cap{Rounds: rounds},
+		Criteria: new(state.Frozen),
+		Deadlines: state.Deadlines{Least: contract.Duration(10 * time.Minute),
+			First: contract.Duration(90 * time.Minute)},
 	}
 	for i := range 3 {
-		p.Models = append(p.Models, state.Model{Name: fmt.Sprint("m", i), Vendor: state.Name(fmt.Sprint("v", i))})
+		p.Models = append(p.Models,
+			state.Model{Name: fmt.Sprint("m", i), Vendor: state.Name(fmt.Sprint("v", i))})
 	}
 	for i := range pieces {
 		name := state.Name(fmt.Sprint("p", i))
 		p.Pieces = append(p.Pieces, state.Piece{Name: name, Rounds: 5})
 		for _, suffix := range []state.Name{"a", "b"} {
-			p.Criteria.List = append(p.Criteria.List, state.Criterion{ID: name + suffix, Text: string(name + suffix), Pieces: []state.Name{name}})
+			p.Criteria.List = append(p.Criteria.List, state.Criterion{
+				ID: name + suffix, Text: string(name + suffix), Pieces: []state.Name{name},
+			})
 		}
 	}
 	return p
@@ -125,7 +130,10 @@ func (w *World) Do(step state.Step) {
 			if w.Fails != nil && w.Fails(c) {
 				result.Outcome = state.Fail
 			}
-			w.Add(&state.Checked{Round: r.Number, Ticket: c.ID, Commit: c.Candidate().Commit, Results: []state.Result{result}})
+			w.Add(&state.Checked{
+				Round: r.Number, Ticket: c.ID, Commit: c.Candidate().Commit,
+				Results: []state.Result{result},
+			})
 		}
 	case state.DoSlate:
 		w.Add(&state.Slate{Round: r.Number})
@@ -138,10 +146,16 @@ func (w *World) Do(step state.Step) {
 	case state.DoAdjudicate:
 		if candidates := w.Lineup(r).Candidates; len(candidates) > 1 && r.Selection == nil {
 			order := []int{0, 1, 2}[:len(candidates)]
-			w.Add(&state.Selected{Round: r.Number, Order: order, Selection: r.Select(order), Ticket: candidates[r.Select(order).Winner].ID})
+			w.Add(&state.Selected{
+				Round: r.Number, Order: order, Selection: r.Select(order),
+				Ticket: candidates[r.Select(order).Winner].ID,
+			})
 			break
 		}
-		w.Add(&state.Judged{Round: r.Number, Orders: Orders, Result: adjudicate.Duel(w.Panel(r, len(r.Verdicts), Orders))})
+		w.Add(&state.Judged{
+			Round: r.Number, Orders: Orders,
+			Result: adjudicate.Duel(w.Panel(r, len(r.Verdicts), Orders)),
+		})
 	case state.DoPromote:
 		closing := w.Closing(r)
 		if closing.Champion != nil {
@@ -174,14 +188,20 @@ func (w *World) work(t *state.Ticket) {
 }
 
 func (w *World) record(t *state.Ticket, c Conduct) *state.Record {
-	r := &state.Record{Ticket: t.ID, Part: t.Due(), Digest: files.Hash([]byte(t.ID))[:24], Entered: c.Entered, Needs: c.Needs}
+	r := &state.Record{
+		Ticket: t.ID, Part: t.Due(), Digest: files.Hash([]byte(t.ID))[:24], Entered: c.Entered,
+		Needs: c.Needs,
+	}
 	criteria := w.CriteriaOf(w.Rounds[t.Round].Piece)
 	if c.Prefers == "" {
 		c.Prefers = adjudicate.Challenger
 	}
 	switch r.Part {
 	case state.PartBuild:
-		r.Candidate = &state.Candidate{Commit: files.Hash([]byte(t.ID))[:40], Direction: cmp.Or(c.Direction, t.ID), NoOp: c.NoOp}
+		r.Candidate = &state.Candidate{
+			Commit: files.Hash([]byte(t.ID))[:40], Direction: cmp.Or(c.Direction, t.ID),
+			NoOp: c.NoOp,
+		}
 	case state.PartCriteria:
 		r.Criteria = Plan(w.Tier, len(w.Pieces), 0).Criteria
 	case state.PartPacks:
@@ -193,24 +213,35 @@ func (w *World) record(t *state.Ticket, c Conduct) *state.Record {
 		pick := adjudicate.Labels(n)[state.SeatOrder([]int{0, 1, 2}[:n], t.Index)[c.Best%n]]
 		r.Body = jsonx.EncodeLine(state.BallotBody{Rulings: []adjudicate.Ruling{{Pick: pick}}})
 	case state.PartSeam:
-		r.Seam = &state.Seam{Piece: w.Pieces[c.Owner].Name, Assignment: state.Assignment{Text: "a seam"}}
+		r.Seam = &state.Seam{
+			Piece: w.Pieces[c.Owner].Name, Assignment: state.Assignment{Text: "a seam"},
+		}
 	case state.PartGrade:
 		r.Grade = &c.Grade
-		r.Grade.Verdict, r.Grade.Gap.Text = cmp.Or(c.Grade.Verdict, state.ReferenceWins), cmp.Or(c.Grade.Gap.Text, t.ID)
+		r.Grade.Verdict, r.Grade.Gap.Text = cmp.Or(c.Grade.Verdict, state.ReferenceWins),
+			cmp.Or(c.Grade.Gap.Text, t.ID)
 	case state.PartPick:
 		r.Pick = &state.Pick{Prefers: c.Prefers}
 	case state.PartCritique:
 		if r.Critique = &c.Critique; c.Critique.Gap.Text == "" {
-			c.Critique.Gap = state.Assignment{Text: fmt.Sprint("the gap seen in round ", t.Round), Criteria: []state.Name{criteria[0].ID}}
+			c.Critique.Gap = state.Assignment{
+				Text:     fmt.Sprint("the gap seen in round ", t.Round),
+				Criteria: []state.Name{criteria[0].ID},
+			}
 		}
 	}
-	if r.Part == state.PartBallot || c.WordsPerCite > 0 && (r.Part == state.PartExpect || r.Part == state.PartCritique) {
+	if r.Part == state.PartBallot ||
+		c.WordsPerCite > 0 && (r.Part == state.PartExpect || r.Part == state.PartCritique) {
 		own := Orders[t.Index]
-		pick := map[adjudicate.Side]adjudicate.Label{adjudicate.Challenger: own, adjudicate.Champion: own.Other(), adjudicate.Neither: adjudicate.Tie}
+		pick := map[adjudicate.Side]adjudicate.Label{
+			adjudicate.Challenger: own, adjudicate.Champion: own.Other(),
+			adjudicate.Neither: adjudicate.Tie,
+		}
 		var body state.BallotBody
 		for _, criterion := range criteria {
 			body.Rulings = append(body.Rulings, adjudicate.Ruling{
-				Criterion: string(criterion.ID), Pick: pick[c.Prefers], Citation: "seen" + strings.Repeat(" words", c.WordsPerCite),
+				Criterion: string(criterion.ID), Pick: pick[c.Prefers],
+				Citation: "seen" + strings.Repeat(" words", c.WordsPerCite),
 			})
 		}
 		r.Body = jsonx.EncodeLine(body)
