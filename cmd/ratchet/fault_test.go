@@ -109,7 +109,7 @@ func TestKilledCommandsCanBeRunAgain(t *testing.T) {
 }
 
 // onSmallDisk runs a line on a copy of the sandbox, on a disk of its own that
-// only the line can see. The line has the commands full, frozen and mend.
+// only the line can see. The line has the commands full, frozen and repair.
 func (s sandbox) onSmallDisk(line string) (string, int) {
 	if exec.Command("unshare", "-rm", "true").Run() != nil && os.Getenv("CI") == "" {
 		s.Skip("there are no user namespaces here")
@@ -118,7 +118,7 @@ func (s sandbox) onSmallDisk(line string) (string, int) {
 		top=$1
 		full() { head -c 9M /dev/zero > "$top/filler" 2> /dev/null; true; }
 		frozen() { mount -o remount,bind,ro "$top"; }
-		mend() { mount -o remount,bind,rw "$top" && rm -f "$top/filler"; }
+		repair() { mount -o remount,bind,rw "$top" && rm -f "$top/filler"; }
 	`
 	out, err := s.command("unshare", "-rm", "bash", "-c", prelude+line, "-", s.dir,
 		s.TempDir()).CombinedOutput()
@@ -133,7 +133,7 @@ func TestCommandsOnABadDisk(t *testing.T) {
 	t.Parallel()
 	eachWrite(t, func(s sandbox, w write) {
 		for fault, words := range diskFaults {
-			out, code := s.onSmallDisk(fmt.Sprintf("%s; ratchet %s; echo exit $?; mend && %s",
+			out, code := s.onSmallDisk(fmt.Sprintf("%s; ratchet %s; echo exit $?; repair && %s",
 				fault, w.command, w.again()))
 			said, _, refused := strings.Cut(out, "exit 2\n")
 			makesRoom := fault == "full" && strings.HasPrefix(w.command, "uninstall")
@@ -153,7 +153,7 @@ func TestGuardOnABadDisk(t *testing.T) {
 	s.write("../read", scriptCall("read", "src/a.txt"))
 	for fault, words := range diskFaults {
 		out, code := s.onSmallDisk(fault + `; ! ratchet-hook < ../write && ! ratchet-hook < ../opaque && ratchet-hook < ../read &&
-			ratchet log && mend && ratchet-hook < ../write && ratchet check && ratchet done`)
+			ratchet log && repair && ratchet-hook < ../write && ratchet check && ratchet done`)
 		if code != 0 || strings.Count(out, words) < 2 {
 			t.Errorf("%s: exit code %d:\n%s", fault, code, out)
 		}

@@ -200,7 +200,7 @@ func walkThroughs() []walkThrough {
 			"sh gauntlet/drive.sh": landed + " && test -f gauntlet/progress.html",
 		}},
 		{"docs/tasks.md", project, map[string]string{
-			"ratchet prompt": "echo // mended >> src/auth/login.go",
+			"ratchet prompt": "echo // fixed >> src/auth/login.go",
 			"ratchet done":   "test -f .ratchet/runs/*/result.json",
 		}},
 		{"docs/loop.md", run, map[string]string{"": fillIn, "sh gauntlet/drive.sh": landed}},
@@ -210,7 +210,7 @@ func walkThroughs() []walkThrough {
 		}},
 		{"docs/gates.md", project, map[string]string{
 			"":                          "ratchet init && git add -A && git commit -qm policy && git update-ref refs/remotes/origin/main HEAD",
-			`git commit -m "Add notes"`: "git rm -qf notes.txt && echo // mended >> src/auth/login.go && git commit -qam mend",
+			`git commit -m "Add notes"`: "git rm -qf notes.txt && echo // fixed >> src/auth/login.go && git commit -qam fix",
 		}},
 	}
 }

@@ -186,7 +186,8 @@ func (d *doctor) try(h *harness.Facts, s source, line string) {
 // UserHook says that the user's own hook is known to run.
 func (d *doctor) checkLoading(h *harness.Facts, sources []source, userHook bool) {
 	for _, s := range h.Off {
-		if s.Var != "" && s.Holds(os.Getenv(s.Var)) && !(s.ProjectOnly && userHook) {
+		harmless := s.ProjectOnly && userHook
+		if s.Var != "" && s.Holds(os.Getenv(s.Var)) && !harmless {
 			d.add(Fail, s.Var+" is set, so "+h.Title+" skips the hook", "unset it")
 		}
 	}

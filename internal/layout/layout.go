@@ -44,7 +44,9 @@ const (
 	Unused   = "unused"        // marks a routed task under which no call has been made
 	Untold   = "untold"        // text that is queued for the agent
 
-	BudgetLock, SweepLock, StopLock = "lock", "sweep.lock", "stop.lock"
+	BudgetLock = "lock"
+	SweepLock  = "sweep.lock"
+	StopLock   = "stop.lock"
 )
 
 // Worktree is where, in its ticket's folder, a builder works.

@@ -104,7 +104,7 @@ func TestRound(t *testing.T) {
 		"but no third": {func(t *state.Ticket, c *sim.Conduct) {
 			c.Wrong = 2 * (1 - t.Again) * min(t.Index, 1)
 		}, "unseated true: build capture judge*6 critique"},
-		"a broken pack, mended": {func(_ *state.Ticket, c *sim.Conduct) { c.TwinMissed = true },
+		"a broken pack, fixed": {func(_ *state.Ticket, c *sim.Conduct) { c.TwinMissed = true },
 			"promote false: build capture judge packs judge*3 critique"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -126,7 +126,7 @@ func TestSeamComesFirst(t *testing.T) {
 		c.Owner, c.Dies = 1, t.Job == state.Cohere && t.Round > 2
 	})
 	equal(t, gapText(w.Rounds[4]), "a seam")
-	equal(t, gapText(w.Rounds[6]), "the gap seen in round 4") // it was mended
+	equal(t, gapText(w.Rounds[6]), "the gap seen in round 4") // it was fixed
 }
 
 func TestGapOrder(t *testing.T) {

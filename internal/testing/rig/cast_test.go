@@ -23,8 +23,8 @@ const (
 )
 
 type criterion struct {
-	id         state.Name
-	flaw, mend string
+	id        state.Name
+	flaw, fix string
 }
 
 var criteria = []criterion{{"complete", "TODO", "DONE"}, {"spelling", "belll", "bell"}}
@@ -168,8 +168,8 @@ func (a *agent) build() []byte {
 	}
 	for _, c := range criteria {
 		if strings.Contains(a.packet, fmt.Sprintf("That gap is about `%s`", c.id)) {
-			direction = "Mend " + string(c.id)
-			a.sh("sed -i s/%s/%s/ %s/notice.txt", c.flaw, c.mend, tree)
+			direction = "Fix " + string(c.id)
+			a.sh("sed -i s/%s/%s/ %s/notice.txt", c.flaw, c.fix, tree)
 		}
 	}
 	a.sh("cd %s && cat notice.txt > ../capture.txt && git add -A && git commit -m '%s'", tree,
