@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strconv"
 	"strings"
 	"testing"
@@ -27,8 +26,6 @@ func TestMain(m *testing.M) {
 	if at, armed := os.LookupEnv("KILL_AT"); armed {
 		runUntilKilled(at)
 	}
-	// Many tests wait for a browser or a deadline, so run more of them than there are cores.
-	_ = flag.Set("test.parallel", strconv.Itoa(3*runtime.NumCPU()))
 	flag.Parse()
 	if *release != "" {
 		bin = *release
