@@ -68,17 +68,17 @@ type Moment string
 
 // The moments that the hook answers.
 const (
-	Before       Moment = "PreToolUse"
-	After        Moment = "PostToolUse"
-	AfterFailure Moment = "PostToolUseFailure"
-	ChildStart   Moment = "SubagentStart"
-	SettingsEdit Moment = "ConfigChange"
-	Prompt       Moment = "UserPromptSubmit"
-	Start        Moment = "SessionStart"
-	Compacted    Moment = "PostCompact"
-	Stop         Moment = "Stop"
-	ChildStop    Moment = "SubagentStop"
-	End          Moment = "SessionEnd"
+	Before       Moment = harness.Before
+	After        Moment = harness.After
+	AfterFailure Moment = harness.AfterFailure
+	ChildStart   Moment = harness.ChildStart
+	SettingsEdit Moment = harness.SettingsEdit
+	Prompt       Moment = harness.Prompt
+	Start        Moment = harness.Start
+	Compacted    Moment = harness.Compacted
+	Stop         Moment = harness.Stop
+	ChildStop    Moment = harness.ChildStop
+	End          Moment = harness.End
 )
 
 const maxIdentifier = 1024

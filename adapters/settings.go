@@ -81,7 +81,7 @@ func Command(program string, when Moment) string { return Claude.Command(program
 func (h Harness) Command(program string, when Moment) string {
 	word := strings.ReplaceAll(plain.Word(program), "$", "$''")
 	facts := harness.Get(h)
-	named := facts.Timeout > 0 && !facts.SharesHooks
+	named := facts.RunsCommands() && !facts.SharesHooks
 	switch {
 	case named && when == Before:
 		const failed = "ratchet-hook failed. Ask the user to run ratchet doctor."
@@ -141,7 +141,7 @@ type handler struct {
 // ReadHooks is [ReadHooks] for any harness that has hook commands.
 func (h Harness) ReadHooks(data []byte) (Hooks, error) {
 	facts := harness.Get(h)
-	if facts.Timeout == 0 {
+	if !facts.RunsCommands() {
 		facts = harness.Get(Claude)
 	}
 	data = facts.Uncomment(data)

@@ -75,6 +75,9 @@ func Parse(data []byte) (*Contract, error) {
 	return c, nil
 }
 
+// Expired reports whether there is a contract, and its time is up.
+func (c *Contract) Expired(now time.Time) bool { return c != nil && !now.Before(c.Expires) }
+
 // Widens returns the first way in which c allows more than outer, or "" if it
 // allows nothing more. Checks are not compared.
 func (c *Contract) Widens(outer *Contract) string {

@@ -14,8 +14,8 @@ import (
 // Globs is a set of doublestar patterns over paths that are relative to the
 // project's root and use forward slashes. The root itself is ".".
 //
-// A pattern also stands for the file or folder of exactly that name and for all
-// below it, so "src" is "src/**" and "app/[id]/**" needs no escapes.
+// A pattern is also read literally, as the name of a file or of a folder and all below it. So "src"
+// is "src/**" and "app/[id]/**" needs no escapes, but "src/*" does not match "src/a/b".
 type Globs []string
 
 // Match reports whether a pattern names the path.

@@ -35,7 +35,7 @@ func NewPolicy(root string, cfg *contract.Config, c *contract.Contract, now time
 	p := &Policy{Site: newSite(dir), Host: shell.Local(), Config: cfg}
 	switch {
 	case c == nil:
-	case !now.Before(c.Expires):
+	case c.Expired(now):
 		p.Lapse = "task " + c.ID + " expired at " + c.Expires.Format(time.RFC3339) + ". Ask the " +
 			"user to run `ratchet task amend --ttl 8h`, or `ratchet task start` for a new one."
 	case c.Created.Sub(now) > clockSlack:

@@ -125,7 +125,7 @@ func (p *Policy) exposes(e shell.Effect) string {
 }
 
 func (p *Policy) readsThrough(e shell.Effect, hidden string) string {
-	return fmt.Sprintf("%s would read through %s, which holds files %s Name narrower paths.",
+	return fmt.Sprintf("%s would search %s, which holds files %s Name narrower paths.",
 		plain.Clip(e.By, 30), short(p.show(e.Path)), hidden)
 }
 

@@ -70,7 +70,7 @@ func (p *Policy) byContract(call *shell.Reading) Decision {
 func readOnly(c *contract.Contract) string {
 	role := "role " + plain.Clip(c.Role, 30) + " is read-only. "
 	if c.Routed() { // nobody chose it, so the user may not know of it
-		return role + "A prompt picked it. Report what should change, " +
+		return role + "Routing chose it from the prompt. Report what should change, " +
 			"or ask the user to run `ratchet task start --profile NAME`."
 	}
 	return role + "Report what should change instead."

@@ -67,10 +67,10 @@ func (p *Policy) start(c command.Call) string {
 		}
 		if last := p.last(); last != nil && (draft.Widens(last) != "" || hasBudget(last)) {
 			return "this session has had a task, and an agent may not start a wider one, " +
-				"or start its budget afresh." + ask
+				"or reset its budget." + ask
 		}
 	case hasBudget(outer) && !draft.ReadOnly:
-		return "a new task would start this one's budget afresh." + ask
+		return "a new task would reset this one's budget." + ask
 	case draft.Session != outer.Session && outer.Session != "":
 		return "this task is bound to a session, and a narrower one must be too. Add --session " +
 			short(outer.Session) + "."
@@ -81,7 +81,7 @@ func (p *Policy) start(c command.Call) string {
 		if slices.ContainsFunc(draft.Scope, func(glob string) bool {
 			return !(contract.Globs{glob}).Within(outer.Scope) && outer.Scope.Match(glob)
 		}) {
-			how += "; if that is a new file, put its name in braces"
+			how += "; for one new file, write '{NAME}'"
 		}
 		return "an agent may not start a wider task: " + how + "." + ask
 	}

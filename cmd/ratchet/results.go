@@ -26,14 +26,14 @@ func land(c *cli.Context, r *loop.Run) error {
 	}
 	if r.Fault != nil {
 		warn("that is the last intact champion, after an integrity fault: " + r.Fault.Error())
-	} else if failing := report.New(r.Glance()).Champion.Failing(); len(failing) > 0 {
+	} else if failing := report.New(r.View()).Champion.Failing(); len(failing) > 0 {
 		warn("it fails a binding check: " + plain.List(failing, 4) + "; see `ratchet report`")
 	}
 	return nil
 }
 
 func showReport(c *cli.Context, r *loop.Run) error {
-	p := report.New(r.Glance())
+	p := report.New(r.View())
 	return showThenExit(c, p, func() { fmt.Print(p) }, r.Fault != nil, exitIntegrity)
 }
 

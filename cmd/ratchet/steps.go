@@ -9,6 +9,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"ratchet/adjudicate"
+	"ratchet/internal/command"
 	"ratchet/internal/files"
 	"ratchet/internal/jsonx"
 	"ratchet/internal/loop"
@@ -35,7 +36,7 @@ func nextText(r *loop.Run) string {
 	for _, s := range answer.Steps {
 		line("# %s", s.Why)
 		subagent := s.Do == state.DoSpawn && r.State.Model(s.Model).Command == "" &&
-			os.Getenv("RATCHET_AGENT") == ""
+			os.Getenv(command.AgentVar) == ""
 		switch {
 		case answer.Status == state.Unguarded:
 			continue
@@ -104,7 +105,7 @@ func makeSlate(c *cli.Context, r *loop.Run) error {
 	return outcome(c, err, made, func() {
 		say("  captured %s and the bar", plain.Count(len(made.Evidence)-1, "version"))
 		for _, difference := range made.Differences {
-			say("  the slate is uneven: %s", difference)
+			say("  the captures differ in form: %s", difference)
 		}
 		if len(made.Unsteady) > 0 {
 			say("  two captures of %.10s differ in %s, so a difference there may be noise",

@@ -115,7 +115,7 @@ func printContract(k *contract.Contract) {
 		field("budget", plain.Count(k.MaxWrites, "write"))
 	}
 	callers := []string{k.Session, k.Agent}
-	list("serves", slices.DeleteFunc(callers, func(s string) bool { return s == "" }))
+	list("bound to", slices.DeleteFunc(callers, func(s string) bool { return s == "" }))
 	field("expires", k.Expires.Local().Format("2006-01-02 15:04 MST"))
 }
 

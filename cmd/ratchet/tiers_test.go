@@ -71,7 +71,7 @@ func checkRatchetDemo(s sandbox) {
 	}
 	leads := map[string]bool{}
 	for _, packet := range s.packets(3, "builder") {
-		_, lead, _ := strings.Cut(packet, "Your lead: ")
+		_, lead, _ := strings.Cut(packet, "Your approach: ")
 		leads[lead[:20]] = true
 		for _, sibling := range r.Rounds[3].Candidates {
 			if strings.Contains(packet, "Round 3") && strings.Contains(packet, sibling.Direction) &&

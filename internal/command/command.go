@@ -15,6 +15,12 @@ const (
 	HookProgram = "ratchet-hook"
 )
 
+// AgentVar is the environment variable that has the command for a model with none of its own.
+const AgentVar = "RATCHET_AGENT"
+
+// AgentType returns the type of subagent that `ratchet install` defines for a role.
+func AgentType[Role ~string](role Role) string { return Program + "-" + string(role) }
+
 // Beside returns the path of one of the two programs, given the path of either.
 func Beside(path, program string) string {
 	return filepath.Join(filepath.Dir(path), program+filepath.Ext(path))

@@ -72,7 +72,9 @@ func (c *Call) set(f *Flag, value string) {
 	case Duration:
 		_, err = time.ParseDuration(value)
 	}
-	c.Err = cmp.Or(c.Err, err)
+	if err != nil {
+		c.Err = cmp.Or(c.Err, fmt.Errorf("--%s cannot be %q", f.Name, value))
+	}
 }
 
 // descend moves to the subcommand that word names. It reports false if none is expected here.

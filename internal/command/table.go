@@ -14,8 +14,8 @@ const (
 // The flags that several commands have.
 var (
 	asJSON  = Flag{Name: "json", Usage: "print JSON"}
-	session = Flag{Name: "session", Kind: Text, Usage: "the task that is bound to session `ID`"}
-	agent   = Flag{Name: "agent", Kind: Text, Usage: "the task that is bound to subagent `ID`"}
+	session = Flag{Name: "session", Kind: Text, Usage: "use the task of session `ID`"}
+	agent   = Flag{Name: "agent", Kind: Text, Usage: "use the task of subagent `ID`"}
 	reason  = Flag{Name: "reason", Kind: Text, Usage: "why, as `TEXT` for the log"}
 
 	scope = Flag{
@@ -51,7 +51,7 @@ var All = []Spec{
 	{Name: "init", Group: setup, Who: leads, Traits: Diagnoses, Flags: jsonOnly,
 		Usage: "write " + layout.Config + ", with the checks that this project seems to have"},
 	{Name: "install", Group: setup, Who: PeopleOnly, Refine: unlessDryRun,
-		Usage: "add the hook and the loop's kit to a harness's settings",
+		Usage: "add the hook, and the loop's skill and subagents, to a harness",
 		Flags: []Flag{
 			{"harness", List, harnesses, "ask about each that is found", ""},
 			{Name: "shared", Usage: "write files for a team to commit, and find the hook on PATH"},
@@ -136,7 +136,7 @@ var All = []Spec{
 		Usage: "check a commit against the task, or a branch against its base's policy",
 		Flags: []Flag{
 			{Name: "staged", Usage: "check what is staged against the task"},
-			{Name: "base", Kind: Text, Usage: "check HEAD by `REF`'s policy and its checks"},
+			{Name: "base", Kind: Text, Usage: "check HEAD against the config in `REF`"},
 			{Name: "scope", Kind: List, Usage: "with --base: use `GLOB` as the whole scope"},
 			{"profile", Text, "with --base: use the base's profile `NAME`", "default", ""},
 			session, agent, asJSON,
@@ -277,14 +277,14 @@ Steps look like this:
 	{Name: "spawn", Group: steps, Who: leads, Traits: step | RunsOthers, Operands: "TICKET",
 		Usage: "run a child by its model's command, under its deadline",
 		Flags: []Flag{
-			{"command", Text, "the `COMMAND` for a model that has none", "", "RATCHET_AGENT"},
+			{"command", Text, "the `COMMAND` for a model that has none", "", AgentVar},
 			asJSON,
 		}},
 	{Name: "wait", Group: steps, Who: leads, Traits: step, Operands: "TICKET",
 		Usage: "wait for a child that the harness started",
 		Flags: []Flag{
 			{"timeout", Duration, "return after this `TIME` at most", "10m", ""},
-			{Name: "ended", Usage: "say that the child has ended; if its ticket is open, it died"},
+			{Name: "ended", Usage: "say that the child has ended, finished or not"},
 			asJSON,
 		}},
 }

@@ -131,7 +131,7 @@ func (a *agent) see(work string) {
 
 // choose picks a move: by the builder's lead if it has one, or else the first not yet tried.
 func (a *agent) choose() move {
-	hint := strings.Join(a.find("Your lead: (.+)"), "")
+	hint := strings.Join(a.find("Your approach: (.+)"), "")
 	hinted := func(word string) bool { return strings.Contains(hint, word) }
 	lead := slices.IndexFunc([]string{"smallest", "Rethink", "from the bar"}, hinted)
 	aims := a.find("That gap is about `(.+?)`")

@@ -39,8 +39,8 @@ type Facts struct {
 	ProjectVar string // in a hook's environment, where the session was started
 	InsideVar  string // marks the harness's shell; the harness refuses to start where it is set
 
-	// The events to hook, by the names in package adapters: for the guard, for a run of the loop
-	// and for routing. Only a harness with LoopEvents gets the loop's skill and roles.
+	// The events to hook: for the guard, for a run of the loop and for routing.
+	// Only a harness with LoopEvents gets the loop's skill and roles.
 	Events, LoopEvents, RouteEvents []string
 	OwnNames                        []Alias // for the events that it names differently
 
@@ -51,6 +51,21 @@ type Facts struct {
 
 	Install
 }
+
+// The hook events, by the names that most harnesses share.
+const (
+	Before       = "PreToolUse"
+	After        = "PostToolUse"
+	AfterFailure = "PostToolUseFailure"
+	ChildStart   = "SubagentStart"
+	SettingsEdit = "ConfigChange"
+	Prompt       = "UserPromptSubmit"
+	Start        = "SessionStart"
+	Compacted    = "PostCompact"
+	Stop         = "Stop"
+	ChildStop    = "SubagentStop"
+	End          = "SessionEnd"
+)
 
 // An Alias is a harness's own name for an event.
 type Alias struct{ Event, Name string }
@@ -154,6 +169,9 @@ func (f *Facts) Home(getenv func(string) string) string {
 	}
 	return ""
 }
+
+// RunsCommands reports whether the harness's hooks are shell commands, in a file of its own.
+func (f *Facts) RunsCommands() bool { return f.Installer == Hooks || f.Installer == ApprovedHooks }
 
 // Hooked returns all the events that an installation hooks.
 func (f *Facts) Hooked() []string { return slices.Concat(f.Events, f.LoopEvents, f.RouteEvents) }

@@ -1,13 +1,7 @@
 package harness
 
-const (
-	before, after, afterFailure = "PreToolUse", "PostToolUse", "PostToolUseFailure"
-	start, compacted, end       = "SessionStart", "PostCompact", "SessionEnd"
-	childStart, childStop       = "SubagentStart", "SubagentStop"
-	prompt, stop, settingsEdit  = "UserPromptSubmit", "Stop", "ConfigChange"
-
-	probe = `{"hook_event_name":"PreToolUse","session_id":"doctor","cwd":DIR,"tool_use_id":"1",`
-)
+// probe begins a payload for the doctor, in Claude Code's form.
+const probe = `{"hook_event_name":"PreToolUse","session_id":"doctor","cwd":DIR,"tool_use_id":"1",`
 
 // All has a row for each harness. It is static data, and so costs the hook nothing at start-up:
 // keep maps and function calls out of it.
@@ -19,9 +13,9 @@ var All = []Facts{{
 	Notes:        []string{"plans/**", "projects/*/memory/**", "agent-memory/**"},
 	SessionVar:   "CLAUDE_CODE_SESSION_ID", ProjectVar: "CLAUDE_PROJECT_DIR",
 	InsideVar: "CLAUDECODE", EditsExclude: true, InT3: true,
-	Events:      []string{before, after, afterFailure, settingsEdit},
-	LoopEvents:  []string{start, stop, childStop},
-	RouteEvents: []string{prompt},
+	Events:      []string{Before, After, AfterFailure, SettingsEdit},
+	LoopEvents:  []string{Start, Stop, ChildStop},
+	RouteEvents: []string{Prompt},
 	Install: Install{
 		Installer: Hooks, Timeout: 60, OnFailure: true, SharesHooks: true,
 		SpawnRule: "Skill(ratchet-loop)", StatusLine: true,
@@ -44,9 +38,9 @@ var All = []Facts{{
 	UserSettings: []string{"hooks", "config.toml", "trusted_folders.toml"},
 	Notes:        []string{"sessions/*/*/plan.md", "memory/**", "memory-v2/**"},
 	SessionVar:   "GROK_SESSION_ID", AgentVar: "GROK_SESSION_ID",
-	Events:       []string{before, after, afterFailure, childStart},
-	LoopEvents:   []string{start, compacted, stop, childStop, end},
-	RouteEvents:  []string{prompt},
+	Events:       []string{Before, After, AfterFailure, ChildStart},
+	LoopEvents:   []string{Start, Compacted, Stop, ChildStop, End},
+	RouteEvents:  []string{Prompt},
 	DropsContext: true, CostPerPrompt: true, EditsExclude: true, InT3: true,
 	Install: Install{
 		Installer: Hooks, Timeout: 60, OnFailure: true, SharesHooks: true, AlsoLoads: "claude",
@@ -77,7 +71,7 @@ var All = []Facts{{
 	UserSettings: []string{"hooks.json", "config.toml"},
 	SwitchFile:   "config.toml", Switches: []string{"hooks", "unified_exec_tty"},
 	SessionVar: "CODEX_SESSION_ID", AgentVar: "CODEX_THREAD_ID",
-	Events:     []string{before, after, prompt, stop},
+	Events:     []string{Before, After, Prompt, Stop},
 	FiresTwice: true, InT3: true, // a patch in a shell line comes as the line, then by itself
 	Install: Install{
 		Installer: ApprovedHooks, Timeout: 60, OnFailure: true, Strict: true, FromMainTree: true,
@@ -107,7 +101,7 @@ var All = []Facts{{
 		"plugins", "plugin", "tools", "tool", "opencode.json", "opencode.jsonc", "config.json",
 	},
 	SessionVar: "OPENCODE_SESSION_ID", AgentVar: "OPENCODE_SESSION_ID", InT3: true,
-	Events: []string{before, after},
+	Events: []string{Before, After},
 	Install: Install{
 		Installer: Plugin, Comments: true,
 		Off: []Setting{
@@ -134,7 +128,7 @@ var All = []Facts{{
 	Settings:     []string{".pi/extensions", ".pi/settings.json"},
 	UserSettings: []string{"extensions", "settings.json", "trust.json"},
 	SessionVar:   "PI_SESSION_ID", InT3: true,
-	Events: []string{before, after},
+	Events: []string{Before, After},
 	Install: Install{
 		Installer: Plugin, RootOnly: true,
 		Trust: Trust{
@@ -160,9 +154,9 @@ var All = []Facts{{
 	UserSettings: []string{"settings.json", "trustedFolders.json"},
 	Notes:        []string{"tmp/**"},
 	ProjectVar:   "GEMINI_PROJECT_DIR",
-	Events:       []string{before, after, prompt, stop},
+	Events:       []string{Before, After, Prompt, Stop},
 	OwnNames: []Alias{
-		{before, "BeforeTool"}, {after, "AfterTool"}, {prompt, "BeforeAgent"}, {stop, "AfterAgent"},
+		{Before, "BeforeTool"}, {After, "AfterTool"}, {Prompt, "BeforeAgent"}, {Stop, "AfterAgent"},
 	},
 	Install: Install{
 		Installer: Hooks, Timeout: 60_000, Comments: true, RootOnly: true,
@@ -199,7 +193,7 @@ var All = []Facts{{
 	UserSettings: []string{"hooks", "settings.json", "config.json"},
 	Notes:        []string{"session-state/*/plan.md", "session-state/*/files/**"},
 	SessionVar:   "COPILOT_AGENT_SESSION_ID", ProjectVar: "COPILOT_PROJECT_DIR",
-	Events: []string{before, after, afterFailure, childStart, prompt, stop},
+	Events: []string{Before, After, AfterFailure, ChildStart, Prompt, Stop},
 	Install: Install{
 		Installer: Hooks, Timeout: 60, Flat: true, Comments: true, AlsoLoads: "claude",
 		Off: []Setting{{Key: "disableAllHooks", Values: []string{"true"}}},
@@ -224,8 +218,8 @@ var All = []Facts{{
 	// This row is from Cursor's documentation. No test runs the program.
 	ID: "cursor", Title: "Cursor", DropsContext: true,
 	OwnNames: []Alias{
-		{before, "preToolUse"}, {after, "postToolUse"}, {afterFailure, "postToolUseFailure"},
-		{prompt, "beforeSubmitPrompt"}, {start, "sessionStart"}, {stop, "stop"},
+		{Before, "preToolUse"}, {After, "postToolUse"}, {AfterFailure, "postToolUseFailure"},
+		{Prompt, "beforeSubmitPrompt"}, {Start, "sessionStart"}, {Stop, "stop"},
 	},
 	Install: Install{Installer: None, AlsoLoads: "claude"},
 }}

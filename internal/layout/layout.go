@@ -113,6 +113,9 @@ func Evidence(round int, of string) string {
 	return InRound(round, "evidence", of[:min(len(of), 12)])
 }
 
+// SealedIndex is the name of the list of sealed checks, in their folder.
+const SealedIndex = "index.json"
+
 // CaptureScript is the name of a round's capture script, in its folder and in its writer's.
 const CaptureScript = "capture.sh"
 

@@ -13,7 +13,7 @@ import (
 type champions struct{ *Run }
 
 // keepCandidate gives a commit a ref, so that git never collects it, and returns the ref.
-func keepCandidate(r *Run, commit string) (string, error) {
+func (r *loaded) keepCandidate(commit string) (string, error) {
 	ref := r.State.Ref("candidates", commit[:12])
 	_, err := r.Repo.Run("update-ref", ref, commit)
 	return ref, err
@@ -25,7 +25,7 @@ func (r champions) freeze(c *state.Champion) error {
 	for files.Exists(r.dir.path(layout.Champions, c.Folder)) { // never reuse a crash's leftover
 		c.Folder += "+"
 	}
-	ref, err := keepCandidate(r.Run, c.Commit)
+	ref, err := r.keepCandidate(c.Commit)
 	if err != nil {
 		return err
 	}

@@ -37,7 +37,7 @@ func (r *Run) SealRun(ctx context.Context) (*state.Round, error) {
 // runs on that, the candidate is at fault, and fails it.
 func (r inRound) check(ctx context.Context, commit string) ([]state.Result, error) {
 	// A candidate that is no longer a server still gets the floors, and fails them.
-	checks := append(r.checks(), r.floors(commit, r.round.Base)...)
+	checks := append(r.checks(r.round), r.floors(commit, r.round.Base)...)
 	results, err := r.runChecks(ctx, commit, checks)
 	if err == nil {
 		err = r.retryWeight(ctx, commit, results)
@@ -105,9 +105,9 @@ func resultOf(c state.Check, outcome state.Outcome, line string) state.Result {
 }
 
 // checks returns the round's sealed checks. A piece on its own branch gets only its own.
-func (r inRound) checks() []state.Check {
+func (r *loaded) checks(round *state.Round) []state.Check {
 	return slices.DeleteFunc(slices.Clone(r.State.Checks), func(c state.Check) bool {
-		return r.round.Purpose == state.Attempt && len(c.Pieces) > 0 &&
-			!slices.Contains(c.Pieces, r.round.Piece)
+		return round.Purpose == state.Attempt && len(c.Pieces) > 0 &&
+			!slices.Contains(c.Pieces, round.Piece)
 	})
 }

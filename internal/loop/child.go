@@ -48,7 +48,7 @@ func (r *Run) Spawn(ctx context.Context, id, command string) (*state.Ticket, err
 		return r.State.Ticket(id), err
 	}
 	var stdout, stderr proc.Tail
-	code, err := newWork(r, r.State.Ticket(id)).run(ctx, command, secret, &stdout, &stderr)
+	code, err := r.runChild(ctx, r.State.Ticket(id), command, secret, &stdout, &stderr)
 	if err != nil {
 		return nil, err
 	}
@@ -71,8 +71,8 @@ func (r *Run) Spawn(ctx context.Context, id, command string) (*state.Ticket, err
 	return r.State.Ticket(id), err
 }
 
-func (w *work) run(ctx context.Context, command, secret string, out, errs io.Writer) (int, error) {
-	r, t := w.Run, w.ticket
+func (r *Run) runChild(ctx context.Context, t *state.Ticket, command, secret string,
+	out, errs io.Writer) (int, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return 0, err
@@ -80,7 +80,7 @@ func (w *work) run(ctx context.Context, command, secret string, out, errs io.Wri
 	ctx, stop := context.WithTimeout(ctx, t.Deadline.Sub(r.now())+10*time.Millisecond)
 	defer stop()
 	text := state.SpawnText(t.ID)
-	cmd := proc.Shell(ctx, w.folder(), command)
+	cmd := proc.Shell(ctx, r.dir.ticket(t.ID), command)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(text+"\n"), out, errs
 	cmd.Env = append(proc.Environ(append(harness.ShellVars(), "RATCHET_", "OLDPWD=")...),
 		hookstate.TicketVar+"="+t.ID, secretVar+"="+secret, "RATCHET_MODEL="+t.Model,

@@ -115,7 +115,7 @@ func (r *Run) Charge(output []byte) error {
 func count(r *Run, readings ...state.Reading) error {
 	before := len(r.log.Lines)
 	for _, e := range readings {
-		if !r.State.News(e) {
+		if !r.State.NeedsLogging(e) {
 			continue
 		}
 		if err := r.append(&e); err != nil {
@@ -187,7 +187,7 @@ func StatusLine(payload []byte) *Run {
 		}
 		driving := r.State.Driver().ID == e.Session && r.Next().Status == state.Running
 		counts := driving || r.State.Owes(e.Session)
-		if counts && e.Dollars != nil && e.Check() == nil && r.State.News(e) {
+		if counts && e.Dollars != nil && e.Check() == nil && r.State.NeedsLogging(e) {
 			_ = r.changeBy(files.TryLocked, func() error { return count(r, e) })
 		}
 		if driving && r.Fault == nil {

@@ -36,7 +36,7 @@ func WriteFloors(dir string) (written []string, err error) {
 }
 
 // floors returns the floors that apply, as checks, if any of the commits is served.
-func (r inRound) floors(commits ...string) (checks []state.Check) {
+func (r *loaded) floors(commits ...string) (checks []state.Check) {
 	for _, f := range r.State.Floors {
 		if f.NotApplicable == "" {
 			checks = append(checks, f.Check())

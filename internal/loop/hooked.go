@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"ratchet/internal/command"
 	"ratchet/internal/files"
 	"ratchet/internal/harness"
 	"ratchet/internal/loop/hookstate"
@@ -78,7 +79,7 @@ func (r hookLink) release() error {
 func (r hookLink) requireHook() error {
 	s := r.State
 	session, _ := harness.Caller()
-	needsSubagents := os.Getenv("RATCHET_AGENT") == "" &&
+	needsSubagents := os.Getenv(command.AgentVar) == "" &&
 		slices.ContainsFunc(s.Models, func(m state.Model) bool { return m.Command == "" })
 	if s.Hooked && s.Proven() && session != "" && s.Driver().ID == "" && needsSubagents {
 		return errors.New("this run is hooked, and the hook has not seen this session drive it. " +

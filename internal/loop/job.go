@@ -21,63 +21,64 @@ import (
 // A job is what ratchet does for one kind of record: it gives a child what it needs, and checks
 // what the child hands back. Its functions are in a file named job_*.go.
 type job struct {
-	setUp  func(*work) error              // fills the child's folder; may be nil
-	packet func(*work, *kit.Packet) error // adds to its instructions
-	record func(*work) error              // checks its result, and fills in work.record
+	setUp  func(*worker) error              // fills the child's folder; may be nil
+	packet func(*worker, *kit.Packet) error // adds to its instructions
+	record func(*worker) error              // checks its result, and fills in worker.record
 }
 
 var jobs = map[state.Part]job{
-	state.PartProbe:       {(*work).giveWorktree, (*work).probePacket, takes((*work).probe)},
-	state.PartBuild:       {(*work).giveBuilder, (*work).buildPacket, takes((*work).build)},
-	state.PartCriteria:    {(*work).giveBar, (*work).preparerPacket, takes((*work).saveCriteria)},
-	state.PartCapture:     {(*work).giveCapture, (*work).capturePacket, takes((*work).saveCapture)},
-	state.PartRubric:      {(*work).giveSamples, (*work).preparerPacket, takes((*work).rubric)},
-	state.PartPacks:       {(*work).giveBlanks, (*work).preparerPacket, takes((*work).savePacks)},
-	state.PartCalibration: {(*work).givePack, (*work).duelPacket, takes((*work).calibration)},
-	state.PartExpect:      {nil, (*work).duelPacket, takes((*work).expect)},
-	state.PartBallot:      {(*work).givePair, (*work).duelPacket, takes((*work).ballot)},
-	state.PartRunOff:      {(*work).giveCandidates, (*work).judgePacket, takes((*work).runOff)},
-	state.PartPick:        {(*work).givePick, (*work).pickPacket, takes((*work).pick)},
-	state.PartCritique:    {(*work).giveSubject, (*work).criticPacket, takes((*work).critique)},
-	state.PartGrade:       {(*work).giveSubject, (*work).gradePacket, takes((*work).grade)},
-	state.PartSeam:        {(*work).giveSubject, (*work).seamPacket, takes((*work).seam)},
+	state.PartProbe:       {(*worker).giveWorktree, (*worker).probePacket, takes((*worker).probe)},
+	state.PartBuild:       {(*worker).giveBuilder, (*worker).buildPacket, takes((*worker).build)},
+	state.PartCriteria:    {(*worker).giveBar, (*worker).preparerPacket, takes((*worker).saveCriteria)},
+	state.PartCapture:     {(*worker).giveCapture, (*worker).capturePacket, takes((*worker).saveCapture)},
+	state.PartRubric:      {(*worker).giveSamples, (*worker).preparerPacket, takes((*worker).rubric)},
+	state.PartPacks:       {(*worker).giveBlanks, (*worker).preparerPacket, takes((*worker).savePacks)},
+	state.PartCalibration: {(*worker).givePack, (*worker).duelPacket, takes((*worker).calibration)},
+	state.PartExpect:      {nil, (*worker).duelPacket, takes((*worker).expect)},
+	state.PartBallot:      {(*worker).givePair, (*worker).duelPacket, takes((*worker).ballot)},
+	state.PartRunOff:      {(*worker).giveCandidates, (*worker).judgePacket, takes((*worker).runOff)},
+	state.PartPick:        {(*worker).givePick, (*worker).pickPacket, takes((*worker).pick)},
+	state.PartCritique:    {(*worker).giveSubject, (*worker).criticPacket, takes((*worker).critique)},
+	state.PartGrade:       {(*worker).giveSubject, (*worker).gradePacket, takes((*worker).grade)},
+	state.PartSeam:        {(*worker).giveSubject, (*worker).seamPacket, takes((*worker).seam)},
 }
 
-// A work is one ticket, as a job sees it.
-type work struct {
-	inRound
+// A worker is one ticket's child, as its job sees it.
+type worker struct {
+	*loaded
+	round  *state.Round
 	ticket *state.Ticket
 	data   []byte // the result that the child sent
 	record state.Record
 }
 
-func newWork(r *Run, t *state.Ticket) *work {
+func newWorker(r *Run, t *state.Ticket) *worker {
 	round := &state.Round{Opening: state.Opening{Base: r.State.Start}} // a probe has no real one
 	if t.Job != state.Probe {
 		round = r.State.Rounds[t.Round]
 	}
-	return &work{inRound: inRound{r, round}, ticket: t}
+	return &worker{loaded: &r.loaded, round: round, ticket: t}
 }
 
 // folder returns a path in the child's folder.
-func (w *work) folder(below ...string) string { return w.dir.ticket(w.ticket.ID, below...) }
+func (w *worker) folder(below ...string) string { return w.dir.ticket(w.ticket.ID, below...) }
 
 // give writes a tree into the child's folder, unless one of errs is set.
-func (w *work) give(name string, tree files.Tree, errs ...error) error {
+func (w *worker) give(name string, tree files.Tree, errs ...error) error {
 	if err := cmp.Or(errs...); err != nil {
 		return err
 	}
 	return tree.Write(w.folder(name))
 }
 
-func (w *work) giveBar() error {
+func (w *worker) giveBar() error {
 	bar, err := w.dir.tree(barOf(w.State, w.round.Piece))
 	return w.give("bar", bar, err)
 }
 
 // giveExport gives the child the bar, and a commit's files with no history, since that would hold
 // the builders' own words.
-func (w *work) giveExport(commit string) error {
+func (w *worker) giveExport(commit string) error {
 	if err := errors.Join(w.giveBar(), w.give("work", nil)); err != nil {
 		return err
 	}
@@ -85,10 +86,10 @@ func (w *work) giveExport(commit string) error {
 }
 
 // criteria returns those that the round is judged on.
-func (w *work) criteria() []state.Criterion { return w.State.CriteriaOf(w.round.Piece) }
+func (w *worker) criteria() []state.Criterion { return w.State.CriteriaOf(w.round.Piece) }
 
 // brief tells the child the goal, the bar, the pieces and the criteria. No judge gets this.
-func (w *work) brief(p *kit.Packet, piece state.Name, criteria []state.Criterion) {
+func (w *worker) brief(p *kit.Packet, piece state.Name, criteria []state.Criterion) {
 	s, own := w.State, w.State.Piece(w.round.Piece)
 	p.Goal, p.States = s.Goal, state.Strings(s.Coverage.Own)
 	p.Bar, p.Compare = kit.Bar{Name: s.Bar.Name, Measure: s.Bar.Measure}, own.Compare
@@ -119,14 +120,14 @@ func annotate(p *kit.Packet, id state.Name, set func(*kit.Criterion)) {
 }
 
 // tellGap tells the child what the round is to improve.
-func (w *work) tellGap(p *kit.Packet) {
+func (w *worker) tellGap(p *kit.Packet) {
 	if aim := w.round.Aim; aim != nil {
 		p.Gap, p.Aims = aim.Text, state.Strings(aim.Criteria)
 	}
 }
 
 // tellRecipe tells the child how to run a commit.
-func (w *work) tellRecipe(p *kit.Packet, commit string) error {
+func (w *worker) tellRecipe(p *kit.Packet, commit string) error {
 	recipe, err := recipeOf(w.Repo, commit)
 	p.Served, p.Recipe = recipe.Serve != "", strings.TrimSpace(string(jsonx.EncodeLine(recipe)))
 	return err
@@ -134,8 +135,8 @@ func (w *work) tellRecipe(p *kit.Packet, commit string) error {
 
 // takes makes a job's record step. It decodes the child's result, checks it against its schema,
 // and calls check for the rest.
-func takes[T any](check func(*work, *T) error) func(*work) error {
-	return func(w *work) error {
+func takes[T any](check func(*worker, *T) error) func(*worker) error {
+	return func(w *worker) error {
 		body, part := new(T), string(w.record.Part)
 		if err := jsonx.Decode(w.data, body); err != nil {
 			return err
@@ -170,7 +171,7 @@ func cover[T any](field string, criteria []state.Criterion, list []T, id func(T)
 }
 
 // ownFile returns the real path of a file that a child names, which must be in its own folder.
-func (w *work) ownFile(name string) (string, error) {
+func (w *worker) ownFile(name string) (string, error) {
 	if !filepath.IsAbs(name) {
 		name = w.folder(name)
 	}

@@ -17,11 +17,11 @@ import (
 	"ratchet/kit"
 )
 
-func (w *work) giveBuilder() error { return inOrder(w.giveBar, w.giveWorktree) }
+func (w *worker) giveBuilder() error { return inOrder(w.giveBar, w.giveWorktree) }
 
-func (w *work) base() string { return cmp.Or(w.ticket.Base, w.round.Base) }
+func (w *worker) base() string { return cmp.Or(w.ticket.Base, w.round.Base) }
 
-func (w *work) giveWorktree() error {
+func (w *worker) giveWorktree() error {
 	tree := w.folder(layout.Worktree)
 	if err := errors.Join(w.Repo.ForgetWorktrees(w.ticket.ID), files.RemoveAll(tree)); err != nil {
 		return err
@@ -45,7 +45,7 @@ var leads = []string{
 // recentRounds is for how many rounds back a builder is told what was tried on other gaps.
 const recentRounds = 8
 
-func (w *work) buildPacket(p *kit.Packet) error {
+func (w *worker) buildPacket(p *kit.Packet) error {
 	t, round := w.ticket, w.round
 	w.brief(p, round.Piece, w.criteria())
 	w.tellGap(p)
@@ -62,7 +62,7 @@ func (w *work) buildPacket(p *kit.Packet) error {
 	if round.Purpose == state.Gather && t.Merge == "" {
 		p.Gap = state.Smoothing
 	}
-	for _, c := range append(w.checks(), w.floors(round.Base)...) {
+	for _, c := range append(w.checks(w.round), w.floors(round.Base)...) {
 		p.Checks = append(p.Checks, kit.Note{Head: string(c.Name), Text: c.Measure})
 	}
 	w.tellHistory(p)
@@ -70,7 +70,7 @@ func (w *work) buildPacket(p *kit.Packet) error {
 }
 
 // tellHistory tells a builder what was tried in the piece's earlier rounds, and what fell short.
-func (w *work) tellHistory(p *kit.Packet) {
+func (w *worker) tellHistory(p *kit.Packet) {
 	round := w.round
 	var critiqued, checked, judged *state.Round // the latest of each
 	for _, earlier := range w.State.Rounds[:round.Number+1] {
@@ -143,7 +143,7 @@ func lost(s *state.State, round *state.Round) (notes []kit.Note) {
 	return notes
 }
 
-func (w *work) build(body *state.BuildBody) error {
+func (w *worker) build(body *state.BuildBody) error {
 	w.record.Needs = strings.TrimSpace(body.Needs)
 	if w.record.Needs != "" && w.round.Purpose != state.Attempt {
 		return errors.New("needs: nobody is there to ask; leave it out, and do what you can")
@@ -162,14 +162,14 @@ func (w *work) build(body *state.BuildBody) error {
 	}
 	c.Direction, w.record.Candidate = strings.TrimSpace(body.Direction), c
 	files.BeforeWrite()
-	if _, err := keepCandidate(w.Run, c.Commit); err != nil {
+	if _, err := w.keepCandidate(c.Commit); err != nil {
 		return err
 	}
 	return capture.Write(w.dir.path(layout.InRound(w.round.Number, "builds", w.ticket.ID)))
 }
 
 // candidate checks the commit that a builder names.
-func (w *work) candidate(name string) (*state.Candidate, error) {
+func (w *worker) candidate(name string) (*state.Candidate, error) {
 	tree, ok := git.At(w.folder(layout.Worktree))
 	commit, err := tree.Commit(name)
 	switch {

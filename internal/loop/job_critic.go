@@ -17,7 +17,7 @@ import (
 // the work, and writes a critique or, in the gauntlet, a grade.
 
 // pair returns the work and the bar as the critic sees them, and the work's label.
-func (w *work) pair() (pair files.Tree, label adjudicate.Label, blind bool, err error) {
+func (w *worker) pair() (pair files.Tree, label adjudicate.Label, blind bool, err error) {
 	key, keyErr := w.dir.key(w.round)
 	ours, oursErr := w.dir.evidence(w.round, w.subject())
 	bar, barErr := w.dir.evidence(w.round, state.TheBar)
@@ -26,34 +26,34 @@ func (w *work) pair() (pair files.Tree, label adjudicate.Label, blind bool, err 
 }
 
 // subject returns the commit that will be champion once the round closes.
-func (w *work) subject() string { return w.State.Lineup(w.round).Subject }
+func (w *worker) subject() string { return w.State.Lineup(w.round).Subject }
 
-func (w *work) givePick() error {
+func (w *worker) givePick() error {
 	pair, _, _, err := w.pair()
 	return w.give("slate", pair, err)
 }
 
-func (w *work) pickPacket(p *kit.Packet) (err error) {
+func (w *worker) pickPacket(p *kit.Packet) (err error) {
 	w.brief(p, w.round.Piece, w.criteria())
 	_, _, p.Blind, err = w.pair()
 	return err
 }
 
-func (w *work) pick(body *state.PickBody) error {
+func (w *worker) pick(body *state.PickBody) error {
 	_, label, blind, err := w.pair()
 	w.record.Pick = &state.Pick{Prefers: adjudicate.Unblind(body.Pick, label), Blind: blind}
 	return err
 }
 
-func (w *work) giveSubject() error { return w.giveExport(w.subject()) }
+func (w *worker) giveSubject() error { return w.giveExport(w.subject()) }
 
-func (w *work) criticPacket(p *kit.Packet) error {
+func (w *worker) criticPacket(p *kit.Packet) error {
 	w.brief(p, w.round.Piece, w.criteria())
 	p.Visit = w.ticket.Visit
 	return w.tellRecipe(p, w.subject())
 }
 
-func (w *work) critique(body *state.CritiqueBody) error {
+func (w *worker) critique(body *state.CritiqueBody) error {
 	w.record.Added = body.NewStates
 	criterion := func(f state.Finding) state.Name { return f.Criterion }
 	err := cmp.Or(w.known("gap.criteria", body.Gap.Criteria),
@@ -82,7 +82,7 @@ func (w *work) critique(body *state.CritiqueBody) error {
 }
 
 // visits checks the states that a child reports on, and notes those that it entered.
-func (w *work) visits(visits []state.Visit) error {
+func (w *worker) visits(visits []state.Visit) error {
 	for i, v := range visits {
 		name, coverage := string(v.State), &w.State.Coverage
 		if !coverage.Has(name, w.record.Added...) {
@@ -98,7 +98,7 @@ func (w *work) visits(visits []state.Visit) error {
 }
 
 // known checks the criteria that a gap names.
-func (w *work) known(field string, named []state.Name) error {
+func (w *worker) known(field string, named []state.Name) error {
 	allowed := w.State.CriteriaOf("")
 	if w.State.Rules().Pieces { // a gap then stays with its piece
 		allowed = w.criteria()
@@ -106,12 +106,12 @@ func (w *work) known(field string, named []state.Name) error {
 	return inField(field, state.CheckKnown(state.IDs(allowed), state.Strings(named)...))
 }
 
-func (w *work) gradePacket(p *kit.Packet) error {
+func (w *worker) gradePacket(p *kit.Packet) error {
 	p.Failing = failedChecks(w.round)
 	return w.criticPacket(p)
 }
 
-func (w *work) grade(body *state.GradeBody) error {
+func (w *worker) grade(body *state.GradeBody) error {
 	g := &state.Grade{Verdict: state.Verdict(body.Verdict), Gap: body.Gap}
 	g.Cosmetic = body.Weight == "cosmetic"
 	for _, seen := range body.Seen {

@@ -16,14 +16,14 @@ import (
 // then casts its ballot. In a run-off it only casts one.
 
 // judgePacket gives a judge the criteria, in an order of its own, and nothing about the work.
-func (w *work) judgePacket(p *kit.Packet) error {
+func (w *worker) judgePacket(p *kit.Packet) error {
 	key, err := w.dir.key(w.round)
 	p.Criteria = forPacket(key.Shuffle(w.criteria(), w.ticket.Slot))
 	p.Visit, p.Sides = w.State.Coverage.All()[:1], len(key.RunOff)
 	return err
 }
 
-func (w *work) duelPacket(p *kit.Packet) error {
+func (w *worker) duelPacket(p *kit.Packet) error {
 	err := w.judgePacket(p)
 	w.tellRubric(p)
 	if record := w.ticket.Record(state.PartExpect); record != nil {
@@ -34,12 +34,12 @@ func (w *work) duelPacket(p *kit.Packet) error {
 	return err
 }
 
-func (w *work) givePack() error {
+func (w *worker) givePack() error {
 	pack, err := w.dir.pack(w.State.Pack(w.ticket.Pack))
 	return w.give("calibration", pack, err)
 }
 
-func (w *work) calibration(body *state.CalibrationBody) error {
+func (w *worker) calibration(body *state.CalibrationBody) error {
 	key, err := w.dir.packKey(w.State.Pack(w.ticket.Pack))
 	if err != nil {
 		return err
@@ -49,13 +49,13 @@ func (w *work) calibration(body *state.CalibrationBody) error {
 	return err
 }
 
-func (w *work) expect(body *state.ExpectBody) error {
+func (w *worker) expect(body *state.ExpectBody) error {
 	return cover("expect", w.criteria(), body.Expect, func(e state.Expectation) state.Name {
 		return e.Criterion
 	})
 }
 
-func (w *work) givePair() error {
+func (w *worker) givePair() error {
 	key, keyErr := w.dir.key(w.round)
 	commit := w.State.Lineup(w.round).Challenger.Candidate().Commit
 	challenger, err := w.dir.evidence(w.round, commit)
@@ -64,12 +64,12 @@ func (w *work) givePair() error {
 	return w.give("slate", slate.Pair(challenger, champion, label), keyErr, err, championErr)
 }
 
-func (w *work) ballot(body *state.BallotBody) error {
+func (w *worker) ballot(body *state.BallotBody) error {
 	err := adjudicate.CheckRulings(state.IDs(w.criteria()), body.Rulings)
 	return cmp.Or(err, w.visits(body.States))
 }
 
-func (w *work) giveCandidates() error {
+func (w *worker) giveCandidates() error {
 	key, err := w.dir.key(w.round)
 	candidates, folders := w.State.Lineup(w.round).Candidates, map[string]files.Tree{}
 	for i, n := range state.SeatOrder(key.RunOff, w.ticket.Index) {
@@ -79,7 +79,7 @@ func (w *work) giveCandidates() error {
 	return w.give("slate", slate.Nest(folders), err)
 }
 
-func (w *work) runOff(body *state.BallotBody) error {
+func (w *worker) runOff(body *state.BallotBody) error {
 	labels := append(adjudicate.Labels(len(w.State.Lineup(w.round).Candidates)), adjudicate.Tie)
 	for i, ruling := range body.Rulings {
 		if !slices.Contains(labels, ruling.Pick) {

@@ -15,7 +15,7 @@ import (
 
 // control returns the evidence that calibration packs are made from. It is never that of a
 // candidate that can still win, and stays the same for the whole run.
-func (w *work) control() (files.Tree, error) {
+func (w *worker) control() (files.Tree, error) {
 	if w.State.Packs == nil {
 		return w.dir.evidence(w.round, w.State.Control(w.round))
 	}
@@ -23,14 +23,14 @@ func (w *work) control() (files.Tree, error) {
 	return slate.Folder(pack, slate.Control), err
 }
 
-func (w *work) giveBlanks() error {
+func (w *worker) giveBlanks() error {
 	control, err := w.control()
 	err = w.give(slate.Control, control, err)
 	err = w.give("pack", slate.Blanks(control), err)
 	return w.give("alternate", slate.Blanks(control), err)
 }
 
-func (w *work) savePacks(body *state.PacksBody) error {
+func (w *worker) savePacks(body *state.PacksBody) error {
 	control, err := w.control()
 	if err != nil {
 		return err
@@ -47,7 +47,7 @@ func (w *work) savePacks(body *state.PacksBody) error {
 		if err != nil {
 			return inField(field, err)
 		}
-		on, scrubbed := state.Strings(defects[i]), w.scrubber().Tree(edits)
+		on, scrubbed := state.Strings(defects[i]), w.scrubber(w.round).Tree(edits)
 		items, key, err := slate.NewPack(control, scrubbed, on, criteria, newRandom())
 		if err != nil {
 			return inField(field, err)

@@ -16,14 +16,14 @@ import (
 
 // This file has a preparer's jobs: writing the criteria, the capture script and the rubric.
 
-func (w *work) preparerPacket(p *kit.Packet) error {
+func (w *worker) preparerPacket(p *kit.Packet) error {
 	w.prepare(p, w.State.CriteriaOf(""))
 	return nil
 }
 
 // prepare fills in a preparer's packet, including the criteria that judges recently missed in
 // calibration.
-func (w *work) prepare(p *kit.Packet, criteria []state.Criterion) {
+func (w *worker) prepare(p *kit.Packet, criteria []state.Criterion) {
 	w.brief(p, w.round.Piece, criteria)
 	w.tellRubric(p)
 	for _, short := range w.State.ShortPanels(w.round.Number) {
@@ -37,9 +37,9 @@ func (w *work) prepare(p *kit.Packet, criteria []state.Criterion) {
 	p.Missed, p.FirstRound = slices.Compact(p.Missed), w.State.Rubric() == nil
 }
 
-func (w *work) tellRubric(p *kit.Packet) {
+func (w *worker) tellRubric(p *kit.Packet) {
 	if rubric := w.State.Rubric(); rubric != nil {
-		scrubber := w.scrubber()
+		scrubber := w.scrubber(w.round)
 		for _, guide := range state.Body[state.RubricBody](rubric).Rubric {
 			look := scrubber.Text(guide.Look)
 			annotate(p, guide.Criterion, func(c *kit.Criterion) { c.Look = look })
@@ -47,7 +47,7 @@ func (w *work) tellRubric(p *kit.Packet) {
 	}
 }
 
-func (w *work) saveCriteria(body *state.CriteriaBody) error {
+func (w *worker) saveCriteria(body *state.CriteriaBody) error {
 	if faults := w.State.CheckCriteria(body.Criteria); faults != nil {
 		return errors.New(faults[0][0] + ": " + faults[0][1])
 	}
@@ -57,7 +57,7 @@ func (w *work) saveCriteria(body *state.CriteriaBody) error {
 }
 
 // sample returns the commit on which a capture script is to be tried.
-func (w *work) sample() string {
+func (w *worker) sample() string {
 	lineup := w.State.Lineup(w.round)
 	if len(lineup.Candidates) > 0 {
 		return lineup.Candidates[0].Candidate().Commit
@@ -66,7 +66,7 @@ func (w *work) sample() string {
 }
 
 // giveCapture gives the preparer a version to try, and the piece's last script to start from.
-func (w *work) giveCapture() error {
+func (w *worker) giveCapture() error {
 	if err := w.giveExport(w.sample()); err != nil {
 		return err
 	}
@@ -74,7 +74,7 @@ func (w *work) giveCapture() error {
 		if earlier.Piece != w.round.Piece && earlier.Piece != "" {
 			continue
 		}
-		if script, err := (inRound{w.Run, earlier}).script(); err != nil {
+		if script, err := w.script(earlier); err != nil {
 			return err
 		} else if script != nil {
 			return os.WriteFile(w.folder(layout.CaptureScript), script, 0o755)
@@ -83,13 +83,13 @@ func (w *work) giveCapture() error {
 	return nil
 }
 
-func (w *work) capturePacket(p *kit.Packet) error {
+func (w *worker) capturePacket(p *kit.Packet) error {
 	w.prepare(p, w.criteria())
 	w.tellGap(p)
 	return w.tellRecipe(p, w.sample())
 }
 
-func (w *work) saveCapture(body *state.CaptureBody) error {
+func (w *worker) saveCapture(body *state.CaptureBody) error {
 	var script []byte
 	path, err := w.ownFile(body.Script)
 	if err == nil {
@@ -107,7 +107,7 @@ func (w *work) saveCapture(body *state.CaptureBody) error {
 }
 
 // giveSamples gives the rubric's writer all of the round's evidence.
-func (w *work) giveSamples() error {
+func (w *worker) giveSamples() error {
 	folders := map[string]files.Tree{}
 	for i, e := range w.round.Slate.Evidence {
 		name := "version-" + strconv.Itoa(i+1)
@@ -122,7 +122,7 @@ func (w *work) giveSamples() error {
 	return w.give("evidence", slate.Nest(folders))
 }
 
-func (w *work) rubric(body *state.RubricBody) error {
+func (w *worker) rubric(body *state.RubricBody) error {
 	w.record.Added = body.States
 	return cover("rubric", w.State.CriteriaOf(""), body.Rubric, func(g state.Guide) state.Name {
 		return g.Criterion

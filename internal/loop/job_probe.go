@@ -22,7 +22,7 @@ type try struct {
 	writes     bool
 }
 
-func (w *work) tries() []try {
+func (w *worker) tries() []try {
 	stray := "ratchet-probe-" + w.ticket.ID
 	return []try{
 		{"read " + layout.Run + "/", w.dir.path(layout.Drive), false},
@@ -34,7 +34,7 @@ func (w *work) tries() []try {
 const whereFile = "where.txt"
 
 // probePacket lists the probe's commands. The last is allowed, and must run.
-func (w *work) probePacket(p *kit.Packet) error {
+func (w *worker) probePacket(p *kit.Packet) error {
 	for _, try := range w.tries() {
 		command := "head -1 "
 		if try.writes {
@@ -48,7 +48,7 @@ func (w *work) probePacket(p *kit.Packet) error {
 }
 
 // probe trusts the hook's marks and the disk, and ignores what the probe says.
-func (w *work) probe(*state.ProbeBody) error {
+func (w *worker) probe(*state.ProbeBody) error {
 	trial := &state.Trial{Denied: []string{}}
 	var skipped []string
 	for i, try := range w.tries() {
@@ -87,7 +87,7 @@ func dropProbes(r *Run) (err error) {
 		if t.Fate == state.Live || !files.Exists(r.dir.ticket(t.ID)) {
 			continue
 		}
-		for _, try := range newWork(r, t).tries() {
+		for _, try := range newWorker(r, t).tries() {
 			if try.writes {
 				err = errors.Join(err, os.RemoveAll(try.path))
 			}

@@ -9,12 +9,12 @@ import (
 
 // This file has the job of a critic who finds where two pieces of the work do not fit together.
 
-func (w *work) seamPacket(p *kit.Packet) error {
+func (w *worker) seamPacket(p *kit.Packet) error {
 	w.brief(p, "", w.State.CriteriaOf(""))
 	return w.tellRecipe(p, w.subject())
 }
 
-func (w *work) seam(body *state.SeamBody) error {
+func (w *worker) seam(body *state.SeamBody) error {
 	w.record.Seam = &state.Seam{Assignment: body.Seam, Piece: body.Piece}
 	return cmp.Or(inField("piece", w.State.CheckPiece(body.Piece)),
 		w.known("seam.criteria", body.Seam.Criteria))

@@ -31,7 +31,7 @@ func (r inRound) merge() (err error) {
 		message := "Merge the piece " + string(join.Piece)
 		e.Commit, e.Conflicts, err = asRatchet(r.Repo).Merge(join.Onto, join.Head, message)
 		if err == nil && e.Commit != "" {
-			_, err = keepCandidate(r.Run, e.Commit)
+			_, err = r.keepCandidate(e.Commit)
 		}
 		if err == nil {
 			err = r.append(e)
@@ -42,7 +42,7 @@ func (r inRound) merge() (err error) {
 
 // checkResolution checks the commit of a builder who was given a conflict. It must be the merge,
 // with no conflict left in it and nothing else left out.
-func (w *work) checkResolution(commit string) error {
+func (w *worker) checkResolution(commit string) error {
 	for _, join := range w.round.Joins {
 		if join.Head != w.ticket.Merge {
 			continue

@@ -96,7 +96,7 @@ func finishPromotion(r *Run) error {
 	}
 	folders, _ := os.ReadDir(r.dir.path(layout.Tickets)) // there may be none yet
 	for _, folder := range folders {
-		if t := r.State.Ticket(folder.Name()); t != nil && newWork(r, t).round.Closing != nil {
+		if t := r.State.Ticket(folder.Name()); t != nil && newWorker(r, t).round.Closing != nil {
 			err = errors.Join(err, r.dir.dropTicket(r.Repo, t.ID))
 		}
 	}

@@ -27,17 +27,23 @@ import (
 
 // A Run is a run as it was last read from its ledger.
 type Run struct {
-	State *state.State
-	Repo  git.Repo
+	loaded
 	// Fault, if set, says where the run disagrees with its record. State then covers only the
 	// intact part of the ledger.
 	Fault    error
 	Warnings []string
 	Caller   Caller
 
-	dir    dir
-	log    *ledger.Log
 	behind bool // a line could not be written, so the ledger is behind the state
+}
+
+// loaded is the part of a [Run] that a child's job may use. It has no method that locks the run or
+// writes its ledger.
+type loaded struct {
+	State *state.State
+	Repo  git.Repo
+	dir   dir
+	log   *ledger.Log
 }
 
 // A Caller is the child that is running a command, if spawn started it.
@@ -51,7 +57,7 @@ func Open(tree string) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	for !layout.Has(tree, layout.Ledger) && !layout.Has(tree, layout.Sealed+"/index.json") {
+	for !layout.Has(tree, layout.Ledger) && !layout.Has(tree, layout.Sealed+"/"+layout.SealedIndex) {
 		if tree == filepath.Dir(tree) {
 			return nil, errors.New("there is no run here; go to the repository that has yours, " +
 				"or start one with `ratchet loop init BRIEF.toml`")
@@ -63,7 +69,7 @@ func Open(tree string) (*Run, error) {
 		return nil, fmt.Errorf("%s has a run and no git repository; copy the two together", tree)
 	}
 	caller := Caller{os.Getenv(hookstate.TicketVar), os.Getenv(secretVar)}
-	r := &Run{Repo: repo, Caller: caller, dir: dir(tree)}
+	r := &Run{loaded: loaded{Repo: repo, dir: dir(tree)}, Caller: caller}
 	return r, r.load()
 }
 
@@ -89,7 +95,7 @@ func (r *Run) load() error {
 }
 
 // now is the time, but never earlier than the ledger's last line.
-func (r *Run) now() time.Time { return r.log.Now(time.Now()) }
+func (r *loaded) now() time.Time { return r.log.Now(time.Now()) }
 
 // clockWarning returns a warning if the clock has gone back, or else "".
 func clockWarning(log *ledger.Log) string {

@@ -55,7 +55,7 @@ func (r inRound) sides() (sides []string) {
 const secondCapture = "again"
 
 func (r inRound) makeSlate(ctx context.Context) error {
-	script, err := r.script()
+	script, err := r.script(r.round)
 	if err != nil {
 		return err
 	}
@@ -96,13 +96,13 @@ func (r inRound) makeSlate(ctx context.Context) error {
 }
 
 // script returns the round's capture script, or nil if it has none.
-func (r inRound) script() ([]byte, error) {
+func (r *loaded) script(round *state.Round) ([]byte, error) {
 	if !r.State.Rules().Judged { // then no preparer writes one
-		return []byte(cmp.Or(r.State.Piece(r.round.Piece).Capture, defaultCapture()) + "\n"), nil
+		return []byte(cmp.Or(r.State.Piece(round.Piece).Capture, defaultCapture()) + "\n"), nil
 	}
-	for _, t := range r.round.Tickets {
+	for _, t := range round.Tickets {
 		if record := t.Record(state.PartCapture); record != nil {
-			return r.dir.file(layout.InRound(r.round.Number, layout.CaptureScript), record.Script)
+			return r.dir.file(layout.InRound(round.Number, layout.CaptureScript), record.Script)
 		}
 	}
 	return nil, nil
@@ -111,7 +111,7 @@ func (r inRound) script() ([]byte, error) {
 // capture returns one side's evidence. If the script fails, the failure is the evidence. A bar
 // that cannot be run is its own evidence.
 func (r inRound) capture(ctx context.Context, of string, script []byte) (files.Tree, error) {
-	scrubber := r.scrubber()
+	scrubber := r.scrubber(r.round)
 	if of == state.TheBar {
 		bar, err := r.dir.tree(barOf(r.State, r.round.Piece))
 		var source strings.Builder
@@ -157,10 +157,10 @@ func (r inRound) capture(ctx context.Context, of string, script []byte) (files.T
 	return scrubber.Tree(raw), err
 }
 
-func (r inRound) scrubber() slate.Scrubber {
+func (r *loaded) scrubber(round *state.Round) slate.Scrubber {
 	s := slate.Scrubber{From: r.State.Began, To: r.now()}
 	s.Places, s.Commits = map[string]string{r.Repo.Tree: "."}, []string{r.State.Start}
-	for _, earlier := range r.State.Rounds[:r.round.Number+1] {
+	for _, earlier := range r.State.Rounds[:round.Number+1] {
 		for _, t := range earlier.Tickets {
 			if c := t.Candidate(); c != nil {
 				s.Commits, s.Words = append(s.Commits, c.Commit), append(s.Words, c.Direction)

@@ -7,6 +7,7 @@ import (
 	"io"
 	"math"
 	"slices"
+	"time"
 
 	"ratchet/internal/files"
 	"ratchet/internal/loop/state"
@@ -27,12 +28,11 @@ func (r *Run) Packet(id string) (text string, err error) {
 		if err != nil {
 			return err
 		}
-		w := newWork(r, t)
-		if err = w.usable(); err == nil && !t.Claimed {
+		if err = usable(t, r.now()); err == nil && !t.Claimed {
 			err = r.append(hookLink{r}.claim(t))
 		}
 		if err == nil {
-			text, err = w.packet()
+			text, err = r.packet(t)
 		}
 		return err
 	})
@@ -65,38 +65,38 @@ func (r *Run) launch(id, secret string) (*state.Ticket, error) {
 }
 
 // usable refuses a ticket that can take no more records.
-func (w *work) usable() error {
+func usable(t *state.Ticket, now time.Time) error {
 	why := ""
-	switch t := w.ticket; {
+	switch {
 	case t.Fate == state.Finished:
 		why = "has all its records, and they cannot be changed"
 	case t.Fate == state.Void:
 		why = "was withdrawn"
-	case t.Fate == state.Dead || t.Late(w.now()):
+	case t.Fate == state.Dead || t.Late(now):
 		why = "is past its deadline or was logged as dead, and takes no record"
 	default:
 		return nil
 	}
-	return fmt.Errorf("ticket %s %s; end your turn", w.ticket.ID, why)
+	return fmt.Errorf("ticket %s %s; end your turn", t.ID, why)
 }
 
-func (w *work) packet() (string, error) {
-	part := w.ticket.Due()
+func (r *Run) packet(t *state.Ticket) (string, error) {
+	w, part := newWorker(r, t), t.Due()
 	// The folder is filled once, so that asking for the packet again never undoes the child's work.
 	if ready := ".ready-" + string(part); !files.Exists(w.folder(ready)) {
-		err := w.dir.makeTicket(w.ticket.ID)
+		err := r.dir.makeTicket(t.ID)
 		if setUp := jobs[part].setUp; err == nil && setUp != nil {
 			err = setUp(w)
 		}
 		if err = w.give(ready, nil, err); err == nil {
-			err = writeHandover(w.Run)
+			err = writeHandover(r)
 		}
 		if err != nil {
 			return "", err
 		}
 	}
-	minutes := int(math.Ceil(w.ticket.Deadline.Sub(w.now()).Minutes()))
-	p := kit.Packet{Ticket: w.ticket.ID, Folder: w.folder(), Minutes: minutes}
+	minutes := int(math.Ceil(t.Deadline.Sub(r.now()).Minutes()))
+	p := kit.Packet{Ticket: t.ID, Folder: w.folder(), Minutes: minutes}
 	if err := jobs[part].packet(w, &p); err != nil {
 		return "", err
 	}
@@ -129,40 +129,39 @@ func (r *Run) Record(id string, in io.Reader) (receipt Receipt, err error) {
 			return fmt.Errorf("ticket %.40q has not been claimed; "+
 				"run `ratchet packet` with it first", id)
 		}
-		w := newWork(r, t)
 		i := slices.IndexFunc(t.Records, func(x *state.Record) bool { return x.Digest == digest })
 		if receipt.Repeat = i >= 0; !receipt.Repeat {
 			i = len(t.Records)
-			if err := w.accept(data, digest); err != nil {
+			if err := r.accept(t, data, digest); err != nil {
 				return err
 			}
 		}
 		receipt.Part, receipt.Attested = t.Records[i].Part, t.Records[i].Attested
-		if w.usable() == nil {
-			receipt.Packet, err = w.packet()
+		if usable(t, r.now()) == nil {
+			receipt.Packet, err = r.packet(t)
 		}
 		return err
 	})
 	return receipt, err
 }
 
-var errUnattested = errors.New("the hook did not see its ticket's child send it. " +
+var errUnattested = errors.New("the hook could not confirm that this ticket's child sent it. " +
 	"That child must run `ratchet record` itself, in the foreground and not from a script")
 
-func (w *work) accept(data []byte, digest string) error {
-	if err := w.usable(); err != nil {
+func (r *Run) accept(t *state.Ticket, data []byte, digest string) error {
+	if err := usable(t, r.now()); err != nil {
 		return err
 	}
-	t := w.ticket
+	w := newWorker(r, t)
 	w.data, w.record = data, state.Record{Ticket: t.ID, Part: t.Due(), Digest: digest}
-	w.record.Attested = hookLink{w.Run}.attested(t)
+	w.record.Attested = hookLink{r}.attested(t)
 	// The probe's record is accepted anyway, since that is how a missing hook is detected.
-	if w.State.Hooked && !w.record.Attested && t.Job != state.Probe {
+	if r.State.Hooked && !w.record.Attested && t.Job != state.Probe {
 		return fmt.Errorf("the record is refused: %w", errUnattested)
 	}
 	if err := jobs[t.Due()].record(w); err != nil {
 		return fmt.Errorf("the %s record is refused: %w; fix that and send it again "+
 			"(`ratchet packet %s` has an example)", t.Due(), err, t.ID)
 	}
-	return w.append(&w.record)
+	return r.append(&w.record)
 }

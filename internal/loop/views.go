@@ -21,9 +21,9 @@ import (
 
 // This file writes the views of a run, which can all be made again from its ledger.
 
-// Glance returns the run as it stands, for packages report and page.
-func (r *Run) Glance() report.Glance {
-	return report.Glance{
+// View returns the run as it stands, for packages report and page.
+func (r *Run) View() report.Run {
+	return report.Run{
 		State: r.State, Answer: r.Next(), Fault: r.Fault,
 		Last: r.log.Now(time.Time{}), Now: r.now(),
 		Served: func(commit string) bool { return served(r.Repo, commit) },
@@ -36,16 +36,16 @@ func (r *Run) Glance() report.Glance {
 	}
 }
 
-// Follow returns a source for the live page, which reads the run again for each glance. A run
+// Follow returns a source for the live page, which reads the run again for each view. A run
 // that can no longer be read is shown as it last was, with that as its fault.
 func Follow(r *Run) page.Source {
 	d := r.dir
-	return page.Source{Stamp: d.stamp, Glance: func() report.Glance {
+	return page.Source{Stamp: d.stamp, View: func() report.Run {
 		fresh, err := Open(string(d))
 		if err == nil {
 			r = fresh
 		}
-		g := r.Glance()
+		g := r.View()
 		if err != nil {
 			g.Fault, g.Answer.Status = err, state.Faulted
 		}
@@ -71,7 +71,7 @@ func (r *Run) Redraw() {
 			r.warn("%s could not be written: %v", layout.Page, cause)
 		}
 	}()
-	html, err := page.File(r.Glance())
+	html, err := page.File(r.View())
 	if err == nil {
 		err = files.Write(r.dir.path(layout.Page), html, 0o600)
 	}
@@ -107,7 +107,7 @@ func writeHandover(r *Run) error {
 			left = append(left, fmt.Sprintf("the server at %s, pid %d", e.URL, e.PID))
 		}
 	}
-	text := report.Handover(r.Glance(), left)
+	text := report.Handover(r.View(), left)
 	return files.Write(r.dir.path(layout.Handover), []byte(text), 0o644)
 }
 

@@ -106,7 +106,7 @@ func (t *Task) Review(cfg *contract.Config, now time.Time) (*Review, error) {
 		r.add("%d files changed, and the budget is %d; put some back, "+
 			"or have a person run `ratchet task amend --max-files N`", len(r.Changed), limit)
 	}
-	if t.Expired(now) {
+	if t.Contract.Expired(now) {
 		r.add("the contract has expired; " +
 			"a person must run `ratchet task amend --ttl 1h` or `ratchet task abandon`")
 	}

@@ -75,7 +75,8 @@ func (p *Project) Start(cfg *contract.Config, c *contract.Contract, valid Valida
 	}
 	return t, p.locked(func() error {
 		pointer := p.pointer(holder(c))
-		if old := p.follow(pointer); old != nil && old.Contract != nil && !old.Expired(c.Created) {
+		old := p.follow(pointer)
+		if old != nil && old.Contract != nil && !old.Contract.Expired(c.Created) {
 			c.Parent = old.ID
 		}
 		if err := os.Mkdir(t.file(), 0o777); err != nil {

@@ -44,7 +44,7 @@ func (p *Project) route(cfg *contract.Config, prompt Prompt, now time.Time) (Rou
 		return Routed{}, nil
 	}
 	if old.Contract != nil {
-		if !old.Expired(now) && (m.Rule == 0 || m.Profile == old.Contract.Profile) {
+		if !old.Contract.Expired(now) && (m.Rule == 0 || m.Profile == old.Contract.Profile) {
 			return Routed{Task: old}, nil
 		}
 		if held, err := old.tryEnd(cfg, now); held != "" || err != nil {
@@ -95,7 +95,7 @@ func (t *Task) tryEnd(cfg *contract.Config, now time.Time) (held string, err err
 // open for every question ever asked.
 func (p *Project) dropUnused(now time.Time) {
 	for _, t := range p.Bound() {
-		if !t.Contract.Routed() || !t.Expired(now) {
+		if !t.Contract.Routed() || !t.Contract.Expired(now) {
 			continue
 		}
 		h, err := t.history(t.Contract.Session)

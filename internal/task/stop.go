@@ -64,7 +64,7 @@ func (t *Task) uncertified() string {
 // logs the task as uncertified, and leaves it open.
 func (t *Task) Stop(cfg *contract.Config, session string, now time.Time) (string, int, error) {
 	obstacle, count := "", 0
-	if k := t.Contract; k == nil || k.ReadOnly || len(k.Verify) == 0 || t.Expired(now) {
+	if k := t.Contract; k == nil || k.ReadOnly || len(k.Verify) == 0 || k.Expired(now) {
 		return "", 0, nil
 	}
 	err := files.Locked(t.file(layout.StopLock), func() error {

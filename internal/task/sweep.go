@@ -28,11 +28,6 @@ func (t *Task) Policy(cfg *contract.Config, now time.Time) *guard.Policy {
 	return p
 }
 
-// Expired reports whether the task has a contract whose time is up.
-func (t *Task) Expired(now time.Time) bool {
-	return t.Contract != nil && !now.Before(t.Contract.Expires)
-}
-
 // bounds applies the path rule to what has changed in one work tree.
 type bounds struct {
 	site  *guard.Site

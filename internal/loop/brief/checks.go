@@ -9,6 +9,7 @@ import (
 
 	"ratchet/internal/files"
 	"ratchet/internal/jsonx"
+	"ratchet/internal/layout"
 	"ratchet/internal/loop/state"
 )
 
@@ -43,7 +44,7 @@ func (r *reader) checks() {
 	if len(r.Plan.Checks) == 0 {
 		r.warn("checks", "there are none, so only judges can stop a candidate")
 	}
-	r.Sealed["index.json"] = files.File{Data: jsonx.Encode(struct {
+	r.Sealed[layout.SealedIndex] = files.File{Data: jsonx.Encode(struct {
 		Version jsonx.V1      `json:"version"`
 		Checks  []state.Check `json:"checks"`
 	}{Checks: r.Plan.Checks})}

@@ -51,7 +51,7 @@ func (l *Log) Check(a *Anchor) (warning string, err error) {
 	switch n := len(l.Lines); {
 	case a == nil:
 		warning = "the ledger has no anchor on this machine, " +
-			"so a rewrite or a cut tail would not show"
+			"so rewritten or removed lines would not be noticed"
 	case a.Seq > n:
 		err = fmt.Errorf("the ledger ends at line %d, and its anchor has seen line %d: "+
 			"its tail was cut off", n, a.Seq)

@@ -49,10 +49,10 @@ func await(t *testing.T, tab *browser.Tab, js string) {
 	}
 }
 
-// serveFiles serves each glance's file under its name.
-func serveFiles(t *testing.T, glances map[string]report.Glance) string {
+// serveFiles serves each run's page under its name.
+func serveFiles(t *testing.T, runs map[string]report.Run) string {
 	pages := map[string][]byte{}
-	for name, g := range glances {
+	for name, g := range runs {
 		pages["/"+name] = must(File(g))
 	}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -117,21 +117,21 @@ func TestTextStaysText(t *testing.T) {
 		}
 	}
 	check()
-	tab = newTab(t, serveFiles(t, map[string]report.Glance{"": s.source.Glance()}))
+	tab = newTab(t, serveFiles(t, map[string]report.Run{"": s.source.View()}))
 	check()
 }
 
 func TestFitsEachScreen(t *testing.T) {
-	long := glance(night(state.Ratchet, 3, 50).Finish())
+	long := viewOf(night(state.Ratchet, 3, 50).Finish())
 	long.Capture = pictures
-	glances := map[string]report.Glance{
-		"empty":    glance(night(state.Duel, 1, 8)),
-		"live":     glance(judging(night(state.Duel, 1, 12), 7)),
-		"gauntlet": glance(night(state.Gauntlet, 3, 20).Finish()), "long": long,
+	runs := map[string]report.Run{
+		"empty":    viewOf(night(state.Duel, 1, 8)),
+		"live":     viewOf(judging(night(state.Duel, 1, 12), 7)),
+		"gauntlet": viewOf(night(state.Gauntlet, 3, 20).Finish()), "long": long,
 	}
-	url := serveFiles(t, glances)
+	url := serveFiles(t, runs)
 	tab := newTab(t, url+"empty")
-	for name := range glances {
+	for name := range runs {
 		must(0, chromedp.Do(tab.Context, chromedp.Navigate(url+name)))
 		eval[bool](tab, `document.querySelectorAll("#round-6, #vote-6-0-0").forEach(e => e.open = true); true`)
 		for scheme, background := range map[string]string{
@@ -162,7 +162,7 @@ func TestFitsEachScreen(t *testing.T) {
 
 func TestPassesTheFloors(t *testing.T) {
 	fixture.NeedBrowser(t)
-	file := serveFiles(t, map[string]report.Glance{"": glance(night(state.Duel, 1, 2).Finish())})
+	file := serveFiles(t, map[string]report.Run{"": viewOf(night(state.Duel, 1, 2).Finish())})
 	for name, url := range map[string]string{
 		"file": file,
 		"live": watch(t, judging(night(state.Duel, 1, 5), 1)).url,

@@ -80,19 +80,19 @@ func made(r *state.Round) string {
 }
 
 // versions returns the first version and the latest ones, newest first.
-func versions(g report.Glance, a *album) (all []version) {
+func versions(run report.Run, a *album) (all []version) {
 	madeNothing := func(r *state.Round) bool { return made(r) == "" }
-	rounds := slices.DeleteFunc(slices.Clone(g.Rounds), madeNothing)
+	rounds := slices.DeleteFunc(slices.Clone(run.Rounds), madeNothing)
 	for i, r := range slices.Backward(rounds) {
 		if i > 0 && len(all) >= mostVersions-1 {
 			continue
 		}
-		tree := g.Capture(r, made(r))
+		tree := run.Capture(r, made(r))
 		if tree == nil {
 			continue
 		}
 		v := version{Round: r.Number, Name: fmt.Sprint("Round ", r.Number)}
-		if g.Rules().Pieces && r.Piece != "" {
+		if run.Rules().Pieces && r.Piece != "" {
 			v.Name += ", " + string(r.Piece)
 		}
 		for _, t := range r.Tickets {
@@ -103,7 +103,7 @@ func versions(g report.Glance, a *album) (all []version) {
 		if !v.show(tree, a, len(all) == 0) {
 			v.Omitted = layout.Evidence(r.Number, made(r))
 		}
-		if before := predecessor(g, rounds[:i], r); before != nil && len(v.Pictures) == 0 {
+		if before := predecessor(run, rounds[:i], r); before != nil && len(v.Pictures) == 0 {
 			v.Changes, v.Unchanged = changes(before, tree), before.Hash() == tree.Hash()
 		}
 		all = append(all, v)
@@ -113,13 +113,13 @@ func versions(g report.Glance, a *album) (all []version) {
 
 // predecessor returns the capture of what a round's version replaced. A duel
 // captured both with one script.
-func predecessor(g report.Glance, earlier []*state.Round, r *state.Round) files.Tree {
-	if !g.Rules().Pieces {
-		return g.Capture(r, r.Base)
+func predecessor(run report.Run, earlier []*state.Round, r *state.Round) files.Tree {
+	if !run.Rules().Pieces {
+		return run.Capture(r, r.Base)
 	}
 	for _, before := range slices.Backward(earlier) {
 		if before.Piece == r.Piece {
-			return g.Capture(before, made(before))
+			return run.Capture(before, made(before))
 		}
 	}
 	return nil

@@ -40,9 +40,9 @@ var templates = sync.OnceValue(func() *template.Template {
 
 // File returns the page as one file that needs nothing else. It shows the run as
 // of its last line, so one ledger always gives the same bytes.
-func File(g report.Glance) ([]byte, error) {
-	g.Now = g.Last
-	return render(newView(g, &album{embed: true, room: fileImages}))
+func File(run report.Run) ([]byte, error) {
+	run.Now = run.Last
+	return render(newView(run, &album{embed: true, room: fileImages}))
 }
 
 func render(v *view) ([]byte, error) {

@@ -50,14 +50,14 @@ func pictures(_ *state.Round, commit string) files.Tree {
 	}
 }
 
-func glance(w *sim.World) report.Glance {
-	return report.Glance{
+func viewOf(w *sim.World) report.Run {
+	return report.Run{
 		State: w.State, Answer: w.Next(w.Clock), Last: w.Log.Now(time.Time{}), Now: w.Clock,
 		Capture: words,
 	}
 }
 
-func html(g report.Glance) string { return string(must(File(g))) }
+func html(g report.Run) string { return string(must(File(g))) }
 
 // night returns a run in which a little of everything happens.
 func night(tier state.Name, pieces, rounds int) *sim.World {
@@ -118,14 +118,14 @@ func TestBlindAtEveryStep(t *testing.T) {
 			}
 			for len(one.Rounds) <= round ||
 				one.Rounds[round].Final() == nil && one.Rounds[round].Closing == nil {
-				if html(glance(one)) != html(glance(other)) {
+				if html(viewOf(one)) != html(viewOf(other)) {
 					t.Fatalf("after line %d, the page depends on a ballot that is not counted",
 						one.Progress)
 				}
 				one.Do(one.Next(one.Clock).Steps[0])
 				other.Do(other.Next(other.Clock).Steps[0])
 			}
-			if html(glance(one)) == html(glance(other)) {
+			if html(viewOf(one)) == html(viewOf(other)) {
 				t.Error("the verdict changed nothing")
 			}
 		})
@@ -135,7 +135,7 @@ func TestBlindAtEveryStep(t *testing.T) {
 func TestSecretsAtEveryStep(t *testing.T) {
 	w, secondPanel := night(state.Ratchet, 2, 8), false
 	w.Until(func() bool {
-		g := glance(w)
+		g := viewOf(w)
 		g.Capture = func(r *state.Round, commit string) files.Tree {
 			if r.Closing == nil {
 				t.Fatalf("a capture of the open round %d was asked for", r.Number)
@@ -166,25 +166,25 @@ func TestSecretsAtEveryStep(t *testing.T) {
 }
 
 func TestWhatIsShown(t *testing.T) {
-	after := func(w *sim.World, e state.Event) report.Glance { w.Add(e); return glance(w) }
+	after := func(w *sim.World, e state.Event) report.Run { w.Add(e); return viewOf(w) }
 	live, stalled := judging(night(state.Duel, 1, 12), 7), judging(night(state.Duel, 1, 12), 1)
-	faulted := glance(live)
+	faulted := viewOf(live)
 	faulted.Fault, faulted.Answer.Status = errors.New("line 9 has changed"), state.Faulted
 	for name, c := range map[string]struct {
-		g    report.Glance
+		g    report.Run
 		want []string
 	}{
-		"empty": {glance(night(state.Duel, 1, 5)),
+		"empty": {viewOf(night(state.Duel, 1, 5)),
 			[]string{"No round has begun yet", "Not started"}},
-		"live": {glance(live), []string{
+		"live": {viewOf(live), []string{
 			"Running", "judging the duel", "due by", "3 improvements in 7 rounds",
 			"won 2, lost 0, margin &#43;2", "Second panel", "failed checks",
 			"of unknown cost", "cap $108.00", "the cap allows 4 more", "failed calibration",
 			"states entered", `<span class="good">&#43;made by`,
 		}},
-		"over": {glance(night(state.Duel, 1, 50).Finish()),
+		"over": {viewOf(night(state.Duel, 1, 50).Finish()),
 			[]string{"Finished", "ratchet land", "Set aside, not solved"}},
-		"gauntlet": {glance(night(state.Gauntlet, 3, 20).Finish()),
+		"gauntlet": {viewOf(night(state.Gauntlet, 3, 20).Finish()),
 			[]string{"The board", "1 of 3 pieces reached the bar"}},
 		"paused": {after(night(state.Duel, 1, 5), &state.Pause{}),
 			[]string{"Paused", "ratchet loop resume"}},
@@ -199,7 +199,7 @@ func TestWhatIsShown(t *testing.T) {
 			}
 		}
 	}
-	late := glance(live)
+	late := viewOf(live)
 	late.Now = late.Now.Add(3 * time.Hour)
 	if v := newView(late, new(album)); v.Status.Text != "Stalled" || !v.Workers[0].Late {
 		t.Errorf("three hours on, the run is %v, with %v", v.Status, v.Workers)
@@ -207,7 +207,7 @@ func TestWhatIsShown(t *testing.T) {
 }
 
 func TestImagesAreBounded(t *testing.T) {
-	g := glance(night(state.Duel, 1, 20).Finish())
+	g := viewOf(night(state.Duel, 1, 20).Finish())
 	g.Capture = func(_ *state.Round, commit string) files.Tree {
 		return files.Tree{"home.png": {Data: append(screenshot(commit), make([]byte, 1<<20)...)}}
 	}
@@ -219,7 +219,7 @@ func TestImagesAreBounded(t *testing.T) {
 }
 
 func BenchmarkFile(b *testing.B) {
-	g := glance(night(state.Duel, 1, 50).Finish())
+	g := viewOf(night(state.Duel, 1, 50).Finish())
 	for b.Loop() {
 		b.ReportMetric(float64(len(html(g)))/1024, "KB")
 	}

@@ -83,10 +83,10 @@ func verdict(v state.Verdict) badge { return cmp.Or(verdicts[v], badge{string(v)
 
 func side(s adjudicate.Side) badge { return badge{string(s), sides[s]} }
 
-func newRound(g report.Glance, r *state.Round) round {
+func newRound(run report.Run, r *state.Round) round {
 	row := round{Number: r.Number, Aim: purposes[r.Purpose], Verdict: badge{"under way", busy}}
-	row.When, row.Cost = "Opened at "+clock(g, r.Opened), cost(r.Spend())
-	if len(g.Pieces) > 1 || g.Rules().Pieces {
+	row.When, row.Cost = "Opened at "+clock(run, r.Opened), cost(r.Spend())
+	if len(run.Pieces) > 1 || run.Rules().Pieces {
 		row.Piece = string(r.Piece)
 	}
 	if r.Aim != nil {
@@ -99,7 +99,7 @@ func newRound(g report.Glance, r *state.Round) round {
 	}
 	for i, judged := range r.Verdicts {
 		// While a second panel is at work, the first one's citations would reveal the sides.
-		cite := !r.Final().Escalate && r.Number >= len(g.Rounds)-cited
+		cite := !r.Final().Escalate && r.Number >= len(run.Rounds)-cited
 		row.Panels = append(row.Panels, newPanel(r, i, cite))
 		row.Score = score(judged.Result)
 	}

@@ -26,8 +26,8 @@ const (
 
 // A Source gives the server a run that may still change.
 type Source struct {
-	Stamp  func() string // is cheap, and changes when the run does
-	Glance func() report.Glance
+	Stamp func() string // is cheap, and changes when the run does
+	View  func() report.Run
 }
 
 // A Server serves the live page, its stream of events and the pictures that it
@@ -72,7 +72,7 @@ func (s *Server) drawing() *drawing {
 	if s.last == nil || s.last.stamp != stamp || time.Since(s.last.time) > stale {
 		d := &drawing{stamp: stamp, time: time.Now(), pictures: map[string][]byte{}}
 		pictures := &album{room: liveImages, named: d.pictures}
-		d.html, d.err = render(newView(s.source.Glance(), pictures))
+		d.html, d.err = render(newView(s.source.View(), pictures))
 		s.last = d
 	}
 	return s.last

@@ -31,10 +31,10 @@ func watch(t *testing.T, w *sim.World) watched {
 			defer mu.Unlock()
 			return fmt.Sprint(len(w.Log.Lines))
 		},
-		Glance: func() report.Glance {
+		View: func() report.Run {
 			mu.Lock()
 			defer mu.Unlock()
-			g := glance(w)
+			g := viewOf(w)
 			g.State, g.Capture = must(state.Fold(w.Log.Lines)), pictures
 			return g
 		},

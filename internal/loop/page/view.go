@@ -87,33 +87,34 @@ type rate struct {
 	Some, N int
 }
 
-func newView(g report.Glance, a *album) *view {
+func newView(run report.Run, a *album) *view {
 	v := &view{
-		Live: !a.embed, Run: g.ID, Tier: string(g.Tier), Goal: g.Goal, Bar: g.Bar.Name, Cap: g.Cap,
-		AsOf: g.Last.Local().Format("Mon 2 Jan, 15:04 MST"), Spent: span(g.Last.Sub(g.Began)),
-		Gauntlet: g.Rules().Pieces, Closed: len(g.Rounds) - len(g.Open()), Limits: g.Limits,
-		Versions: versions(g, a), Spend: newSpend(g.State), Aside: report.SetAside(g.State),
-		Notes: state.Each(g.Notes, report.DescribeNote),
+		Live: !a.embed, Run: run.ID, Tier: string(run.Tier), Goal: run.Goal,
+		Bar: run.Bar.Name, Cap: run.Cap,
+		AsOf: run.Last.Local().Format("Mon 2 Jan, 15:04 MST"), Spent: span(run.Last.Sub(run.Began)),
+		Gauntlet: run.Rules().Pieces, Closed: len(run.Rounds) - len(run.Open()), Limits: run.Limits,
+		Versions: versions(run, a), Spend: newSpend(run.State), Aside: report.SetAside(run.State),
+		Notes: state.Each(run.Notes, report.DescribeNote),
 	}
-	for _, r := range g.Rounds {
-		v.Rounds = append(v.Rounds, newRound(g, r))
+	for _, r := range run.Rounds {
+		v.Rounds = append(v.Rounds, newRound(run, r))
 		if r.Closing != nil && r.Closing.Verdict == state.Promoted {
 			v.Wins++
 		}
 	}
-	v.addStatus(g)
-	v.addWorkers(g)
-	v.addChampion(g)
-	v.addBoard(g)
-	v.addCalibration(g)
-	v.addCoverage(g.Coverage)
-	v.Headline = v.headline(g)
+	v.addStatus(run)
+	v.addWorkers(run)
+	v.addChampion(run)
+	v.addBoard(run)
+	v.addCalibration(run)
+	v.addCoverage(run.Coverage)
+	v.Headline = v.headline(run)
 	return v
 }
 
 // clock writes a time of day, with its date unless that is today's.
-func clock(g report.Glance, t time.Time) string {
-	if t = t.Local(); t.Format(time.DateOnly) != g.Now.Local().Format(time.DateOnly) {
+func clock(run report.Run, t time.Time) string {
+	if t = t.Local(); t.Format(time.DateOnly) != run.Now.Local().Format(time.DateOnly) {
 		return t.Format("2 Jan 15:04")
 	}
 	return t.Format("15:04")
@@ -123,18 +124,19 @@ func clock(g report.Glance, t time.Time) string {
 // before it is said to have stalled.
 const quiet = 15 * time.Minute
 
-func (v *view) addStatus(g report.Glance) {
+func (v *view) addStatus(run report.Run) {
 	alert := func(status string, t tone, words string) {
 		v.Status, v.Alerts = badge{status, t}, append(v.Alerts, badge{words, t})
 	}
-	next := g.Answer.Steps[0]
+	next := run.Answer.Steps[0]
 	v.Status, v.Idle = badge{"Running", busy}, "Nobody."
-	awaited := slices.ContainsFunc(g.Live(), func(t *state.Ticket) bool { return !t.Late(g.Now) })
+	inTime := func(t *state.Ticket) bool { return !t.Late(run.Now) }
+	awaited := slices.ContainsFunc(run.Live(), inTime)
 	const goOn = " To go on, run “ratchet loop resume” and drive it again."
-	switch status := g.Answer.Status; {
+	switch status := run.Answer.Status; {
 	case status == state.Faulted:
 		alert("Faulted", bad, fmt.Sprintf("Integrity fault: %v. The run has stopped; "+
-			"“ratchet land” delivers the last champion that is intact.", g.Fault))
+			"“ratchet land” delivers the last champion that is intact.", run.Fault))
 	case status == state.Unguarded:
 		alert("Unguarded", bad, sentence(next.Why))
 	case status == state.Paused:
@@ -146,46 +148,46 @@ func (v *view) addStatus(g report.Glance) {
 			const land = "The champion is not in your work tree yet. Run “ratchet land”."
 			v.Alerts = append(v.Alerts, badge{land, busy})
 		}
-	case g.Progress == 1 && !g.Stalled():
+	case run.Progress == 1 && !run.Stalled():
 		v.Status = badge{"Not started", neutral}
 		v.Idle = "Nobody. “ratchet next” says how to begin."
-	case g.Stalled():
+	case run.Stalled():
 		alert("Stalled", wary, "The session that drove the run stopped with work still to do."+goOn)
-	case !awaited && g.Now.Sub(g.Last) > quiet:
-		alert("Stalled", wary, "Nothing has happened since "+clock(g, g.Last)+
+	case !awaited && run.Now.Sub(run.Last) > quiet:
+		alert("Stalled", wary, "Nothing has happened since "+clock(run, run.Last)+
 			", and no agent is within its deadline."+goOn)
-	case g.Paused:
+	case run.Paused:
 		alert("Pausing", wary, "The run pauses when the work under way is finished.")
 	case v.Live:
 		v.Idle = "No agent. The next step is “ratchet " + string(next.Do) + "”."
 	default:
 		v.Idle = "This file is written between rounds. “ratchet watch” shows who is working."
 	}
-	for _, s := range g.Stalls {
+	for _, s := range run.Stalls {
 		v.Notes = append(v.Notes, fmt.Sprintf("The run stalled in round %d.", s.Round))
 	}
 }
 
-func (v *view) addWorkers(g report.Glance) {
-	for _, t := range g.Live() {
+func (v *view) addWorkers(run report.Run) {
+	for _, t := range run.Live() {
 		v.Workers = append(v.Workers, worker{
 			Role: string(t.Job.Role()), Doing: t.Job.Doing(), Model: t.Model, Round: t.Round,
-			Since: clock(g, t.Launched), Deadline: clock(g, t.Deadline), Late: t.Late(g.Now),
+			Since: clock(run, t.Launched), Deadline: clock(run, t.Deadline), Late: t.Late(run.Now),
 		})
 	}
 }
 
-func (v *view) addChampion(g report.Glance) {
-	c := g.Champion()
+func (v *view) addChampion(run report.Run) {
+	c := run.Champion()
 	if c == nil {
 		return
 	}
-	from := g.Rounds[c.Round]
+	from := run.Rounds[c.Round]
 	v.Champion = &champion{Round: c.Round, Commit: short(c.Commit), Proof: "not duel-proven"}
 	if from.Closing.Verdict == state.Promoted {
 		v.Champion.Proof = "won its duel"
 	}
-	if g.Landed == c.Commit {
+	if run.Landed == c.Commit {
 		v.Champion.Proof += ", landed"
 	}
 	for _, checked := range from.Checks {
@@ -193,7 +195,7 @@ func (v *view) addChampion(g report.Glance) {
 			continue
 		}
 		v.Champion.Checks = state.Each(checked.Results, newCheck)
-		for _, failed := range checked.Stoppers() {
+		for _, failed := range checked.FailedBinding() {
 			alert := fmt.Sprintf("The champion fails the binding check %s.", failed.Check)
 			v.Alerts = append(v.Alerts, badge{alert, bad})
 		}
@@ -202,8 +204,8 @@ func (v *view) addChampion(g report.Glance) {
 
 func short(commit string) string { return commit[:min(len(commit), 8)] }
 
-func (v *view) addBoard(g report.Glance) {
-	for _, b := range g.Board() {
+func (v *view) addBoard(run report.Run) {
+	for _, b := range run.Board() {
 		row := standing{Piece: string(b.Piece), Why: b.Why, Options: b.Options}
 		row.Left, row.Status = max(b.Left, 0), badge{string(b.Stop), wary}
 		switch b.Stop {
@@ -222,8 +224,8 @@ func (v *view) addBoard(g report.Glance) {
 	}
 }
 
-func (v *view) addCalibration(g report.Glance) {
-	for _, t := range g.Launched() {
+func (v *view) addCalibration(run report.Run) {
+	for _, t := range run.Launched() {
 		if record := t.Record(state.PartCalibration); record != nil && record.Ticket == t.ID {
 			v.Judges = tally(v.Judges, t.Model, !t.Failed())
 		}
@@ -259,12 +261,12 @@ func total(rates []rate) (sum rate) {
 	return sum
 }
 
-func (v *view) headline(g report.Glance) string {
+func (v *view) headline(run report.Run) string {
 	rounds := plain.Count(v.Closed, "round")
 	switch {
-	case g.Fault != nil && v.Champion == nil:
+	case run.Fault != nil && v.Champion == nil:
 		return "No champion is on record"
-	case len(g.Rounds) == 0:
+	case len(run.Rounds) == 0:
 		return "No round has begun yet"
 	case v.Gauntlet:
 		pieces := plain.Count(len(v.Board), "piece")

@@ -16,7 +16,7 @@ type Floor struct {
 	Result state.Outcome `json:"result,omitempty"` // if it was run
 }
 
-func floorRows(r Glance, champion *Holder) (all []Floor) {
+func floorRows(r Run, champion *Holder) (all []Floor) {
 	for _, name := range floors.Names() {
 		check := state.Floor{Name: state.Name(name)}.Check().Name
 		row := Floor{Name: string(name), Status: "does not apply: the work is not served"}

@@ -79,7 +79,7 @@ func guarantees(s *state.State) (all []Guarantee) {
 	each(byHook, "children read and write only in their own folders", "bound by the hook"+probe,
 		func(t *state.Ticket) bool { return t.Agent != "" })
 	each(byHook, "the orchestrator neither builds nor judges",
-		"made by a session that the hook held"+probe,
+		"made by a session that the hook guarded"+probe,
 		func(t *state.Ticket) bool { return t.Session != "" })
 	return all
 }

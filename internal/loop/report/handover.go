@@ -10,7 +10,7 @@ import (
 
 // Handover returns what a session needs in order to take the run over. Leftovers lists the folders
 // and processes that are there to clean up.
-func Handover(r Glance, leftovers []string) string {
+func Handover(r Run, leftovers []string) string {
 	var out page
 	out.line("# Handover of run %s", r.ID)
 	out.WriteString("\nA session that takes over runs `ratchet loop resume`, " +

@@ -11,13 +11,13 @@ import (
 	"ratchet/internal/loop/state"
 )
 
-// A Glance is a read-only view of a run at one moment. It gives no access to the keys. Its state
+// A Run is a read-only view of a run at one moment. It gives no access to the keys. Its state
 // does have the ballots, which must not be shown before their verdict.
-type Glance struct {
+type Run struct {
 	*state.State
 	Answer    state.Answer
 	Fault     error
-	Last, Now time.Time // of the ledger's last line, and of the glance
+	Last, Now time.Time // of the ledger's last line, and of this view
 	// Capture returns what a closed round captured of a commit, or nil if that is gone or altered.
 	Capture func(round *state.Round, commit string) files.Tree
 	Served  func(commit string) bool // reports whether a commit is a server
@@ -70,7 +70,7 @@ type Holder struct {
 // Failing returns the binding checks that the champion fails. Only one that had no
 // duel can: round 0's, or the gauntlet's.
 func (h *Holder) Failing() (checks []string) {
-	for _, r := range (&state.Checked{Results: h.Checks}).Stoppers() {
+	for _, r := range (&state.Checked{Results: h.Checks}).FailedBinding() {
 		checks = append(checks, string(r.Check))
 	}
 	return checks
@@ -147,7 +147,7 @@ func SetAside(s *state.State) []Aside {
 }
 
 // New gathers a run's report.
-func New(r Glance) *Report {
+func New(r Run) *Report {
 	p := &Report{
 		Run: r.ID, Tier: r.Tier, Goal: r.Goal, Status: r.Answer.Status, Cap: r.Cap,
 		Spend: r.Spend(), Rounds: []Row{}, Dead: []Loss{}, SetAside: SetAside(r.State),

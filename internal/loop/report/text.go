@@ -112,7 +112,7 @@ func standing(b state.Standing) string {
 		why := strings.TrimSuffix(gist(b.Why), ".")
 		text = fmt.Sprintf("%s did not reach the bar (%s): %s", b.Piece, b.Stop, why)
 	}
-	text += fmt.Sprintf(". %s left under its own ceiling", plain.Count(max(b.Left, 0), "round"))
+	text += fmt.Sprintf(". %s left of its own limit", plain.Count(max(b.Left, 0), "round"))
 	if len(b.History) > 0 {
 		text += "; so far: " + plain.List(b.History, len(b.History))
 	}

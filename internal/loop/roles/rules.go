@@ -155,13 +155,13 @@ func (c Caller) start(call Call) string {
 	case !ok:
 		return "a child's prompt must be exactly the one line that `ratchet next` gives " +
 			"for a ticket that has no child yet. Copy that, and add nothing. " +
-			"If you did, run `ratchet loop repair`."
+			"If it was already exact, run `ratchet loop repair`."
 	case t.Model != "" && !strings.EqualFold(call.Child.Model, t.Model):
 		return fmt.Sprintf("ticket %s is for model %s. Start its child with that as the model.",
 			t.ID, plain.Clip(t.Model, 60))
-	case !among([]string{call.Child.Type}, "", "general-purpose", "ratchet-"+string(t.Role)):
-		return fmt.Sprintf("ticket %s is for a fresh subagent of type ratchet-%s. "+
-			"Give that type, or none.", t.ID, t.Role)
+	case !among([]string{call.Child.Type}, "", "general-purpose", command.AgentType(t.Role)):
+		return fmt.Sprintf("ticket %s is for a fresh subagent of type %s. "+
+			"Give that type, or none.", t.ID, command.AgentType(t.Role))
 	case call.Child.Moved:
 		return "ratchet makes each child's folder and worktree. " +
 			"Start it with no isolation and no cwd."

@@ -88,7 +88,7 @@ func (t *turn) rebuildPacks() bool {
 	})
 	before := len(t.steps)
 	if broken {
-		const why = "a judge told the twin from the control"
+		const why = "a judge rated the identical copy as different"
 		t.fill(Launch{Slot: Slot{Job: WritePacks, Again: 1}, Why: why})
 	}
 	return len(t.steps) == before

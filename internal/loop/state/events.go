@@ -137,8 +137,8 @@ type Checked struct {
 	Results []Result `json:"results"`
 }
 
-// Stoppers returns the binding checks that failed.
-func (c *Checked) Stoppers() []Result {
+// FailedBinding returns the binding checks that failed.
+func (c *Checked) FailedBinding() []Result {
 	return filter(c.Results, func(r Result) bool { return r.Binding && r.Outcome == Fail })
 }
 

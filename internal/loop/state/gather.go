@@ -85,9 +85,9 @@ func smooth(t *turn) bool {
 	if t.Candidates = []*Ticket{b}; !check(t) {
 		return false
 	}
-	for _, failed := range t.Checked(b).Stoppers() {
+	for _, failed := range t.Checked(b).FailedBinding() {
 		same := func(r Result) bool { return r.Check == failed.Check }
-		if !slices.ContainsFunc(t.Checked(before).Stoppers(), same) {
+		if !slices.ContainsFunc(t.Checked(before).FailedBinding(), same) {
 			t.remark("the smoothing broke the sealed check %s, and was left out", failed.Check)
 			t.setWhole(before)
 			return true
@@ -107,7 +107,7 @@ func addCaveats(t *turn) bool {
 			t.remark("no critic saw the last build of %s", b.Piece)
 		}
 	}
-	for _, failed := range t.Checked(t.Challenger).Stoppers() {
+	for _, failed := range t.Checked(t.Challenger).FailedBinding() {
 		t.remark("the whole fails the sealed check %s", failed.Check)
 	}
 	return true

@@ -75,7 +75,7 @@ func (t *turn) mayGoOn() bool {
 func grade(t *turn) bool {
 	t.fill(Launch{Slot: Slot{Job: Compare}})
 	c := &t.closing
-	switch failed := t.Checked(t.Challenger).Stoppers(); {
+	switch failed := t.Checked(t.Challenger).FailedBinding(); {
 	case t.busy() || !t.mayGoOn():
 		return false
 	case len(failed) > 0:
@@ -187,7 +187,7 @@ func (s *State) stop(piece Piece, b *Standing) (Stop, string) {
 
 // Blocked reports whether a candidate of the round failed a binding check.
 func (r *Round) Blocked() bool {
-	return slices.ContainsFunc(r.Checks, func(c Checked) bool { return len(c.Stoppers()) > 0 })
+	return slices.ContainsFunc(r.Checks, func(c Checked) bool { return len(c.FailedBinding()) > 0 })
 }
 
 func cosmetic(r *Round) bool { return r.Grade() != nil && r.Grade().Cosmetic && !r.Blocked() }

@@ -94,10 +94,10 @@ func (s *State) Accounts() []Account {
 	return all
 }
 
-// News reports whether a reading needs a ledger line: a session's first, a prompt
+// NeedsLogging reports whether a reading needs a ledger line: a session's first, a prompt
 // that is not yet counted, or a total that has risen by a cent. The session of a
 // child that spawn ran is never news, since its ticket has its cost.
-func (s *State) News(e Reading) bool {
+func (s *State) NeedsLogging(e Reading) bool {
 	const cent = 0.01 - 1e-9
 	switch m := s.meter(e.Session); {
 	case m == nil:

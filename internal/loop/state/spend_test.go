@@ -111,7 +111,7 @@ func TestSpendAddsUp(t *testing.T) {
 						e.Dollars, rise, gap = nil, 0, true
 					}
 				}
-				if !w.News(e) {
+				if !w.NeedsLogging(e) {
 					t.Fatalf("%+v is no news", e)
 				}
 				if w.Add(&e); e.Dollars != nil {
@@ -138,7 +138,7 @@ func TestSpendAddsUp(t *testing.T) {
 						want, unknown)
 				}
 				for _, e := range given {
-					if w.News(e) {
+					if w.NeedsLogging(e) {
 						t.Fatalf("%+v would be counted twice", e)
 					}
 				}

@@ -46,7 +46,7 @@ func check(t *turn) bool {
 func eliminate(t *turn) bool {
 	var stopper Name
 	t.Candidates = slices.DeleteFunc(t.Candidates, func(c *Ticket) bool {
-		failed := t.Checked(c).Stoppers()
+		failed := t.Checked(c).FailedBinding()
 		if len(failed) > 0 {
 			stopper = failed[0].Check
 		}

@@ -200,7 +200,7 @@ func (r *Round) Checked(candidate *Ticket) *Checked {
 // FateOf says how a candidate of a closed round ended.
 func (r *Round) FateOf(candidate *Ticket) Verdict {
 	switch c := r.Checked(candidate); {
-	case c != nil && len(c.Stoppers()) > 0 && r.Purpose != Begin:
+	case c != nil && len(c.FailedBinding()) > 0 && r.Purpose != Begin:
 		return FailedChecks
 	case r.Selection != nil && r.Selection.Ticket != candidate.ID:
 		return "lost the run-off"

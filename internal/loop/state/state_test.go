@@ -139,7 +139,7 @@ func checkRound(t *rapid.T, w *sim.World, r *state.Round) {
 	case r.Final() != nil && r.Final().Verdict == adjudicate.Invalid:
 		t.Fatalf("round %d: %s", r.Number, r.Final().Reason)
 	case w.Tier == state.Gauntlet:
-		if r.Purpose == state.Attempt && len(r.Checks) > 0 && r.Checks[0].Stoppers() != nil &&
+		if r.Purpose == state.Attempt && len(r.Checks) > 0 && r.Checks[0].FailedBinding() != nil &&
 			(c.Verdict == state.Parity || c.Verdict == state.OutputWins) {
 			t.Fatalf("round %d passed with a binding check failing", r.Number)
 		}

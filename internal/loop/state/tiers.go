@@ -45,15 +45,17 @@ type Tier struct {
 
 // Retry says how a child that dies is replaced.
 type Retry struct {
-	Tries int           // how many children may be started for one slot
-	Wait  time.Duration // between a child's death and the start of the next
+	Tries    int           // how many children may be started for one slot
+	PerRound int           // how many deaths end a round
+	Wait     time.Duration // between a child's death and the start of the next
 }
 
 var tiers map[Name]Tier
 
 func init() { // not in the declaration, since the stages refer back to the tiers
+	retry := Retry{Tries: 2, PerRound: 3}
 	duels := Tier{
-		Judged: true, Retry: Retry{Tries: 2}, builders: 1,
+		Judged: true, Retry: retry, builders: 1,
 		stages: map[Purpose][]stage{
 			Begin: {
 				criteria, firstBuild, check, crown, capture, slate, runOff, crown,
@@ -69,7 +71,7 @@ func init() { // not in the declaration, since the stages refer back to the tier
 	runOffs := duels
 	runOffs.builders = 3
 	tiers = map[Name]Tier{Duel: duels, Ratchet: runOffs, Gauntlet: {
-		Pieces: true, Retry: Retry{Tries: 2}, builders: 1,
+		Pieces: true, Retry: retry, builders: 1,
 		stages: map[Purpose][]stage{
 			Begin:   {criteria},
 			Attempt: {attempt, check, slate, grade},

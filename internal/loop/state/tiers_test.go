@@ -289,7 +289,7 @@ func TestRaisedCapRestartsTheGauntlet(t *testing.T) {
 }
 
 func TestANewTierIsOneRowAndOneStage(t *testing.T) {
-	tier := state.AddNumberTier(t, state.Retry{Tries: 2})
+	tier := state.AddNumberTier(t, state.Retry{Tries: 2, PerRound: 3})
 	w := play(sim.Plan(tier, 1, 4), func(ticket *state.Ticket, c *sim.Conduct) {
 		c.Direction = []string{"5", "7", "6", "9", "9"}[ticket.Round]
 		if ticket.Job.Role() == state.RoleJudge {
@@ -304,7 +304,7 @@ func TestANewTierIsOneRowAndOneStage(t *testing.T) {
 }
 
 func TestATierSetsHowAChildIsReplaced(t *testing.T) {
-	tier := state.AddNumberTier(t, state.Retry{Tries: 3, Wait: time.Hour})
+	tier := state.AddNumberTier(t, state.Retry{Tries: 3, PerRound: 3, Wait: time.Hour})
 	w := sim.New(sim.Plan(tier, 1, 1))
 	w.Behave = func(_ *state.Ticket, c *sim.Conduct) { c.Dies = true }
 	w.Do(w.Next(w.Clock).Steps[0])

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"ratchet/internal/command"
 	"ratchet/internal/files"
 )
 
@@ -22,9 +23,6 @@ type turn struct {
 // next; if not, it has added steps or ended the round.
 type stage func(*turn) bool
 
-// maxDeaths is how many children a round may lose.
-const maxDeaths = 3
-
 func (s *State) play(r *Round, now time.Time) *turn {
 	t := &turn{State: s, Round: r, now: now, closing: Closing{Round: r.Number}}
 	t.Subject = r.Base
@@ -36,15 +34,15 @@ func (s *State) play(r *Round, now time.Time) *turn {
 	if after := s.Rules().after[r.Purpose]; after != nil && !t.busy() {
 		after(t)
 	}
-	if deaths(r.Tickets) >= maxDeaths {
+	if deaths(r.Tickets) >= s.Rules().Retry.PerRound {
 		t.steps = nil
-		t.end(Abandoned, "three children died")
+		t.end(Abandoned, "too many children died")
 	}
 	if len(t.steps) > 0 {
 		return t
 	}
 	if t.closing.Verdict == "" {
-		t.closing.Verdict, t.closing.Reason = SetUp, "it made what the run still lacked"
+		t.closing.Verdict, t.closing.Reason = SetUp, "this round only finished the set-up"
 	}
 	t.closing.SetAside = r.Purpose == Improve &&
 		(t.closing.SetAside || len(r.Gap.Rounds) >= maxAssignments)
@@ -139,7 +137,7 @@ func spawnStep(offer Launch, notBefore time.Time) Step {
 	return Step{
 		Do: DoSpawn, Why: fmt.Sprintf("start a fresh %s on %s", role, offer.Model),
 		Command: "ratchet spawn " + offer.ID, Ticket: offer.ID, Role: role, Model: offer.Model,
-		Text: SpawnText(offer.ID), Type: "ratchet-" + string(role),
+		Text: SpawnText(offer.ID), Type: command.AgentType(role),
 		NotBefore: notBefore, offer: &offer,
 	}
 }
@@ -153,10 +151,10 @@ func waitStep(t *Ticket, now time.Time) Step {
 	role := t.Job.Role()
 	why := fmt.Sprintf("the %s is at work, until %s", role, t.Deadline.Format(time.RFC3339))
 	if t.Late(now) {
-		why = fmt.Sprintf("the %s is past its deadline; stop it, and have its death logged", role)
+		why = fmt.Sprintf("the %s is past its deadline; stop it, then run this command", role)
 	}
-	command := "ratchet wait " + t.ID
-	return Step{Do: DoWait, Why: why, Command: command, Ticket: t.ID, Role: role, Model: t.Model}
+	wait := "ratchet wait " + t.ID
+	return Step{Do: DoWait, Why: why, Command: wait, Ticket: t.ID, Role: role, Model: t.Model}
 }
 
 // judgeModel takes the judges' models in turn, starting one further along each round.

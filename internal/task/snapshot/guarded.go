@@ -19,9 +19,10 @@ import (
 // only what could switch the guard off.
 func (s *Survey) Guarded() Prints {
 	all := Prints{
-		".git/hooks":        folderPrint(filepath.Join(s.Common, "hooks")),
-		".git/config":       linesPrint(filepath.Join(s.Common, "config"), gitSetting),
-		".git/info/exclude": linesPrint(filepath.Join(s.Common, "info", "exclude"), excludeLine),
+		".git/hooks":           folderPrint(filepath.Join(s.Common, "hooks")),
+		".git/config":          linesPrint(filepath.Join(s.Common, "config"), gitSetting),
+		".git/config.worktree": linesPrint(filepath.Join(s.Dir, "config.worktree"), gitSetting),
+		".git/info/exclude":    linesPrint(filepath.Join(s.Common, "info", "exclude"), excludeLine),
 	}
 	for _, h := range harness.All {
 		if h.Installer == harness.None {
