@@ -1,6 +1,7 @@
 package adapters
 
 import (
+	"cmp"
 	"slices"
 
 	"ratchet/guard"
@@ -36,6 +37,8 @@ type hookSpecific struct {
 func Reply(h Harness, when Moment, d guard.Decision) Response {
 	var r Response
 	if !d.Allow {
+		// Gemini CLI runs a call that is denied with no output.
+		d.Reason = cmp.Or(d.Reason, "ratchet denied this call, and was given no reason.")
 		r.Stderr, r.Code = d.Reason+"\n", denied
 	}
 	switch a := h.adapter(); {

@@ -10,6 +10,7 @@ import (
 // Brief returns the contract as Markdown instructions for its agent. The
 // same contract always gives the same bytes.
 func (c *Contract) Brief() string {
+	c = orZero(c)
 	parts := []string{"# Task " + plain.Line(c.ID), "## Goal", plain.Quote(c.Goal),
 		"## Role: " + plain.Line(c.Role)}
 	if c.Instructions != "" {
@@ -52,7 +53,7 @@ func (c *Contract) Brief() string {
 
 // Command returns the line that runs a ratchet command, such as "check", on this contract.
 func (c *Contract) Command(name string) string {
-	switch {
+	switch c = orZero(c); {
 	case c.Agent != "":
 		name += " --agent " + plain.Word(c.Agent)
 	case c.Session != "":

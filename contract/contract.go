@@ -57,7 +57,18 @@ type Contract struct {
 var ErrAltered = errors.New("it was altered after it was written")
 
 // Encode returns the contract as it is stored, and sets its Digest.
-func (c *Contract) Encode() []byte { return jsonx.Digested(c, &c.Digest, jsonx.Encode) }
+func (c *Contract) Encode() []byte {
+	c = orZero(c)
+	return jsonx.Digested(c, &c.Digest, jsonx.Encode)
+}
+
+// orZero lets a method treat a nil receiver as its type's zero value.
+func orZero[T any](p *T) *T {
+	if p == nil {
+		return new(T)
+	}
+	return p
+}
 
 // Parse reads what [Contract.Encode] wrote, and nothing else.
 func Parse(data []byte) (*Contract, error) {
@@ -115,6 +126,9 @@ type Amendment struct {
 
 // Amend returns a copy of c with the amendment made.
 func (c *Contract) Amend(a Amendment, now time.Time) (*Contract, error) {
+	if c == nil {
+		return nil, errors.New("there is no contract to amend")
+	}
 	next := *c
 	if c.ReadOnly && len(a.Scope) > 0 {
 		return nil, fmt.Errorf("role %s is read-only and takes no scope; "+

@@ -26,6 +26,7 @@ const (
 // names, or else the default one. A request's scope, checks and budgets replace
 // the profile's; its deny and hide globs add to them.
 func (c *Config) Draft(r Request, now time.Time) (*Contract, error) {
+	c = orZero(c)
 	name, profile, err := pick("profile", c.Profiles, cmp.Or(r.Profile, "default"))
 	if r.Profile == "" {
 		name, profile.Scope = "", nil // nobody gets a scope without asking for it

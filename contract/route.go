@@ -47,7 +47,7 @@ const maxSkills = 5
 // text so that no tool call pays for it. A config without one has routing off.
 func (c *Config) Routing() (*Routing, error) {
 	r := new(Routing)
-	if len(c.Route) == 0 {
+	if c == nil || len(c.Route) == 0 {
 		return r, nil
 	}
 	err := jsonx.Decode(c.Route, r)
@@ -121,7 +121,7 @@ func (r *Route) clean(c *Config) error {
 // Match returns the route of the first rule that the prompt matches, else the
 // fallback, else nil. It does not check whether routing is enabled.
 func (r *Routing) Match(prompt string) *Match {
-	text := flatten(prompt)
+	r, text := orZero(r), flatten(prompt)
 	for i, rule := range r.Rules {
 		for _, word := range rule.Words {
 			if hasWord(text, flatten(word)) {
@@ -142,7 +142,7 @@ func (r *Routing) Match(prompt string) *Match {
 
 // Source names the part of the config that gave the match.
 func (m *Match) Source() string {
-	if m.Rule == 0 {
+	if m == nil || m.Rule == 0 {
 		return "the fallback"
 	}
 	return fmt.Sprintf("rule %d", m.Rule)

@@ -18,14 +18,15 @@ const recentCalls = 256
 
 // Charges reports whether a decision counts against a budget.
 func (p *Policy) Charges(d Decision) bool {
-	return d.Rule == InScope && len(d.Paths) > 0 && hasBudget(p.Contract)
+	return p != nil && d.Rule == InScope && len(d.Paths) > 0 && hasBudget(p.Contract)
 }
 
 // Charge counts an allowed call against the contract's budgets. It returns the final decision, and
 // updates spent unless that is a denial. A call with an id is counted once, however often it comes.
 func (p *Policy) Charge(d Decision, id string, spent *Spent) Decision {
-	c := p.Contract
 	switch {
+	case p == nil:
+		return Deny(Unreadable, "there is no policy; use guard.NewPolicy.")
 	case !p.Charges(d):
 		return d
 	case spent == nil:
@@ -33,7 +34,7 @@ func (p *Policy) Charge(d Decision, id string, spent *Spent) Decision {
 	case id != "" && slices.Contains(spent.Calls, id):
 		return d
 	}
-	all := slices.Concat(spent.Files, p.Globs(d.Paths))
+	c, all := p.Contract, slices.Concat(spent.Files, p.Globs(d.Paths))
 	slices.Sort(all)
 	all = slices.Compact(all)
 	over := func(limit int, noun, flag string) Decision {

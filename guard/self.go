@@ -34,11 +34,14 @@ func (p *Policy) forPeople(c command.Call) string {
 // narrower one. A profile cannot be used to escape an open task.
 func (p *Policy) start(c command.Call) string {
 	const ask = " Ask the user to run it."
-	request, err := startRequest(c)
-	if err != nil {
-		cause := short(err.Error())
+	if len(c.Args) > 0 {
+		c.Err = fmt.Errorf("%q is not a flag", c.Arg())
+	}
+	if c.Err != nil {
+		cause := short(c.Err.Error())
 		return "cannot tell what task this would start (" + cause + "). Spell out each flag."
 	}
+	request := c.Request()
 	draft, err := p.Config.Draft(request, time.Time{})
 	if err != nil {
 		return err.Error()
@@ -97,21 +100,4 @@ func (p *Policy) isFile(glob string) bool {
 		return err == nil && info.Mode().IsRegular()
 	}
 	return !strings.ContainsAny(glob, `*?[{},\`) && slices.ContainsFunc(p.Trees, holdsIt)
-}
-
-func startRequest(c command.Call) (contract.Request, error) {
-	r := contract.Request{
-		Goal: c.Value("goal"), Role: c.Value("role"), Profile: c.Value("profile"),
-		Session: c.Value("session"), Agent: c.Value("agent"),
-		Limits: contract.Limits{
-			Scope: c.Values("scope"), Deny: c.Values("deny"), Hide: c.Values("hide"),
-			Verify:   c.Values("verify"),
-			MaxFiles: c.Count("max-files"), MaxWrites: c.Count("max-writes"),
-		},
-		TTL: c.Duration("ttl"),
-	}
-	if len(c.Args) > 0 {
-		return r, fmt.Errorf("%q is not a flag", c.Arg())
-	}
-	return r, c.Err
 }

@@ -7,6 +7,7 @@
 package seal
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -135,13 +136,13 @@ func start(ctx context.Context, o Options, export func(dir string) error) (*Arti
 }
 
 // Folder returns the one folder that holds all of the artifact's files.
-func (a *Artifact) Folder() string { return a.scratch }
+func (a *Artifact) Folder() string { return cmp.Or(a, new(Artifact)).scratch }
 
 func (a *Artifact) temp() string { return filepath.Join(a.scratch, "tmp") }
 
 // Close stops the server and removes the export.
 func (a *Artifact) Close() error {
-	if a.scratch == "" {
+	if a == nil || a.scratch == "" {
 		return errNotStarted
 	}
 	if a.stop != nil {
@@ -153,7 +154,7 @@ func (a *Artifact) Close() error {
 // Command prepares a line for sh in the artifact's root, with SEAL_ROOT set,
 // and SEAL_URL if it is served or SEAL_RUN if it is not.
 func (a *Artifact) Command(ctx context.Context, line string) *exec.Cmd {
-	if a.Root == "" {
+	if a == nil || a.Root == "" {
 		return &exec.Cmd{Path: "sh", Err: errNotStarted}
 	}
 	cmd := proc.Shell(ctx, a.Root, line)

@@ -40,10 +40,10 @@ type Result struct {
 // failure. An error means that there is no result.
 func (a *Artifact) Run(ctx context.Context, script []byte, limit time.Duration,
 	env ...string) (Result, error) {
-	if a.Broken != "" {
+	if a != nil && a.Broken != "" {
 		return Result{Outcome: Unrunnable, Line: a.Broken}, nil
 	}
-	if a.scratch == "" {
+	if a == nil || a.scratch == "" {
 		return Result{}, errNotStarted
 	}
 	if limit <= 0 {

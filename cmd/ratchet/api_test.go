@@ -81,6 +81,30 @@ func TestZeroValues(t *testing.T) {
 	}
 }
 
+// TestNilReceivers calls the methods of the types that a failed call returns as nil.
+func TestNilReceivers(t *testing.T) {
+	t.Parallel()
+	for _, thing := range []any{
+		(*contract.Config)(nil), (*contract.Contract)(nil), (*contract.Match)(nil),
+		(*contract.Routing)(nil), (*guard.Policy)(nil), (*shell.Reading)(nil),
+		(*seal.Artifact)(nil),
+	} {
+		for method, call := range reflect.ValueOf(thing).Methods() {
+			if _, embedded := reflect.TypeFor[*guard.Site]().MethodByName(method.Name); !embedded {
+				t.Run(method.Name, func(t *testing.T) { callWithZeros(t, call, reflect.Invalid) })
+			}
+		}
+	}
+}
+
+func TestZeroDecisionIsADenialThatSaysSo(t *testing.T) {
+	t.Parallel()
+	r := adapters.Reply(adapters.Gemini, adapters.Before, guard.Decision{})
+	if r.Code == 0 || !strings.Contains(string(r.Stdout), `"deny"`) {
+		t.Errorf("the reply is %+v", r)
+	}
+}
+
 func publicPackages(t *testing.T) []string {
 	list, err := exec.Command("go", "list", "ratchet/...").Output()
 	if err != nil {

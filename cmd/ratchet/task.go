@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 
 	"ratchet/contract"
 	"ratchet/guard/shell"
+	"ratchet/internal/command"
 	"ratchet/internal/harness"
 	"ratchet/internal/plain"
 	"ratchet/internal/task"
@@ -54,23 +56,16 @@ func withTask(action func(*cli.Context, *task.Task, *contract.Config) error) cli
 func validContract(data []byte) error { return schemas.Validate("contract", data) }
 
 func taskStart(c *cli.Context, current *task.Task, cfg *contract.Config) error {
-	draft, err := cfg.Draft(contract.Request{
-		Goal: c.String("goal"), Role: c.String("role"), Profile: c.String("profile"),
-		Session: c.String("session"), Agent: c.String("agent"), TTL: c.Duration("ttl"),
-		Limits: contract.Limits{
-			Scope: c.StringSlice("scope"), Deny: c.StringSlice("deny"), Hide: c.StringSlice("hide"),
-			Verify:   c.StringSlice("verify"),
-			MaxFiles: c.Int("max-files"), MaxWrites: c.Int("max-writes"),
-		},
-	}, time.Now())
+	request := command.Parse(os.Args[1:]).Request() // as the guard reads it
+	draft, err := cfg.Draft(request, time.Now())
 	if err != nil {
 		return err
 	}
-	latest, limited := current.TakeExpiryLimit(c.String("profile"), c.Duration("ttl"))
-	if limited && draft.Expires.After(latest) {
-		draft.Expires = latest
-		complain("note: an agent started this task, so it expires with the one that the agent " +
-			"had; a person can run `ratchet task amend --ttl`")
+	if by, err := current.LimitExpiry(draft, request); err != nil {
+		return err
+	} else if by != "" {
+		complain("note: an agent asked for this under task " + by + ", so it expires with that " +
+			"one; a person can run `ratchet task amend --ttl`")
 	}
 	t, err := current.Start(cfg, draft, validContract)
 	if err != nil {

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"slices"
 	"strings"
 
 	"ratchet/internal/command"
@@ -13,12 +14,14 @@ func (c *call) ratchet() {
 		args[i] = show(arg)
 	}
 	mayHoldFlags := hasAnything(strings.Join(c.args, ""))
-	if mayHoldFlags {
+	parsed := command.Parse(c.args)
+	// In these flags, the "*" that shows an unknown name would be taken for a glob.
+	globs := slices.Concat(parsed.Values("scope"), parsed.Values("deny"), parsed.Values("hide"))
+	if mayHoldFlags || parsed.Is(command.StartsTask) && anyUnknown(globs) {
 		args = append(args, "?")
 	}
 	c.Ratchet = append(c.Ratchet, args)
 
-	parsed := command.Parse(c.args)
 	flagsMatter := parsed.Files != nil || parsed.Refine != nil
 	if parsed.Is(command.RunsOthers) || mayHoldFlags && flagsMatter {
 		c.markUnsure()

@@ -87,7 +87,7 @@ type Reading struct {
 
 // Writes reports whether any of the effects changes the disk.
 func (r *Reading) Writes() bool {
-	return slices.ContainsFunc(r.Effects, func(e Effect) bool { return e.Op != Look })
+	return r != nil && slices.ContainsFunc(r.Effects, func(e Effect) bool { return e.Op != Look })
 }
 
 // An OpaqueCall is one call of a program whose effects the reader cannot predict.

@@ -96,13 +96,15 @@ func (r *Rules) check(op Op, path string, grants func(contract.Globs, string) bo
 	// A commit may be checked out on a disk that folds case.
 	case op != Read && !own && IsProtected(path, t.Protected, t.FoldsCase || op == Commit):
 		return Protected
+	case op == Write && path == ".git/index.lock": // git leaves it behind when it is killed
+		return Scratch
 	case !own && forbids(t.Hide, path):
 		return Hidden
 	case op == Read:
 		return Allowed
 	case forbids(t.Deny, path):
 		return Denied
-	case op == Write && (grants(t.Scratch, path) || path == ".git/index.lock"):
+	case op == Write && grants(t.Scratch, path):
 		return Scratch
 	case grants(t.Scope, path):
 		return Allowed

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"ratchet/contract"
 )
 
 // A Call is one use of a command. If ratchet has no such command, its Name is the word given.
@@ -141,4 +143,17 @@ func (c Call) Arg() string {
 		return ""
 	}
 	return c.Args[0]
+}
+
+// Request returns the task that a call of `task start` asks for.
+func (c Call) Request() contract.Request {
+	return contract.Request{
+		Goal: c.Value("goal"), Role: c.Value("role"), Profile: c.Value("profile"),
+		Session: c.Value("session"), Agent: c.Value("agent"), TTL: c.Duration("ttl"),
+		Limits: contract.Limits{
+			Scope: c.Values("scope"), Deny: c.Values("deny"), Hide: c.Values("hide"),
+			Verify:   c.Values("verify"),
+			MaxFiles: c.Count("max-files"), MaxWrites: c.Count("max-writes"),
+		},
+	}
 }

@@ -22,6 +22,8 @@ type Facts struct {
 	// The file to install into: User in its own folder, Shared for a team to commit, and Local
 	// for one clone. Without a Local, the Shared file serves for both.
 	User, Shared, Local string
+	// More files from which it takes hooks and the Off keys: in a project, and in its own folder.
+	Others, UserOthers []string
 
 	// All that can turn its hooks off, in a project and in its own folder. These are protected.
 	Settings, UserSettings []string

@@ -191,6 +191,8 @@ var All = []Facts{{
 		".github/hooks", ".github/copilot/settings.json", ".github/copilot/settings.local.json",
 	},
 	UserSettings: []string{"hooks", "settings.json", "config.json"},
+	Others:       []string{".github/copilot/settings.json", ".github/copilot/settings.local.json"},
+	UserOthers:   []string{"settings.json"},
 	Notes:        []string{"session-state/*/plan.md", "session-state/*/files/**"},
 	SessionVar:   "COPILOT_AGENT_SESSION_ID", ProjectVar: "COPILOT_PROJECT_DIR",
 	Events: []string{Before, After, AfterFailure, ChildStart, Prompt, Stop},

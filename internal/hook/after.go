@@ -67,8 +67,8 @@ func strayReason(p *guard.Policy, strays []task.Stray) string {
 		return reason + ", and no task is open. Nothing was reverted. " +
 			"Tell the user, and start no more work without a task."
 	}
-	reason += ", outside scope " + plain.Clip(p.Contract.Scope.String(), 40) +
-		". `ratchet done` will refuse until "
+	limits, _ := task.Overstepped(p.Contract, strays)
+	reason += ", outside scope " + plain.Clip(limits, 40) + ". `ratchet done` will refuse until "
 	until := "that is put back (`ratchet status` shows how)"
 	undo := strays[0].Undo
 	if len(strays) == 1 && undo != "" && len(reason+undo) < 200 && !strings.Contains(undo, "`") {

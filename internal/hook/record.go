@@ -57,9 +57,9 @@ func (e *event) recordInTask(r ruling) (guard.Decision, error) {
 		return r.Decision, nil
 	}
 	d, err := t.Charge(r.policy, r.Decision, e.budgetID()...)
-	for i, cmd := range r.call.Commands {
+	for _, cmd := range r.call.Commands {
 		if err == nil && d.Allow && cmd.Is(command.StartsTask) && t.Contract != nil {
-			err = t.LimitExpiry(cmd.Value("profile"), cmd.Duration("ttl"), e.nth(i)...)
+			err = t.MarkStart(cmd.Request())
 		}
 	}
 	if err == nil && d.Allow && d.Sweep {

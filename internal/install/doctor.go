@@ -134,11 +134,15 @@ type source struct {
 
 // sources returns those of a harness's files that exist, the user's own first.
 func (d *doctor) sources(h *harness.Facts) (all []source) {
-	paths, root := []string{inHome(h, h.User)}, d.root
+	var paths []string
+	for _, name := range append([]string{h.User}, h.UserOthers...) {
+		paths = append(paths, inHome(h, name))
+	}
+	users, root := len(paths), d.root
 	if h.FromMainTree {
 		root = cmp.Or(d.repo.Main(), root)
 	}
-	for _, name := range []string{h.Shared, h.Local} {
+	for _, name := range append([]string{h.Shared, h.Local}, h.Others...) {
 		if root != "" && name != "" {
 			paths = append(paths, filepath.Join(root, name))
 		}
@@ -148,7 +152,7 @@ func (d *doctor) sources(h *harness.Facts) (all []source) {
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			d.add(Fail, d.rel(path)+" is unreadable: "+err.Error(), "fix that file")
 		} else if len(data) > 0 {
-			all = append(all, source{path: path, file: d.rel(path), data: data, ofUser: i == 0})
+			all = append(all, source{path: path, file: d.rel(path), data: data, ofUser: i < users})
 		}
 	}
 	return all

@@ -18,6 +18,10 @@ func (r Request) Uninstall() (*Plan, error) {
 					removeT3
 			}
 		}
+		if p.home != nil && p.home.Changes() {
+			p.Note = "T3 Code's providers lose the hook in your home, and so in the worktrees of " +
+				"other projects too. `ratchet install --harness t3` puts it back."
+		}
 		chosen := p.Targets
 		if slices.Contains(chosen, t3) {
 			forT3 := func(h *harness.Facts) bool { return slices.Contains(p.manifest.ForT3, h.ID) }

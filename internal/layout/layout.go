@@ -20,7 +20,6 @@ const (
 	Sessions  = State + "/sessions" // the same for one session, a file each
 	Agents    = State + "/agents"   // the same for one subagent
 	Ended     = State + "/ended"    // the task that each session last worked under
-	Expiries  = State + "/expiries" // for a task that an agent is starting, its latest expiry
 	Tasks     = State + "/runs"     // a folder for each task
 	Idle      = State + "/idle"     // a folder like those, for calls made with no task
 	Lock      = State + "/lock"
@@ -41,6 +40,7 @@ const (
 	Findings = "findings.json" // what sweeps found out of scope
 	Calls    = "calls"         // a snapshot for each call that awaits its sweep
 	Saved    = "saved"         // copies of uncommitted files, named by their content
+	Starts   = "starts"        // a mark for each task that the agent has asked to start
 	Unused   = "unused"        // marks a routed task under which no call has been made
 	Untold   = "untold"        // text that is queued for the agent
 

@@ -98,9 +98,10 @@ func (t *Task) Review(cfg *contract.Config, now time.Time) (*Review, error) {
 		return nil, err
 	}
 	if len(r.Strays) > 0 {
-		r.add("%s changed outside scope %v; put that back, or have a person run `ratchet task "+
-			"amend` with --scope GLOB, or with --accept PATH if the change is theirs",
-			plain.List(StrayPaths(r.Strays), 5), t.Contract.Scope)
+		limits, flag := Overstepped(t.Contract, r.Strays)
+		r.add("%s changed outside scope %s; put that back, or have a person run `ratchet task "+
+			"amend` with %s GLOB, or with --accept PATH if the change is theirs",
+			plain.List(StrayPaths(r.Strays), 5), limits, flag)
 	}
 	if limit := t.Contract.MaxFiles; limit > 0 && len(r.Changed) > limit {
 		r.add("%d files changed, and the budget is %d; put some back, "+

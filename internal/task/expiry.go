@@ -1,47 +1,55 @@
 package task
 
 import (
-	"os"
+	"fmt"
 	"strings"
-	"time"
 
+	"ratchet/contract"
 	"ratchet/internal/files"
-	"ratchet/internal/jsonx"
 	"ratchet/internal/layout"
 )
 
 // A task that an agent starts must end no later than the one that the agent has. Only the hook
-// knows that an agent is asking, so it leaves a note for `ratchet task start` to find.
+// knows that an agent is asking, so it leaves a mark in the open task's folder for `ratchet task
+// start` to find. The mark lasts as long as that task: the call may wait hours for the user's
+// approval, or run the command many times.
 
-// noteLife is how long such a note lasts, since the user may refuse the call that it is for.
-const noteLife = 15 * time.Minute
-
-// expiryKey matches a note to a call, by the two flags that set a task's expiry.
-func expiryKey(profile string, ttl time.Duration) string { return files.Key(profile, ttl.String()) }
-
-// LimitExpiry notes that the task's agent is about to start another task, with those flags. The
-// parts of call identify that start.
-func (t *Task) LimitExpiry(profile string, ttl time.Duration, call ...string) error {
-	note := t.path(layout.Expiries, expiryKey(profile, ttl)+"-"+files.Key(call...))
-	return jsonx.Save(note, expiryNote{Expires: t.Contract.Expires})
+// startMark returns the file that marks a request. Of its flags, it goes by the two that set an
+// expiry, and by the goal, which tells it from a person's request.
+func (t *Task) startMark(r contract.Request) string {
+	return t.file(layout.Starts, files.Key(r.Profile, r.TTL.String(), r.Goal))
 }
 
-type expiryNote struct {
-	Version jsonx.V1  `json:"version"`
-	Expires time.Time `json:"expires"`
+// anyGoal stands for a goal that the shell has yet to expand.
+const anyGoal = "*"
+
+// MarkStart notes that the task's agent is about to start another task.
+func (t *Task) MarkStart(r contract.Request) error {
+	if strings.ContainsAny(r.Goal, "*?[") {
+		r.Goal = anyGoal
+	}
+	return files.Write(t.startMark(r), nil, 0o600)
 }
 
-// TakeExpiryLimit uses up a note for a task that is started with those flags, if there is one.
-func (p *Project) TakeExpiryLimit(profile string, ttl time.Duration) (latest time.Time, ok bool) {
-	dropOlder(p.path(layout.Expiries), noteLife)
-	entries, _ := os.ReadDir(p.path(layout.Expiries)) // there may be none yet
-	for _, e := range entries {
-		var note expiryNote
-		path := p.path(layout.Expiries, e.Name())
-		if strings.HasPrefix(e.Name(), expiryKey(profile, ttl)) &&
-			jsonx.Load(path, &note) == nil && os.Remove(path) == nil {
-			return note.Expires, true
+// LimitExpiry shortens a draft to the expiry of each open task whose agent made the request. It
+// returns the id of the task that set the limit, or "" if the draft is unchanged.
+func (p *Project) LimitExpiry(draft *contract.Contract, r contract.Request) (by string, err error) {
+	vague, seen := r, map[string]bool{}
+	vague.Goal = anyGoal
+	for _, pointer := range p.pointers() {
+		t := p.follow(pointer)
+		for t != nil && t.Contract != nil && !seen[t.ID] {
+			seen[t.ID] = true
+			asked := files.Exists(t.startMark(r)) || files.Exists(t.startMark(vague))
+			if asked && t.Contract.Expires.Before(draft.Expires) {
+				draft.Expires, by = t.Contract.Expires, t.ID
+			}
+			t = t.parent()
 		}
 	}
-	return latest, false
+	if by != "" && draft.Expired(draft.Created) {
+		return by, fmt.Errorf("an agent asked for this under task %s, which has expired; a person "+
+			"must first run `ratchet task amend --ttl 1h` or `ratchet task abandon`", by)
+	}
+	return by, nil
 }

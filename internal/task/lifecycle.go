@@ -169,11 +169,9 @@ func (t *Task) release(r Result, kind Kind) (Result, error) {
 		if t.ended() {
 			return fmt.Errorf("task %s has already ended; see `ratchet status`", t.ID)
 		}
-		var parent *Task
-		if t.Contract != nil && validID(t.Contract.Parent) {
-			if p := t.load(t.Contract.Parent); p.Contract != nil && !p.ended() {
-				parent, r.Resumed = p, p.ID
-			}
+		parent := t.parent()
+		if parent != nil {
+			r.Resumed = parent.ID
 		}
 		mine := slices.DeleteFunc(t.pointers(), func(pointer string) bool {
 			held := t.follow(pointer)
@@ -198,6 +196,16 @@ func (t *Task) release(r Result, kind Kind) (Result, error) {
 		return os.RemoveAll(t.file(layout.Calls))
 	})
 	return r, err
+}
+
+// parent returns the open task that waits for this one to end, or nil.
+func (t *Task) parent() *Task {
+	if t.Contract != nil && validID(t.Contract.Parent) {
+		if p := t.load(t.Contract.Parent); p.Contract != nil && !p.ended() {
+			return p
+		}
+	}
+	return nil
 }
 
 // remember notes the task as the last of each session that worked under it.

@@ -6,7 +6,9 @@ import (
 	"slices"
 	"sync"
 
+	"ratchet/contract"
 	"ratchet/guard/shell"
+	"ratchet/internal/access"
 	"ratchet/internal/files"
 	"ratchet/internal/git"
 	"ratchet/internal/layout"
@@ -106,4 +108,16 @@ func StrayPaths(strays []Stray) []string {
 		paths[i] = s.Path
 	}
 	return paths
+}
+
+// Overstepped describes the limits of a contract that the strays broke, for a message. It also
+// returns the flag of `task amend` that would lift them.
+func Overstepped(c *contract.Contract, strays []Stray) (limits, flag string) {
+	rules := access.New(access.Terms{Limits: c.Limits})
+	for _, s := range strays {
+		if why := rules.Check(access.Write, s.Path); why == access.Denied || why == access.Hidden {
+			return fmt.Sprintf("%v except %v", c.Scope, slices.Concat(c.Deny, c.Hide)), "--allow"
+		}
+	}
+	return c.Scope.String(), "--scope"
 }

@@ -2,11 +2,13 @@ package slate
 
 import (
 	"bytes"
-	"net/http"
+	"cmp"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/gabriel-vasile/mimetype"
 
 	"ratchet/internal/files"
 	"ratchet/internal/plain"
@@ -42,28 +44,29 @@ func Match(ours, bar files.Tree) (_, _ files.Tree, blind bool) {
 	return twins, bar, true
 }
 
+// structured has the extensions of the text formats that not any text can pass for.
+var structured = strings.Fields(".html .htm .xhtml .svg .xml .rss .atom .json .ipynb .geojson " +
+	".gltf .har .pdf .ps .eps .rtf .ppm .pgm .pbm")
+
 // sameFormat reports whether two files can pass for one kind under an extension. Any text can be
 // Markdown or source code, but not any text is a page or a picture.
 func sameFormat(ext string, a, b []byte) bool {
 	textual := func(data []byte) bool { return plain.IsText(data) && extension(data) != ".pdf" }
-	markup := slices.Contains([]string{".html", ".htm", ".svg"}, strings.ToLower(ext))
-	return extension(a) == extension(b) || !markup && textual(a) && textual(b)
+	return extension(a) == extension(b) ||
+		!slices.Contains(structured, strings.ToLower(ext)) && textual(a) && textual(b)
 }
 
-var svg = regexp.MustCompile(`(?is)^(<\?.*?>\s*|<!--.*?-->\s*|<!doctype svg.*?>\s*)*<svg\b`)
+// fragment matches a part of a page, which need not begin with one of the usual tags.
+var fragment = regexp.MustCompile(`(?s)^\s*<[a-zA-Z!].*</[a-zA-Z][\w-]*>\s*$`)
 
 // extension returns the file name extension that fits data.
 func extension(data []byte) string {
-	_, sniffed, _ := strings.Cut(http.DetectContentType(data), "/")
-	switch text := bytes.TrimSpace(plain.TrimBOM(data)); {
-	case !plain.IsText(data) && strings.ContainsAny(sniffed, "-;"): // as in "octet-stream"
-		return ".bin"
-	case !plain.IsText(data) || sniffed == "pdf":
-		return "." + sniffed
-	case svg.Match(text):
+	data = plain.TrimBOM(data)
+	switch ext := mimetype.Detect(data).Extension(); {
+	case ext != ".txt" || !fragment.Match(data):
+		return cmp.Or(ext, ".bin")
+	case bytes.HasPrefix(bytes.TrimSpace(data), []byte("<svg")): // with no xmlns
 		return ".svg"
-	case bytes.HasPrefix(text, []byte("<")):
-		return ".html"
 	}
-	return ".txt"
+	return ".html"
 }

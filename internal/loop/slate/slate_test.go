@@ -54,7 +54,7 @@ func TestMatchNamesFilesByTheirContent(t *testing.T) {
 	}{
 		{"bar.png", picture, "BMI: 22", "evidence.txt", false},
 		{"bar.png", picture, page, "evidence.html", false},
-		{"bar.png", picture, jpeg, "evidence.jpeg", false},
+		{"bar.png", picture, jpeg, "evidence.jpg", false},
 		{"bar.png", picture, "\x00\x01", "evidence.bin", false},
 		{"bar.png", picture, picture, "evidence.png", true},
 		{"bar.txt", "text", picture, "evidence.png", false},
@@ -65,6 +65,14 @@ func TestMatchNamesFilesByTheirContent(t *testing.T) {
 		{"bar.html", page, "404", "evidence.txt", false},
 		{"bar.html", page, "<main>hi</main>", "evidence.html", true},
 		{"bar.md", "<!-- notes -->", "text", "evidence.md", true},
+		{"bar.png", picture, "<error> boom", "evidence.txt", false},
+		{"bar.json", `{"a": 1}`, "no such file", "evidence.txt", false},
+		{"bar.json", `{"a": 1}`, "\ufeff[1,\r\n2]", "evidence.json", true},
+		{"bar.txt", `{"a": 1}`, "no such file", "evidence.txt", true},
+		{"bar.xml", `<?xml version="1.0"?><a/>`, "no such file", "evidence.txt", false},
+		{"bar.ppm", "P3\n1 1\n255\n0 0 0\n", "no such file", "evidence.txt", false},
+		{"bar.avif", "\x00\x00\x00\x1cftypavif\x00\x00", "\x00\x01", "evidence.bin", false},
+		{"bar.dat", "\x00\x07", "\x00\x01", "evidence.dat", true},
 	} {
 		ours := files.Tree{"output.txt": {Data: []byte(c.ours)}}
 		shown, bar, blind := slate.Match(ours, files.Tree{c.barName: {Data: []byte(c.bar)}})

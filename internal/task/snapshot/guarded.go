@@ -35,9 +35,13 @@ func (s *Survey) Guarded() Prints {
 				all[name] = switchesPrint(&h, filepath.Join(root, name))
 			}
 		}
-		add(s.root, cmp.Or(h.Local, h.Shared))
+		for _, name := range append([]string{cmp.Or(h.Local, h.Shared)}, h.Others...) {
+			add(s.root, name)
+		}
 		if home := h.Home(os.Getenv); filepath.IsAbs(home) {
-			add("", filepath.Join(home, h.User))
+			for _, name := range append([]string{h.User}, h.UserOthers...) {
+				add("", filepath.Join(home, name))
+			}
 		}
 	}
 	return all
