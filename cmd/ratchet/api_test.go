@@ -100,7 +100,7 @@ func TestNilReceivers(t *testing.T) {
 func TestZeroDecisionIsADenialThatSaysSo(t *testing.T) {
 	t.Parallel()
 	r := adapters.Reply(adapters.Gemini, adapters.Before, guard.Decision{})
-	if r.Code == 0 || !strings.Contains(string(r.Stdout), `"deny"`) {
+	if r.Code == 0 || !strings.Contains(r.Stdout, `"deny"`) {
 		t.Errorf("the reply is %+v", r)
 	}
 }
