@@ -120,9 +120,6 @@ func failedChecks(round *state.Round) (notes []kit.Note) {
 	for _, checked := range round.Checks {
 		for _, result := range checked.Results {
 			head := fmt.Sprintf("The sealed check %s, in round %d", result.Check, round.Number)
-			if result.Binding {
-				head += " (binding)"
-			}
 			note := kit.Note{Head: head, Text: result.Line}
 			if result.Outcome == state.Fail && !slices.Contains(notes, note) {
 				notes = append(notes, note)
