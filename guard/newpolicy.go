@@ -88,6 +88,11 @@ func (s *Site) protectGit(repo git.Repo, resolve func(string) string) {
 			s.Protected = append(s.Protected, dir+filepath.FromSlash("/"+name))
 		}
 	}
+	for _, dir := range slices.Compact([]string{repo.Common, repo.Dir}) {
+		if layout.Has(dir, layout.RunCopies) { // they have a run's checks and keys
+			s.Secret = append(s.Secret, filepath.Join(dir, layout.RunCopies))
+		}
+	}
 	if repo.Dir != repo.Common {
 		s.Protected = append(s.Protected, filepath.Join(repo.Tree, ".git"))
 	}

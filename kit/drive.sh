@@ -6,11 +6,16 @@
 #
 # Children are started by their models' commands in the brief, or else by the
 # command given here. Kill this at any moment; run it again, and the run resumes.
+# It waits out a provider's limits, and exits 1 if the run has to pause for you.
 #
 # With --prompt, a headless harness drives instead. It finds its prompt in
 # $RATCHET_PROMPT, and is prompted again for as long as the run is running.
 set -u
 ledger=$(dirname "$0")/log.jsonl
+
+# Start again as the same process, holding a lock that keeps a second driver out.
+[ "${RATCHET_DRIVER-}" = "$0" ] || exec env RATCHET_DRIVER="$0" ratchet loop sole -- sh "$0" "$@"
+unset RATCHET_DRIVER
 
 # stop CODE MESSAGE
 stop() {
@@ -18,9 +23,9 @@ stop() {
 	exit "$1"
 }
 
-# Counts the ledger lines that show work done. Issuing a ticket again does not count.
+# Counts the ledger lines that show work done, or an outage that explains why none was. Issuing a ticket again does not count.
 work_done() {
-	grep -cE '"kind":"(open|record|death|checks|slate|verdict|run-off|merge|close)"' "$ledger"
+	grep -cE '"kind":"(open|record|death|checks|slate|verdict|run-off|merge|close|outage)"' "$ledger"
 }
 
 # A pause shows in `next` only once its round is over, and the prompt would end it.
@@ -40,6 +45,10 @@ end_unless_running() {
 		ratchet next
 		stop 1 'the hook does not guard this run; fix what `ratchet doctor` finds, run `ratchet loop resume`, and run this again'
 		;;
+	*'"halted": '*)
+		ratchet next
+		stop 1 'the run has paused; deal with the cause above, and run this again'
+		;;
 	*'"status": "capped"'*)
 		case $answer in *'"do": "land"'*) ratchet land || exit ;; esac
 		exec ratchet report
@@ -58,11 +67,20 @@ attend() {
 }
 
 prompt() {
+	# End a wait, or a pause that the run made by itself.
+	case $(ratchet next --json) in
+	*'"halted": '* | *'"waiting": '*) paused || ratchet loop resume || exit ;;
+	esac
 	RATCHET_PROMPT='Run `ratchet loop resume`, once. Then run `ratchet next` and do what it says, again and again, until it says that the run is no longer running.'
 	export RATCHET_PROMPT
 	idle=0
 	while :; do
 		end_unless_running
+		case $answer in *'"what": "the harness"'*)
+			attend ratchet wait --retry
+			continue
+			;;
+		esac
 		before=$(work_done)
 		attend ratchet cost --run "$1"
 		end_unless_running
@@ -87,7 +105,10 @@ while :; do
 	0:*'
 ratchet report') exec ratchet report ;;
 	0:*'
-ratchet loop resume') printf '%s\n' "$steps" && exit ;;
+ratchet loop resume')
+		case $(ratchet next --json) in *'"halted": '*) end_unless_running ;; esac
+		printf '%s\n' "$steps" && exit
+		;;
 	0:*) ;;
 	*) printf '%s\n' "$steps" && exit "$status" ;;
 	esac
@@ -109,7 +130,7 @@ ratchet loop resume') printf '%s\n' "$steps" && exit ;;
 	# shellcheck disable=SC2064
 	trap "kill $pids 2>/dev/null; wait; exit 130" INT TERM HUP
 
-	# Exit code 1 is a dead child or a failed check, which the loop deals with.
+	# Exit code 1 is a dead child, a failed check or an outage, which the loop deals with.
 	progress=
 	for pid in $pids; do
 		wait "$pid"

@@ -13,12 +13,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net"
 	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"time"
 
 	"ratchet/internal/files"
@@ -60,6 +62,8 @@ type Options struct {
 	// Made, if set, is told of the folder before anything is put in it, and again
 	// once there is a server, so that a crash leaves a list of what to clean up.
 	Made func(*Artifact) error
+	// Recipe, if set, is for a version that has no run.json. It may be empty.
+	Recipe *Recipe
 }
 
 // An Artifact is one version of the work, exported and built. Only [Start] and
@@ -81,6 +85,8 @@ var errNotStarted = errors.New("the artifact was not started; get one from Start
 
 // TempPrefix begins the name of each folder that an artifact is exported under.
 const TempPrefix = "ratchet-export-"
+
+const rootName = "work"
 
 // Start exports, builds and serves a commit of the repository whose work tree is at repo.
 func Start(ctx context.Context, repo, commit string, o Options) (*Artifact, error) {
@@ -114,7 +120,7 @@ func start(ctx context.Context, o Options, export func(dir string) error) (*Arti
 		return nil, err
 	}
 	a := &Artifact{scratch: filepath.Join(temp, TempPrefix+rand.Text())}
-	a.Root = filepath.Join(a.scratch, "work")
+	a.Root = filepath.Join(a.scratch, rootName)
 	if o.Made == nil {
 		o.Made = func(*Artifact) error { return nil }
 	}
@@ -148,7 +154,17 @@ func (a *Artifact) Close() error {
 	if a.stop != nil {
 		a.stop()
 	}
-	return files.RemoveAll(a.scratch)
+	return Remove(a.scratch)
+}
+
+// Remove removes an artifact's [Artifact.Folder], and ends any process that its build, server or
+// checks left running. It is for cleaning up after a crash; [Artifact.Close] does the same.
+func Remove(folder string) error {
+	if !strings.HasPrefix(filepath.Base(folder), TempPrefix) {
+		return fmt.Errorf("%q is not an artifact's folder", folder)
+	}
+	proc.KillWith("SEAL_ROOT=" + filepath.Join(folder, rootName))
+	return files.RemoveAll(folder)
 }
 
 // Command prepares a line for sh in the artifact's root, with SEAL_ROOT set,
@@ -159,7 +175,8 @@ func (a *Artifact) Command(ctx context.Context, line string) *exec.Cmd {
 	}
 	cmd := proc.Shell(ctx, a.Root, line)
 	cmd.Env = append(proc.Environ("SEAL_", "GIT_", "RATCHET_", "OLDPWD="),
-		"SEAL_ROOT="+a.Root, "PWD="+a.Root, "TMPDIR="+a.temp())
+		"SEAL_ROOT="+a.Root, "PWD="+a.Root, "TMPDIR="+a.temp(),
+		"GIT_CEILING_DIRECTORIES="+a.scratch) // the temp folder may be in a repository
 	if a.URL != "" {
 		cmd.Env = append(cmd.Env, "SEAL_URL="+a.URL)
 	} else if a.Recipe.Run != "" {
@@ -172,6 +189,8 @@ func (a *Artifact) build(ctx context.Context, o Options) error {
 	data, err := files.ReadSmall(filepath.Join(a.Root, RunFile), 1<<20)
 	if err == nil {
 		a.Recipe, err = ParseRecipe(data)
+	} else if errors.Is(err, fs.ErrNotExist) && o.Recipe != nil {
+		a.Recipe, err = *o.Recipe, nil
 	}
 	if err != nil {
 		a.Broken = "it has no valid " + RunFile

@@ -38,7 +38,7 @@ var exported = []any{
 	shell.Read, shell.ReadPatch, shell.ReadPath, shell.Resolver, shell.Local, new(shell.Reading),
 	kit.ForHarness, kit.Unfilled, new(kit.Packet),
 	schemas.Validate, schemas.Faults, new(schemas.Fault),
-	seal.Start, seal.StartFolder, seal.ParseRecipe, new(seal.Artifact),
+	seal.Start, seal.StartFolder, seal.Remove, seal.ParseRecipe, new(seal.Artifact),
 	floors.Names, floors.Run,
 }
 

@@ -31,7 +31,7 @@ func actions() map[string]cli.ActionFunc {
 		"guard": runGuard, "guard explain": explain, "explain": explain, "audit": runAudit,
 
 		"loop init": loopInit, "loop assemble": withRun(assemble), "loop pause": withRun(pause),
-		"loop resume": withRun(resume), "loop repair": withRun(repair),
+		"loop resume": restoreAndResume, "loop sole": withRun(sole), "loop repair": withRun(repair),
 		"loop turn-back": withRun(turnBack), "loop extend": withRun(extend), "note": withRun(note),
 		"land": withRun(land), "report": withRun(showReport), "watch": withRun(watch),
 		"verify": withRun(verify), "measure": measure, "cost": runCost,
@@ -104,7 +104,7 @@ func checked(spec command.Spec, action cli.ActionFunc) cli.ActionFunc {
 				"and globs need quotes",
 				plain.Clip(c.Args().First(), 60))
 		}
-		if spec.Operands == "TICKET" && c.NArg() != 1 {
+		if spec.Operands == "TICKET" && c.NArg() != 1 && !c.Bool("retry") {
 			return usage(c, "give one ticket, as `ratchet next` names it")
 		}
 		for _, flag := range spec.Flags {

@@ -29,7 +29,7 @@ func newSandbox(t testing.TB, setup string) sandbox {
 
 func (s sandbox) copy(t testing.TB) sandbox {
 	c := sandbox{t, t.TempDir()}
-	c.check(run(exec.Command("cp", "-Rp", s.dir+"/.", c.dir)))
+	c.check(run(exec.Command("cp", "-a", s.dir+"/.", c.dir)))
 	return c
 }
 

@@ -15,6 +15,7 @@ import (
 
 	"ratchet/internal/install"
 	"ratchet/internal/loop"
+	"ratchet/internal/loop/headless"
 	"ratchet/internal/loop/report"
 	"ratchet/internal/plain"
 	"ratchet/internal/proc"
@@ -47,17 +48,17 @@ func cost(c *cli.Context, r *loop.Run) (err error) {
 }
 
 func chargeFile(r *loop.Run, name string) (err error) {
-	var output []byte
+	var data []byte
 	if name == "-" {
 		name = "standard input"
-		output, err = io.ReadAll(os.Stdin)
+		data, err = io.ReadAll(os.Stdin)
 	} else {
-		output, err = os.ReadFile(name)
+		data, err = os.ReadFile(name)
 	}
 	if err != nil {
 		return fmt.Errorf("%w; name a file of the harness's output, or - for standard input", err)
 	}
-	if err = r.Charge(output); errors.Is(err, loop.ErrNoResult) {
+	if err = r.Charge(headless.Whole(data)); errors.Is(err, loop.ErrNoResult) {
 		return fmt.Errorf("%s: %w", name, err)
 	}
 	return err
@@ -70,7 +71,7 @@ func chargeHarness(c *cli.Context, r *loop.Run) error {
 	ctx, stop := context.WithCancel(interruptible(c))
 	defer stop()
 	go whenOrphaned(ctx, os.Getppid(), stop)
-	output, code, err := loop.Orchestrate(ctx, c.String("run"), os.Stderr)
+	output, code, err := r.Orchestrate(ctx, c.String("run"), os.Stderr)
 	if err != nil {
 		return err
 	}

@@ -14,6 +14,7 @@ import (
 	"ratchet/internal/layout"
 	"ratchet/internal/loop"
 	"ratchet/internal/loop/brief"
+	"ratchet/internal/loop/hookstate"
 	"ratchet/internal/loop/state"
 	"ratchet/internal/plain"
 )
@@ -56,7 +57,7 @@ func loopInit(c *cli.Context) error {
 				plain.Count(len(written), "criterion file"))
 		})
 	case c.NArg() == 0:
-		err := loop.WriteTemplate(layout.Brief)
+		err := loop.WriteTemplate(here, layout.Brief)
 		return outcome(c, err, map[string]string{"brief": layout.Brief}, func() {
 			say("Wrote %s. Fill it in, and run `ratchet loop init %[1]s`.", layout.Brief)
 		})
@@ -108,6 +109,24 @@ func pause(c *cli.Context, r *loop.Run) error {
 	return outcome(c, err, r.Next(), func() {
 		say("The run pauses between rounds. Run `ratchet loop resume` to continue.")
 	})
+}
+
+func restoreAndResume(c *cli.Context) error {
+	if os.Getenv(hookstate.TicketVar) == "" { // withRun refuses a child
+		if restored, err := loop.Restore(here); err != nil {
+			return err
+		} else if restored {
+			complain("restored " + layout.Run + "/ from its copy in the git folder")
+		}
+	}
+	return withRun(resume)(c)
+}
+
+func sole(c *cli.Context, r *loop.Run) error {
+	if !c.Args().Present() {
+		return usage(c, "give the command")
+	}
+	return r.Sole(c.Args().Slice())
 }
 
 func resume(c *cli.Context, r *loop.Run) error {

@@ -18,6 +18,7 @@ import (
 
 	"ratchet/internal/files"
 	"ratchet/internal/integrity"
+	"ratchet/internal/loop"
 )
 
 // The exit codes, the same for every command.
@@ -48,6 +49,9 @@ func main() {
 	complain(files.Advise(err.Error()))
 	if _, ok := errors.AsType[integrity.Fault](err); ok {
 		os.Exit(exitIntegrity)
+	}
+	if _, ok := errors.AsType[loop.Postponed](err); ok {
+		os.Exit(exitFailed)
 	}
 	os.Exit(exitRefused)
 }

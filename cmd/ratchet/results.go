@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net"
 	"strconv"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
@@ -20,6 +21,10 @@ func land(c *cli.Context, r *loop.Run) error {
 	r.Redraw()
 	err = outcome(c, err, champion, func() {
 		say("Landed the champion, %.12s, from round %d.", champion.Commit, champion.Round)
+		if branch := r.State.Branch; branch != "" && branch != r.Repo.HeadRef() {
+			say("It is on the branch %s, where the run began, and not on the one that you are on.",
+				strings.TrimPrefix(branch, "refs/heads/"))
+		}
 	})
 	if err != nil {
 		return err

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -90,7 +91,9 @@ func sealRun(c *cli.Context, r *loop.Run) error {
 			say("  " + report.NoChecks)
 		}
 	})
-	if err == nil && round.Blocked() && round.Purpose != state.Begin {
+	regressed := func(c state.Checked) bool { return c.Regressed() != "" }
+	if err == nil && round.Blocked() &&
+		(round.Purpose != state.Begin || slices.ContainsFunc(round.Checks, regressed)) {
 		return exit(exitFailed)
 	}
 	return err
@@ -98,7 +101,7 @@ func sealRun(c *cli.Context, r *loop.Run) error {
 
 func makeSlate(c *cli.Context, r *loop.Run) error {
 	round, err := r.Slate(interruptible(c))
-	if round == nil {
+	if round == nil || round.Slate == nil {
 		return err
 	}
 	made := round.Slate
@@ -186,6 +189,8 @@ func promote(c *cli.Context, r *loop.Run) error {
 		}
 		if round.Purpose == state.Attempt {
 			fate = round.Closing.Reason
+		} else if round.Purpose == state.Gather && round.Closing.Champion == nil {
+			fate = round.Closing.Reason + "; " + fate
 		}
 		if round.Closing.SetAside {
 			fate += ", and gap " + string(round.Gap.ID) + " is set aside"

@@ -35,8 +35,23 @@ func spawn(c *cli.Context, r *loop.Run) error {
 }
 
 func wait(c *cli.Context, r *loop.Run) error {
-	t, err := r.Wait(interruptible(c), c.Args().First(), c.Duration("timeout"), c.Bool("ended"))
+	if c.Bool("retry") {
+		return waitOut(c, r)
+	}
+	seen := loop.End{Ended: c.Bool("ended") || c.IsSet("error"), Error: c.String("error")}
+	t, err := r.Wait(interruptible(c), c.Args().First(), c.Duration("timeout"), seen)
 	return reportChild(c, t, err)
+}
+
+func waitOut(c *cli.Context, r *loop.Run) error {
+	if c.Args().Present() || c.Bool("ended") || c.IsSet("error") {
+		return usage(c, "--retry takes no ticket, --ended or --error")
+	}
+	if trouble := r.Next().Waiting; trouble != nil && !c.Bool("json") {
+		say("  %s", trouble)
+	}
+	err := r.WaitOut(interruptible(c), c.Duration("timeout"))
+	return outcome(c, err, r.Next(), func() {})
 }
 
 // reportChild prints a child's status, but never how it voted.
@@ -50,6 +65,8 @@ func reportChild(c *cli.Context, t *state.Ticket, err error) error {
 		status, detail = "working", ", until "+t.Deadline.Format(time.RFC3339)
 	case t.Fate == state.Dead:
 		detail = ": " + t.Cause
+	case t.Interrupted:
+		status, detail = "outage", ": "+t.Cause
 	case t.Failed():
 		detail = ", and failed calibration"
 	case t.Candidate() != nil:
@@ -57,7 +74,7 @@ func reportChild(c *cli.Context, t *state.Ticket, err error) error {
 	}
 	result := map[string]string{"ticket": t.ID, "status": status, "cause": t.Cause}
 	err = outcome(c, err, result, func() { say("  %s on %s: %s%s", t.ID, t.Model, status, detail) })
-	if err == nil && t.Fate == state.Dead {
+	if err == nil && (t.Fate == state.Dead || t.Interrupted) {
 		return exit(exitFailed)
 	}
 	return err

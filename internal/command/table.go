@@ -188,11 +188,13 @@ Steps look like this:
 	{Name: "loop pause", Who: Agent, Flags: jsonOnly,
 		Usage: "open no more rounds; one that is under way is finished"},
 	{Name: "loop resume", Who: leads, Traits: Unprompted, Flags: jsonOnly,
-		Usage: "end a pause, and reissue the tickets that a crashed session left open"},
+		Usage: "end a pause, reissue tickets left open by a crash, and restore a removed run"},
 	{Name: "loop repair", Who: anyone | Newcomer | Finished, Traits: Unprompted | Repairs,
 		Usage: "rebuild the hook's files from the ledger", Flags: jsonOnly},
 	{Name: "loop turn-back", Hidden: true, Who: leads,
 		Usage: "print what the stop hook tells the orchestrator, or nothing to let it stop"},
+	{Name: "loop sole", Hidden: true, Who: PeopleOnly, Operands: "COMMAND...",
+		Usage: "become drive.sh, unless another is driving the run"},
 	{Name: "loop extend", Who: PeopleOnly, Usage: "raise the cap (for people)",
 		Flags: []Flag{
 			{"rounds", Count, "allow `N` rounds in all", "as it is", ""},
@@ -281,10 +283,12 @@ Steps look like this:
 			asJSON,
 		}},
 	{Name: "wait", Group: steps, Who: leads, Traits: step, Operands: "TICKET",
-		Usage: "wait for a child that the harness started",
+		Usage: "wait for a child that the harness started, or for an outage to pass",
 		Flags: []Flag{
 			{"timeout", Duration, "return after this `TIME` at most", "10m", ""},
 			{Name: "ended", Usage: "say that the child has ended, finished or not"},
+			{Name: "error", Kind: Text, Usage: "say that it has ended with the error `TEXT`"},
+			{Name: "retry", Usage: "with no ticket: wait for the next try after an outage"},
 			asJSON,
 		}},
 }

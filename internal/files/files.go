@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/gofrs/flock"
 )
@@ -116,6 +117,30 @@ func TryLocked(path string, do func() error) error {
 		return cmp.Or(err, ErrBusy)
 	}
 	return errors.Join(do(), lock.Unlock())
+}
+
+// Hold takes a lock that any number of processes can share, to show that they are at work. It lasts
+// until it is released, or the process ends.
+func Hold(path string) (release func(), err error) {
+	lock := flock.New(path)
+	if err = os.MkdirAll(filepath.Dir(path), 0o777); err == nil {
+		err = lock.RLock()
+	}
+	return func() { _ = lock.Unlock() }, err
+}
+
+// Held reports whether the lock at path is held. It creates nothing.
+func Held(path string) bool {
+	if !Exists(path) {
+		return false
+	}
+	// Another process that is asking the same holds it too, but only for an instant.
+	busy := func() bool { return errors.Is(TryLocked(path, func() error { return nil }), ErrBusy) }
+	if !busy() {
+		return false
+	}
+	time.Sleep(5 * time.Millisecond)
+	return busy()
 }
 
 // BeforeWrite is called before each write. It does nothing, except in the tests that kill the

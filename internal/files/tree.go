@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -54,6 +55,23 @@ func ReadTree(root string) (Tree, error) {
 		t[name] = File{data, info.Mode()&0o100 != 0}
 		return err
 	})
+}
+
+// Tidy returns the tree without the files that a file manager or an editor leaves behind.
+func (t Tree) Tidy() Tree {
+	tidy := maps.Clone(t)
+	maps.DeleteFunc(tidy, func(name string, _ File) bool {
+		return slices.ContainsFunc(litter, func(pattern string) bool {
+			found, _ := path.Match(pattern, strings.ToLower(path.Base(name)))
+			return found
+		})
+	})
+	return tidy
+}
+
+var litter = []string{
+	".ds_store", "._*", ".localized", "icon\r", "thumbs.db", "ehthumbs.db", "desktop.ini",
+	".directory", "*:zone.identifier", ".*.sw[op]", ".~lock.*#",
 }
 
 // Names returns the tree's paths in order.

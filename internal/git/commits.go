@@ -2,13 +2,10 @@ package git
 
 import (
 	"cmp"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"ratchet/internal/files"
 )
 
 // Commit returns the full id of the commit that rev names.
@@ -16,33 +13,16 @@ func (r Repo) Commit(rev string) (string, error) {
 	return r.Line("rev-parse", "-q", "--verify", "--end-of-options", rev+"^{commit}")
 }
 
+// HeadRef returns the ref of the branch that is checked out, or "HEAD" if none is.
+func (r Repo) HeadRef() string {
+	ref, _ := r.Line("symbolic-ref", "-q", "HEAD") // it fails if HEAD is detached
+	return cmp.Or(ref, "HEAD")
+}
+
 // Descends reports whether commit is ancestor, or comes after it.
 func (r Repo) Descends(commit, ancestor string) bool {
 	_, err := r.Run("merge-base", "--is-ancestor", ancestor, commit)
 	return err == nil
-}
-
-// Export writes a commit's files into dir, an empty folder, and confirms that
-// dir then holds exactly those. Unlike an archive, it leaves none out.
-func (r Repo) Export(commit, dir string) error {
-	scratch, err := os.MkdirTemp(filepath.Dir(dir), ".index-")
-	if err != nil {
-		return err
-	}
-	defer func() { _ = files.RemoveAll(scratch) }()
-	index := filepath.Join(scratch, "index")
-	r = r.With("GIT_INDEX_FILE="+index, "GIT_DIR="+r.Dir, "GIT_WORK_TREE="+dir)
-	r.Tree = dir
-	off := []string{"-c", "core.sparseCheckout=false", "-c", "core.splitIndex=false",
-		"-c", "core.fsmonitor=false", "-c", "submodule.recurse=false"}
-	if _, err := r.Run(append(off, "read-tree", "--reset", "-u", commit)...); err != nil {
-		return err
-	}
-	odd, err := r.Names(append(off, "ls-files", "-z", "--modified", "--deleted", "--others")...)
-	if err == nil && len(odd) > 0 {
-		err = fmt.Errorf("the export does not hold commit %.10s: %s differs", commit, odd[0])
-	}
-	return err
 }
 
 // Differing returns the names of the files that differ between two commits or trees.

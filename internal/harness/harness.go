@@ -93,8 +93,10 @@ type Install struct {
 	FromMainTree bool
 	RootOnly     bool // a project's hook is loaded only when it is started at the root
 
-	Off   []Setting // each of these turns our hook off
-	Trust Trust
+	Off []Setting // each of these turns our hook off
+	// SkipFlags are patterns for the parts of a command line that start it without our hook.
+	SkipFlags []string
+	Trust     Trust
 	// PluginLists are the files in which an entry such as "-ratchet" turns a plugin off.
 	PluginLists []string
 

@@ -2,6 +2,7 @@ package harness
 
 import (
 	"encoding/json"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -46,4 +47,25 @@ func Lookup(data []byte, keys ...string) []byte {
 		data = object[key]
 	}
 	return data
+}
+
+// SkipsHooks returns the part of a command line that starts a harness without our hook, or "".
+func SkipsHooks(line string) string {
+	find := func(pattern string) []string {
+		return regexp.MustCompile(`(?:^|[^\w-])(` + pattern + `)(?:$|[^\w,-])`).FindStringSubmatch(line)
+	}
+	for _, h := range All {
+		patterns := slices.Clone(h.SkipFlags)
+		for _, s := range h.Off {
+			if s.Var != "" {
+				patterns = append(patterns, s.Var+"=(?:"+strings.Join(s.Values, "|")+")")
+			}
+		}
+		for _, pattern := range patterns {
+			if found := find(pattern); found != nil && find(h.ID+`\d?`) != nil {
+				return found[1]
+			}
+		}
+	}
+	return ""
 }

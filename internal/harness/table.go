@@ -19,6 +19,10 @@ var All = []Facts{{
 	Install: Install{
 		Installer: Hooks, Timeout: 60, OnFailure: true, SharesHooks: true,
 		SpawnRule: "Skill(ratchet-loop)", StatusLine: true,
+		SkipFlags: []string{
+			"--bare", "--safe-mode", `--setting-sources[ =](?:['"]?user|''|"")`,
+			`disableAllHooks\W{1,4}true`,
+		},
 		Off: []Setting{{Key: "disableAllHooks", Values: []string{"true"}}},
 		Trust: Trust{
 			File: ".claude.json", BesideHome: true, Optional: true,
@@ -74,6 +78,7 @@ var All = []Facts{{
 	Events:     []string{Before, After, Prompt, Stop},
 	FiresTwice: true, InT3: true, // a patch in a shell line comes as the line, then by itself
 	Install: Install{
+		SkipFlags: []string{`--disable[ =]hooks`, `features\.hooks=false`},
 		Installer: ApprovedHooks, Timeout: 60, OnFailure: true, Strict: true, FromMainTree: true,
 		Trust: Trust{
 			File: "config.toml", Table: "projects", Field: "trust_level", Yes: "trusted",
@@ -103,7 +108,7 @@ var All = []Facts{{
 	SessionVar: "OPENCODE_SESSION_ID", AgentVar: "OPENCODE_SESSION_ID", InT3: true,
 	Events: []string{Before, After},
 	Install: Install{
-		Installer: Plugin, Comments: true,
+		Installer: Plugin, Comments: true, SkipFlags: []string{"--pure"},
 		Off: []Setting{
 			{Var: "OPENCODE_PURE", Values: []string{"1", "true"}},
 			{Var: "OPENCODE_DISABLE_PROJECT_CONFIG", Values: []string{"1", "true"},
@@ -130,7 +135,7 @@ var All = []Facts{{
 	SessionVar:   "PI_SESSION_ID", InT3: true,
 	Events: []string{Before, After},
 	Install: Install{
-		Installer: Plugin, RootOnly: true,
+		Installer: Plugin, RootOnly: true, SkipFlags: []string{"--no-extensions", "-ne"},
 		Trust: Trust{
 			File: "trust.json", Yes: "true", Inherited: true,
 			Waivers: []Setting{
@@ -160,6 +165,7 @@ var All = []Facts{{
 	},
 	Install: Install{
 		Installer: Hooks, Timeout: 60_000, Comments: true, RootOnly: true,
+		SkipFlags: []string{"--skip-trust"},
 		Off: []Setting{
 			{Key: "hooksConfig.enabled", Values: []string{"false"}},
 			{Key: "hooksConfig.disabled", Values: []string{"ratchet-hook"}},

@@ -5,7 +5,9 @@ import (
 
 	"ratchet/adapters"
 	"ratchet/guard"
+	"ratchet/internal/jsonx"
 	"ratchet/internal/loop/hookstate"
+	"ratchet/internal/loop/roles"
 	"ratchet/internal/plain"
 	"ratchet/internal/task"
 )
@@ -80,6 +82,9 @@ func strayReason(p *guard.Policy, strays []task.Stray) string {
 // afterInRun withdraws the attestations that a call did not use, and gives a hooked run to the
 // session that has just started it.
 func (e *event) afterInRun(run hookstate.Dir) {
+	if e.Child != nil {
+		e.afterChild(run)
+	}
 	relevant := strings.Contains(e.Call.Input, "record") || strings.Contains(e.Call.Input, "init")
 	if e.Call.Action != guard.Shell || !relevant {
 		return
@@ -94,5 +99,21 @@ func (e *event) afterInRun(run hookstate.Dir) {
 	}
 	if call.Count("loop init") > 0 && c.Hooked && c.Fresh && c.Owner == "" && !e.isChild() {
 		_ = run.SetOwner(e.who()) // if this fails, its first step tries again and says why
+	}
+}
+
+// afterChild keeps the error with which the call that started a child has failed. No event says
+// that such a child has stopped, and `ratchet wait` tells an outage by that text.
+func (e *event) afterChild(run hookstate.Dir) {
+	var failed struct{ Error string }
+	c, err := run.Identify(e.who())
+	if err != nil || c.Role != roles.Orchestrator || jsonx.Skim(e.payload, &failed) != nil ||
+		failed.Error == "" {
+		return
+	}
+	for _, t := range c.Tickets {
+		if strings.Contains(e.Child.Prompt, t.ID) {
+			_ = run.SetFailure(t.ID, plain.Clip(failed.Error, 4096)) // else its deadline ends it
+		}
 	}
 }

@@ -54,12 +54,14 @@ const Worktree = "tree"
 
 // A run of the loop. The ledger is its only state.
 const (
-	Run     = "gauntlet"
-	Ledger  = Run + "/log.jsonl"
-	Staging = "." + Run + "-" // and an id: the run's folder while it is being made
-	RunLock = Run + "/lock"
-	Pending = Run + "/PENDING"      // marks a promotion that is under way
-	Cleanup = Run + "/cleanup.json" // names the export that a step is using
+	Run      = "gauntlet"
+	Ledger   = Run + "/log.jsonl"
+	Staging  = "." + Run + "-" // and an id: the run's folder while it is being made
+	RunLock  = Run + "/lock"
+	StepLock = Run + "/step.lock"    // held while checks or captures run
+	Locks    = Run + "/locks"        // held by the commands that are at work on a ticket
+	Pending  = Run + "/PENDING"      // marks a promotion that is under way
+	Cleanup  = Run + "/cleanup.json" // names the export that a step is using
 
 	// These are frozen when the run starts.
 	Criteria  = Run + "/criteria.md"
@@ -80,6 +82,14 @@ const (
 	Page     = Run + "/progress.html"
 	Hook     = Run + "/hook"  // see package hookstate
 	HookUsed = Run + "/.hook" // marks that Hook has been written, so that its loss is noticed
+)
+
+// These are in the git folder, where `git clean` does not reach.
+const (
+	RunCopies  = "ratchet/run-copy"
+	RunCopy    = RunCopies + "/current"  // all of Run that cannot be made again
+	RunCopyOld = RunCopies + "/previous" // the same, of a run that was removed and not restored
+	DriverLock = "ratchet/drive.lock"    // held by drive.sh
 )
 
 // What `ratchet loop init` writes for the user to edit: a brief, and a folder beside it.

@@ -2,6 +2,7 @@ package loop
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 
 	"ratchet/internal/files"
@@ -29,17 +30,27 @@ func (r champions) freeze(c *state.Champion) error {
 	if err != nil {
 		return err
 	}
-	bundle, err := r.Repo.Run("bundle", "create", "-q", "-", ref, "^"+r.State.Start)
-	if err != nil {
-		return err
+	// It has only what is new since the champion before, and is empty if nothing is.
+	bundle, since := "", r.State.Start
+	if before := r.State.Champion(); before != nil {
+		since = before.Commit
+	}
+	if !r.Repo.Descends(since, c.Commit) {
+		if bundle, err = r.Repo.Run("bundle", "create", "-q", "-", ref, "^"+since); err != nil {
+			return err
+		}
 	}
 	c.Checksum = files.Hash([]byte(bundle))
 	return files.Write(r.dir.path(layout.Bundle(c.Folder)), []byte(bundle), 0o600)
 }
 
-// restore sets a champion's ref. It first takes the commit from its bundle, if git lacks it.
+// restore sets a champion's ref. If git lacks the commit, it first takes that from its bundle, and
+// those before it from theirs.
 func (r champions) restore(c state.Champion) error {
 	if _, err := r.Repo.Commit(c.Commit); err != nil {
+		if i := slices.Index(r.State.Champions, c); i > 0 {
+			_ = r.restore(r.State.Champions[i-1]) // if this bundle needs that, it says so
+		}
 		bundle := r.dir.path(layout.Bundle(c.Folder))
 		if _, err := r.Repo.Run("bundle", "unbundle", bundle); err != nil {
 			return fmt.Errorf("cannot restore the champion from its bundle: %w; "+

@@ -2,7 +2,6 @@ package loop
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"time"
 
@@ -15,68 +14,72 @@ import (
 
 // SealRun runs the sealed checks on each of the open round's candidates that has not had them.
 func (r *Run) SealRun(ctx context.Context) (*state.Round, error) {
-	return r.step(state.DoSealRun, func(r inRound) error {
-		for _, t := range r.State.Lineup(r.round).Candidates {
-			if r.round.Checked(t) != nil {
-				continue
-			}
-			e := &state.Checked{Round: r.round.Number, Ticket: t.ID, Commit: t.Candidate().Commit}
-			var err error
-			if e.Results, err = r.check(ctx, e.Commit); err == nil {
-				err = r.append(e)
-			}
-			if err != nil {
-				return err
-			}
-		}
-		return nil
+	return r.slowStep(state.DoSealRun, func(r inRound) (state.Event, error) {
+		candidates := r.State.Lineup(r.round).Candidates
+		unchecked := func(t *state.Ticket) bool { return r.round.Checked(t) == nil }
+		return r.check(ctx, candidates[slices.IndexFunc(candidates, unchecked)])
 	}, func(round *state.Round) bool { return len(round.Checks) > 0 })
 }
 
-// check runs every check on a commit. One that cannot run there is tried on the champion. If it
-// runs on that, the candidate is at fault, and fails it.
-func (r inRound) check(ctx context.Context, commit string) ([]state.Result, error) {
+// check runs whatever [state.State.Assess] asks for, to assess one candidate.
+func (r inRound) check(ctx context.Context, t *state.Ticket) (e state.Event, err error) {
+	candidate := t.Candidate().Commit
 	// A candidate that is no longer a server still gets the floors, and fails them.
-	checks := append(r.checks(r.round), r.floors(commit, r.round.Base)...)
-	results, err := r.runChecks(ctx, commit, checks)
-	if err == nil {
-		err = r.retryWeight(ctx, commit, results)
-	}
-	if err != nil {
-		return nil, err
-	}
-	var stuck []state.Check
-	for i, result := range results {
-		if result.Outcome == state.Unrunnable && r.round.Base != r.State.Start {
-			stuck = append(stuck, checks[i])
+	all := append(r.checks(r.round), r.floors(candidate, r.round.Base)...)
+	e = r.State.Assess(r.round, t, all, func(commit string, checks []state.Check) (x state.Execution) {
+		if err == nil {
+			x, err = r.execute(ctx, commit, candidate, checks)
 		}
-	}
-	again, err := r.runChecks(ctx, r.round.Base, stuck)
-	for _, onChampion := range again {
-		if onChampion.Outcome != state.Unrunnable {
-			same := func(result state.Result) bool { return result.Check == onChampion.Check }
-			result := &results[slices.IndexFunc(results, same)]
-			result.Outcome = state.Fail
-			result.Line = "it runs on the champion and not here: " + result.Line
+		if err != nil { // the assessment runs to its end, and is dropped
+			x.Results = state.Each(checks, func(c state.Check) state.Result {
+				return resultOf(c, state.Unrunnable, "")
+			})
 		}
-	}
-	return results, err
+		return x
+	})
+	return e, err
 }
 
-// runChecks returns a result for each check. Floors must be last in the list.
-func (r inRound) runChecks(ctx context.Context, commit string,
-	checks []state.Check) ([]state.Result, error) {
-	results := []state.Result{}
-	if len(checks) == 0 {
-		return results, nil
+// execute runs checks on a commit, in the course of assessing a candidate.
+func (r inRound) execute(ctx context.Context, commit, candidate string,
+	checks []state.Check) (state.Execution, error) {
+	if _, err := r.recipeOf(commit); err == nil || commit != r.State.Start {
+		x, err := r.runChecks(ctx, side{of: commit}, checks)
+		if err == nil && commit == candidate {
+			err = r.retryWeight(ctx, commit, x.Results)
+		}
+		return x, err
 	}
+	// A project that works need not have a run.json yet. So the start commit is run as the candidate
+	// is and, for the checks that fail then, as it lies.
+	borrowed, _ := r.recipeOf(candidate) // its builder's record has been checked for that
+	x, err := r.runChecks(ctx, side{commit, &borrowed}, checks)
+	for i, result := range x.Results {
+		if err == nil && result.Outcome != state.Pass {
+			var bare state.Execution
+			bare, err = r.runChecks(ctx, side{commit, new(seal.Recipe)}, checks[i:i+1])
+			if err == nil && bare.Results[0].Outcome == state.Pass {
+				x.Results[i] = bare.Results[0]
+			}
+		}
+	}
+	return x, err
+}
+
+// runChecks builds a side, and returns a result for each check. Floors must be last in the list.
+func (r inRound) runChecks(ctx context.Context, s side, checks []state.Check) (state.Execution, error) {
+	x := state.Execution{Results: []state.Result{}}
 	sealed, err := r.dir.tree(layout.Sealed, r.State.Sealed)
 	if err != nil {
-		return nil, err
+		return x, err
+	}
+	saveLog := func(name string, output ...[]byte) error {
+		path := r.dir.path(layout.InRound(r.round.Number, "checks", s.of[:12], name+".log"))
+		return files.Write(path, slices.Concat(output...), 0o644)
 	}
 	var buildLog proc.Tail
-	logs := files.Tree{}
-	err = r.withArtifact(ctx, commit, &buildLog, func(a *seal.Artifact) error {
+	err = r.withArtifact(ctx, s, &buildLog, func(a *seal.Artifact) error {
+		x.Broken = a.Broken
 		for _, c := range checks {
 			if _, isFloor := r.State.Floor(c.Name); isFloor {
 				continue
@@ -86,18 +89,21 @@ func (r inRound) runChecks(ctx context.Context, commit string,
 			if err != nil {
 				return err
 			}
-			logs[name+".log"] = files.File{Data: slices.Concat(ran.Stdout, ran.Stderr)}
-			results = append(results, resultOf(c, state.Outcome(ran.Outcome), ran.Line))
+			x.Results = append(x.Results, resultOf(c, state.Outcome(ran.Outcome), ran.Line))
+			if err := saveLog(name, ran.Stdout, ran.Stderr); err != nil {
+				return err
+			}
 		}
 		// The floors go last, since their clicks may change what the server holds.
 		_, baseline := r.baseline()
 		ofFloors, err := r.runFloors(ctx, a, checks, baseline)
-		results = append(results, ofFloors...)
+		x.Results = append(x.Results, ofFloors...)
 		return err
 	})
-	logs["run.json.log"] = files.File{Data: buildLog.Bytes()}
-	folder := r.dir.path(layout.InRound(r.round.Number, "checks", commit[:12]))
-	return results, errors.Join(err, logs.Write(folder))
+	if err != nil {
+		return x, err
+	}
+	return x, saveLog(seal.RunFile, buildLog.Bytes())
 }
 
 func resultOf(c state.Check, outcome state.Outcome, line string) state.Result {

@@ -6,26 +6,31 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"ratchet/internal/files"
+	"ratchet/internal/git"
 	"ratchet/internal/harness"
 	"ratchet/internal/layout"
+	"ratchet/internal/loop/headless"
 	"ratchet/internal/loop/hookstate"
 	"ratchet/internal/loop/state"
 	"ratchet/internal/proc"
 )
 
+// This file has the commands that start a child, or wait for one.
+
 // Spawn runs a child with its model's command, or else with the one given, until it ends or reaches
-// its deadline. A child that ends with its ticket open is dead.
+// its deadline. A child that ends with its ticket open is dead, or has met an outage.
 func (r *Run) Spawn(ctx context.Context, id, command string) (*state.Ticket, error) {
-	secret := rand.Text()
-	err := r.change(func() error {
+	secret, release := rand.Text(), func() {}
+	defer func() { release() }()
+	err := r.change(func() (err error) {
 		if t := r.State.Ticket(id); t != nil && t.Fate == state.Live {
 			return fmt.Errorf("ticket %s already has a child; run `ratchet wait %[1]s`, "+
 				"or `ratchet loop resume` if that child is gone", id)
@@ -42,21 +47,21 @@ func (r *Run) Spawn(ctx context.Context, id, command string) (*state.Ticket, err
 		if _, err := r.launch(id, secret); err != nil {
 			return err
 		}
-		return r.dir.makeTicket(id)
+		release, err = files.Hold(r.dir.lock(id, watching))
+		return errors.Join(err, r.dir.makeTicket(id))
 	})
 	if err != nil {
 		return r.State.Ticket(id), err
 	}
-	var stdout, stderr proc.Tail
-	code, err := r.runChild(ctx, r.State.Ticket(id), command, secret, &stdout, &stderr)
-	if err != nil {
+	c := &child{Ticket: r.State.Ticket(id)}
+	if err := c.run(ctx, *r, command, secret); err != nil {
 		return nil, err
 	}
 	err = r.change(func() error {
 		t := r.State.Ticket(id)
 		err := files.Write(r.dir.path(layout.InRound(t.Round, "logs", id+".log")),
-			slices.Concat(stdout.Bytes(), stderr.Bytes()), 0o600)
-		if spent := childCost(id, stdout.Bytes()); spent != nil {
+			slices.Concat(c.stdout.Bytes(), c.stderr.Bytes()), 0o600)
+		if spent := c.stdout.Cost(id, r.State.Model(t.Model).Price); spent != nil {
 			if err := r.append(spent); err != nil {
 				return err
 			}
@@ -65,98 +70,125 @@ func (r *Run) Spawn(ctx context.Context, id, command string) (*state.Ticket, err
 		if ctx.Err() != nil {
 			return errors.New("interrupted; `ratchet loop resume` issues the ticket again")
 		}
-		cause := fmt.Sprintf("it ended, with exit code %d, before its last record", code)
-		return errors.Join(err, logDeath(r, t, cause))
+		ending := headless.Ending(c.stdout.Bytes(), c.stderr.Bytes(), c.code, r.now())
+		ending.How = fmt.Sprintf("it ended, with exit code %d, before its last record", c.code)
+		return errors.Join(err, r.endTicket(t, ending, c.late))
 	})
 	return r.State.Ticket(id), err
 }
 
-func (r *Run) runChild(ctx context.Context, t *state.Ticket, command, secret string,
-	out, errs io.Writer) (int, error) {
+// A child is a process that spawn runs.
+type child struct {
+	*state.Ticket
+	stdout headless.Output
+	stderr proc.Tail
+	code   int
+	late   bool
+}
+
+// How long a child may go on after its last record, once it has printed its result, and without
+// that. The result has its cost, and a model takes one more turn before it.
+const lingerConcluded, lingerSilent = 10 * time.Second, 30 * time.Second
+
+// run takes its own copy of the run, which it reads again as the ledger grows.
+func (c *child) run(ctx context.Context, r Run, command, secret string) error {
 	self, err := os.Executable()
 	if err != nil {
-		return 0, err
+		return err
 	}
-	ctx, stop := context.WithTimeout(ctx, t.Deadline.Sub(r.now())+10*time.Millisecond)
-	defer stop()
-	text := state.SpawnText(t.ID)
-	cmd := proc.Shell(ctx, r.dir.ticket(t.ID), command)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(text+"\n"), out, errs
-	cmd.Env = append(proc.Environ(append(harness.ShellVars(), "RATCHET_", "OLDPWD=")...),
-		hookstate.TicketVar+"="+t.ID, secretVar+"="+secret, "RATCHET_MODEL="+t.Model,
-		"RATCHET_PROMPT="+text, "PWD="+cmd.Dir,
+	ctx, kill := context.WithCancel(ctx)
+	defer kill()
+	text := state.SpawnText(c.ID)
+	cmd := proc.Shell(ctx, r.dir.ticket(c.ID), command)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(text+"\n"), &c.stdout, &c.stderr
+	dropped := slices.Concat(harness.ShellVars(), git.PlaceVars, []string{"RATCHET_", "OLDPWD="})
+	cmd.Env = append(proc.Environ(dropped...),
+		hookstate.TicketVar+"="+c.ID, secretVar+"="+secret, "RATCHET_MODEL="+c.Model,
+		promptVar+"="+text, folderVar+"="+cmd.Dir, "PWD="+cmd.Dir,
 		"PATH="+os.Getenv("PATH")+string(os.PathListSeparator)+filepath.Dir(self))
+	proc.AdoptOrphans()
 	wait, err := proc.Start(cmd)
 	if err != nil {
-		return 0, err
+		return err
 	}
-	watcher := *r
-	go func() { // a child whose ticket is withdrawn must not go on spending
-		over := func(t *state.Ticket) bool { return t.Fate == state.Void || t.Fate == state.Dead }
-		if watch(ctx, &watcher, t.ID, time.Second, over) {
-			stop()
+	var exited sync.WaitGroup
+	running, ended := context.WithCancel(ctx)
+	exited.Go(func() { c.code = wait(); ended() })
+	var finished, concluded time.Time
+	c.late = watch(running, &r, c.Ticket, time.Second, func(t *state.Ticket) bool {
+		proc.ReapOrphans(cmd.Process.Pid)
+		if t.Fate != state.Finished {
+			return t.Fate != state.Live // a child whose ticket is withdrawn must not go on spending
 		}
-	}()
-	return wait(), nil
+		if finished = cmp.Or(finished, time.Now()); concluded.IsZero() && c.stdout.Concluded() {
+			concluded = time.Now()
+		}
+		return time.Since(finished) > lingerSilent ||
+			!concluded.IsZero() && time.Since(concluded) > lingerConcluded-time.Second
+	})
+	if ended(); finished.IsZero() {
+		kill()
+	} else {
+		defer proc.StopGently(running, cmd, kill)()
+	}
+	exited.Wait()
+	r.dir.endProcesses(c.ID)
+	proc.ReapOrphans(0)
+	return nil
 }
 
-// watch reloads the ledger whenever it changes. It returns true once the ticket is as wanted, or
-// false when the context ends.
-func watch(ctx context.Context, r *Run, id string, every time.Duration,
-	wanted func(*state.Ticket) bool) bool {
-	for seen := ""; ; {
-		select {
-		case <-ctx.Done():
-			return false
-		case <-time.After(every):
-		}
-		if stamp := r.dir.stamp(); stamp != seen && r.load() == nil {
-			seen = stamp
-		}
-		if t := r.State.Ticket(id); t != nil && wanted(t) {
-			return true
-		}
-	}
-}
-
-// logDeath logs the death of a child, if its ticket is still open.
-func logDeath(r *Run, t *state.Ticket, cause string) error {
-	if t.Late(r.now()) {
-		cause = "it passed its deadline"
-	}
+// endTicket logs the end of a child, if its ticket is still open.
+func (r *Run) endTicket(t *state.Ticket, e state.Ending, late bool) error {
 	if t.Fate != state.Live {
 		return nil
 	}
-	return r.append(&state.Death{Ticket: t.ID, Cause: cause})
+	if e.Late = late; late {
+		e.How = "it passed its deadline"
+	}
+	return r.append(r.State.Blame(t, e))
 }
 
 // maxWait is the longest that one wait lasts, so that no harness times it out.
 const maxWait = 10 * time.Minute
 
-// Wait waits until one child finishes or reaches its deadline, or limit has passed. Ended says that
-// the harness has seen the child end.
+func (r *Run) longestWait(limit time.Duration) time.Duration {
+	if r.State.Hooked { // a harness may end a command after ten minutes
+		return min(limit, maxWait-20*time.Second)
+	}
+	return min(limit, maxWait)
+}
+
+// An End is what a harness has seen of a child's end.
+type End struct {
+	Ended bool
+	Error string // that the child ended with, if any
+}
+
+// Wait waits until one child finishes or reaches its deadline, or limit has passed.
 func (r *Run) Wait(ctx context.Context, id string, limit time.Duration,
-	ended bool) (*state.Ticket, error) {
+	seen End) (*state.Ticket, error) {
+	release := func() {}
+	defer func() { release() }()
 	err := r.change(func() (err error) {
-		if t := r.State.Ticket(id); t == nil {
-			_, err = r.launch(id, "") // it has been started, but has not asked for its packet
+		t := r.State.Ticket(id)
+		if t == nil { // it has been started, but has not asked for its packet
+			t, err = r.launch(id, "")
 		} else if t.Fate != state.Live {
 			err = ErrDone
+		}
+		if err == nil && t.Attest == "" {
+			release, err = files.Hold(r.dir.lock(id, watching))
 		}
 		return err
 	})
 	if err != nil {
 		return r.State.Ticket(id), err
 	}
-	began, gone := r.now(), r.dir.hook().Ended(id)
-	if r.State.Hooked { // a harness may end a command after ten minutes
-		limit = min(limit, maxWait-20*time.Second)
-	}
-	if !ended && !gone.IsSet() {
-		left := r.State.Ticket(id).Deadline.Sub(began) + 10*time.Millisecond
-		limited, cancel := context.WithTimeout(ctx, min(limit, maxWait, left))
+	began, gone, late := r.now(), r.dir.hook().Ended(id), false
+	if !seen.Ended && !gone.IsSet() {
+		limited, cancel := context.WithTimeout(ctx, r.longestWait(limit))
 		defer cancel()
-		watch(limited, r, id, 100*time.Millisecond, func(t *state.Ticket) bool {
+		late = watch(limited, r, r.State.Ticket(id), 0, func(t *state.Ticket) bool {
 			return t.Fate != state.Live || gone.IsSet()
 		})
 	}
@@ -165,10 +197,33 @@ func (r *Run) Wait(ctx context.Context, id string, limit time.Duration,
 		if err := r.append(&state.Wait{Ticket: id, Seconds: waited}); err != nil {
 			return err
 		}
-		if t := r.State.Ticket(id); ended || gone.IsSet() || t.Late(r.now()) {
-			return logDeath(r, t, "it ended before its last record")
+		t := r.State.Ticket(id)
+		if spawnDecides := t.Attest != "" && r.dir.held(id, watching); !seen.Ended && !gone.IsSet() &&
+			(!late || spawnDecides) {
+			return nil
 		}
-		return nil
+		ending := headless.Quoted(cmp.Or(seen.Error, r.dir.hook().Failure(id)), r.now())
+		ending.How = "it ended before its last record"
+		return r.endTicket(t, ending, t.Late(r.now()))
 	})
 	return r.State.Ticket(id), err
+}
+
+// WaitOut waits until there is more to do than wait for an outage, or limit has passed.
+func (r *Run) WaitOut(ctx context.Context, limit time.Duration) error {
+	ctx, cancel := context.WithTimeout(ctx, r.longestWait(limit))
+	defer cancel()
+	idle := func() bool { next := r.Next(); return next.Waiting != nil && len(next.Steps) == 1 }
+	if !idle() {
+		return nil
+	}
+	began, seen := r.now(), ""
+	// It goes by the clock, and not by a timer, which would stand still while the machine sleeps.
+	for ctx.Err() == nil && idle() {
+		pause(ctx, min(time.Until(r.Next().Steps[0].NotBefore)+time.Millisecond, time.Second))
+		r.reload(&seen)
+	}
+	return r.change(func() error {
+		return r.append(&state.Wait{Seconds: int(r.now().Sub(began).Seconds())})
+	})
 }

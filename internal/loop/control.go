@@ -5,10 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
+	"ratchet/internal/files"
+	"ratchet/internal/harness"
+	"ratchet/internal/layout"
 	"ratchet/internal/loop/state"
+	"ratchet/internal/proc"
 )
 
 // Note logs an objection or an admission for the report.
@@ -63,16 +69,27 @@ func (r *Run) Pause() error {
 	})
 }
 
-// Resume ends a pause, and has the open tickets issued again. It returns their number.
+// Resume ends a pause, and has the open tickets issued again, other than those whose child spawn is
+// still running. It returns their number.
 func (r *Run) Resume() (reissued int, err error) {
 	err = r.change(func() error {
-		open := state.Each(r.State.Live(), func(t *state.Ticket) string { return t.ID })
+		var open []string
+		for _, t := range r.State.Live() {
+			if t.Attest == "" || !r.dir.held(t.ID, watching) {
+				open = append(open, t.ID)
+				r.dir.endProcesses(t.ID)
+			}
+		}
 		if err := inOrder(hookLink{r}.release, champions{r}.restoreAll); err != nil {
 			return err
 		}
-		reissued = len(open)
-		if reissued > 0 || r.State.Paused || r.Next().Status == state.Unguarded {
-			if err := r.append(&state.Resume{Void: open}); err != nil {
+		// A person also cuts a wait short. An agent does not, as it resumes at each prompt.
+		next := r.Next()
+		session, _ := harness.Caller()
+		retry := next.Halted != "" || next.Waiting != nil && session+os.Getenv(promptVar) == ""
+		if reissued = len(open); reissued > 0 || retry || r.State.Paused ||
+			next.Status == state.Unguarded {
+			if err := r.append(&state.Resume{Void: open, Retry: retry}); err != nil {
 				return err
 			}
 		}
@@ -119,4 +136,18 @@ func appendAndShow(r *Run, e state.Event) error {
 		return err
 	}
 	return r.writeViews()
+}
+
+// Sole replaces this process with a command, unless another that was started so is still running.
+func (r *Run) Sole(argv []string) error {
+	lock := filepath.Join(r.Repo.Dir, layout.DriverLock)
+	err := os.MkdirAll(filepath.Dir(lock), 0o777)
+	if err == nil {
+		err = proc.Sole(lock, argv)
+	}
+	if errors.Is(err, files.ErrBusy) {
+		return errors.New("another drive.sh is already driving this run; " +
+			"leave it to go on, or stop it first. `ratchet watch` shows what it is doing")
+	}
+	return err
 }

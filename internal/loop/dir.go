@@ -14,6 +14,7 @@ import (
 	"ratchet/internal/loop/hookstate"
 	"ratchet/internal/loop/slate"
 	"ratchet/internal/loop/state"
+	"ratchet/internal/proc"
 )
 
 // A dir is the work tree that has a run. Its methods find the run's files, and check them
@@ -34,10 +35,15 @@ func (d dir) hook() hookstate.Dir { return hookstate.Dir(d) }
 
 func (d dir) tree(name, hash string) (files.Tree, error) {
 	tree, err := files.ReadTree(d.path(name))
-	if err != nil || tree.Hash() != hash {
-		return nil, d.altered(name)
+	if err == nil {
+		// An earlier release may have frozen a file manager's litter with the rest.
+		for _, tree := range []files.Tree{tree.Tidy(), tree} {
+			if tree.Hash() == hash {
+				return tree, nil
+			}
+		}
 	}
-	return tree, nil
+	return nil, d.altered(name)
 }
 
 func (d dir) file(name, hash string) ([]byte, error) {
@@ -102,12 +108,18 @@ func (d dir) ignoreAll(name string) error {
 }
 
 func (d dir) makeTicket(id string) error {
-	if err := d.ignoreAll(layout.Tickets); err != nil {
+	// The folders lie in the user's work tree, whose repository a child's git must not find.
+	if err := errors.Join(d.ignoreAll(layout.Tickets), git.Barrier(d.path(layout.Tickets))); err != nil {
 		return err
 	}
 	return os.MkdirAll(d.ticket(id), 0o755)
 }
 
 func (d dir) dropTicket(repo git.Repo, id string) error {
-	return errors.Join(repo.ForgetWorktrees(id), files.RemoveAll(d.ticket(id)), d.hook().Forget(id))
+	d.endProcesses(id)
+	return errors.Join(repo.ForgetWorktrees(id), files.RemoveAll(d.ticket(id)), d.hook().Forget(id),
+		os.RemoveAll(d.lock(id, watching)), os.RemoveAll(d.lock(id, recording)))
 }
+
+// endProcesses kills what a spawned child has left running.
+func (d dir) endProcesses(id string) { proc.KillWith(folderVar + "=" + d.ticket(id)) }

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"ratchet/internal/files"
-	"ratchet/internal/git"
 	"ratchet/internal/jsonx"
 	"ratchet/internal/layout"
 	"ratchet/internal/loop/state"
@@ -35,24 +34,34 @@ type export struct {
 	PID     int      `json:"pid,omitempty"`
 }
 
-// withArtifact runs use on a clean export of a commit, or of the bar.
-func (r inRound) withArtifact(ctx context.Context, of string, log io.Writer,
+// A side is a version to run: a commit, or the bar.
+type side struct {
+	of string
+	// recipe is for a commit that has no run.json. If it is nil, the brief's is used, if any.
+	recipe *seal.Recipe
+}
+
+// withArtifact runs use on a clean export of a side.
+func (r inRound) withArtifact(ctx context.Context, s side, log io.Writer,
 	use func(*seal.Artifact) error) error {
-	options := seal.Options{BuildTime: buildTime, StartTime: startTime, Log: log}
+	options := seal.Options{BuildTime: buildTime, StartTime: startTime, Log: log, Recipe: s.recipe}
+	if recipe, err := seal.ParseRecipe([]byte(r.State.Recipe)); err == nil && s.recipe == nil {
+		options.Recipe = &recipe
+	}
 	options.Made = func(a *seal.Artifact) error {
 		e := export{Folder: a.Folder(), Run: r.dir.path(layout.Run), URL: a.URL, PID: a.PID}
 		if err := jsonx.Save(r.dir.path(layout.Cleanup), e); err != nil {
 			return err
 		}
-		return writeHandover(r.Run)
+		return updateHandover(*r.Run)
 	}
 	var a *seal.Artifact
 	var err error
-	if of == state.TheBar {
+	if s.of == state.TheBar {
 		name, _ := barOf(r.State, r.round.Piece)
 		a, err = seal.StartFolder(ctx, r.dir.path(name), options)
 	} else {
-		a, err = seal.Start(ctx, r.Repo.Tree, of, options)
+		a, err = seal.Start(ctx, r.Repo.Tree, s.of, options)
 	}
 	if err == nil {
 		err = errors.Join(use(a), a.Close())
@@ -60,7 +69,14 @@ func (r inRound) withArtifact(ctx context.Context, of string, log io.Writer,
 	if ctx.Err() != nil {
 		err = errors.New("the step was interrupted, and is still due; run it again")
 	}
-	return errors.Join(err, dropExport(r.Run))
+	return errors.Join(err, dropExport(r.dir), updateHandover(*r.Run))
+}
+
+// updateHandover writes the handover for a step that does not hold the run's lock.
+func updateHandover(r Run) error {
+	return files.Locked(r.dir.path(layout.RunLock), func() error {
+		return inOrder(r.load, func() error { return writeHandover(&r) })
+	})
 }
 
 func (d dir) export() (e export, ok bool) {
@@ -71,29 +87,29 @@ func (d dir) export() (e export, ok bool) {
 	return e, err == nil && !copied && strings.HasPrefix(filepath.Base(e.Folder), seal.TempPrefix)
 }
 
-// dropExport removes the saved export. Its server ended with the process that started it.
-func dropExport(r *Run) error {
-	if !files.Exists(r.dir.path(layout.Cleanup)) {
-		return nil
-	}
-	if e, ok := r.dir.export(); ok {
-		if err := files.RemoveAll(e.Folder); err != nil {
+// dropExport removes the saved export.
+func dropExport(d dir) error {
+	if e, ok := d.export(); ok {
+		if err := seal.Remove(e.Folder); err != nil {
 			return err
 		}
 	}
-	return errors.Join(os.Remove(r.dir.path(layout.Cleanup)), writeHandover(r))
+	return os.RemoveAll(d.path(layout.Cleanup))
 }
 
-func recipeOf(repo git.Repo, commit string) (seal.Recipe, error) {
-	data, err := repo.Run("cat-file", "blob", commit+":"+seal.RunFile)
-	if err != nil {
+// recipeOf returns how to run a commit: by its own run.json, or else by the brief's.
+func (r *loaded) recipeOf(commit string) (seal.Recipe, error) {
+	data, err := r.Repo.Run("cat-file", "blob", commit+":"+seal.RunFile)
+	if err != nil && r.State.Recipe != "" {
+		data = r.State.Recipe
+	} else if err != nil {
 		return seal.Recipe{}, fmt.Errorf("it has no %s in its root", seal.RunFile)
 	}
 	return seal.ParseRecipe([]byte(data))
 }
 
 // served reports whether a commit is a server. One with no run.json is not.
-func served(repo git.Repo, commit string) bool {
-	recipe, _ := recipeOf(repo, commit)
+func (r *loaded) served(commit string) bool {
+	recipe, _ := r.recipeOf(commit)
 	return recipe.Serve != ""
 }

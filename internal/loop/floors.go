@@ -42,8 +42,7 @@ func (r *loaded) floors(commits ...string) (checks []state.Check) {
 			checks = append(checks, f.Check())
 		}
 	}
-	isServed := func(commit string) bool { return served(r.Repo, commit) }
-	if len(checks) == 0 || !slices.ContainsFunc(commits, isServed) {
+	if len(checks) == 0 || !slices.ContainsFunc(commits, r.served) {
 		return nil
 	}
 	return checks
@@ -103,7 +102,7 @@ func (r inRound) retryWeight(ctx context.Context, commit string, results []state
 	}
 	weight, _ := r.State.Floor(results[i].Check)
 	for _, of := range []string{first, commit} {
-		err := r.withArtifact(ctx, of, io.Discard, func(a *seal.Artifact) error {
+		err := r.withArtifact(ctx, side{of: of}, io.Discard, func(a *seal.Artifact) error {
 			again, err := r.runFloors(ctx, a, []state.Check{weight.Check()}, baseline)
 			switch {
 			case err != nil || again[0].Load == nil:

@@ -23,12 +23,15 @@ type hookLink struct{ *Run }
 func (r hookLink) publish() error {
 	next := r.Next()
 	view := roles.Roster{
-		Running: next.Status == state.Running, Paused: r.State.Paused && r.Fault == nil,
+		Running: next.Status == state.Running, Paused: r.State.Paused && r.Fault == nil || next.Halted != "",
 		Owned: r.State.Driver().ID != "", Hooked: r.State.Hooked, Fresh: len(r.log.Lines) == 1,
 		Sealed: []string{}, Tickets: []roles.Ticket{},
 	}
 	for _, check := range r.State.Checks {
 		view.Sealed = append(view.Sealed, check.Path)
+	}
+	if next.Status == state.Running { // the roster must still be right when a wait is over
+		next = r.State.Pending(r.now())
 	}
 	for _, step := range next.Steps {
 		if step.Ticket == "" {

@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"bytes"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 
 	"ratchet/internal/files"
 	"ratchet/internal/git"
+	"ratchet/internal/harness"
 	"ratchet/internal/layout"
 	"ratchet/internal/loop/brief"
 	"ratchet/internal/loop/ledger"
@@ -24,8 +26,9 @@ import (
 	"ratchet/kit"
 )
 
-// WriteTemplate writes a commented brief to fill in. It overwrites nothing.
-func WriteTemplate(path string) error {
+// WriteTemplate writes a commented brief to fill in, in the working folder. If the project says how
+// it is run, the brief has its start commit defend. It overwrites nothing.
+func WriteTemplate(folder, path string) error {
 	if files.Exists(path) {
 		return fmt.Errorf("%s is already there; fill it in, and run `ratchet loop init %s`",
 			path, plain.Word(path))
@@ -33,6 +36,11 @@ func WriteTemplate(path string) error {
 	data, err := kit.Files.ReadFile("briefs/template.toml")
 	if err != nil {
 		return err
+	}
+	if repo, err := git.Require(folder, ""); err == nil {
+		if _, _, err := brief.FindRecipe(repo, folder); err == nil {
+			data = bytes.Replace(data, []byte("\n# start = "), []byte("\nstart = "), 1)
+		}
 	}
 	return files.Write(path, data, 0o644)
 }
@@ -60,6 +68,8 @@ func Init(folder, briefPath string, o Options) (*Run, error) {
 		return nil, errors.New("the repository has no commit to start from; " +
 			"run `git commit --allow-empty -m start`")
 	}
+	b.Plan.Branch = repo.HeadRef()
+	_, lost := lostRun(repo.Tree)
 	if err := dir(repo.Tree).makeRoom(o.Archive); err != nil {
 		return nil, err
 	}
@@ -72,6 +82,10 @@ func Init(folder, briefPath string, o Options) (*Run, error) {
 			return nil, err
 		}
 	}
+	setAside, err := clearCopy(repo, lost)
+	if err != nil {
+		return nil, err
+	}
 	if err := dir(repo.Tree).freeze(b); err != nil {
 		return nil, err
 	}
@@ -82,11 +96,33 @@ func Init(folder, briefPath string, o Options) (*Run, error) {
 	for _, w := range b.Warnings {
 		r.Warnings = append(r.Warnings, w.String())
 	}
+	if r.Warnings = append(r.Warnings, setUpWarnings(repo, &b.Plan)...); lost {
+		r.Warnings = append(r.Warnings, setAside)
+	}
+	r.keepCopy(true)
+	return r, errors.Join(hookLink{r}.publish(), r.writeViews())
+}
+
+// setUpWarnings returns what is doubtful about a plan, in this repository.
+func setUpWarnings(repo git.Repo, plan *state.Plan) (all []string) {
 	if dirty, _ := uncommitted(repo); len(dirty) > 0 {
-		r.Warnings = append(r.Warnings,
+		all = append(all,
 			"builders start from HEAD, without your uncommitted changes to "+plain.List(dirty, 3))
 	}
-	return r, errors.Join(hookLink{r}.publish(), r.writeViews())
+	modules, _ := repo.Submodules(plan.Start) // an export says what is wrong
+	for _, m := range modules {
+		if m.Repo == nil {
+			all = append(all, "the submodule "+m.Path+" is not on this machine, so it will be empty; "+
+				"run `git submodule update --init --recursive`")
+		}
+	}
+	for _, m := range plan.Models {
+		if flag := harness.SkipsHooks(m.Command); flag != "" && plan.Hooked {
+			all = append(all, "the command of model "+m.Name+" has "+flag+", which skips hooks, "+
+				"so its children would not be guarded; take that out")
+		}
+	}
+	return all
 }
 
 // makeRoom clears the way for a new run. An old one is archived where no child can read its checks.

@@ -128,7 +128,7 @@ func (w *worker) tellGap(p *kit.Packet) {
 
 // tellRecipe tells the child how to run a commit.
 func (w *worker) tellRecipe(p *kit.Packet, commit string) error {
-	recipe, err := recipeOf(w.Repo, commit)
+	recipe, err := w.recipeOf(commit)
 	p.Served, p.Recipe = recipe.Serve != "", strings.TrimSpace(string(jsonx.EncodeLine(recipe)))
 	return err
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -23,11 +22,10 @@ func (w *worker) base() string { return cmp.Or(w.ticket.Base, w.round.Base) }
 
 func (w *worker) giveWorktree() error {
 	tree := w.folder(layout.Worktree)
-	if err := errors.Join(w.Repo.ForgetWorktrees(w.ticket.ID), files.RemoveAll(tree)); err != nil {
+	if err := files.RemoveAll(tree); err != nil {
 		return err
 	}
-	_, err := w.Repo.Run("-c", "core.hooksPath="+os.DevNull, "worktree", "add", "-q", "--detach",
-		tree, w.base())
+	err := w.Repo.Lend(w.base(), tree)
 	if worktree, ok := git.At(tree); ok && w.ticket.Merge != "" {
 		// This fails at the conflicts, which are what the builder is to resolve.
 		_, _ = asRatchet(worktree).Run("merge", "--no-commit", "--no-ff", w.ticket.Merge)
@@ -50,7 +48,7 @@ func (w *worker) buildPacket(p *kit.Packet) error {
 	w.brief(p, round.Piece, w.criteria())
 	w.tellGap(p)
 	p.FirstRound = round.Aim == nil && round.Purpose != state.Gather
-	p.MayEscalate, p.Served = round.Purpose == state.Attempt, served(w.Repo, round.Base)
+	p.MayEscalate, p.Served = round.Purpose == state.Attempt, w.served(round.Base)
 	if w.State.Builders(round) > 1 {
 		p.Lead = leads[t.Index]
 	}
@@ -66,6 +64,7 @@ func (w *worker) buildPacket(p *kit.Packet) error {
 		p.Checks = append(p.Checks, kit.Note{Head: string(c.Name), Text: c.Measure})
 	}
 	w.tellHistory(p)
+	p.Recipe = strings.TrimSpace(w.State.Recipe)
 	return nil
 }
 
@@ -176,18 +175,21 @@ func (w *worker) candidate(name string) (*state.Candidate, error) {
 	case !ok || err != nil || !tree.Descends("HEAD", commit):
 		return nil, fmt.Errorf("%.60q is not a commit of your worktree; "+
 			"commit there, and give HEAD", name)
-	case !w.Repo.Descends(commit, w.base()):
+	case !tree.Descends(commit, w.base()):
 		return nil, fmt.Errorf("it does not descend from %.10s, where your worktree began; "+
 			"rebase your work onto that commit", w.base())
 	}
-	if err := w.checkResolution(commit); err != nil {
+	if err := w.Repo.Take(tree, commit); err != nil {
+		return nil, err
+	}
+	if err := cmp.Or(w.checkResolution(commit), w.checkSubmodules(commit)); err != nil {
 		return nil, err
 	}
 	c := &state.Candidate{Commit: commit}
 	if c.NoOp, err = noOp(w.Repo, w.base(), commit); err != nil || c.NoOp && w.record.Needs != "" {
 		return c, err
 	} else if !c.NoOp {
-		_, err = recipeOf(w.Repo, commit)
+		_, err = w.recipeOf(commit)
 		return c, err
 	}
 	status, _ := tree.Status()
@@ -197,4 +199,17 @@ func (w *worker) candidate(name string) (*state.Candidate, error) {
 			"commit them")
 	}
 	return c, nil
+}
+
+// checkSubmodules refuses a commit that moves a submodule to where the user's clone cannot follow.
+func (w *worker) checkSubmodules(commit string) error {
+	modules, err := w.Repo.Submodules(commit)
+	for _, m := range modules {
+		was, _ := w.Repo.Line("rev-parse", "-q", "--verify", w.base()+":"+m.Path) // it may be new
+		if m.Repo == nil && was != m.Commit {
+			return fmt.Errorf("it moves the submodule %.80s to a commit that the project does not "+
+				"have; put that back, and make your change outside the submodule", m.Path)
+		}
+	}
+	return err
 }

@@ -44,7 +44,7 @@ func (w *worker) savePacks(body *state.PacksBody) error {
 	criteria := state.IDs(w.State.CriteriaOf(""))
 	for i, field := range []string{"pack", "alternate"} {
 		edits, err := files.ReadTree(w.folder(field))
-		if err != nil {
+		if edits = edits.Tidy(); err != nil {
 			return inField(field, err)
 		}
 		on, scrubbed := state.Strings(defects[i]), w.scrubber(w.round).Tree(edits)

@@ -1,8 +1,10 @@
 package loop
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"ratchet/internal/git"
 	"ratchet/internal/integrity"
@@ -11,7 +13,7 @@ import (
 	"ratchet/internal/plain"
 )
 
-// Land puts the champion in the work tree, by moving the branch forward to it. After an integrity
+// Land moves the branch that the run began on forward to the champion. After an integrity
 // fault it delivers the last champion that matches its checksum, and logs nothing.
 func (r *Run) Land() (landed state.Champion, err error) {
 	if r.Fault != nil {
@@ -32,7 +34,7 @@ func (r *Run) Land() (landed state.Champion, err error) {
 			return outOfTurn(r, "there is no champion yet")
 		}
 		landed = *r.State.Champion()
-		if r.State.Landed == landed.Commit && r.Repo.Descends("HEAD", landed.Commit) {
+		if r.State.Landed == landed.Commit && r.Repo.Descends(r.Target(), landed.Commit) {
 			return ErrDone
 		}
 		if err := (champions{r}).land(landed); err != nil {
@@ -43,23 +45,59 @@ func (r *Run) Land() (landed state.Champion, err error) {
 	return landed, err
 }
 
+// Target returns the ref that the champion lands on. It is "HEAD" for a run that began on no branch,
+// or that does not say.
+func (r *Run) Target() string { return cmp.Or(r.State.Branch, "HEAD") }
+
+const landAgain = "and run `ratchet land` again"
+
+// landElsewhere lands a champion while its branch is not checked out here. It touches no file.
+func (r champions) landElsewhere(c state.Champion) error {
+	ref := r.Target()
+	name := plain.Word(strings.TrimPrefix(ref, "refs/heads/"))
+	switch _, err := r.Repo.Commit(ref); {
+	case ref == "HEAD":
+		return fmt.Errorf("the run began on no branch, and you are now on one; "+
+			"run `git merge %.12s` there, or `git switch --detach %.12s` "+landAgain,
+			c.Commit, r.State.Start)
+	case err != nil:
+		return fmt.Errorf("the run began on the branch %s, which is gone; "+
+			"run `git branch %[1]s %.12[2]s`, "+landAgain, name, r.State.Start)
+	case r.Repo.Descends(ref, c.Commit):
+		return nil
+	case !r.Repo.Descends(c.Commit, ref):
+		return fmt.Errorf("the run began on the branch %s, which has commits that the champion "+
+			"lacks; run `git switch %[1]s` and `git merge %.12[2]s`, "+landAgain, name, c.Commit)
+	}
+	// Unlike update-ref, this refuses a branch that is checked out, or being rebased, anywhere.
+	if _, err := r.Repo.Run("branch", "--force", "--no-track", "--",
+		strings.TrimPrefix(ref, "refs/heads/"), c.Commit); err != nil {
+		return fmt.Errorf("%w; run `git merge %.12s` where %s is checked out, "+landAgain,
+			err, c.Commit, name)
+	}
+	return nil
+}
+
 func (r champions) land(c state.Champion) error {
 	if _, err := r.Repo.Commit(c.Commit); err != nil {
 		if err := r.restore(c); err != nil {
 			return err
 		}
 	}
-	const again = "and run `ratchet land` again"
+	if began := r.State.Branch; began != "" && began != r.Repo.HeadRef() &&
+		(began != "HEAD" || !r.Repo.Descends("HEAD", c.Commit)) {
+		return r.landElsewhere(c)
+	}
 	dirty, err := uncommitted(r.Repo)
 	switch {
 	case err != nil || r.Repo.Descends("HEAD", c.Commit):
 		return err
 	case len(dirty) > 0:
-		return fmt.Errorf("you have uncommitted changes to %s; commit or stash them, "+again,
+		return fmt.Errorf("you have uncommitted changes to %s; commit or stash them, "+landAgain,
 			plain.List(dirty, 3))
 	case !r.Repo.Descends(c.Commit, "HEAD"):
 		return fmt.Errorf("this branch has commits that the champion lacks; "+
-			"run `git merge %.12s`, "+again, c.Commit)
+			"run `git merge %.12s`, "+landAgain, c.Commit)
 	}
 	_, err = r.Repo.Run("merge", "-q", "--ff-only", "--no-overwrite-ignore", "--no-autostash",
 		c.Commit)
@@ -71,16 +109,17 @@ func (r champions) land(c state.Champion) error {
 	absent := func(name string) bool { return !layout.Has(r.Repo.Tree, name) }
 	if added = slices.DeleteFunc(added, absent); len(added) > 0 {
 		return fmt.Errorf("the champion would overwrite your untracked %s; "+
-			"move that out of the way, "+again, plain.List(added, 3))
+			"move that out of the way, "+landAgain, plain.List(added, 3))
 	}
-	return fmt.Errorf("%w; see whether the disk is full or a file is in the way, "+again, err)
+	return fmt.Errorf("%w; see whether the disk is full or a file is in the way, "+landAgain, err)
 }
 
-// uncommitted lists the tracked files that the user has changed.
+// uncommitted lists the tracked files that the user has changed, if there are any. Git may list a
+// file for its line ends alone, and that is no change.
 func uncommitted(repo git.Repo) (paths []string, err error) {
 	status, err := repo.Status()
 	for _, c := range status.Changes {
-		if !c.Untracked {
+		if !c.Untracked && (paths != nil || !repo.AsCheckedOut("HEAD", c.Path)) {
 			paths = append(paths, c.Path)
 		}
 	}

@@ -1,44 +1,12 @@
 package loop
 
 import (
-	"fmt"
-	"os"
 	"strings"
 	"testing"
 
 	"ratchet/kit"
 	"ratchet/schemas"
 )
-
-func TestCostFromRealOutput(t *testing.T) {
-	cost := func(output []byte) (float64, bool) {
-		if c := childCost("", output); c != nil {
-			return c.Dollars, true
-		}
-		return 0, false
-	}
-	claude, err := os.ReadFile("../../testdata/payloads/claude/headless-result.json")
-	grok, alsoErr := os.ReadFile("../../testdata/payloads/grok/headless-result.json")
-	if err != nil || alsoErr != nil {
-		t.Fatal(err, alsoErr)
-	}
-	if dollars, known := cost(claude); !known ||
-		!strings.Contains(string(claude), fmt.Sprint(dollars)) || dollars == 0 {
-		t.Errorf("Claude Code: %v, %v", dollars, known)
-	}
-	for output, want := range map[string]string{
-		string(grok): "0 false", // it prints none unless every call was priced
-		"noise {\n{\n  \"total_cost_usd\": 1.5\n}\n":                        "1.5 true",
-		`[{"type":"system"},{"total_cost_usd":2}]`:                          "2 true",
-		"{\"total_cost_usd\":1}\n{broken\n{\"total_cost_usd\":3}":           "3 true",
-		`{"result":"{\"total_cost_usd\": 9}","total_cost_usd":null}`:        "0 false",
-		"{\"usage\":\n{\"total_cost_usd\": 9}\n}\n{\"total_cost_usd\": -1}": "0 false",
-	} {
-		if got := fmt.Sprint(cost([]byte(output))); got != want {
-			t.Errorf("%q: got %s, want %s", output, got, want)
-		}
-	}
-}
 
 func TestMaterial(t *testing.T) {
 	for _, c := range []struct {

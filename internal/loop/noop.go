@@ -2,6 +2,7 @@ package loop
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -24,27 +25,87 @@ func noOp(repo git.Repo, from, to string) (bool, error) {
 	return true, err
 }
 
-// indented lists the kinds of file in which indentation has meaning.
-var indented = strings.Fields(".py .pyi .yaml .yml .md .rst .hs .elm .nim .fs .coffee .sass " +
-	".styl .pug .haml .slim .gd .tsv .mk makefile gnumakefile justfile")
+// Kinds of file, by extension or name, in which more of the whitespace has meaning.
+var (
+	indented = strings.Fields(".py .pyi .yaml .yml .md .rst .hs .elm .nim .fs .coffee .sass " +
+		".styl .pug .haml .slim .gd .tsv .mk makefile gnumakefile justfile")
+	// In these, the text needs no quotes, so the spaces between its words are part of it.
+	unquoted = strings.Fields(".txt .csv .tsv .md .rst .yaml .yml .ini .env .properties")
+	verbatim = strings.Fields(".diff .patch .golden .snap")
+)
 
-// material reports whether a change to a file is more than meaningless whitespace.
+// material reports whether a change to a file is more than meaningless whitespace. In doubt it is:
+// a duel costs less than a change that is thrown away.
 func material(name, before, after string) bool {
 	name = strings.ToLower(path.Base(name))
-	parts := strings.Fields
-	switch {
-	case !plain.IsText([]byte(before + after)):
+	among := func(kinds []string) bool {
+		return slices.Contains(kinds, name) || slices.Contains(kinds, path.Ext(name))
+	}
+	if !plain.IsText([]byte(before+after)) || among(verbatim) {
 		return true
-	case slices.Contains(indented, name) || slices.Contains(indented, path.Ext(name)):
-		parts = func(text string) (lines []string) {
-			for line := range strings.Lines(text) {
-				if words := strings.Fields(line); len(words) > 0 {
-					indent := line[:len(line)-len(strings.TrimLeft(line, " \t"))]
-					lines = append(lines, indent+strings.Join(words, " "))
-				}
-			}
-			return lines
+	}
+	return !slices.Equal(significant(before, among), significant(after, among))
+}
+
+// significant returns a text's lines, less the whitespace that surely means nothing.
+func significant(text string, among func(kinds []string) bool) (kept []string) {
+	lines := strings.Split(strings.ReplaceAll(strings.TrimRight(text, " \t\r\n"), "\r\n", "\n"), "\n")
+	first, last := longStrings(lines)
+	for i, line := range lines {
+		words := strings.TrimSpace(line)
+		indent := line[:strings.Index(line, words)]
+		switch {
+		case first <= i && i < last: // it ends inside a string
+			words += line[len(indent)+len(words):]
+		case words == "":
+			continue
+		case !among(unquoted):
+			words = squeezeOutsideQuotes(words)
+		}
+		if among(indented) || first < i && i <= last {
+			words = indent + words
+		}
+		kept = append(kept, words)
+	}
+	return kept
+}
+
+// quotes are what may begin or end a string, a regular expression or the text of a page.
+const quotes = "\"'`/\\<>"
+
+// squeezeOutsideQuotes keeps a line as it is from its first quote to its last.
+func squeezeOutsideQuotes(line string) string {
+	first, last := strings.IndexAny(line, quotes), strings.LastIndexAny(line, quotes)
+	if first < 0 || first == last {
+		return plain.Squeeze(line)
+	}
+	// The letter keeps a space that comes before the quote.
+	return plain.Squeeze(line[:first]+"x") + line[first:last] + plain.Squeeze(line[last:])
+}
+
+var (
+	comment     = regexp.MustCompile(`^\s*(#|//|--|/?\*)`)
+	escape      = regexp.MustCompile(`\\.`)
+	shortString = regexp.MustCompile("\"[^\"]*\"|'[^']*'|`[^`]*`")
+	longQuote   = regexp.MustCompile(`"""|'''|</?(pre|textarea)\b`)
+	hereDoc     = regexp.MustCompile(`<<[-~<]? ?['"]?[A-Z_]{2}|<<[-~]?['"]?[a-zA-Z_]`)
+)
+
+// longStrings returns the first and last lines that may be part of a string of several lines. It
+// knows no language, so it takes in all that lies between two such strings.
+func longStrings(lines []string) (first, last int) {
+	first = len(lines)
+	for i, line := range lines {
+		if comment.MatchString(line) && first > i {
+			continue
+		}
+		unpaired := shortString.ReplaceAllString(escape.ReplaceAllString(line, ""), "")
+		switch {
+		case hereDoc.MatchString(line):
+			return min(first, i), len(lines)
+		case longQuote.MatchString(line) || strings.ContainsAny(unpaired, "\"'`"):
+			first, last = min(first, i), i
 		}
 	}
-	return !slices.Equal(parts(before), parts(after))
+	return first, last
 }

@@ -107,13 +107,15 @@ func finishPromotion(r *Run) error {
 	return os.Remove(r.dir.path(layout.Pending))
 }
 
-// recover deals with what a crash left behind. The caller holds the lock, so no
-// other step can be under way.
+// recover deals with what a crash left behind. The caller holds the run's lock.
 func (r *Run) recover() error {
-	if err := dropExport(r); err != nil {
-		return err
+	if layout.Has(string(r.dir), layout.Cleanup) && !files.Held(r.dir.path(layout.StepLock)) {
+		if err := errors.Join(dropExport(r.dir), writeHandover(r)); err != nil {
+			return err
+		}
 	}
-	for _, t := range r.State.Live() { // the run may have been copied or moved
+	// A builder that an earlier release started has a linked worktree, which may have been moved.
+	for _, t := range r.State.Live() {
 		if t.Job.Role() == state.RoleBuilder {
 			if err := r.Repo.Reclaim(r.dir.ticket(t.ID, layout.Worktree)); err != nil {
 				return err

@@ -23,6 +23,7 @@ import (
 	"ratchet/internal/loop/ledger"
 	"ratchet/internal/loop/state"
 	"ratchet/internal/plain"
+	"ratchet/internal/proc"
 )
 
 // A Run is a run as it was last read from its ledger.
@@ -34,7 +35,8 @@ type Run struct {
 	Warnings []string
 	Caller   Caller
 
-	behind bool // a line could not be written, so the ledger is behind the state
+	behind bool           // a line could not be written, so the ledger is behind the state
+	sleeps []*state.Sleep // in the state, and not yet in the ledger
 }
 
 // loaded is the part of a [Run] that a child's job may use. It has no method that locks the run or
@@ -49,16 +51,24 @@ type loaded struct {
 // A Caller is the child that is running a command, if spawn started it.
 type Caller struct{ Ticket, Secret string }
 
-const secretVar = "RATCHET_SECRET"
+const (
+	secretVar = "RATCHET_SECRET"
+	promptVar = "RATCHET_PROMPT"
+	folderVar = "RATCHET_FOLDER" // a spawned child's; it marks all the processes that it starts
+)
 
 // Open reads the run that a folder belongs to. It writes nothing.
-func Open(tree string) (*Run, error) {
-	tree, err := filepath.EvalSymlinks(tree)
+func Open(folder string) (*Run, error) {
+	folder, err := filepath.EvalSymlinks(folder)
 	if err != nil {
 		return nil, err
 	}
+	tree := folder
 	for !layout.Has(tree, layout.Ledger) && !layout.Has(tree, layout.Sealed+"/"+layout.SealedIndex) {
 		if tree == filepath.Dir(tree) {
+			if _, lost := lostRun(folder); lost {
+				return nil, errLost
+			}
 			return nil, errors.New("there is no run here; go to the repository that has yours, " +
 				"or start one with `ratchet loop init BRIEF.toml`")
 		}
@@ -85,6 +95,7 @@ func (r *Run) load() error {
 	if r.Fault = cmp.Or(r.Fault, err); r.Fault != nil {
 		return nil
 	}
+	r.sleeps = machineSleeps(r.State, time.Now(), proc.Uptime())
 	warning, err := r.log.Check(anchor)
 	r.Warnings = slices.DeleteFunc([]string{clockWarning(r.log), warning},
 		func(w string) bool { return w == "" })
@@ -114,6 +125,9 @@ func (r *Run) change(step func() error) error { return r.changeBy(files.Locked, 
 // changeBy is change with a choice of lock. A hook or a status line must not wait, and so uses
 // [files.TryLocked].
 func (r *Run) changeBy(lock func(string, func() error) error, step func() error) error {
+	if !layout.Has(string(r.dir), layout.Run) {
+		return errLost
+	}
 	return lock(r.dir.path(layout.RunLock), func() error {
 		if err := r.load(); err != nil {
 			return err
@@ -128,15 +142,17 @@ func (r *Run) changeBy(lock func(string, func() error) error, step func() error)
 		if warning := clockWarning(r.log); warning != "" {
 			r.warn("%s", warning)
 		}
-		if err := inOrder(r.recover, hook.adopt); err != nil {
+		if err := inOrder(r.recover, hook.adopt, r.logSleeps); err != nil {
 			return err
 		}
-		before := len(r.log.Lines)
+		before, troubled := len(r.log.Lines), r.State.Troubled()
 		err := step()
 		if r.behind {
 			return err
 		}
-		if needsRedraw(r, r.log.Lines[before:]) {
+		if added := r.log.Lines[before:]; len(added) > 0 && (troubled || r.State.Troubled()) {
+			err = cmp.Or(err, r.writeViews()) // they say what the run is waiting for
+		} else if needsRedraw(r, added) {
 			r.Redraw()
 		}
 		if publishErr := hook.publish(); publishErr != nil {
@@ -161,6 +177,10 @@ func (r *Run) append(e state.Event) error {
 	kind, data, body := state.Encode(e)
 	seq := len(r.log.Lines) + 1
 	line := ledger.Line{Seq: seq, Time: r.now(), Kind: kind, Data: data, Body: body}
+	switch e.(type) {
+	case *state.Record, *state.Slate, *state.Closing: // these lines name files
+		r.keepCopy(true)
+	}
 	if err := r.State.Apply(line); err != nil {
 		return err
 	}
@@ -168,6 +188,7 @@ func (r *Run) append(e state.Event) error {
 		r.behind = true
 		return fmt.Errorf("cannot write the ledger: %w", err)
 	}
+	r.keepCopy(false)
 	if err := r.log.Anchor(r.dir.path(layout.Ledger)); err != nil {
 		r.warn("the ledger's anchor could not be written: %v", err)
 	}
@@ -186,39 +207,4 @@ func (r *Run) Next() state.Answer {
 	steps := []state.Step{state.NewStep(state.DoLand, "integrity fault: "+r.Fault.Error()+
 		"; deliver the last champion that is intact, tell the user, and stop")}
 	return state.Answer{Status: state.Faulted, Round: len(r.State.Rounds), Steps: steps}
-}
-
-// ErrDone is returned by a step that has already been done, and so changed nothing.
-var ErrDone = errors.New("that is already done")
-
-// An inRound is a run, and the round that a step is working on.
-type inRound struct {
-	*Run
-	round *state.Round
-}
-
-// step runs one of the orchestrator's steps on the round in which it is due, and returns that
-// round. If it is due in none, it returns [ErrDone] if done holds for an open round, or else
-// refuses.
-func (r *Run) step(do state.Action, work func(inRound) error,
-	done func(*state.Round) bool) (round *state.Round, err error) {
-	err = r.change(func() error {
-		if round = r.State.Due(do); round != nil {
-			return work(inRound{r, round})
-		}
-		if i := slices.IndexFunc(r.State.Open(), done); i >= 0 {
-			round = r.State.Open()[i]
-			return ErrDone
-		}
-		return outOfTurn(r, "`ratchet "+string(do)+"` is not due")
-	})
-	return round, err
-}
-
-func outOfTurn(r *Run, what string) error {
-	next := r.Next().Steps[0]
-	if next.Do == state.DoResume && !r.State.Paused {
-		return errors.New(next.Why)
-	}
-	return fmt.Errorf("%s: %s, with `%s`", what, next.Why, next.Command)
 }

@@ -28,71 +28,54 @@ func newRandom() *rand.Rand {
 
 // Slate runs the round's capture script on each side and on the bar, and assigns the labels.
 func (r *Run) Slate(ctx context.Context) (*state.Round, error) {
-	return r.step(state.DoSlate, func(r inRound) error { return r.makeSlate(ctx) },
+	return r.slowStep(state.DoSlate,
+		func(r inRound) (state.Event, error) { return r.makeSlate(ctx) },
 		func(round *state.Round) bool { return round.Slate != nil })
-}
-
-// sides returns the commits to capture: the champion first, if the round is against one.
-func (r inRound) sides() (sides []string) {
-	add := func(commit string) {
-		if !slices.Contains(sides, commit) && commit != state.TheBar {
-			sides = append(sides, commit)
-		}
-	}
-	if r.State.Champion() != nil && !r.State.Rules().Pieces {
-		add(r.round.Base)
-	}
-	for _, t := range r.State.Lineup(r.round).Candidates {
-		add(t.Candidate().Commit)
-	}
-	if r.round.Purpose == state.Begin {
-		add(r.State.Control(r.round))
-	}
-	return sides
 }
 
 // secondCapture names the folder of a second capture of the first side.
 const secondCapture = "again"
 
-func (r inRound) makeSlate(ctx context.Context) error {
+// makeSlate returns the round's slate, or else the outage that keeps it from being made.
+func (r inRound) makeSlate(ctx context.Context) (state.Event, error) {
 	script, err := r.script(r.round)
 	if err != nil {
-		return err
-	}
-	keep := func(of, name string) (files.Tree, error) {
-		evidence, err := r.capture(ctx, of, script)
-		if err != nil {
-			return nil, err
-		}
-		return evidence, evidence.Keep(r.dir.path(layout.Evidence(r.round.Number, name)))
+		return nil, err
 	}
 	key := jsonx.Encode(slate.NewKey(newRandom(), len(r.State.Lineup(r.round).Candidates)))
-	made, sides := &state.Slate{Round: r.round.Number, Key: files.Hash(key)}, r.sides()
+	made, sides := &state.Slate{Round: r.round.Number, Key: files.Hash(key)}, r.State.Sides(r.round)
+	all := append(slices.Clone(sides), state.TheBar)
+	if len(sides) > 0 && r.served(sides[0]) {
+		all = append(all, sides[0])
+	}
 	var first files.Tree
-	for _, of := range append(sides, state.TheBar) {
-		evidence, err := keep(of, of)
+	for i, of := range all {
+		c, err := r.capture(ctx, of, script)
+		if err == nil && !c.Ran { // a failure counts only if it happens twice
+			c, err = r.capture(ctx, of, script)
+		}
 		if err != nil {
-			return err
+			return nil, err
+		} else if outage := r.State.BlameCapture(r.round, c.Evidence, c.failure); outage != nil {
+			return outage, nil
 		}
-		made.Evidence = append(made.Evidence, state.Evidence{Of: of, Hash: evidence.Hash()})
-		if first == nil {
-			first = evidence
-		} else if of != state.TheBar {
-			made.Differences = append(made.Differences, slate.Differences(first, evidence)...)
+		name := of
+		switch c.Hash = c.files.Hash(); {
+		case i > len(sides):
+			name, made.Again, made.Unsteady = secondCapture, &c.Evidence, slate.Changed(first, c.files)
+		case i == 0:
+			first = c.files
+		case of != state.TheBar:
+			made.Differences = append(made.Differences, slate.Differences(first, c.files)...)
+		}
+		if name == of {
+			made.Evidence = append(made.Evidence, c.Evidence)
+		}
+		if err := c.files.Keep(r.dir.path(layout.Evidence(r.round.Number, name))); err != nil {
+			return nil, err
 		}
 	}
-	if len(sides) > 0 && served(r.Repo, sides[0]) {
-		again, err := keep(sides[0], secondCapture)
-		if err != nil {
-			return err
-		}
-		made.Again = &state.Evidence{Of: sides[0], Hash: again.Hash()}
-		made.Unsteady = slate.Changed(first, again)
-	}
-	if err := files.Write(r.dir.path(layout.RoundKey(r.round.Number)), key, 0o600); err != nil {
-		return err
-	}
-	return r.append(made)
+	return made, files.Write(r.dir.path(layout.RoundKey(r.round.Number)), key, 0o600)
 }
 
 // script returns the round's capture script, or nil if it has none.
@@ -108,10 +91,17 @@ func (r *loaded) script(round *state.Round) ([]byte, error) {
 	return nil, nil
 }
 
+// A capture is what the script made of one side.
+type capture struct {
+	state.Evidence
+	files   files.Tree
+	failure string // why it did not run, if it did not
+}
+
 // capture returns one side's evidence. If the script fails, the failure is the evidence. A bar
 // that cannot be run is its own evidence.
-func (r inRound) capture(ctx context.Context, of string, script []byte) (files.Tree, error) {
-	scrubber := r.scrubber(r.round)
+func (r inRound) capture(ctx context.Context, of string, script []byte) (capture, error) {
+	scrubber, c := r.scrubber(r.round), capture{Evidence: state.Evidence{Of: of}}
 	if of == state.TheBar {
 		bar, err := r.dir.tree(barOf(r.State, r.round.Piece))
 		var source strings.Builder
@@ -120,13 +110,14 @@ func (r inRound) capture(ctx context.Context, of string, script []byte) (files.T
 		}
 		scrubber.Source = source.String()
 		if _, runs := bar[seal.RunFile]; err != nil || !runs {
-			return scrubber.Tree(bar), err
+			c.Built, c.Ran, c.files = true, true, scrubber.Tree(bar)
+			return c, err
 		}
 	} else { // git fails if there is no match
 		scrubber.Source, _ = r.Repo.Run("grep", "-ohIE", ".{0,11}[0-9]{2}:[0-9]{2}.{0,2}", of)
 	}
 	var raw files.Tree
-	err := r.withArtifact(ctx, of, io.Discard, func(a *seal.Artifact) error {
+	err := r.withArtifact(ctx, side{of: of}, io.Discard, func(a *seal.Artifact) error {
 		out := filepath.Join(a.Folder(), "capture")
 		if err := os.Mkdir(out, 0o700); err != nil {
 			return err
@@ -140,7 +131,8 @@ func (r inRound) capture(ctx context.Context, of string, script []byte) (files.T
 			return err
 		}
 		output := slices.Concat(result.Stdout, result.Stderr)
-		if result.Outcome != seal.Pass {
+		if c.Built, c.Ran = a.Broken == "", result.Outcome == seal.Pass; !c.Ran {
+			c.failure = cmp.Or(a.Broken, "its capture ends with "+result.Line)
 			output = fmt.Appendf(output, "\nThe capture did not finish: %s.\n", result.Line)
 		}
 		if raw, err = files.ReadTree(out); err != nil {
@@ -154,7 +146,8 @@ func (r inRound) capture(ctx context.Context, of string, script []byte) (files.T
 		scrubber.Places[strings.TrimPrefix(a.URL, "http://127.0.0.1")] = ":PORT"
 		return nil
 	})
-	return scrubber.Tree(raw), err
+	c.files = scrubber.Tree(raw.Tidy())
+	return c, err
 }
 
 func (r *loaded) scrubber(round *state.Round) slate.Scrubber {

@@ -9,9 +9,12 @@ import (
 	"slices"
 	"time"
 
+	"ratchet/contract"
 	"ratchet/internal/files"
+	"ratchet/internal/integrity"
 	"ratchet/internal/loop/state"
 	"ratchet/internal/plain"
+	"ratchet/internal/proc"
 	"ratchet/kit"
 )
 
@@ -28,7 +31,7 @@ func (r *Run) Packet(id string) (text string, err error) {
 		if err != nil {
 			return err
 		}
-		if err = usable(t, r.now()); err == nil && !t.Claimed {
+		if err = r.usable(t, r.now()); err == nil && !t.Claimed {
 			err = r.append(hookLink{r}.claim(t))
 		}
 		if err == nil {
@@ -55,7 +58,7 @@ func (r *Run) launch(id, secret string) (*state.Ticket, error) {
 		return nil, fmt.Errorf("no ticket %.40q is ready to start; "+
 			"check its spelling against `ratchet next`", id)
 	}
-	if secret != "" {
+	if offer.Uptime = contract.Duration(proc.Uptime().Truncate(time.Millisecond)); secret != "" {
 		offer.Attest = files.Hash([]byte(secret))
 	} else if err := (hookLink{r}).requireHook(); err != nil {
 		return nil, err
@@ -65,14 +68,14 @@ func (r *Run) launch(id, secret string) (*state.Ticket, error) {
 }
 
 // usable refuses a ticket that can take no more records.
-func usable(t *state.Ticket, now time.Time) error {
+func (r *Run) usable(t *state.Ticket, now time.Time) error {
 	why := ""
 	switch {
 	case t.Fate == state.Finished:
 		why = "has all its records, and they cannot be changed"
 	case t.Fate == state.Void:
 		why = "was withdrawn"
-	case t.Fate == state.Dead || t.Late(now):
+	case t.Fate == state.Dead || r.dir.late(t, now):
 		why = "is past its deadline or was logged as dead, and takes no record"
 	default:
 		return nil
@@ -91,11 +94,16 @@ func (r *Run) packet(t *state.Ticket) (string, error) {
 		if err = w.give(ready, nil, err); err == nil {
 			err = writeHandover(r)
 		}
+		// That is no fault of the child's. One that a harness started may ask again, if that can help.
+		if _, damaged := errors.AsType[integrity.Fault](err); damaged || err != nil && t.Attest != "" {
+			cause := "its folder could not be set up: " + plain.Clip(files.Advise(err.Error()), 300)
+			_ = r.append(&state.Outage{Ticket: t.ID, Cause: cause, Lasting: damaged})
+		}
 		if err != nil {
 			return "", err
 		}
 	}
-	minutes := int(math.Ceil(t.Deadline.Sub(r.now()).Minutes()))
+	minutes := max(int(math.Ceil(t.Deadline.Sub(r.now()).Minutes())), 1)
 	p := kit.Packet{Ticket: t.ID, Folder: w.folder(), Minutes: minutes}
 	if err := jobs[part].packet(w, &p); err != nil {
 		return "", err
@@ -121,6 +129,15 @@ func (r *Run) Record(id string, in io.Reader) (receipt Receipt, err error) {
 		return receipt, fmt.Errorf("the record is refused: %w; shorten it", err)
 	}
 	digest := files.Key(string(bytes.TrimSpace(plain.TrimBOM(data))))
+	// A record that is sent in time is taken, however long it then waits for the run's lock.
+	if r.State.Ticket(id) != nil {
+		release, err := files.Hold(r.dir.lock(id, recording))
+		defer release()
+		if err != nil {
+			return receipt, err
+		}
+	}
+	sent := r.now()
 	err = r.change(func() error {
 		t, err := r.Caller.ticket(r.State, id)
 		if err != nil {
@@ -132,12 +149,12 @@ func (r *Run) Record(id string, in io.Reader) (receipt Receipt, err error) {
 		i := slices.IndexFunc(t.Records, func(x *state.Record) bool { return x.Digest == digest })
 		if receipt.Repeat = i >= 0; !receipt.Repeat {
 			i = len(t.Records)
-			if err := r.accept(t, data, digest); err != nil {
+			if err := r.accept(t, data, digest, sent); err != nil {
 				return err
 			}
 		}
 		receipt.Part, receipt.Attested = t.Records[i].Part, t.Records[i].Attested
-		if usable(t, r.now()) == nil {
+		if r.usable(t, r.now()) == nil {
 			receipt.Packet, err = r.packet(t)
 		}
 		return err
@@ -148,8 +165,8 @@ func (r *Run) Record(id string, in io.Reader) (receipt Receipt, err error) {
 var errUnattested = errors.New("the hook could not confirm that this ticket's child sent it. " +
 	"That child must run `ratchet record` itself, in the foreground and not from a script")
 
-func (r *Run) accept(t *state.Ticket, data []byte, digest string) error {
-	if err := usable(t, r.now()); err != nil {
+func (r *Run) accept(t *state.Ticket, data []byte, digest string, sent time.Time) error {
+	if err := r.usable(t, sent); err != nil {
 		return err
 	}
 	w := newWorker(r, t)

@@ -26,7 +26,7 @@ func (r *Run) View() report.Run {
 	return report.Run{
 		State: r.State, Answer: r.Next(), Fault: r.Fault,
 		Last: r.log.Now(time.Time{}), Now: r.now(),
-		Served: func(commit string) bool { return served(r.Repo, commit) },
+		Served: r.served,
 		Capture: func(round *state.Round, commit string) (tree files.Tree) {
 			if round.Closing != nil && round.Slate != nil {
 				tree, _ = r.dir.evidence(round, commit) // `verify` reports what is wrong with it
@@ -97,9 +97,9 @@ func writeHandover(r *Run) error {
 	var left []string
 	folders, _ := os.ReadDir(r.dir.path(layout.Tickets)) // there may be none yet
 	for _, folder := range folders {
-		if folder.IsDir() {
+		if r.State.Ticket(folder.Name()) != nil {
 			name := layout.Tickets + "/" + folder.Name()
-			left = append(left, "the folder "+name+", with any worktree in it")
+			left = append(left, "the folder "+name+", with any repository in it")
 		}
 	}
 	if e, ok := r.dir.export(); ok {

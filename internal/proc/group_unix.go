@@ -3,9 +3,12 @@
 package proc
 
 import (
+	"errors"
 	"os"
 	"os/exec"
 	"syscall"
+
+	"ratchet/internal/files"
 )
 
 // watchdog runs its arguments beside a process that waits on a pipe from us. That kills the group
@@ -26,5 +29,25 @@ func isolate(cmd *exec.Cmd) (release func(), err error) {
 
 func killGroup(p *os.Process) error { return syscall.Kill(-p.Pid, syscall.SIGKILL) }
 
-// Terminate asks a process from [Start], and all that it started, to end.
-func Terminate(p *os.Process) error { return syscall.Kill(-p.Pid, syscall.SIGTERM) }
+func terminate(p *os.Process) error { return syscall.Kill(-p.Pid, syscall.SIGTERM) }
+
+// Sole replaces this process with a command, which holds the lock file until it ends. The processes
+// that it starts do not. If another holds the lock, Sole returns [files.ErrBusy].
+func Sole(lockFile string, argv []string) error {
+	path, err := exec.LookPath(argv[0])
+	if err != nil {
+		return err
+	}
+	// Unlike os.OpenFile, this leaves the file open across exec.
+	fd, err := syscall.Open(lockFile, syscall.O_RDWR|syscall.O_CREAT, 0o600)
+	if err != nil {
+		return &os.PathError{Op: "open", Path: lockFile, Err: err}
+	}
+	err = syscall.FcntlFlock(uintptr(fd), syscall.F_SETLK, &syscall.Flock_t{Type: syscall.F_WRLCK})
+	if errors.Is(err, syscall.EAGAIN) || errors.Is(err, syscall.EACCES) {
+		return files.ErrBusy
+	} else if err != nil {
+		return err
+	}
+	return syscall.Exec(path, argv, os.Environ())
+}

@@ -57,6 +57,16 @@ func Environ(less ...string) []string {
 	})
 }
 
+// StopGently asks a command from [Start] to end once ctx does, and calls kill if it is still
+// running after a moment. Call the function that it returns when the command has ended.
+func StopGently(ctx context.Context, cmd *exec.Cmd, kill func()) (ended func() bool) {
+	const grace = 2 * time.Second
+	return context.AfterFunc(ctx, func() {
+		_ = terminate(cmd.Process) // if this fails, the kill ends it
+		time.AfterFunc(grace, kill)
+	})
+}
+
 // A Tail is a writer that keeps the last MiB of what a command prints.
 type Tail struct{ data []byte }
 

@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"ratchet/contract"
 	"ratchet/guard/shell"
@@ -26,7 +27,10 @@ type Project struct {
 
 // Find returns the project that a folder is in, or nil. The folder need not exist.
 func Find(dir string) *Project {
-	for dir = shell.Resolver(shell.Local())(dir); ; dir = filepath.Dir(dir) {
+	// A builder's repository may have a copy of the config, and is still part of the run's project.
+	dir, _, _ = strings.Cut(shell.Resolver(shell.Local())(dir),
+		filepath.FromSlash("/"+layout.Tickets+"/"))
+	for ; ; dir = filepath.Dir(dir) {
 		repo, isRepo := git.At(dir)
 		if !isRepo {
 			repo = git.Repo{Tree: dir}

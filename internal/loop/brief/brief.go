@@ -36,15 +36,20 @@ type Brief struct {
 type form struct {
 	Goal, Builder string
 	Tier, Harness state.Name
-	Bar           state.Bar
-	Cap           state.Cap
-	Deadlines     struct{ Least, First string }
-	Criteria      []state.Criterion
-	Smooth        bool
-	Hooked        *bool
-	Pieces        []pieceForm
-	Models        []state.Model
-	Checks        []checkForm
+	Start         state.Name
+	Retry         *struct {
+		First  string
+		GiveUp string `json:"give_up"`
+	}
+	Bar       state.Bar
+	Cap       state.Cap
+	Deadlines struct{ Least, First string }
+	Criteria  []state.Criterion
+	Smooth    bool
+	Hooked    *bool
+	Pieces    []pieceForm
+	Models    []state.Model
+	Checks    []checkForm
 }
 
 type reader struct {
@@ -74,7 +79,9 @@ func Read(path string, repo git.Repo, cut []string) (*Brief, error) {
 	if r.document, isTOML = load(path, data, "brief", &r.form); isTOML {
 		r.Plan.Goal = strings.TrimSpace(r.form.Goal)
 		r.Plan.Harness, r.Hooked = cmp.Or(r.form.Harness, "script"), r.form.Hooked
-		parts := []func(){r.bar, r.pieces, r.criteria, r.checks, r.floors, r.models, r.limits}
+		parts := []func(){
+			r.bar, r.pieces, r.criteria, r.checks, r.floors, r.models, r.limits, r.start,
+		}
 		for _, read := range parts {
 			read()
 		}
@@ -153,7 +160,7 @@ func (r *reader) bar() {
 
 func readBar(path string) (files.Tree, error) {
 	bar, err := files.ReadTree(path)
-	if err == nil && len(bar) == 0 {
+	if bar = bar.Tidy(); err == nil && len(bar) == 0 {
 		err = errors.New("the folder is empty; put the bar in it")
 	}
 	if recipe, runs := bar[seal.RunFile]; err == nil && runs {
@@ -231,6 +238,12 @@ func (r *reader) limits() {
 	p.Cap = r.form.Cap
 	p.Deadlines.Least = r.duration("deadlines.least", r.form.Deadlines.Least, 10*time.Minute)
 	p.Deadlines.First = r.duration("deadlines.first", r.form.Deadlines.First, 90*time.Minute)
+	if retry, usual := r.form.Retry, state.DefaultBackoff; retry != nil {
+		p.Backoff = &state.Backoff{
+			First:  r.duration("retry.first", retry.First, time.Duration(usual.First)),
+			GiveUp: r.duration("retry.give_up", retry.GiveUp, time.Duration(usual.GiveUp)),
+		}
+	}
 	failIfZero := func(key string, zero bool) {
 		if _, given := r.lines[key]; given && zero {
 			r.fail(key, "must be above zero; for no limit, leave it out")
@@ -248,6 +261,7 @@ func (r *reader) limits() {
 	case p.Cap.Rounds > 0 && p.Cap.Rounds < least:
 		r.warn("cap.rounds", "is below %d, which leaves little room to improve on round 0", least)
 	case p.Cap.Rounds == 0:
-		r.warn("cap", "is in dollars alone, and a child of unknown cost does not count toward it")
+		r.warn("cap", "is in dollars alone, and a child of unknown cost does not count toward it; "+
+			"the run pauses after three rounds with no known cost")
 	}
 }

@@ -1,6 +1,7 @@
 package hookstate
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -23,6 +24,18 @@ func (d Dir) TurnedBack(ticket string) Mark { return d.mark("tickets", ticket, "
 
 // Ended marks that the child has ended.
 func (d Dir) Ended(ticket string) Mark { return d.mark("tickets", ticket, "ended") }
+
+// SetFailure notes the error with which a ticket's child has ended.
+func (d Dir) SetFailure(ticket, text string) error {
+	return errors.Join(files.Write(d.path("tickets", ticket, "failure"), []byte(text), 0o600),
+		d.Ended(ticket).Set())
+}
+
+// Failure returns what [Dir.SetFailure] noted, or "".
+func (d Dir) Failure(ticket string) string {
+	data, _ := files.ReadSmall(d.path("tickets", ticket, "failure"), maxFile)
+	return string(data)
+}
 
 // Denied marks that the probe was refused a path.
 func (d Dir) Denied(ticket, path string) Mark {

@@ -139,6 +139,13 @@ func (v *view) addStatus(run report.Run) {
 			"“ratchet land” delivers the last champion that is intact.", run.Fault))
 	case status == state.Unguarded:
 		alert("Unguarded", bad, sentence(next.Why))
+	case run.Answer.Halted != "":
+		alert("Paused", bad, sentence("the run has paused for you: "+run.Answer.Halted)+goOn)
+	case run.Answer.Waiting != nil:
+		t := run.Answer.Waiting
+		alert("Waiting", wary, sentence(fmt.Sprintf("the run is waiting until %s to try %s again, "+
+			"and loses no round by it. The cause: %s",
+			clock(run, t.Until), strings.ReplaceAll(t.What, "`", ""), t.Cause)))
 	case status == state.Paused:
 		alert("Paused", wary, "The run is paused."+goOn)
 	case status == state.Capped:

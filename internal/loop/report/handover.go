@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"strings"
 
 	"ratchet/internal/loop/state"
 	"ratchet/internal/plain"
@@ -26,6 +27,11 @@ func Handover(r Run, leftovers []string) string {
 	if len(r.Open()) == 0 {
 		out.line("- Round %d is next, and the run is %s; %s.",
 			len(r.Rounds), r.Answer.Status, r.Cap)
+	}
+	if t := r.Answer.Waiting; t != nil {
+		out.line("- The run is %s.", strings.TrimSuffix(t.String(), "."))
+	} else if r.Answer.Halted != "" {
+		out.line("- The run has paused for the user: %s.", strings.TrimSuffix(r.Answer.Halted, "."))
 	}
 	if r.Criteria != nil {
 		out.line("- Criteria: %.12s. Rubric: version %d.", r.Criteria.Hash, len(r.Rubrics))

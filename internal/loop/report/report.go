@@ -31,6 +31,7 @@ type Report struct {
 	Goal     string           `json:"goal"`
 	Status   state.Status     `json:"status"`
 	Fault    string           `json:"fault,omitempty"`
+	Halted   string           `json:"halted,omitempty"` // why the run has paused by itself
 	Champion *Holder          `json:"champion"`
 	Rounds   []Row            `json:"rounds"`
 	Gaps     []GapRow         `json:"gaps"`
@@ -47,13 +48,14 @@ type Report struct {
 		Entered      []string `json:"entered"`
 		NeverEntered []string `json:"never_entered"`
 	} `json:"coverage"`
-	Floors     []Floor       `json:"floors"`
-	Dead       []Loss        `json:"dead"`
-	Stalls     []state.Stall `json:"stalls"`
-	SetAside   []Aside       `json:"set_aside"`
-	Notes      []state.Note  `json:"notes"`
-	Limits     []string      `json:"limits"`
-	Guarantees []Guarantee   `json:"guarantees"`
+	Floors     []Floor          `json:"floors"`
+	Dead       []Loss           `json:"dead"`
+	Outages    []*state.Trouble `json:"outages"`
+	Stalls     []state.Stall    `json:"stalls"`
+	SetAside   []Aside          `json:"set_aside"`
+	Notes      []state.Note     `json:"notes"`
+	Limits     []string         `json:"limits"`
+	Guarantees []Guarantee      `json:"guarantees"`
 }
 
 // NoChecks is said of a run that has no sealed checks.
@@ -153,6 +155,7 @@ func New(r Run) *Report {
 		Spend: r.Spend(), Rounds: []Row{}, Dead: []Loss{}, SetAside: SetAside(r.State),
 		Board: r.Board(), Stalls: append([]state.Stall{}, r.Stalls...),
 		Notes: append([]state.Note{}, r.Notes...), Limits: append([]string{}, r.Limits...),
+		Halted: r.Answer.Halted, Outages: append([]*state.Trouble{}, r.Troubles...),
 	}
 	if r.Fault != nil {
 		p.Fault = r.Fault.Error()

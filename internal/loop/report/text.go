@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"ratchet/internal/loop/state"
 	"ratchet/internal/plain"
@@ -54,6 +55,9 @@ func (p *Report) String() string {
 	if p.Fault != "" {
 		out.line("**Integrity fault:** %s.", p.Fault)
 	}
+	if p.Halted != "" {
+		out.line("**It has paused for you:** %s.", strings.TrimSuffix(p.Halted, "."))
+	}
 	if c := p.Champion; c == nil && p.Fault != "" {
 		out.line("No line before the fault names a champion. " +
 			"`git for-each-ref refs/ratchet` lists the work that is kept.")
@@ -87,6 +91,10 @@ func (p *Report) String() string {
 	list(&out, setAsideTitle, p.SetAside, Aside.String)
 	list(&out, "Dead children", p.Dead, func(l Loss) string {
 		return fmt.Sprintf("round %d, %s: %s", l.Round, l.Ticket, l.Cause)
+	})
+	list(&out, "Outages", p.Outages, func(t *state.Trouble) string {
+		return fmt.Sprintf("from %s, %s failed in %s: %s",
+			t.Since.Format(time.RFC3339), t.What, plain.Count(t.Tries, "attempt"), t.Cause)
 	})
 	list(&out, "Stalls", p.Stalls, func(s state.Stall) string {
 		return fmt.Sprintf("round %d: the session stopped with `%s` still to run", s.Round, s.Due)

@@ -43,6 +43,7 @@ var (
 	secret  = []string{layout.Sealed, layout.Keys, layout.Packs, layout.Ledger}
 	private = []string{
 		layout.Sealed, layout.Keys, layout.Packs, layout.Ledger, layout.Criteria, layout.Hook,
+		layout.RunCopies,
 	}
 
 	driverPaths = Paths{
@@ -56,7 +57,7 @@ var (
 		Hide: contract.Globs{layout.Run, layout.State}, Secret: secret, Checks: true,
 		Private: []string{
 			layout.Sealed, layout.Keys, layout.Packs, layout.Ledger, layout.Criteria, layout.Hook,
-			layout.Rounds, layout.Champions,
+			layout.Rounds, layout.Champions, layout.RunCopies,
 		},
 		Advice: "is hidden during a run. Work from your packet and your own folder.",
 	}

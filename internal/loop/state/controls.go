@@ -52,6 +52,8 @@ func (*Pause) apply(s *State, _ ledger.Line) error {
 // children do not count as dead.
 type Resume struct {
 	Void []string `json:"void,omitempty"`
+	// Retry ends every wait, and any pause that the run made by itself.
+	Retry bool `json:"retry,omitempty"`
 }
 
 func (r *Resume) apply(s *State, line ledger.Line) error {
@@ -59,7 +61,10 @@ func (r *Resume) apply(s *State, line ledger.Line) error {
 		s.Paused = false
 		s.Decisions++
 	}
-	s.probed = len(s.Probes)
+	if s.probed = len(s.Probes); r.Retry {
+		clear(s.troubles)
+		s.pricedFrom = len(s.Rounds)
+	}
 	for _, id := range r.Void {
 		t, err := s.openTicket(id)
 		if err != nil {

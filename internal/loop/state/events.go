@@ -29,6 +29,7 @@ var kinds = map[string]Event{
 	"merge": &Joined{}, "note": &Note{}, "orphan": &Orphan{}, "extend": &Extension{},
 	"pause": &Pause{}, "resume": &Resume{}, "land": &Landing{}, "assemble": &Assembly{},
 	"same-gap": &SameGap{}, "session": &Session{}, "stall": &Stall{}, "reading": &Reading{},
+	"outage": &Outage{}, "sleep": &Sleep{},
 }
 
 // Encode returns the kind, data and body of an event's line.
@@ -54,7 +55,7 @@ func decode(line ledger.Line) (Event, error) {
 }
 
 func (p *Plan) apply(s *State, line ledger.Line) error {
-	if _, ok := tiers[p.Tier]; !ok || p.Kit != Kit {
+	if _, ok := tiers[p.Tier]; !ok || p.Kit < 1 || p.Kit > Kit {
 		return fmt.Errorf("this release has no tier %q with kit version %d; upgrade ratchet",
 			p.Tier, p.Kit)
 	}
@@ -117,6 +118,9 @@ type Result struct {
 	Check   Name    `json:"check"`
 	Outcome Outcome `json:"result"`
 	Binding bool    `json:"binding,omitempty"`
+	// Regressed says that it fails here and passes on the start commit. It is set only where a
+	// failure alone does not remove a candidate: in round 0, and in the gauntlet.
+	Regressed bool `json:"regressed,omitempty"`
 	// Line is the check's measurement, or why it could not make one. It is the only part of a
 	// check's output that an agent may see.
 	Line string `json:"line,omitempty"`
@@ -134,13 +138,19 @@ type Checked struct {
 	Round   int      `json:"round"`
 	Ticket  string   `json:"ticket"`
 	Commit  string   `json:"commit"`
+	Built   bool     `json:"built,omitempty"`
 	Results []Result `json:"results"`
 }
 
-// FailedBinding returns the binding checks that failed.
-func (c *Checked) FailedBinding() []Result {
-	return filter(c.Results, func(r Result) bool { return r.Binding && r.Outcome == Fail })
+func (r Result) blocks() bool { return r.Binding && r.Outcome == Fail }
+
+// Regressed returns a check that the candidate fails and the start commit passes, or "".
+func (c *Checked) Regressed() Name {
+	return find(c.Results, func(r Result) bool { return r.Regressed }).Check
 }
+
+// FailedBinding returns the binding checks that failed.
+func (c *Checked) FailedBinding() []Result { return filter(c.Results, Result.blocks) }
 
 func (c *Checked) apply(s *State, _ ledger.Line) error {
 	return s.inRound(c.Round, func(r *Round) { r.Checks = append(r.Checks, *c) })
@@ -160,8 +170,10 @@ type Slate struct {
 
 // Evidence is what the capture script made of one side.
 type Evidence struct {
-	Of   string `json:"of"` // a commit, or TheBar
-	Hash string `json:"hash"`
+	Of    string `json:"of"` // a commit, or TheBar
+	Hash  string `json:"hash"`
+	Built bool   `json:"built,omitempty"` // the side was built and started
+	Ran   bool   `json:"ran,omitempty"`   // and the script then succeeded
 }
 
 // TheBar is used in place of a commit, to mean the bar.

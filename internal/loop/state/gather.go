@@ -8,7 +8,7 @@ import (
 
 // This file is the gauntlet's last round, which merges the pieces.
 
-// A Join is one piece's last build, to be merged onto those before it.
+// A Join is one piece's build, to be merged onto those before it.
 type Join struct {
 	Piece Name   `json:"piece"`
 	Onto  string `json:"onto"`
@@ -33,22 +33,22 @@ func merge(t *turn) bool {
 	whole := ""
 	t.closing.Verdict, t.closing.Reason = Merged, "the pieces are merged"
 	for i, b := range t.board {
-		if b.Head == "" {
+		if b.sound == "" {
 			continue
 		}
 		at := slices.IndexFunc(t.Joins, func(j Joined) bool { return j.Piece == b.Piece })
 		switch {
 		case whole == "":
-			whole = b.Head
+			whole = b.sound
 		case at < 0:
-			t.Join = &Join{b.Piece, whole, b.Head}
+			t.Join = &Join{b.Piece, whole, b.sound}
 			return t.do(DoMerge, "merge the piece "+string(b.Piece))
 		case t.Joins[at].Commit != "":
 			whole = t.Joins[at].Commit
 		default:
 			resolved := t.fill(Launch{
 				Slot: Slot{Job: Build, Index: i}, Model: t.Builder, Why: "a merge conflict",
-				Base: whole, Merge: b.Head,
+				Base: whole, Merge: b.sound,
 			})
 			if t.busy() {
 				return false
@@ -59,8 +59,7 @@ func merge(t *turn) bool {
 				t.remark("but not %s, whose conflict nobody settled", b.Piece)
 			}
 		}
-		merged := &Record{Part: PartBuild, Candidate: &Candidate{Commit: whole}}
-		t.setWhole(&Ticket{Launch: Launch{ID: "merged"}, Records: []*Record{merged}})
+		t.setWhole(standIn("merged", whole))
 	}
 	return true
 }
@@ -101,9 +100,12 @@ func smooth(t *turn) bool {
 func addCaveats(t *turn) bool {
 	for _, b := range t.board {
 		builtHead := func(r *Round) bool { return r.Closing.Head == b.Head }
-		if b.Head == "" {
+		switch {
+		case b.Head == "":
 			t.remark("%s was never built", b.Piece)
-		} else if !slices.ContainsFunc(b.graded, builtHead) {
+		case b.Head != b.sound:
+			t.remark("the last build of %s is left out, as it is worse than the start", b.Piece)
+		case !slices.ContainsFunc(b.graded, builtHead):
 			t.remark("no critic saw the last build of %s", b.Piece)
 		}
 	}

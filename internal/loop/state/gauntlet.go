@@ -61,10 +61,12 @@ func attempt(t *turn) bool {
 			t.promote()
 		}
 	}
-	return t.mayGoOn() && built
+	// A build that may ship is checked, even if its builder has stopped to ask.
+	return built && t.Kit >= keepsStart || escalate(t) && built
 }
 
-func (t *turn) mayGoOn() bool {
+// escalate ends the round if a child needs the user's permission.
+func escalate(t *turn) bool {
 	if needs := t.needs(); needs != "" {
 		t.steps, t.closing.Verdict, t.closing.Reason = nil, Escalated, needs
 		return false
@@ -76,7 +78,7 @@ func grade(t *turn) bool {
 	t.fill(Launch{Slot: Slot{Job: Compare}})
 	c := &t.closing
 	switch failed := t.Checked(t.Challenger).FailedBinding(); {
-	case t.busy() || !t.mayGoOn():
+	case t.busy() || !escalate(t):
 		return false
 	case len(failed) > 0:
 		c.Verdict, c.Reason = ReferenceWins, "the sealed check "+string(failed[0].Check)+" fails"
@@ -112,6 +114,7 @@ type Standing struct {
 	// Options are what the user can do about a parked piece. The first is the default.
 	Options []string `json:"options,omitempty"`
 
+	sound  string // its last build that is no worse than the start commit
 	rounds []*Round
 	graded []*Round
 }
@@ -136,6 +139,9 @@ func (s *State) Board() []Standing {
 			}
 			b.History = append(b.History, r.Closing.Verdict)
 			b.Head = cmp.Or(r.Closing.Head, b.Head)
+			if r.regression(r.Closing.Head) == "" {
+				b.sound = cmp.Or(r.Closing.Head, b.sound)
+			}
 			if r.Grade() != nil {
 				b.graded = append(b.graded, r)
 			}
@@ -160,6 +166,9 @@ func (s *State) stop(piece Piece, b *Standing) (Stop, string) {
 	if n := len(b.rounds); n > 0 {
 		last := b.rounds[n-1]
 		ceiling, took := time.Duration(piece.Time), last.Closing.Time.Sub(b.rounds[0].Opened)
+		for _, r := range b.rounds {
+			took -= r.idle
+		}
 		switch v := last.Closing.Verdict; {
 		case v == Escalated:
 			return NeedsOwner, last.Closing.Reason
@@ -188,6 +197,12 @@ func (s *State) stop(piece Piece, b *Standing) (Stop, string) {
 // Blocked reports whether a candidate of the round failed a binding check.
 func (r *Round) Blocked() bool {
 	return slices.ContainsFunc(r.Checks, func(c Checked) bool { return len(c.FailedBinding()) > 0 })
+}
+
+// regression returns a check that one of the round's commits fails and the start passes, or "".
+func (r *Round) regression(commit string) Name {
+	checked := find(r.Checks, func(c Checked) bool { return c.Commit == commit })
+	return checked.Regressed()
 }
 
 func cosmetic(r *Round) bool { return r.Grade() != nil && r.Grade().Cosmetic && !r.Blocked() }
@@ -241,7 +256,7 @@ func (s *State) nextAttempt() *Opening {
 	}
 	board := s.Board()
 	ready := filter(board, func(b Standing) bool { return b.Stop == "" && !b.open() })
-	anyBuilt := slices.ContainsFunc(board, func(b Standing) bool { return b.Head != "" })
+	anyBuilt := slices.ContainsFunc(board, func(b Standing) bool { return b.sound != "" })
 	switch {
 	case len(ready) > 0 && s.affordsAttempt():
 		b := slices.MinFunc(ready, func(a, b Standing) int { return len(a.rounds) - len(b.rounds) })

@@ -37,7 +37,7 @@ type Step struct {
 	Model  string `json:"model,omitempty"`
 	Text   string `json:"text,omitempty"`
 	Type   string `json:"agent_type,omitempty"` // the subagent type that `ratchet install` defines
-	// NotBefore, if set, is the earliest time at which the child may be started.
+	// NotBefore is set on the step that waits out an outage, to the time of the next try.
 	NotBefore time.Time `json:"not_before,omitzero"`
 
 	offer *Launch
@@ -66,10 +66,17 @@ type Answer struct {
 	Status Status `json:"status"`
 	Round  int    `json:"round"` // the open one, or else the next
 	Steps  []Step `json:"steps"`
+	// Waiting is the outage that some steps are held back for. The last step then waits for it.
+	Waiting *Trouble `json:"waiting,omitempty"`
+	// Halted says why the run has paused, if no person paused it.
+	Halted string `json:"halted,omitempty"`
 }
 
 // Next says what is to be done. The steps can be done in any order, or at once.
-func (s *State) Next(now time.Time) Answer {
+func (s *State) Next(now time.Time) Answer { return s.hold(s.Pending(now), now) }
+
+// Pending is [State.Next] with the steps that are held back for an outage.
+func (s *State) Pending(now time.Time) Answer {
 	if s.Hooked && len(s.Rounds) == 0 && !s.Proven() && !s.Paused {
 		return s.probe(now)
 	}
@@ -83,14 +90,14 @@ func (s *State) Next(now time.Time) Answer {
 				}
 			}
 		}
-		if !s.Paused && s.Opening() != nil {
+		if !s.Paused && s.Opening() != nil && s.unpriced() == "" {
 			why := fmt.Sprintf("open round %d, for another piece", len(s.Rounds))
 			a.Steps = append(a.Steps, NewStep(DoNextRound, why))
 		}
 		return a
 	}
 	one := func(status Status, do Action, why string) Answer {
-		return Answer{status, len(s.Rounds), []Step{NewStep(do, why)}}
+		return Answer{Status: status, Round: len(s.Rounds), Steps: []Step{NewStep(do, why)}}
 	}
 	switch why, c := s.over(), s.Champion(); {
 	case why != "" && c != nil && c.Commit != s.Landed:
@@ -99,6 +106,8 @@ func (s *State) Next(now time.Time) Answer {
 		return one(Capped, DoReport, why+"; give the user the report")
 	case s.Paused:
 		return one(Paused, DoResume, "the run is paused, until the user resumes it")
+	case s.unpriced() != "":
+		return halt(len(s.Rounds), s.unpriced())
 	}
 	return one(Running, DoNextRound, fmt.Sprintf("open round %d", len(s.Rounds)))
 }
@@ -110,9 +119,9 @@ func (a Answer) Has(do Action) bool {
 
 // Offer returns the launch of a ticket that is ready to start now, or nil.
 func (s *State) Offer(id string, now time.Time) *Launch {
-	for _, step := range s.Next(now).Steps {
-		if l := step.offer; l != nil && l.ID == id && !now.Before(step.NotBefore) {
-			l.Deadline = now.Add(s.limit(l.Job))
+	for _, step := range s.Pending(now).Steps {
+		if l := step.offer; l != nil && l.ID == id {
+			l.Deadline = now.Add(s.limit(l))
 			if l.Job == Criticise {
 				l.Visit = s.leastVisited()
 			}
@@ -165,3 +174,23 @@ type Lineup struct {
 
 // Lineup returns who takes part in an open round.
 func (s *State) Lineup(r *Round) Lineup { return s.play(r, time.Time{}).Lineup }
+
+// Sides returns the commits that a round's slate captures: the champion first, if the round is
+// against one.
+func (s *State) Sides(r *Round) (sides []string) {
+	add := func(commit string) {
+		if !slices.Contains(sides, commit) && commit != TheBar {
+			sides = append(sides, commit)
+		}
+	}
+	if s.Champion() != nil && !s.Rules().Pieces {
+		add(r.Base)
+	}
+	for _, t := range s.Lineup(r).Candidates {
+		add(t.Candidate().Commit)
+	}
+	if r.Purpose == Begin {
+		add(s.Control(r))
+	}
+	return sides
+}

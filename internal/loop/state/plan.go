@@ -29,8 +29,11 @@ type Plan struct {
 	Kit     int    `json:"kit"`  // the version of the rules and packets
 	Tier    Name   `json:"tier"`
 	Harness Name   `json:"harness"`
-	Hooked  bool   `json:"hooked,omitempty"` // needs a probe, and attested records
-	Start   string `json:"start"`            // the commit that round 0 begins from
+	Hooked  bool   `json:"hooked,omitempty"`  // needs a probe, and attested records
+	Start   string `json:"start"`             // the commit that round 0 begins from
+	Branch  string `json:"branch,omitempty"`  // the ref that it was on, or HEAD; "" in early runs
+	Defends bool   `json:"defends,omitempty"` // the start commit is the first champion
+	Recipe  string `json:"recipe,omitempty"`  // the run.json for a commit that has none
 
 	Goal     string  `json:"goal"`
 	Bar      Bar     `json:"bar"`
@@ -45,6 +48,7 @@ type Plan struct {
 	Smooth   bool    `json:"smooth,omitempty"` // the gauntlet ends with a smoothing pass
 
 	Deadlines Deadlines `json:"deadlines"`
+	Backoff   *Backoff  `json:"retry,omitempty"`  // nil if the brief has no such table
 	Limits    []string  `json:"limits,omitempty"` // weaknesses of the brief's choice of models
 }
 
@@ -136,6 +140,14 @@ type Model struct {
 	Name    string `json:"name"`
 	Vendor  Name   `json:"vendor"`
 	Command string `json:"command,omitempty"` // for `ratchet spawn`
+	Price   *Price `json:"price,omitempty"`
+}
+
+// A Price is in dollars for a million tokens.
+type Price struct {
+	Input  float64  `json:"input"`
+	Cached *float64 `json:"cached,omitempty"` // of input; if it is nil, the same as Input
+	Output float64  `json:"output"`
 }
 
 // A Cap is where a run ends. A zero field sets no limit.

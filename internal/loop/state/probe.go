@@ -34,9 +34,7 @@ func (s *State) probe(now time.Time) Answer {
 		why := "the run cannot start: " + cause + ". " + FixHook
 		return Answer{Status: Unguarded, Steps: []Step{NewStep(DoResume, why)}}
 	}
-	var notBefore time.Time
 	if tried := s.Probes[s.probed:]; len(tried) > 0 {
-		notBefore = s.Rules().Retry.notBefore(last(tried))
 		switch last := last(tried); {
 		case last.Fate == Live:
 			return Answer{Status: Running, Steps: []Step{waitStep(last, now)}}
@@ -48,7 +46,7 @@ func (s *State) probe(now time.Time) Answer {
 		}
 	}
 	id := ticketID(RoleBuilder, fmt.Sprintf("%s %s %d", s.Seed, Probe, len(s.Probes)))
-	step := spawnStep(Launch{ID: id, Slot: Slot{Job: Probe}, Model: s.Builder}, notBefore)
+	step := spawnStep(Launch{ID: id, Slot: Slot{Job: Probe}, Model: s.Builder})
 	step.Why += ", to probe the hook"
 	return Answer{Status: Running, Steps: []Step{step}}
 }

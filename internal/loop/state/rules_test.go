@@ -94,7 +94,7 @@ func TestRound(t *testing.T) {
 			c.Unclaimed = t.Job == state.Judge && t.Index == 0
 		}, "unseated true: build capture judge*5 critique"},
 		"a late child is dead": {func(t *state.Ticket, c *sim.Conduct) {
-			c.Takes = 91 * time.Minute
+			c.Takes = 181 * time.Minute
 		}, "no-build true: build*2"},
 		"one wrong item seats": {func(_ *state.Ticket, c *sim.Conduct) { c.Wrong = 1 },
 			"promote false: build capture judge*4 critique"},

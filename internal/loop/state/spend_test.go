@@ -18,7 +18,7 @@ func closed(w *sim.World, rounds int) func() bool {
 }
 
 func TestLateReadingIsSpreadOverItsRounds(t *testing.T) {
-	plan := sim.Plan("duel", 1, 0)
+	plan := sim.Plan("duel", 1, 99)
 	plan.Cap.Dollars = 100
 	w := sim.New(plan)
 	w.Add(&state.Session{ID: "s"})

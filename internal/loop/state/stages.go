@@ -10,8 +10,20 @@ import (
 // criteria has the list written, for a brief that had none.
 func criteria(t *turn) bool { return t.Criteria != nil || t.prepare(WriteCriteria) }
 
-// firstBuild is build, unless round 0 is being repeated for something else.
-func firstBuild(t *turn) bool { return t.Champion() != nil || build(t) }
+// firstBuild is build, unless round 0 is being repeated for something else. A start commit that
+// defends is the only candidate.
+func firstBuild(t *turn) bool {
+	if t.Champion() == nil && t.Defends {
+		t.Candidates = []*Ticket{standIn("start", t.Start)}
+	}
+	return t.Champion() != nil || t.Defends || build(t)
+}
+
+// standIn returns a ticket for a candidate that no builder made.
+func standIn(id, commit string) *Ticket {
+	record := &Record{Part: PartBuild, Candidate: &Candidate{Commit: commit}}
+	return &Ticket{Launch: Launch{ID: id}, Records: []*Record{record}}
+}
 
 // build collects the candidates that change something. If every build is a no-op, the
 // assignment is issued once more.
@@ -43,14 +55,20 @@ func check(t *turn) bool {
 }
 
 // eliminate removes the candidates that fail a binding check.
-func eliminate(t *turn) bool {
+func eliminate(t *turn) bool { return t.remove(Result.blocks) }
+
+// dropRegressions removes round 0's candidates that fail what the start commit passes.
+func dropRegressions(t *turn) bool {
+	return len(t.Candidates) == 0 || t.remove(func(r Result) bool { return r.Regressed })
+}
+
+// remove takes out the candidates that have such a result, and ends the round if none is left.
+func (t *turn) remove(such func(Result) bool) bool {
 	var stopper Name
 	t.Candidates = slices.DeleteFunc(t.Candidates, func(c *Ticket) bool {
-		failed := t.Checked(c).FailedBinding()
-		if len(failed) > 0 {
-			stopper = failed[0].Check
-		}
-		return len(failed) > 0
+		failed := find(t.Checked(c).Results, such).Check
+		stopper = cmp.Or(failed, stopper)
+		return failed != ""
 	})
 	if len(t.Candidates) == 0 {
 		return t.end(FailedChecks, "stopped by the sealed check "+string(stopper))
@@ -59,13 +77,16 @@ func eliminate(t *turn) bool {
 	return true
 }
 
-// crown makes the first champion, with no duel. Round 0's checks are only a baseline. This stage
-// comes both before and after the run-off, so that there is a champion even if that never happens.
+// crown makes the first champion, with no duel. This stage comes both before and after the run-off,
+// so that there is a champion even if that never happens.
 func crown(t *turn) bool {
 	if len(t.Candidates) > 0 {
 		t.Challenger = cmp.Or(t.Challenger, t.Candidates[0])
 		t.closing.Verdict = FirstChampion
 		t.closing.Reason = "round 0 has no duel, so it is not duel-proven"
+		if t.Defends {
+			t.closing.Reason = "the start commit defends, and every build must beat it in a duel"
+		}
 		t.promote()
 	}
 	return true

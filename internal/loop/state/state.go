@@ -34,7 +34,9 @@ type State struct {
 	Probes     []*Ticket // of a hooked run, before round 0
 	Sessions   []Session // those that have driven the run, oldest first
 	Stalls     []Stall
-	Progress   int // the number of the last line that advanced the run
+	Troubles   []*Trouble // all that there have been, oldest first
+	Work       int        // how many lines are of work done
+	Progress   int        // the number of the last line that advanced the run
 	Paused     bool
 	Assembling bool   // a person has asked for the last round
 	extendedAt int    // how many rounds there were when the cap was last raised
@@ -42,14 +44,17 @@ type State struct {
 	Landed     string // the commit that was last put in the work tree
 
 	open     []*Round
-	probed   int // how many probes there were when the run was last resumed
-	lastSeam map[Name]ownedSeam
-	improved int // how many rounds have been for a piece
-	tickets  map[string]*Ticket
-	gaps     map[gapKey]*Gap
-	packs    map[string]Pack
-	meters   []*meter
-	packsOf  int // the version of the rubric that Packs was made for
+	troubles map[string]*Trouble // those that are not over, by their What
+	// pricedFrom is the first round that counts towards a pause for unknown costs.
+	pricedFrom int
+	probed     int // how many probes there were when the run was last resumed
+	lastSeam   map[Name]ownedSeam
+	improved   int // how many rounds have been for a piece
+	tickets    map[string]*Ticket
+	gaps       map[gapKey]*Gap
+	packs      map[string]Pack
+	meters     []*meter
+	packsOf    int // the version of the rubric that Packs was made for
 	// unreadFrom has, for each driver, the first round that its next reading can cover.
 	unreadFrom map[string]int
 }
@@ -67,9 +72,10 @@ type Round struct {
 	Joins     []Joined
 	Closing   *Closing
 
-	share    float64    // its part of what orchestrators' sessions have spent
-	rotation int        // its place among the rounds for pieces, from 1
-	board    []Standing // the board at the start of a merge round
+	idle     time.Duration // lost to outages and sleep
+	share    float64       // its part of what orchestrators' sessions have spent
+	rotation int           // its place among the rounds for pieces, from 1
+	board    []Standing    // the board at the start of a merge round
 }
 
 // Fold applies a ledger's lines in order. An error is an [integrity.Fault] that names a line, and
@@ -78,7 +84,7 @@ func Fold(lines []ledger.Line) (*State, error) {
 	s := &State{
 		tickets: map[string]*Ticket{}, gaps: map[gapKey]*Gap{}, packs: map[string]Pack{},
 		lastSeam: map[Name]ownedSeam{}, unreadFrom: map[string]int{},
-		Coverage: Coverage{Visits: map[string]int{}},
+		troubles: map[string]*Trouble{}, Coverage: Coverage{Visits: map[string]int{}},
 	}
 	if len(lines) == 0 {
 		return s, integrity.Errorf("the ledger has no first line")
@@ -120,6 +126,7 @@ func (s *State) apply(line ledger.Line, e Event, err error) error {
 		return integrity.Errorf("ledger line %d (%.20s) contradicts earlier lines: %w",
 			line.Seq, line.Kind, err)
 	}
+	s.endTroubles(e, line.Time)
 	if _, idle := e.(bookkeeping); !idle {
 		s.Progress = line.Seq
 	}
@@ -200,7 +207,7 @@ func (r *Round) Checked(candidate *Ticket) *Checked {
 // FateOf says how a candidate of a closed round ended.
 func (r *Round) FateOf(candidate *Ticket) Verdict {
 	switch c := r.Checked(candidate); {
-	case c != nil && len(c.FailedBinding()) > 0 && r.Purpose != Begin:
+	case c != nil && len(c.FailedBinding()) > 0 && (r.Purpose != Begin || c.Regressed() != ""):
 		return FailedChecks
 	case r.Selection != nil && r.Selection.Ticket != candidate.ID:
 		return "lost the run-off"

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"ratchet/contract"
 	"ratchet/internal/loop/ledger"
 )
 
@@ -77,7 +78,9 @@ type Launch struct {
 	Slot
 	Model    string    `json:"model"`
 	Deadline time.Time `json:"deadline"`
-	Why      string    `json:"why,omitempty"` // why it is needed, unless it is a first try
+	// Uptime is how long the machine had been awake. Set against the clock, it shows a sleep.
+	Uptime contract.Duration `json:"uptime,omitzero"`
+	Why    string            `json:"why,omitempty"` // why it is needed, unless it is a first try
 
 	Base   string   `json:"base,omitempty"`   // where a builder starts, if not at the round's base
 	Merge  string   `json:"merge,omitempty"`  // a commit that it is to merge there
@@ -107,7 +110,9 @@ type Ticket struct {
 	Agent           string // as in its Claim
 	Briefed         bool
 	Fate            Fate
-	Cause           string // of its death
+	Cause           string        // of its death, or of the outage
+	Interrupted     bool          // it is void because of an outage
+	Asleep          time.Duration // by which its deadline has moved
 	Records         []*Record
 	Dollars         *float64
 	metered         metered
@@ -184,33 +189,12 @@ func (l *Launch) apply(s *State, line ledger.Line) error {
 	}
 	if earlier := last(r.inSlot(l.Slot)); earlier != nil && earlier.Fate == Void {
 		t.Records = slices.Clone(earlier.Records) // finished records are kept
+		if earlier.Interrupted {
+			r.idle += line.Time.Sub(earlier.Launched) - earlier.Asleep
+		}
 	}
 	s.tickets[l.ID], r.Tickets = t, append(r.Tickets, t)
 	return nil
-}
-
-// limit returns how long a child may take over a job: three times the median of
-// the last three rounds that had one.
-func (s *State) limit(job Job) time.Duration {
-	var took []time.Duration
-	rounds := 0
-	for _, r := range slices.Backward(s.Rounds) {
-		before := len(took)
-		for _, t := range r.Tickets {
-			if t.Job == job && t.Fate == Finished && !t.Failed() && r.Closing != nil {
-				took = append(took, t.Ended.Sub(t.Launched))
-			}
-		}
-		if len(took) > before {
-			rounds++
-		}
-		if rounds == 3 {
-			slices.Sort(took)
-			median := (took[(len(took)-1)/2] + took[len(took)/2]) / 2
-			return max(3*median, time.Duration(s.Deadlines.Least))
-		}
-	}
-	return time.Duration(s.Deadlines.First)
 }
 
 // A Claim is a child asking for its packet, the first time.

@@ -3,11 +3,13 @@ package state
 import (
 	"maps"
 	"slices"
-	"time"
 )
 
-// Kit is the version of the rules and packets. New rules mean a new run.
-const Kit = 1
+// Kit is the version of the rules and packets. A run keeps the rules that it began with.
+const Kit = 2
+
+// keepsStart is the first version in which nothing ships that is worse than the start commit.
+const keepsStart = 2
 
 // A Purpose is what a round is for.
 type Purpose string
@@ -45,9 +47,8 @@ type Tier struct {
 
 // Retry says how a child that dies is replaced.
 type Retry struct {
-	Tries    int           // how many children may be started for one slot
-	PerRound int           // how many deaths end a round
-	Wait     time.Duration // between a child's death and the start of the next
+	Tries    int // how many children may be started for one slot
+	PerRound int // how many deaths end a round
 }
 
 var tiers map[Name]Tier
@@ -58,7 +59,7 @@ func init() { // not in the declaration, since the stages refer back to the tier
 		Judged: true, Retry: retry, builders: 1,
 		stages: map[Purpose][]stage{
 			Begin: {
-				criteria, firstBuild, check, crown, capture, slate, runOff, crown,
+				criteria, firstBuild, check, dropRegressions, crown, capture, slate, runOff, crown,
 				rubric, packs, critique,
 			},
 			Improve: {
@@ -74,7 +75,7 @@ func init() { // not in the declaration, since the stages refer back to the tier
 		Pieces: true, Retry: retry, builders: 1,
 		stages: map[Purpose][]stage{
 			Begin:   {criteria},
-			Attempt: {attempt, check, slate, grade},
+			Attempt: {attempt, check, escalate, slate, grade},
 			Gather:  {merge, check, smooth, addCaveats, gradeWhole},
 		},
 	}}
@@ -85,14 +86,6 @@ func (p *Plan) Rules() Tier { return tiers[p.Tier] }
 
 // usedUp reports whether a slot with those tickets has had all its tries.
 func (r Retry) usedUp(tickets []*Ticket) bool { return deaths(tickets) >= r.Tries }
-
-// notBefore returns the earliest time to replace a slot's last ticket, or zero if there is no wait.
-func (r Retry) notBefore(last *Ticket) (when time.Time) {
-	if last.Fate == Dead && r.Wait > 0 {
-		when = last.Ended.Add(r.Wait)
-	}
-	return when
-}
 
 // Builders returns how many builders a round has.
 func (s *State) Builders(r *Round) int {

@@ -304,17 +304,15 @@ func TestANewTierIsOneRowAndOneStage(t *testing.T) {
 }
 
 func TestATierSetsHowAChildIsReplaced(t *testing.T) {
-	tier := state.AddNumberTier(t, state.Retry{Tries: 3, PerRound: 3, Wait: time.Hour})
+	tier := state.AddNumberTier(t, state.Retry{Tries: 3, PerRound: 3})
 	w := sim.New(sim.Plan(tier, 1, 1))
 	w.Behave = func(_ *state.Ticket, c *sim.Conduct) { c.Dies = true }
 	w.Do(w.Next(w.Clock).Steps[0])
 	for try := range 3 {
 		step := w.Next(w.Clock).Steps[0]
-		if early := w.Offer(step.Ticket, w.Clock); step.Do != state.DoSpawn ||
-			(early == nil) != (try > 0) {
-			t.Fatalf("try %d: the step is %+v, and its offer %v", try, step, early)
+		if step.Do != state.DoSpawn {
+			t.Fatalf("try %d: the step is %+v", try, step)
 		}
-		w.Clock = w.Clock.Add(time.Hour)
 		w.Do(step)
 		w.Until(func() bool { return w.Ticket(step.Ticket).Fate == state.Dead })
 	}

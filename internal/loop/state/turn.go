@@ -34,13 +34,14 @@ func (s *State) play(r *Round, now time.Time) *turn {
 	if after := s.Rules().after[r.Purpose]; after != nil && !t.busy() {
 		after(t)
 	}
-	if deaths(r.Tickets) >= s.Rules().Retry.PerRound {
+	if s.setbacks(r) >= s.Rules().Retry.PerRound {
 		t.steps = nil
 		t.end(Abandoned, "too many children died")
 	}
 	if len(t.steps) > 0 {
 		return t
 	}
+	t.withhold()
 	if t.closing.Verdict == "" {
 		t.closing.Verdict, t.closing.Reason = SetUp, "this round only finished the set-up"
 	}
@@ -48,6 +49,34 @@ func (s *State) play(r *Round, now time.Time) *turn {
 		(t.closing.SetAside || len(r.Gap.Rounds) >= maxAssignments)
 	t.do(DoPromote, fmt.Sprintf("close round %d: %s", r.Number, t.closing.Verdict))
 	return t
+}
+
+// withhold takes back a promotion that would ship something worse than the start commit, or
+// something that was never checked. Only the gauntlet, which has no duel, can come to that.
+func (t *turn) withhold() {
+	c := t.closing.Champion
+	if c == nil || t.Kit < keepsStart {
+		return
+	}
+	if check := t.regression(c.Commit); check != "" {
+		t.remark("%.12s does not ship, as the start commit passes %s", c.Commit, check)
+		t.closing.Champion = nil
+	} else if t.Checked(t.Challenger) == nil {
+		t.remark("%.12s does not ship, as it was not checked", c.Commit)
+		t.closing.Champion = nil
+	}
+}
+
+// setbacks counts a round's deaths. With a [retry] table, children that were at work together and
+// all died count once, since one dropped connection can take a whole panel.
+func (s *State) setbacks(r *Round) (n int) {
+	var ended time.Time
+	for _, t := range r.Tickets {
+		if t.Fate == Dead && (s.Backoff == nil || !t.Launched.Before(ended)) {
+			n, ended = n+1, t.Ended
+		}
+	}
+	return n
 }
 
 func deaths(tickets []*Ticket) int {
@@ -88,9 +117,7 @@ func (t *turn) busy() bool { return len(t.steps) > 0 }
 // step that leads to one, unless the slot has had all its tries.
 func (t *turn) fill(offer Launch) *Ticket {
 	tickets := t.inSlot(offer.Slot)
-	var notBefore time.Time
 	if last := last(tickets); last != nil {
-		notBefore = t.Rules().Retry.notBefore(last)
 		switch last.Fate {
 		case Finished:
 			return last
@@ -101,6 +128,9 @@ func (t *turn) fill(offer Launch) *Ticket {
 			offer.Why = "its first child died"
 		default:
 			offer.Why = "it was issued again on resuming"
+			if last.Interrupted {
+				offer.Why = "it was issued again after an outage"
+			}
 		}
 	}
 	if t.Rules().Retry.usedUp(tickets) {
@@ -118,7 +148,7 @@ func (t *turn) fill(offer Launch) *Ticket {
 	if offer.Model == "" {
 		offer.Model = t.judgeModel(0)
 	}
-	t.steps = append(t.steps, spawnStep(offer, notBefore))
+	t.steps = append(t.steps, spawnStep(offer))
 	return nil
 }
 
@@ -132,13 +162,12 @@ func ticketID(role Role, seed string) string {
 	return fmt.Sprintf("%s-%.12s", role, files.Hash([]byte(seed)))
 }
 
-func spawnStep(offer Launch, notBefore time.Time) Step {
+func spawnStep(offer Launch) Step {
 	role := offer.Job.Role()
 	return Step{
 		Do: DoSpawn, Why: fmt.Sprintf("start a fresh %s on %s", role, offer.Model),
 		Command: "ratchet spawn " + offer.ID, Ticket: offer.ID, Role: role, Model: offer.Model,
-		Text: SpawnText(offer.ID), Type: command.AgentType(role),
-		NotBefore: notBefore, offer: &offer,
+		Text: SpawnText(offer.ID), Type: command.AgentType(role), offer: &offer,
 	}
 }
 

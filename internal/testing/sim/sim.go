@@ -28,6 +28,8 @@ type World struct {
 	Behave func(t *state.Ticket, c *Conduct)
 	// Fails, if set, says whether a candidate fails the binding check.
 	Fails func(candidate *state.Ticket) bool
+	// Execute, if set, stands for building a commit and running the binding check, in place of Fails.
+	Execute func(commit string) (builds bool, gate state.Outcome)
 	// Conflicts makes every merge one.
 	Conflicts bool
 }
@@ -35,7 +37,8 @@ type World struct {
 // Conduct is what a child does next. Its zero value is honest work that wins.
 type Conduct struct {
 	Dies, Unclaimed bool
-	Takes           time.Duration
+	Error           state.Ending  // what it says as it dies
+	Takes, Asleep   time.Duration // awake, and while the machine sleeps
 	Dollars         float64
 
 	NoOp             bool
@@ -123,20 +126,15 @@ func (w *World) Do(step state.Step) {
 	case state.DoSpawn:
 		w.Add(w.Offer(step.Ticket, w.Clock))
 	case state.DoWait:
-		w.work(w.Ticket(step.Ticket))
-	case state.DoSealRun:
-		for _, c := range w.Lineup(r).Candidates {
-			result := state.Result{Check: "gate", Outcome: state.Pass, Binding: true}
-			if w.Fails != nil && w.Fails(c) {
-				result.Outcome = state.Fail
-			}
-			w.Add(&state.Checked{
-				Round: r.Number, Ticket: c.ID, Commit: c.Candidate().Commit,
-				Results: []state.Result{result},
-			})
+		if step.Ticket != "" {
+			w.work(w.Ticket(step.Ticket))
+		} else if len(w.Next(w.Clock).Steps) == 1 && step.NotBefore.After(w.Clock) {
+			w.Clock = step.NotBefore
 		}
+	case state.DoSealRun:
+		w.check(r)
 	case state.DoSlate:
-		w.Add(&state.Slate{Round: r.Number})
+		w.Add(w.slate(r))
 	case state.DoMerge:
 		joined := &state.Joined{Round: r.Number, Join: *w.Lineup(r).Join}
 		if !w.Conflicts {
@@ -163,10 +161,55 @@ func (w *World) Do(step state.Step) {
 		}
 		w.Add(closing)
 	case state.DoResume:
-		w.Add(&state.Resume{})
+		w.Add(&state.Resume{Retry: true})
 	case state.DoLand:
 		w.Add(&state.Landing{Commit: w.Champion().Commit})
 	}
+}
+
+// check assesses the round's candidates, as far as the first outage.
+func (w *World) check(r *state.Round) {
+	gate := []state.Check{{Name: "gate", Binding: true}}
+	for _, c := range w.Lineup(r).Candidates {
+		if r.Checked(c) != nil {
+			continue
+		}
+		fails := w.Fails != nil && w.Fails(c)
+		e := w.Assess(r, c, gate, func(commit string, checks []state.Check) (x state.Execution) {
+			builds, outcome := true, map[bool]state.Outcome{false: state.Pass, true: state.Fail}[fails]
+			if w.Execute != nil {
+				builds, outcome = w.Execute(commit)
+			}
+			if !builds {
+				x.Broken, outcome = "its build failed", state.Unrunnable
+			}
+			x.Results = state.Each(checks, func(c state.Check) state.Result {
+				return state.Result{Check: c.Name, Outcome: outcome, Binding: true}
+			})
+			return x
+		})
+		w.Add(e)
+		if _, postponed := e.(*state.Outage); postponed {
+			return
+		}
+	}
+}
+
+// slate returns the round's slate, or an outage. It has evidence only if Execute is set.
+func (w *World) slate(r *state.Round) state.Event {
+	made := &state.Slate{Round: r.Number}
+	if w.Execute == nil {
+		return made
+	}
+	for _, commit := range w.Sides(r) {
+		builds, _ := w.Execute(commit)
+		e := state.Evidence{Of: commit, Built: builds, Ran: builds}
+		if outage := w.BlameCapture(r, e, "its build failed"); outage != nil {
+			return outage
+		}
+		made.Evidence = append(made.Evidence, e)
+	}
+	return made
 }
 
 func (w *World) work(t *state.Ticket) {
@@ -177,8 +220,13 @@ func (w *World) work(t *state.Ticket) {
 	if !t.Claimed && !c.Unclaimed {
 		w.Add(&state.Claim{Ticket: t.ID})
 	}
-	if w.Clock = w.Clock.Add(c.Takes); c.Dies || c.Unclaimed || t.Late(w.Clock) {
-		w.Add(&state.Death{Ticket: t.ID})
+	if w.Clock = w.Clock.Add(c.Takes + c.Asleep); c.Asleep > 0 {
+		for _, t := range w.Live() {
+			w.Add(&state.Sleep{Ticket: t.ID, Total: contract.Duration(t.Asleep + c.Asleep)})
+		}
+	}
+	if c.Error.Late = t.Late(w.Clock); c.Dies || c.Unclaimed || c.Error.Late {
+		w.Add(w.Blame(t, c.Error))
 	} else {
 		w.Add(w.record(t, c))
 	}
