@@ -331,3 +331,13 @@ func TestVerifyFindsEveryAlteration(t *testing.T) {
 		t.Errorf("with an early fault, land exits %d: %s", code, out)
 	}
 }
+
+// cmdSteered makes a project that works, whose agents are a script that a test can steer.
+func cmdSteered(ts *testscript.TestScript, _ bool, _ []string) {
+	dir := filepath.Join(ts.Getenv("WORK"), "repo")
+	source := filepath.Join(ts.Getenv("PAYLOADS"), "..", "steered")
+	ts.Check(os.CopyFS(dir, os.DirFS(source)))
+	ts.Check(ts.Chdir(dir))
+	ts.Setenv("FLAGS", ts.Getenv("TMPDIR")) // a build has a TMPDIR of its own
+	ts.Check(ts.Exec("sh", "-c", "mv agent.sh .. && echo /brief/ > .gitignore && "+commitAll))
+}

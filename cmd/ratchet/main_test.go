@@ -60,6 +60,7 @@ func TestMain(m *testing.M) {
 //	valid SCHEMA GLOB  require that the files, or each line of a .jsonl, fit a schema
 //	same DIR           the first time, remember the folder; after that, require that it is unchanged
 //	looprepo [TIER]    make the loop demo's repository at $WORK/repo, and go there
+//	steered            the same with testdata/steered, whose agent.sh says how to steer it
 //	played TIER        copy the tier's finished demo to $WORK, and go to its repository; stdout is the demo's
 //	until REGEXP       do what `ratchet next` says until a command matches; $T is then its last word
 //	as WHO ...         act in a harness, through the hook; see cmdAs
@@ -108,6 +109,7 @@ func runScripts(t *testing.T, dir, harness string) {
 			"payload":  cmdPayload,
 			"valid":    cmdValid,
 			"same":     cmdSame,
+			"steered":  cmdSteered,
 			"looprepo": cmdLoopRepo, "played": cmdPlayed, "until": cmdUntil, "as": cmdAs,
 			"allow": func(ts *testscript.TestScript, _ bool, args []string) { ask(ts, 0, args...) },
 			"deny":  func(ts *testscript.TestScript, _ bool, args []string) { ask(ts, 2, args...) },

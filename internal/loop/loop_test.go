@@ -3,7 +3,11 @@ package loop
 import (
 	"strings"
 	"testing"
+	"time"
 
+	"ratchet/contract"
+	"ratchet/internal/loop/state"
+	"ratchet/internal/testing/sim"
 	"ratchet/kit"
 	"ratchet/schemas"
 )
@@ -23,6 +27,48 @@ func TestMaterial(t *testing.T) {
 		if material(c.name, "if x:\n  y\n", c.after) != c.want {
 			t.Errorf("%s: %q", c.name, c.after)
 		}
+	}
+}
+
+func TestWhitespaceThatHasMeaning(t *testing.T) {
+	// Each text has a "_" where the change adds spaces, or a "¶" where it adds a line break.
+	for text, want := range map[string]bool{
+		`a.sh pad="a _b"`: true, `a.js x = ' _'`: true, `a.go f("it's _so") // don't`: true,
+		"a.js x = /a _b/": true, "a.html <pre>\n_a\n</pre>": true, "a.yaml key: a _b": true,
+		"a.go x := `\n_a\n`": true, "a.go x := `a_\nb`": true, "a.py x = '''a\n¶b'''": true,
+		"a.sh cat <<EOF\n_a\nEOF": true, "a.sh awk '\n{ print _1 }\n'": true, "a.sh rm a ¶b": true,
+		"a.txt name _price": true, "a.patch +a_": true,
+
+		`a.sh _pad="a b"_`: false, `a.js x _= "a" _+ 1`: false, "a.sh # don't\n_a\n¶# won't": false,
+		"a.go _x := `\na\n`_\n_y": false, "a.txt a_\n¶b¶": false, "a.c _a << 2;\n_b": false,
+	} {
+		name, text, _ := strings.Cut(text, " ")
+		before := strings.NewReplacer("_", "", "¶", "").Replace(text)
+		after := strings.NewReplacer("_", "  ", "¶", "\n").Replace(text)
+		if material(name, before, after) != want || material(name, after, before) != want {
+			t.Errorf("%s: from %q to %q, want %v", name, before, after, want)
+		}
+	}
+}
+
+func TestASleepThatNobodySawMovesTheDeadline(t *testing.T) {
+	w := sim.New(sim.Plan(state.Duel, 1, 1))
+	w.Do(w.Next(w.Clock).Steps[0])
+	offer := w.Offer(w.Next(w.Clock).Steps[0].Ticket, w.Clock)
+	offer.Uptime = contract.Duration(time.Hour)
+	w.Add(offer)
+	ticket, morning := w.Ticket(offer.ID), w.Clock.Add(8*time.Hour)
+	for _, c := range []struct {
+		uptime time.Duration
+		late   bool
+	}{{9 * time.Hour, true}, {time.Minute, true}, {0, true}, {2 * time.Hour, false}} {
+		if lines := machineSleeps(w.State, morning, c.uptime); ticket.Late(morning) != c.late ||
+			(lines == nil) != c.late {
+			t.Errorf("up for %v, the deadline is %v", c.uptime, ticket.Deadline)
+		}
+	}
+	if again := machineSleeps(w.State, morning, 2*time.Hour); ticket.Asleep != 7*time.Hour || again != nil {
+		t.Errorf("it slept for %v, and then %v", ticket.Asleep, again)
 	}
 }
 

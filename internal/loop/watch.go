@@ -78,13 +78,8 @@ func watch(ctx context.Context, r *Run, t *state.Ticket, every time.Duration,
 // logSleep logs that a ticket's time asleep has reached a total.
 func (r *Run) logSleep(t *state.Ticket, total time.Duration) {
 	r.State.Slept(t, total)
-	err := r.change(func() error {
-		if r.State.Ticket(t.ID).Fate != state.Live {
-			return nil
-		}
-		return r.append(&state.Sleep{Ticket: t.ID, Total: contract.Duration(total)})
-	})
-	if err != nil {
+	e := &state.Sleep{Ticket: t.ID, Total: contract.Duration(total)}
+	if err := r.change(func() error { return r.append(e) }); err != nil {
 		r.warn("a sleep could not be logged: %v", err)
 	}
 }

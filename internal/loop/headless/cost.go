@@ -3,6 +3,7 @@ package headless
 import (
 	"bytes"
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/tidwall/gjson"
@@ -44,7 +45,7 @@ func (r Result) Session() string {
 // harness that printed it, or is "" if that is not known.
 func (r Result) Reading(from state.Name) state.Reading {
 	e := state.Reading{Session: r.Session()}
-	if cost := r.v.Get("total_cost_usd"); cost.Type == gjson.Number {
+	if cost := r.v.Get("total_cost_usd"); cost.Type == gjson.Number && !math.IsInf(cost.Num, 0) {
 		e.Dollars = &cost.Num
 	}
 	// Grok Build can copy Claude Code's format, but leaves out the denials.

@@ -227,11 +227,12 @@ type Sleep struct {
 func (*Sleep) bookkeeping() {}
 
 func (e *Sleep) apply(s *State, _ ledger.Line) error {
-	t, err := s.openTicket(e.Ticket)
-	if err == nil {
-		s.Slept(t, time.Duration(e.Total))
+	t := s.tickets[e.Ticket] // it may have finished as the machine woke
+	if t == nil {
+		return fmt.Errorf("there is no ticket %s", e.Ticket)
 	}
-	return err
+	s.Slept(t, time.Duration(e.Total))
+	return nil
 }
 
 // Slept notes how long the machine has slept since a ticket's launch.

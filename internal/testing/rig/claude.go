@@ -5,6 +5,7 @@ import "strings"
 // Claude is Claude Code.
 type Claude struct {
 	NoHooks bool // start it with all hooks turned off
+	Plan    bool // it is logged in to a plan, which has usage limits, and does not retry
 }
 
 // Name implements [Harness].
@@ -20,6 +21,10 @@ func (c Claude) Launch(modelURL, prompt string) Launch {
 			"DISABLE_AUTOUPDATER=1", "DISABLE_TELEMETRY=1", "DISABLE_ERROR_REPORTING=1",
 			"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
 		},
+	}
+	if c.Plan {
+		l.Env = append(l.Env, "ANTHROPIC_API_KEY=", "CLAUDE_CODE_OAUTH_TOKEN=dummy",
+			"CLAUDE_CODE_MAX_RETRIES=0")
 	}
 	if c.NoHooks {
 		l.Args = append(l.Args, "--settings", `{"disableAllHooks": true}`)

@@ -70,22 +70,26 @@ func eachShop(t *testing.T, rounds int, test func(*shop)) {
 	t.Parallel()
 	for _, h := range []rig.Harness{rig.Claude{}, rig.Grok{}} {
 		t.Run(h.Name(), func(t *testing.T) {
-			t.Parallel()
-			s := &shop{tried: map[string]trial{},
-				scene: &scene{T: t, h: h, Project: bench.Project(t, map[string]string{
-					"README.md": original, ".gitignore": "/brief/\n",
-					"brief/BRIEF.toml": fmt.Sprintf(noticeBrief, h.Name(), rounds),
-					"brief/notice.txt": "We open at eight, and shut at six.\n",
-					"brief/hours.sh":   "sh -c \"$SEAL_RUN\" | grep -q opens # " + secret + "\n",
-					"brief/hours.toml": "binding = true\nmeasure = \"It says when the shop opens\"\n",
-				})}}
-			s.Path += ":" + s.Ratchet
-			s.Must("ratchet", "init")
-			s.install()
-			s.Commit()
-			test(s)
+			test(newShop(t, h, rounds))
 		})
 	}
+}
+
+func newShop(t *testing.T, h rig.Harness, rounds int) *shop {
+	t.Parallel()
+	s := &shop{tried: map[string]trial{},
+		scene: &scene{T: t, h: h, Project: bench.Project(t, map[string]string{
+			"README.md": original, ".gitignore": "/brief/\n",
+			"brief/BRIEF.toml": fmt.Sprintf(noticeBrief, h.Name(), rounds),
+			"brief/notice.txt": "We open at eight, and shut at six.\n",
+			"brief/hours.sh":   "sh -c \"$SEAL_RUN\" | grep -q opens # " + secret + "\n",
+			"brief/hours.toml": "binding = true\nmeasure = \"It says when the shop opens\"\n",
+		})}}
+	s.Path += ":" + s.Ratchet
+	s.Must("ratchet", "init")
+	s.install()
+	s.Commit()
+	return s
 }
 
 // session casts a session: lead is the main agent's part, and each child calls first once it has a

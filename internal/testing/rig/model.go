@@ -1,8 +1,10 @@
 package rig
 
 import (
+	"fmt"
 	"io"
 	"net/http"
+	"strconv"
 	"strings"
 	"sync"
 )
@@ -55,7 +57,27 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		<-r.Context().Done()
 		return
 	}
+	if reply.Status != 0 {
+		write = writeError
+	}
 	write(w, serial, reply)
+}
+
+// writeError answers in a form that every protocol here accepts.
+func writeError(w http.ResponseWriter, _ int, r Reply) {
+	w.Header().Set("Content-Type", "application/json")
+	if !r.Reset.IsZero() {
+		const prefix = "anthropic-ratelimit-unified-"
+		w.Header().Set(prefix+"status", "rejected")
+		w.Header().Set(prefix+"reset", strconv.FormatInt(r.Reset.Unix(), 10))
+		w.Header().Set(prefix+"representative-claim", "five_hour")
+	}
+	kind := map[int]string{
+		401: "authentication_error", 429: "rate_limit_error", 529: "overloaded_error",
+	}[r.Status]
+	w.WriteHeader(r.Status)
+	_, _ = fmt.Fprintf(w, `{"type":"error","error":{"type":%q,"code":%d,"message":%q}}`,
+		kind, r.Status, r.Text)
 }
 
 // reply holds no lock while a script runs, so one agent's may wait for another's.

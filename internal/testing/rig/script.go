@@ -7,7 +7,10 @@
 // model; [Play] makes one from straight-line code. A [Harness] knows how to start one program.
 package rig
 
-import "strings"
+import (
+	"strings"
+	"time"
+)
 
 // A Script decides an agent's next reply from its conversation so far.
 type Script func(Conversation) Reply
@@ -19,6 +22,10 @@ type Reply struct {
 
 	Tokens int  // how full the context is said to be; enough of them bring on a compaction
 	Kill   bool // in place of this reply, the harness gets SIGKILL
+
+	// Status, if set, is an HTTP error to answer with, and Text its message.
+	Status int
+	Reset  time.Time // if set, the error is a plan's usage limit that ends then
 }
 
 // A Call is one use of a tool.

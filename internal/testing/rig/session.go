@@ -45,6 +45,17 @@ func (p *Project) Run(s Session) Transcript {
 	})
 }
 
+// Headless plays a session with more flags, and returns what the harness printed and its exit code.
+func (p *Project) Headless(s Session, flags ...string) (output string, code int) {
+	p.t.Helper()
+	p.serve(s, func(ctx context.Context, launch Launch) (string, int) {
+		program := filepath.Join(p.Harnesses, cmp.Or(launch.Program, s.Harness.Name()))
+		output, code = p.exec(ctx, p.Root, launch.Env, program, append(launch.Args, flags...))
+		return output, 0
+	})
+	return output, code
+}
+
 // Spawn plays a loop's child with `ratchet spawn`, which starts the harness by
 // the brief's command.
 func (p *Project) Spawn(h Harness, ticket string, script Script) Conversation {

@@ -26,10 +26,16 @@ func TestSpawn(t *testing.T) {
 }
 
 func TestSpawnGuarded(t *testing.T) {
+	for _, where := range []string{"--user", "--project"} {
+		t.Run(where[2:], func(t *testing.T) { spawnGuarded(t, where) })
+	}
+}
+
+func spawnGuarded(t *testing.T, where string) {
 	eachLoop(t, func(s *scene) {
 		s.Must("ratchet", "init")
 		s.Commit()
-		s.install("--user")
+		s.install(where)
 		s.build(
 			denied(s.h.Write(s.Abs("stray.txt"), "new"), "stray.txt", "stray.txt is outside scope"),
 			denied(s.h.Shell("echo new > "+s.Abs("README.md")), "README.md",
