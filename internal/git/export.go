@@ -198,22 +198,3 @@ func (r Repo) Take(from Repo, commit string) error {
 		"--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules",
 		"--", from.Dir, commit))
 }
-
-// Barrier makes dir look like an empty bare repository. Git, run anywhere below it, then stops there,
-// and never finds a repository further up. A ".git" would do that too, but harnesses take that for
-// a project's root, and would miss the real project's hooks.
-func Barrier(dir string) error {
-	if files.Exists(filepath.Join(dir, "HEAD")) {
-		return nil
-	}
-	return errors.Join(os.MkdirAll(filepath.Join(dir, "objects"), 0o777),
-		os.MkdirAll(filepath.Join(dir, "refs"), 0o777),
-		files.Write(filepath.Join(dir, "config"), []byte("[core]\nbare = true\n"), 0o644),
-		files.Write(filepath.Join(dir, "HEAD"), []byte("ref: refs/heads/none\n"), 0o644))
-}
-
-// PlaceVars are the variables, each with its "=", that point git at one repository.
-var PlaceVars = []string{
-	"GIT_DIR=", "GIT_WORK_TREE=", "GIT_INDEX_FILE=", "GIT_COMMON_DIR=", "GIT_OBJECT_DIRECTORY=",
-	"GIT_NAMESPACE=", "GIT_PREFIX=",
-}

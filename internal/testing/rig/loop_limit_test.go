@@ -99,6 +99,7 @@ func TestHeadlessOutput(t *testing.T) {
 	} {
 		t.Run(c.h.Name(), func(t *testing.T) {
 			s := newScene(t, c.h)
+			s.Write(s.Home+"/.gemini/settings.json", rig.GeminiSettings)
 			play := func(r rig.Reply) (*headless.Output, state.Ending) {
 				session := rig.Session{Harness: s.h, Script: func(rig.Conversation) rig.Reply { return r }}
 				output, code := s.Headless(session, strings.Fields(c.flags)...)

@@ -36,6 +36,7 @@ func spawnGuarded(t *testing.T, where string) {
 		s.Must("ratchet", "init")
 		s.Commit()
 		s.install(where)
+		s.Write(s.Home+"/.grok/trusted_folders.toml", fmt.Sprintf("[folders.%q]\ntrusted = true\n", s.Root))
 		s.build(
 			denied(s.h.Write(s.Abs("stray.txt"), "new"), "stray.txt", "stray.txt is outside scope"),
 			denied(s.h.Shell("echo new > "+s.Abs("README.md")), "README.md",
