@@ -59,7 +59,8 @@ func gateStaged(c *cli.Context, repo git.Repo) (*gate.Report, error) {
 }
 
 func checkStaged(c *cli.Context, repo git.Repo) (*gate.Report, error) {
-	if p := task.Find(repo.Tree); p == nil || p.Repo.Tree != repo.Tree || p.InTicket() {
+	// No task applies to a repository inside the project, such as a builder's.
+	if p := task.Find(repo.Tree); p == nil || p.Repo.Tree != repo.Tree {
 		return gate.Pass(), nil
 	}
 	t, cfg, err := open(c)

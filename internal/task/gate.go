@@ -1,23 +1,10 @@
 package task
 
 import (
-	"path/filepath"
-	"slices"
-
-	"ratchet/internal/files"
-	"ratchet/internal/layout"
 	"ratchet/internal/task/snapshot"
 )
 
 // This file has what the gates need to know of tasks.
-
-// InTicket reports whether the project was found from a builder's work tree in a run. No task
-// applies there.
-func (p *Project) InTicket() bool {
-	return slices.ContainsFunc(p.Repo.Trees(p.Root), func(tree string) bool {
-		return files.Within(filepath.Join(tree, layout.Tickets), p.Repo.Tree)
-	})
-}
 
 // JustDone returns the task that ended last, if it was done and HEAD was then
 // at head, which is "" before the first commit. Else it returns nil.
