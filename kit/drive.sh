@@ -23,7 +23,8 @@ stop() {
 	exit "$1"
 }
 
-# Counts the ledger lines that show work done, or an outage that explains why none was. Issuing a ticket again does not count.
+# Counts the ledger lines that show work done, or an outage that explains why none was.
+# Issuing a ticket again does not count.
 work_done() {
 	grep -cE '"kind":"(open|record|death|checks|slate|verdict|run-off|merge|close|outage)"' "$ledger"
 }
@@ -76,11 +77,11 @@ prompt() {
 	idle=0
 	while :; do
 		end_unless_running
-		case $answer in *'"what": "the harness"'*)
+		# No prompt is spent on a run whose only step is to wait out an outage.
+		if [ "$(printf '%s\n' "$answer" | sed -n 's/^ *"command": "\(.*\)".*/\1/p')" = 'ratchet wait --retry' ]; then
 			attend ratchet wait --retry
 			continue
-			;;
-		esac
+		fi
 		before=$(work_done)
 		attend ratchet cost --run "$1"
 		end_unless_running
@@ -117,6 +118,8 @@ ratchet loop resume')
 	pids=
 	while read -r program words; do
 		[ "$program" = ratchet ] || continue
+		# An outage is waited out only when there is nothing else to do.
+		case $words:$pids:$steps in 'wait --retry: '* | 'wait --retry:'*'#   as a subagent'*) continue ;; esac
 		# shellcheck disable=SC2086
 		ratchet $words </dev/null &
 		pids="$pids $!"

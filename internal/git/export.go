@@ -58,8 +58,8 @@ func (r Repo) exportFiles(commit, dir string) error {
 	return err
 }
 
-// AsCheckedOut reports whether a file in the work tree is just what git writes for it. Git may still
-// list it as changed, as it does one with eol=crlf that was committed with CRLF.
+// AsCheckedOut reports whether a file in the work tree is just what git writes for it. Git may
+// still list it as changed, as it does one with eol=crlf that was committed with CRLF.
 func (r Repo) AsCheckedOut(commit, name string) bool {
 	want, err := r.Run("cat-file", "--filters", commit+":"+name)
 	got, readErr := os.ReadFile(filepath.Join(r.Tree, name))
@@ -108,8 +108,8 @@ func (r Repo) Submodules(commit string) (all []Submodule, err error) {
 
 func errOf(_ string, err error) error { return err }
 
-// Lend checks a commit out in dir, a new folder, as a repository of its own. That reads r's objects,
-// and shares nothing else with it: no ref, stash, hook, remote or config file.
+// Lend checks a commit out in dir, a new folder, as a repository of its own. That reads r's
+// objects, and shares nothing else with it: no ref, stash, hook, remote or config file.
 func (r Repo) Lend(commit, dir string) error {
 	return r.eachRepo(commit, dir, func(r Repo, commit, dir string) error {
 		if err := os.MkdirAll(dir, 0o755); err != nil {
@@ -194,7 +194,7 @@ func (r Repo) Take(from Repo, commit string) error {
 	if errOf(r.Commit(commit)) == nil {
 		return nil
 	}
-	return errOf(r.Run("-c", "protocol.file.allow=always", "-c", "protocol.version=2", "fetch", "-q",
-		"--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules",
-		"--", from.Dir, commit))
+	return errOf(r.Run("-c", "protocol.file.allow=always", "-c", "protocol.version=2",
+		"fetch", "-q", "--no-tags", "--no-write-fetch-head", "--no-auto-gc",
+		"--no-recurse-submodules", "--", from.Dir, commit))
 }

@@ -52,7 +52,8 @@ func Lookup(data []byte, keys ...string) []byte {
 // SkipsHooks returns the part of a command line that starts a harness without our hook, or "".
 func SkipsHooks(line string) string {
 	find := func(pattern string) []string {
-		return regexp.MustCompile(`(?:^|[^\w-])(` + pattern + `)(?:$|[^\w,-])`).FindStringSubmatch(line)
+		word := regexp.MustCompile(`(?:^|[^\w-])(` + pattern + `)(?:$|[^\w,-])`)
+		return word.FindStringSubmatch(line)
 	}
 	for _, h := range All {
 		patterns := slices.Clone(h.SkipFlags)

@@ -26,7 +26,7 @@ func (r inRound) check(ctx context.Context, t *state.Ticket) (e state.Event, err
 	candidate := t.Candidate().Commit
 	// A candidate that is no longer a server still gets the floors, and fails them.
 	all := append(r.checks(r.round), r.floors(candidate, r.round.Base)...)
-	e = r.State.Assess(r.round, t, all, func(commit string, checks []state.Check) (x state.Execution) {
+	run := func(commit string, checks []state.Check) (x state.Execution) {
 		if err == nil {
 			x, err = r.execute(ctx, commit, candidate, checks)
 		}
@@ -36,7 +36,8 @@ func (r inRound) check(ctx context.Context, t *state.Ticket) (e state.Event, err
 			})
 		}
 		return x
-	})
+	}
+	e = r.State.Assess(r.round, t, all, run)
 	return e, err
 }
 
@@ -50,8 +51,8 @@ func (r inRound) execute(ctx context.Context, commit, candidate string,
 		}
 		return x, err
 	}
-	// A project that works need not have a run.json yet. So the start commit is run as the candidate
-	// is and, for the checks that fail then, as it lies.
+	// A project that works need not have a run.json yet. So the start commit is run as the
+	// candidate is and, for the checks that fail then, as it lies.
 	borrowed, _ := r.recipeOf(candidate) // its builder's record has been checked for that
 	x, err := r.runChecks(ctx, side{commit, &borrowed}, checks)
 	for i, result := range x.Results {
@@ -67,7 +68,8 @@ func (r inRound) execute(ctx context.Context, commit, candidate string,
 }
 
 // runChecks builds a side, and returns a result for each check. Floors must be last in the list.
-func (r inRound) runChecks(ctx context.Context, s side, checks []state.Check) (state.Execution, error) {
+func (r inRound) runChecks(ctx context.Context, s side,
+	checks []state.Check) (state.Execution, error) {
 	x := state.Execution{Results: []state.Result{}}
 	sealed, err := r.dir.tree(layout.Sealed, r.State.Sealed)
 	if err != nil {

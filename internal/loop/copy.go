@@ -15,7 +15,8 @@ import (
 	"ratchet/internal/task/detect"
 )
 
-// This file keeps a copy of the run in the git folder, since `git clean -fdx` removes the run's own.
+// This file keeps a copy of the run in the git folder, since `git clean -fdx` removes the run's
+// own.
 
 func copyPath(repo git.Repo, below ...string) string {
 	return filepath.Join(repo.Dir, layout.RunCopy, filepath.Join(below...))
@@ -30,8 +31,8 @@ var uncopied = []string{
 	layout.Handover, layout.Cost, layout.Page, layout.Hook, layout.HookUsed,
 }
 
-// keepCopy brings the copy up to date. All says that there may be new files, and not only new lines.
-// The run matters more than its copy, so a failure is only a warning.
+// keepCopy brings the copy up to date. All says that there may be new files, and not only new
+// lines. The run matters more than its copy, so a failure is only a warning.
 func (r *Run) keepCopy(all bool) {
 	ledger, kept := r.dir.path(layout.Ledger), copyPath(r.Repo, inCopy(layout.Ledger))
 	ours, _ := os.Stat(ledger) // on an error, they are not the same
@@ -43,7 +44,8 @@ func (r *Run) keepCopy(all bool) {
 	err := files.Mirror(r.dir.path(layout.Run), copyPath(r.Repo), true, func(name string) bool {
 		name = layout.Run + "/" + name
 		n, err := strconv.Atoi(strings.TrimPrefix(name, layout.Rounds+"/"))
-		closed := err == nil && n >= 0 && n < len(r.State.Rounds) && r.State.Rounds[n].Closing != nil
+		rounds := r.State.Rounds
+		closed := err == nil && n >= 0 && n < len(rounds) && rounds[n].Closing != nil
 		return linked && closed || slices.Contains(uncopied, name)
 	})
 	if err == nil {
@@ -63,7 +65,8 @@ func lostRun(folder string) (git.Repo, bool) {
 }
 
 var errLost = errors.New("there is no run here: " + layout.Run + "/ has been removed. " +
-	"`ratchet loop resume` restores it from its copy, or `ratchet loop init BRIEF.toml` starts another")
+	"`ratchet loop resume` restores it from its copy, " +
+	"or `ratchet loop init BRIEF.toml` starts another")
 
 // Restore puts back a run that has been removed from the work tree, and reports whether it did.
 func Restore(folder string) (bool, error) {
@@ -95,7 +98,8 @@ func Restore(folder string) (bool, error) {
 	return true, err
 }
 
-// clearCopy makes way for a new run's copy. That of a run which is lost is set aside, and not removed.
+// clearCopy makes way for a new run's copy. That of a run which is lost is set aside, and not
+// removed.
 func clearCopy(repo git.Repo, lost bool) (warning string, err error) {
 	if !lost {
 		return "", files.RemoveAll(copyPath(repo))

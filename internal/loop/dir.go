@@ -109,7 +109,8 @@ func (d dir) ignoreAll(name string) error {
 
 func (d dir) makeTicket(id string) error {
 	// The folders lie in the user's work tree, whose repository a child's git must not find.
-	if err := errors.Join(d.ignoreAll(layout.Tickets), git.Barrier(d.path(layout.Tickets))); err != nil {
+	err := errors.Join(d.ignoreAll(layout.Tickets), git.Barrier(d.path(layout.Tickets)))
+	if err != nil {
 		return err
 	}
 	return os.MkdirAll(d.ticket(id), 0o755)

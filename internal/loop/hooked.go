@@ -23,8 +23,9 @@ type hookLink struct{ *Run }
 func (r hookLink) publish() error {
 	next := r.Next()
 	view := roles.Roster{
-		Running: next.Status == state.Running, Paused: r.State.Paused && r.Fault == nil || next.Halted != "",
-		Owned: r.State.Driver().ID != "", Hooked: r.State.Hooked, Fresh: len(r.log.Lines) == 1,
+		Running: next.Status == state.Running,
+		Paused:  r.State.Paused && r.Fault == nil || next.Halted != "",
+		Owned:   r.State.Driver().ID != "", Hooked: r.State.Hooked, Fresh: len(r.log.Lines) == 1,
 		Sealed: []string{}, Tickets: []roles.Ticket{},
 	}
 	for _, check := range r.State.Checks {

@@ -112,8 +112,8 @@ func setUpWarnings(repo git.Repo, plan *state.Plan) (all []string) {
 	modules, _ := repo.Submodules(plan.Start) // an export says what is wrong
 	for _, m := range modules {
 		if m.Repo == nil {
-			all = append(all, "the submodule "+m.Path+" is not on this machine, so it will be empty; "+
-				"run `git submodule update --init --recursive`")
+			all = append(all, "the submodule "+m.Path+" is not on this machine, "+
+				"so it will be empty; run `git submodule update --init --recursive`")
 		}
 	}
 	for _, m := range plan.Models {

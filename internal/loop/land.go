@@ -45,8 +45,8 @@ func (r *Run) Land() (landed state.Champion, err error) {
 	return landed, err
 }
 
-// Target returns the ref that the champion lands on. It is "HEAD" for a run that began on no branch,
-// or that does not say.
+// Target returns the ref that the champion lands on. It is "HEAD" for a run that began on no
+// branch, or that does not say.
 func (r *Run) Target() string { return cmp.Or(r.State.Branch, "HEAD") }
 
 const landAgain = "and run `ratchet land` again"

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"ratchet/internal/git"
 	"ratchet/internal/plain"
@@ -49,11 +50,12 @@ func material(name, before, after string) bool {
 
 // significant returns a text's lines, less the whitespace that surely means nothing.
 func significant(text string, among func(kinds []string) bool) (kept []string) {
-	lines := strings.Split(strings.ReplaceAll(strings.TrimRight(text, " \t\r\n"), "\r\n", "\n"), "\n")
+	text = strings.ReplaceAll(strings.TrimRight(text, " \t\r\n"), "\r\n", "\n")
+	lines := strings.Split(text, "\n")
 	first, last := longStrings(lines)
 	for i, line := range lines {
 		words := strings.TrimSpace(line)
-		indent := line[:strings.Index(line, words)]
+		indent := line[:len(line)-len(strings.TrimLeftFunc(line, unicode.IsSpace))]
 		switch {
 		case first <= i && i < last: // it ends inside a string
 			words += line[len(indent)+len(words):]

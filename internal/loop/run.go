@@ -64,7 +64,8 @@ func Open(folder string) (*Run, error) {
 		return nil, err
 	}
 	tree := folder
-	for !layout.Has(tree, layout.Ledger) && !layout.Has(tree, layout.Sealed+"/"+layout.SealedIndex) {
+	const index = layout.Sealed + "/" + layout.SealedIndex
+	for !layout.Has(tree, layout.Ledger) && !layout.Has(tree, index) {
 		if tree == filepath.Dir(tree) {
 			if _, lost := lostRun(folder); lost {
 				return nil, errLost

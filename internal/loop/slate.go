@@ -48,27 +48,32 @@ func (r inRound) makeSlate(ctx context.Context) (state.Event, error) {
 	if len(sides) > 0 && r.served(sides[0]) {
 		all = append(all, sides[0])
 	}
-	var first files.Tree
-	for i, of := range all {
-		c, err := r.capture(ctx, of, script)
-		if err == nil && !c.Ran { // a failure counts only if it happens twice
-			c, err = r.capture(ctx, of, script)
+	// A failure counts only if it happens again, after the other sides have had their turn.
+	captures := make([]capture, len(all))
+	for range 2 {
+		for i, of := range all {
+			if !captures[i].Ran && err == nil {
+				captures[i], err = r.capture(ctx, of, script)
+			}
 		}
-		if err != nil {
-			return nil, err
-		} else if outage := r.State.BlameCapture(r.round, c.Evidence, c.failure); outage != nil {
+	}
+	if err != nil {
+		return nil, err
+	}
+	first := captures[0].files
+	for i, c := range captures {
+		if outage := r.State.BlameCapture(r.round, c.Evidence, c.failure); outage != nil {
 			return outage, nil
 		}
-		name := of
+		name := c.Of
 		switch c.Hash = c.files.Hash(); {
 		case i > len(sides):
-			name, made.Again, made.Unsteady = secondCapture, &c.Evidence, slate.Changed(first, c.files)
-		case i == 0:
-			first = c.files
-		case of != state.TheBar:
+			name, made.Again = secondCapture, &c.Evidence
+			made.Unsteady = slate.Changed(first, c.files)
+		case c.Of != state.TheBar:
 			made.Differences = append(made.Differences, slate.Differences(first, c.files)...)
 		}
-		if name == of {
+		if name == c.Of {
 			made.Evidence = append(made.Evidence, c.Evidence)
 		}
 		if err := c.files.Keep(r.dir.path(layout.Evidence(r.round.Number, name))); err != nil {
@@ -132,7 +137,7 @@ func (r inRound) capture(ctx context.Context, of string, script []byte) (capture
 		}
 		output := slices.Concat(result.Stdout, result.Stderr)
 		if c.Built, c.Ran = a.Broken == "", result.Outcome == seal.Pass; !c.Ran {
-			c.failure = cmp.Or(a.Broken, "its capture ends with "+result.Line)
+			c.failure = cmp.Or(a.Broken, state.CaptureEnds+result.Line)
 			output = fmt.Appendf(output, "\nThe capture did not finish: %s.\n", result.Line)
 		}
 		if raw, err = files.ReadTree(out); err != nil {

@@ -94,8 +94,10 @@ func (r *Run) packet(t *state.Ticket) (string, error) {
 		if err = w.give(ready, nil, err); err == nil {
 			err = writeHandover(r)
 		}
-		// That is no fault of the child's. One that a harness started may ask again, if that can help.
-		if _, damaged := errors.AsType[integrity.Fault](err); damaged || err != nil && t.Attest != "" {
+		// That is no fault of the child's. One that a harness started may ask again, if that can
+		// help.
+		_, damaged := errors.AsType[integrity.Fault](err)
+		if damaged || err != nil && t.Attest != "" {
 			cause := "its folder could not be set up: " + plain.Clip(files.Advise(err.Error()), 300)
 			_ = r.append(&state.Outage{Ticket: t.ID, Cause: cause, Lasting: damaged})
 		}

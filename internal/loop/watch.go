@@ -30,7 +30,9 @@ func (d dir) held(id string, kind ticketLock) bool { return files.Held(d.lock(id
 
 // late reports whether a ticket was past its deadline at that time. While it is being watched, only
 // its watcher can tell: that may have just woken, and be about to move the deadline.
-func (d dir) late(t *state.Ticket, at time.Time) bool { return t.Late(at) && !d.held(t.ID, watching) }
+func (d dir) late(t *state.Ticket, at time.Time) bool {
+	return t.Late(at) && !d.held(t.ID, watching)
+}
 
 func pause(ctx context.Context, d time.Duration) {
 	select {
@@ -90,7 +92,8 @@ func machineSleeps(s *state.State, now time.Time, uptime time.Duration) (all []*
 	const drift = 5 * time.Second
 	for _, t := range s.Live() {
 		awake := uptime - time.Duration(t.Uptime) // below zero after a restart
-		if total := now.Sub(t.Launched) - awake; t.Uptime > 0 && awake >= 0 && total > t.Asleep+drift {
+		total := now.Sub(t.Launched) - awake
+		if t.Uptime > 0 && awake >= 0 && total > t.Asleep+drift {
 			s.Slept(t, total)
 			all = append(all, &state.Sleep{Ticket: t.ID, Total: contract.Duration(total)})
 		}

@@ -16,7 +16,8 @@ func processes(file string, test func([]byte) bool) (pids []int) {
 	entries, _ := os.ReadDir("/proc") // without it there is nothing to find
 	for _, e := range entries {
 		if pid, err := strconv.Atoi(e.Name()); err == nil {
-			if data, err := os.ReadFile("/proc/" + e.Name() + "/" + file); err == nil && test(data) {
+			data, err := os.ReadFile("/proc/" + e.Name() + "/" + file)
+			if err == nil && test(data) {
 				pids = append(pids, pid)
 			}
 		}
@@ -39,7 +40,7 @@ func AdoptOrphans() { _ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
 func ReapOrphans(keep int) {
 	self := strconv.Itoa(os.Getpid())
 	isOurs := func(stat []byte) bool {
-		fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:]) // its state, then its parent
+		fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:]) // state, parent, ...
 		return len(fields) > 1 && string(fields[1]) == self
 	}
 	for killed := true; killed; { // each one that dies leaves us its own children

@@ -17,7 +17,10 @@ answer() {
 		git -C tree add -A && git -C tree commit -qm "$RATCHET_TICKET" && cp tree/work capture.txt
 		example
 		;;
-	*'write the capture script'*) echo 'sh -c "$SEAL_RUN"' > capture.sh && example ;;
+	*'write the capture script'*)
+		echo 'test ! -e "$FLAGS/no-capture" || exit 77; sh -c "$SEAL_RUN" #' "$RATCHET_TICKET" > capture.sh
+		example
+		;;
 	*'make the calibration packs'*)
 		for copy in pack/? alternate/?; do
 			case $copy in */[123]) echo "defect in $copy" ;; *) echo "$copy" ;; esac >> "$copy/output.txt"

@@ -13,8 +13,8 @@ import (
 
 // This file reads whether the start commit is to defend its place.
 
-// FindRecipe returns the run.json for a repository's HEAD: the committed one, or else the one in the
-// brief's folder. If there is neither, the error is [fs.ErrNotExist].
+// FindRecipe returns the run.json for a repository's HEAD: the committed one, or else the one in
+// the brief's folder. If there is neither, the error is [fs.ErrNotExist].
 func FindRecipe(repo git.Repo, folder string) (recipe seal.Recipe, committed bool, err error) {
 	text, err := repo.Run("cat-file", "blob", "HEAD:"+seal.RunFile)
 	data := []byte(text)

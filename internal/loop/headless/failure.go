@@ -27,14 +27,15 @@ func readEvent(v gjson.Result) (report, bool) {
 	first := func(paths string) gjson.Result { return v.Get("[" + paths + "].0") }
 	switch kind := v.Get("type").Str; {
 	case kind == "result" && v.Get("is_error").Bool(): // Claude Code
-		message := cmp.Or(v.Get("result").Str, v.Get("errors.0").Str, v.Get("subtype").Str, "an error")
+		message := cmp.Or(v.Get("result").Str, first("errors.0,subtype").Str, "an error")
 		return report{message, v.Get("api_error_status").Int()}, true
 	case kind == "system" && v.Get("subtype").Str == "api_retry":
 		return report{"API Error: " + v.Get("error").Str, v.Get("error_status").Int()}, true
 	case kind == "message_end" && v.Get("message.stopReason").Str == "error": // pi
 		return report{message: v.Get("message.errorMessage").Str}, true
 	case kind == "session.error": // Copilot CLI
-		return report{first("data.message,data.errorType").Str, v.Get("data.statusCode").Int()}, true
+		message := first("data.message,data.errorType").Str
+		return report{message, v.Get("data.statusCode").Int()}, true
 	case kind == "error" || kind == "turn.failed" ||
 		(kind == "" || kind == "result") && v.Get("error").IsObject(): // all the others
 		message := first("error.data.message,error.message,message,error.type,error.name,error")
@@ -72,7 +73,8 @@ func Ending(stdout, stderr []byte, code int, now time.Time) (e state.Ending) {
 	switch {
 	case last != report{}:
 		e.Kind, e.Message = last.kind(), last.message
-		if status := fmt.Sprint(last.status); last.status > 0 && !strings.Contains(e.Message, status) {
+		status := fmt.Sprint(last.status)
+		if last.status > 0 && !strings.Contains(e.Message, status) {
 			e.Message += " (status " + status + ")"
 		}
 	case code == 0 || len(lines) == 0:
@@ -114,20 +116,22 @@ var phrases = sync.OnceValue(func() []phrase {
 		// These are the child's own doing, though they come from its provider.
 		{state.Unknown, anyOf(`prompt is too long`, `context.(window|length)`, `output token max`,
 			`error_max_`, `max(imum)?.(number.of.)?(turns|budget)`)},
-		{state.BadAccount, anyOf(status("401|402|403"), `unauthori[sz]ed`, `not logged in`, `/login`,
-			`(invalid|incorrect|missing|no|bad|expired).(x-)?api.?key`, `api.?key\b.{0,20}(invalid|not )`,
-			`authentication(.(error|failed|required)|$)`, `provider\.auth`,
-			`credit balance`, `insufficient.(quota|credit|funds)`,
+		{state.BadAccount, anyOf(status("401|402|403"), `unauthori[sz]ed`, `provider\.auth`,
+			`not logged in`, `run /login`, `authentication(.(error|failed|required)|$)`,
+			`(invalid|incorrect|missing|no|bad|expired).(x-)?api.?key`,
+			`api.?key\b.{0,20}(invalid|not )`, `credit balance`,
+			`insufficient.(quota|credit|funds)`,
 			`(unknown|invalid).model`, `model.{0,60}(not.found|not exist)`)},
-		{state.Temporary, anyOf(status("408|5[0-9][0-9]"), `\b(429|529)\b`, `overload`, `rate.?limit`,
-			`(usage|session|weekly|hour).limit`, `hit your.{0,30}limit`, `limit reached`, `quota`,
-			`too many requests`, `at capacity`, `resource.exhausted`, `provider\.internal`,
-			`(service|temporarily) unavailable`, `bad gateway`, `gateway time`, `internal server error`,
+		{state.Temporary, anyOf(status("408|5[0-9][0-9]"), `\b(429|529)\b`, `^API Error(: [^4]|$)`,
+			`rate.?limit`, `(usage|session|weekly|hour).limit`, `hit your.{0,30}limit`,
+			`limit reached`, `quota`, `too many requests`, `resource.exhausted`,
+			`overload`, `at capacity`, `provider\.internal`, `internal server error`,
+			`(service|temporarily) unavailable`, `bad gateway`, `gateway time`,
 			`\bE(CONN[A-Z]+|TIMEDOUT|NOTFOUND|AI_AGAIN|NETUNREACH|HOSTUNREACH|PIPE)\b`,
-			`connection.(error|failed|reset|refused|closed|lost|dropped|timed)`, `dropped connection`,
-			`unable to connect`, `socket hang up`, `fetch failed`, `stream (disconnected|closed)`,
-			`network.(error|is (down|unreachable))`, `could not resolve`, `request timed out`,
-			`^API Error(: [^4]|$)`)},
+			`connection.(error|failed|reset|refused|closed|lost|dropped|timed)`,
+			`dropped connection`, `unable to connect`, `socket hang up`, `fetch failed`,
+			`stream (disconnected|closed)`, `network.(error|is (down|unreachable))`,
+			`could not resolve`, `request timed out`)},
 		{state.BadCommand, anyOf(`command not found`, `: not found$`,
 			`(unknown|unrecognized|unexpected|invalid) (option|flag|argument|command)`)},
 	}

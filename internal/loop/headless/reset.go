@@ -39,8 +39,8 @@ func resetTime(message string, now time.Time) (when time.Time) {
 	return when.UTC()
 }
 
-// nextClockTime takes a month, day, hour, minute, "a" or "p", and zone. Only the hour and the letter
-// are required.
+// nextClockTime takes a month, day, hour, minute, "a" or "p", and zone. Only the hour and the
+// letter are required.
 func nextClockTime(parts []string, now time.Time) time.Time {
 	zone, err := time.LoadLocation(cmp.Or(parts[5], "Local"))
 	clock, clockErr := time.Parse("3:04pm",
@@ -57,7 +57,8 @@ func nextClockTime(parts []string, now time.Time) time.Time {
 		}
 		years, days = 1, 0
 	}
-	when := time.Date(earliest.Year(), day.Month(), day.Day(), clock.Hour(), clock.Minute(), 0, 0, zone)
+	when := time.Date(earliest.Year(), day.Month(), day.Day(),
+		clock.Hour(), clock.Minute(), 0, 0, zone)
 	if when.Before(earliest) {
 		when = when.AddDate(years, 0, days)
 	}

@@ -181,8 +181,8 @@ func (s *State) built(commit string) bool {
 			return true
 		}
 		for _, c := range r.Checks {
-			passed := slices.ContainsFunc(c.Results, func(x Result) bool { return x.Outcome == Pass })
-			if c.Commit == commit && (c.Built || passed) {
+			passed := func(x Result) bool { return x.Outcome == Pass }
+			if c.Commit == commit && (c.Built || slices.ContainsFunc(c.Results, passed)) {
 				return true
 			}
 		}

@@ -24,7 +24,8 @@ func (s *State) usualLimit(job Job) time.Duration {
 	for _, r := range slices.Backward(s.Rounds) {
 		before := len(took)
 		for _, t := range r.Tickets {
-			if t.Job == job && r.Closing != nil && (t.Fate == Finished && !t.Failed() || t.missed()) {
+			counts := t.Fate == Finished && !t.Failed() || t.missed()
+			if t.Job == job && r.Closing != nil && counts {
 				took = append(took, t.took())
 			}
 		}

@@ -67,6 +67,9 @@ func (s *State) BlameHarness(e Ending, advanced bool) *Outage {
 	return s.outage(e, advanced)
 }
 
+// CaptureEnds begins the reason for which a capture script failed.
+const CaptureEnds = "its capture ends with "
+
 // BlameCapture returns an outage if a side's evidence shows a failure that the same side did not
 // have before. No judge or critic may be shown such evidence.
 func (s *State) BlameCapture(r *Round, e Evidence, why string) *Outage {
@@ -76,7 +79,9 @@ func (s *State) BlameCapture(r *Round, e Evidence, why string) *Outage {
 	for _, earlier := range filter(s.Rounds, alike) {
 		if was := earlier.evidence(e.Of); was != nil {
 			built = built || was.Built
-			ran = ran || was.Ran && earlier.script() == r.script()
+			// Another script may fail for what it asks of the work, but not with this exit code.
+			ran = ran || was.Ran &&
+				(earlier.script() == r.script() || why == CaptureEnds+"exit code 77")
 		}
 	}
 	if built && !e.Built || ran && !e.Ran {

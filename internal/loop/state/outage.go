@@ -26,7 +26,8 @@ const (
 	longestWait = 15 * time.Minute
 	// When waiting cannot help, a run makes a few quick tries and pauses.
 	lastingTries, lastingWait = 3, 2 * time.Second
-	// unpricedRounds is how many rounds in a row may have no known cost, if dollars are the only cap.
+	// unpricedRounds is how many rounds in a row may have no known cost, if dollars are the only
+	// cap.
 	unpricedRounds = 3
 )
 
@@ -184,9 +185,8 @@ func (s *State) hold(a Answer, now time.Time) Answer {
 		a.Halted, a.Steps = "", atWork
 	case len(held) > 0:
 		t := slices.MinFunc(held, func(x, y *Trouble) int { return x.Until.Compare(y.Until) })
-		a.Waiting, a.Steps = t, append(ready, Step{
-			Do: DoWait, Why: t.String(), Command: WaitOut, NotBefore: t.Until,
-		})
+		wait := Step{Do: DoWait, Why: t.String(), Command: WaitOut, NotBefore: t.Until}
+		a.Waiting, a.Steps = t, slices.Concat(ready, []Step{wait})
 	}
 	return a
 }
@@ -221,7 +221,7 @@ func (s *State) unpriced() string {
 // A Sleep is time in which the machine, and so a child, did not run. It moves the child's deadline.
 type Sleep struct {
 	Ticket string            `json:"ticket"`
-	Total  contract.Duration `json:"total"` // since the launch, so that two reports of it count once
+	Total  contract.Duration `json:"total"` // since the launch, so that it may be told twice
 }
 
 func (*Sleep) bookkeeping() {}

@@ -36,7 +36,7 @@ func (s *Spend) add(tickets []*Ticket) {
 	for _, t := range tickets {
 		if t.Dollars != nil {
 			s.Dollars += *t.Dollars
-		} else if !t.Covered() && (t.Claimed || !t.Interrupted) { // an agent that is down costs nothing
+		} else if !t.Covered() && (t.Claimed || !t.Interrupted) { // else its agent was down
 			s.Unknown++
 		}
 	}

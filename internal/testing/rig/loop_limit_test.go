@@ -21,7 +21,8 @@ func TestLoopUsageLimit(t *testing.T) {
 	for name, args := range map[string][]string{"spawned": {claude}, "prompted": {"--prompt", claude}} {
 		t.Run(name, func(t *testing.T) {
 			s := newShop(t, rig.Claude{Plan: true}, 2)
-			// A wait ends by give_up at the latest, and Claude Code names its reset only to the minute.
+			// A wait ends by give_up at the latest, and Claude Code names its reset only to the
+			// minute.
 			s.Write("brief/BRIEF.toml", s.read("brief/BRIEF.toml")+"[retry]\nfirst = \"1s\"\ngive_up = \"15s\"\n")
 			s.install("--user")
 			var mu sync.Mutex
@@ -90,7 +91,8 @@ func TestHeadlessOutput(t *testing.T) {
 	for _, c := range []struct {
 		h     rig.Harness
 		flags string
-		// dollars is the cost of a session, at a dollar a token. It is 0 for a harness that has none.
+		// dollars is the cost of a session, at a dollar a token. It is 0 for a harness that has
+		// none.
 		dollars float64
 	}{
 		{rig.Codex{}, "", 101}, {rig.Gemini{}, "", 1}, {rig.Pi{}, "--mode json", 101},

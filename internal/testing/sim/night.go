@@ -70,14 +70,14 @@ func (n *Night) upTo(most time.Duration) time.Duration {
 // Step takes one of the steps that are ready, unless the driver is killed and started again.
 func (n *Night) Step(next state.Answer) {
 	step := next.Steps[n.random.IntN(len(next.Steps))]
-	if n.glitch = (glitch{}); n.fault() || n.fault() {
+	if n.glitch = (glitch{}); n.fault() {
 		n.glitch = glitch{count: 1, skip: n.random.IntN(3), build: n.random.IntN(2) == 0}
 		// Until something has run once, a long glitch cannot be told from work that cannot run.
 		if n.Champion() != nil && n.random.IntN(2) == 0 {
 			n.glitch.skip, n.glitch.count = 0, 2+n.random.IntN(5)
 		}
 	}
-	if live := n.Live(); len(live) > 0 && n.fault() && n.fault() {
+	if live := n.Live(); len(live) > 0 && n.fault() && n.random.IntN(8) == 0 {
 		n.Add(&state.Resume{Void: state.Each(live, func(t *state.Ticket) string { return t.ID })})
 		return
 	}

@@ -28,7 +28,8 @@ type World struct {
 	Behave func(t *state.Ticket, c *Conduct)
 	// Fails, if set, says whether a candidate fails the binding check.
 	Fails func(candidate *state.Ticket) bool
-	// Execute, if set, stands for building a commit and running the binding check, in place of Fails.
+	// Execute, if set, stands for building a commit and running the binding check, in place of
+	// Fails.
 	Execute func(commit string) (builds bool, gate state.Outcome)
 	// Conflicts makes every merge one.
 	Conflicts bool
@@ -174,9 +175,12 @@ func (w *World) check(r *state.Round) {
 		if r.Checked(c) != nil {
 			continue
 		}
-		fails := w.Fails != nil && w.Fails(c)
+		usual := state.Pass
+		if w.Fails != nil && w.Fails(c) {
+			usual = state.Fail
+		}
 		e := w.Assess(r, c, gate, func(commit string, checks []state.Check) (x state.Execution) {
-			builds, outcome := true, map[bool]state.Outcome{false: state.Pass, true: state.Fail}[fails]
+			builds, outcome := true, usual
 			if w.Execute != nil {
 				builds, outcome = w.Execute(commit)
 			}
