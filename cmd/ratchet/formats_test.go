@@ -102,6 +102,9 @@ func carryOnOldRun(s sandbox) {
 	const log, record = "gauntlet/log.jsonl", `"kind":"record"`
 	before := s.read(log)
 	s.must("ratchet loop resume")
+	if strings.Contains(s.Name(), "7180290") {
+		s.must("grep -q 'loop sole' gauntlet/drive.sh")
+	}
 	s.until("next-round|merge|land")
 	s.must("ratchet verify")
 	added, kept := bytes.CutPrefix(s.read(log), before)

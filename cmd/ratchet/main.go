@@ -19,6 +19,7 @@ import (
 	"ratchet/internal/files"
 	"ratchet/internal/integrity"
 	"ratchet/internal/loop"
+	"ratchet/internal/loop/state"
 )
 
 // The exit codes, the same for every command.
@@ -50,7 +51,8 @@ func main() {
 	if _, ok := errors.AsType[integrity.Fault](err); ok {
 		os.Exit(exitIntegrity)
 	}
-	if _, ok := errors.AsType[loop.Postponed](err); ok {
+	_, postponed := errors.AsType[loop.Postponed](err)
+	if _, withheld := errors.AsType[*state.Withholding](err); postponed || withheld {
 		os.Exit(exitFailed)
 	}
 	os.Exit(exitRefused)

@@ -17,7 +17,7 @@ import (
 // This file has the commands that deliver a run's result, or show it.
 
 func land(c *cli.Context, r *loop.Run) error {
-	champion, err := r.Land()
+	champion, err := r.Land(interruptible(c))
 	r.Redraw()
 	err = outcome(c, err, champion, func() {
 		say("Landed the champion, %.12s, from round %d.", champion.Commit, champion.Round)

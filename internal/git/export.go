@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"ratchet/internal/files"
+	"ratchet/internal/plain"
 )
 
 // This file copies a commit out of a repository, as plain files or as a repository of its own.
@@ -132,8 +133,8 @@ func (r Repo) Lend(commit, dir string) error {
 	})
 }
 
-// lentSettings matches the settings that say who commits, and how files are stored and merged.
-const lentSettings = `^(user|filter|merge)\.|` +
+// lentSettings matches the settings that say who commits, and how line ends and merges are treated.
+const lentSettings = `^(user|merge)\.|` +
 	`^core\.(autocrlf|eol|symlinks|filemode|excludesfile|attributesfile)$`
 
 func (r Repo) initBorrower(dir string, sha256 bool) (Repo, error) {
@@ -154,8 +155,18 @@ func (r Repo) initBorrower(dir string, sha256 bool) (Repo, error) {
 		}
 	}
 	settings, _ := r.Names("config", "-z", "--local", "--includes", "--get-regexp", lentSettings)
-	if lfs := filepath.Join(r.Common, "lfs"); files.Exists(lfs) {
-		settings = append(settings, "lfs.storage\n"+lfs)
+	filters, _ := r.Names("config", "-z", "--get-regexp", `^filter\.`)
+	for _, setting := range filters {
+		// A filter may keep its keys or its store in r's git folder, as LFS and git-crypt do.
+		if key, command, _ := strings.Cut(setting, "\n"); command != "" &&
+			!strings.HasSuffix(key, ".required") {
+			dir := plain.Word(r.Dir)
+			if !strings.HasSuffix(key, ".process") { // in the others, git expands %f
+				dir = strings.ReplaceAll(dir, "%", "%%")
+			}
+			setting = key + "\nexport GIT_DIR=" + dir + "; " + command
+		}
+		settings = append(settings, setting)
 	}
 	for _, setting := range settings {
 		key, value, given := strings.Cut(setting, "\n")

@@ -21,24 +21,37 @@ func (r *Run) SealRun(ctx context.Context) (*state.Round, error) {
 	}, func(round *state.Round) bool { return len(round.Checks) > 0 })
 }
 
-// check runs whatever [state.State.Assess] asks for, to assess one candidate.
+// check assesses one candidate.
 func (r inRound) check(ctx context.Context, t *state.Ticket) (e state.Event, err error) {
-	candidate := t.Candidate().Commit
-	// A candidate that is no longer a server still gets the floors, and fails them.
-	all := append(r.checks(r.round), r.floors(candidate, r.round.Base)...)
-	run := func(commit string, checks []state.Check) (x state.Execution) {
-		if err == nil {
-			x, err = r.execute(ctx, commit, candidate, checks)
+	commit := t.Candidate().Commit
+	e = r.State.Assess(r.round, t, r.allChecks(commit), r.runner(ctx, commit, &err))
+	return e, err
+}
+
+// allChecks returns a candidate's checks and floors. One that is no longer a server still gets the
+// floors, and fails them.
+func (r inRound) allChecks(candidate string) []state.Check {
+	return append(r.checks(r.round), r.floors(candidate, r.round.Base)...)
+}
+
+// runner returns the means to run checks for a decision on a candidate. After the first error, which
+// it leaves in err, it runs nothing more; the decision must then be dropped.
+func (r inRound) runner(ctx context.Context, candidate string, err *error) state.Runner {
+	broken := false
+	return func(commit string, checks []state.Check) (x state.Execution) {
+		if commit == candidate && broken {
+			pause(ctx, r.State.BuildPause())
 		}
-		if err != nil { // the assessment runs to its end, and is dropped
+		if *err == nil {
+			x, *err = r.execute(ctx, commit, candidate, checks)
+		}
+		if broken = broken || commit == candidate && x.Broken != ""; *err != nil {
 			x.Results = state.Each(checks, func(c state.Check) state.Result {
 				return resultOf(c, state.Unrunnable, "")
 			})
 		}
 		return x
 	}
-	e = r.State.Assess(r.round, t, all, run)
-	return e, err
 }
 
 // execute runs checks on a commit, in the course of assessing a candidate.

@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"ratchet/internal/files"
@@ -96,28 +95,31 @@ func (c *child) run(ctx context.Context, r Run, command, secret string) error {
 	if err != nil {
 		return err
 	}
-	ctx, kill := context.WithCancel(ctx)
-	defer kill()
 	text := state.SpawnText(c.ID)
 	cmd := proc.Shell(ctx, r.dir.ticket(c.ID), command)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(text+"\n"), &c.stdout, &c.stderr
 	dropped := slices.Concat(harness.ShellVars(), git.PlaceVars, []string{"RATCHET_", "OLDPWD="})
 	cmd.Env = append(proc.Environ(dropped...),
 		hookstate.TicketVar+"="+c.ID, secretVar+"="+secret, "RATCHET_MODEL="+c.Model,
-		promptVar+"="+text, folderVar+"="+cmd.Dir, "PWD="+cmd.Dir,
+		promptVar+"="+text, "PWD="+cmd.Dir,
+		// A `git clean` removes the barrier, and leaves a builder's folder.
+		"GIT_CEILING_DIRECTORIES="+r.dir.path(layout.Tickets),
 		"PATH="+os.Getenv("PATH")+string(os.PathListSeparator)+filepath.Dir(self))
-	proc.AdoptOrphans()
-	wait, err := proc.Start(cmd)
-	if err != nil {
-		return err
-	}
-	var exited sync.WaitGroup
-	running, ended := context.WithCancel(ctx)
-	exited.Go(func() { c.code = wait(); ended() })
+	c.code, err = proc.Supervise(ctx, cmd, r.dir.mark(c.ID),
+		func(running context.Context, tidy func()) time.Duration {
+			return c.watch(running, &r, tidy)
+		})
+	return err
+}
+
+// grace is how long a harness that has done its work has to end, once it is asked to.
+const grace = 2 * time.Second
+
+// watch is the child's [proc.Watcher].
+func (c *child) watch(running context.Context, r *Run, tidy func()) time.Duration {
 	var finished, concluded time.Time
-	c.late = watch(running, &r, c.Ticket, time.Second, func(t *state.Ticket) bool {
-		proc.ReapOrphans(cmd.Process.Pid)
-		if t.Fate != state.Finished {
+	c.late = watch(running, r, c.Ticket, time.Second, func(t *state.Ticket) bool {
+		if tidy(); t.Fate != state.Finished {
 			return t.Fate != state.Live // a child whose ticket is withdrawn must not go on spending
 		}
 		if finished = cmp.Or(finished, time.Now()); concluded.IsZero() && c.stdout.Concluded() {
@@ -126,15 +128,10 @@ func (c *child) run(ctx context.Context, r Run, command, secret string) error {
 		return time.Since(finished) > lingerSilent ||
 			!concluded.IsZero() && time.Since(concluded) > lingerConcluded-time.Second
 	})
-	if ended(); finished.IsZero() {
-		kill()
-	} else {
-		defer proc.StopGently(running, cmd, kill)()
+	if finished.IsZero() {
+		return 0
 	}
-	exited.Wait()
-	r.dir.endProcesses(c.ID)
-	proc.ReapOrphans(0)
-	return nil
+	return grace
 }
 
 // endTicket logs the end of a child, if its ticket is still open.

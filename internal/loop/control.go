@@ -93,7 +93,7 @@ func (r *Run) Resume() (reissued int, err error) {
 				return err
 			}
 		}
-		return errors.Join(dropProbes(r), r.writeViews())
+		return errors.Join(dropProbes(r), r.dir.upgradeDriver(), r.writeViews())
 	})
 	return reissued, err
 }

@@ -89,6 +89,9 @@ func Restore(folder string) (bool, error) {
 		return false, err
 	}
 	r, err := Open(repo.Tree)
+	if err == nil && layout.Has(repo.Tree, layout.Tickets) { // git spares a builder's repository
+		err = d.makeTicket("")
+	}
 	if err != nil {
 		return true, err
 	}

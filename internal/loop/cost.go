@@ -1,20 +1,15 @@
 package loop
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"slices"
-	"strings"
 
 	"ratchet/internal/files"
-	"ratchet/internal/harness"
 	"ratchet/internal/jsonx"
 	"ratchet/internal/loop/headless"
 	"ratchet/internal/loop/state"
-	"ratchet/internal/proc"
 )
 
 // This file reads the costs that harnesses report, and logs them.
@@ -63,38 +58,6 @@ func count(r *Run, readings ...state.Reading) error {
 		return ErrDone
 	}
 	return r.writeViews()
-}
-
-// Orchestrate runs a headless harness, with $RATCHET_PROMPT on its standard input, and logs an
-// outage if that is what ended it. All that it prints also goes to log.
-func (r *Run) Orchestrate(ctx context.Context, command string,
-	log io.Writer) (output *headless.Output, code int, err error) {
-	alive, kill := context.WithCancel(context.WithoutCancel(ctx))
-	defer kill()
-	var errs proc.Tail
-	output, cmd := new(headless.Output), proc.Shell(alive, "", command)
-	cmd.Stdin = strings.NewReader(os.Getenv(promptVar) + "\n")
-	cmd.Stdout, cmd.Stderr = io.MultiWriter(output, log), io.MultiWriter(&errs, log)
-	cmd.Env = proc.Environ(harness.ShellVars()...)
-	wait, err := proc.Start(cmd)
-	if err != nil {
-		return nil, 0, err
-	}
-	defer proc.StopGently(ctx, cmd, kill)()
-	before := r.State.Work
-	code = wait()
-	ending := headless.Ending(output.Bytes(), errs.Bytes(), code, r.now())
-	if ending.How = fmt.Sprintf("it ended with exit code %d", code); ctx.Err() != nil ||
-		r.State.BlameHarness(ending, false) == nil {
-		return output, code, nil
-	}
-	return output, code, r.change(func() error {
-		o := r.State.BlameHarness(ending, r.State.Work > before)
-		if o == nil || r.Next().Status != state.Running {
-			return nil
-		}
-		return r.append(o)
-	})
 }
 
 // StatusLine counts the cost in what Claude Code sends its status line, and

@@ -31,6 +31,12 @@ func (d dir) ticket(id string, below ...string) string {
 	return d.path(layout.Tickets+"/"+id, below...)
 }
 
+// gone reports whether there is no run. One that has lost only its ledger is there, and faulted.
+func (d dir) gone() bool {
+	return !files.Exists(d.path(layout.Ledger)) &&
+		!files.Exists(d.path(layout.Sealed, layout.SealedIndex))
+}
+
 func (d dir) hook() hookstate.Dir { return hookstate.Dir(d) }
 
 func (d dir) tree(name, hash string) (files.Tree, error) {
@@ -123,4 +129,8 @@ func (d dir) dropTicket(repo git.Repo, id string) error {
 }
 
 // endProcesses kills what a spawned child has left running.
-func (d dir) endProcesses(id string) { proc.KillWith(folderVar + "=" + d.ticket(id)) }
+func (d dir) endProcesses(id string) { proc.KillWith(d.mark(id)) }
+
+// mark is in the environment of all that a spawned child starts. A copy of the run has the same
+// tickets, so it names the folder.
+func (d dir) mark(id string) string { return "RATCHET_FOLDER=" + d.ticket(id) }

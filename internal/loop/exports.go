@@ -74,6 +74,9 @@ func (r inRound) withArtifact(ctx context.Context, s side, log io.Writer,
 
 // updateHandover writes the handover for a step that does not hold the run's lock.
 func updateHandover(r Run) error {
+	if r.dir.gone() {
+		return nil
+	}
 	return files.Locked(r.dir.path(layout.RunLock), func() error {
 		return inOrder(r.load, func() error { return writeHandover(&r) })
 	})

@@ -207,3 +207,18 @@ func criteriaText(list []state.Criterion) []byte {
 	}
 	return text
 }
+
+// upgradeDriver replaces the drive.sh of a run that release 0.1.0 began, unless its user has edited
+// it. That one takes no lock, and exits 0 when the run pauses by itself.
+func (d dir) upgradeDriver() error {
+	const released = "04a84e6874f9fb7fbbd4005a442be7c1ccef37274d6ebeacb7f8206f20f4bc0b"
+	old, _ := os.ReadFile(d.path(layout.Drive)) // its user may have removed it
+	if files.Hash(old) != released {
+		return nil
+	}
+	script, err := kit.Files.ReadFile("drive.sh")
+	if err != nil {
+		return err
+	}
+	return files.Write(d.path(layout.Drive), script, 0o755)
+}

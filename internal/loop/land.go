@@ -2,10 +2,12 @@ package loop
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
 
+	"ratchet/internal/files"
 	"ratchet/internal/git"
 	"ratchet/internal/integrity"
 	"ratchet/internal/layout"
@@ -15,7 +17,7 @@ import (
 
 // Land moves the branch that the run began on forward to the champion. After an integrity
 // fault it delivers the last champion that matches its checksum, and logs nothing.
-func (r *Run) Land() (landed state.Champion, err error) {
+func (r *Run) Land(ctx context.Context) (landed state.Champion, err error) {
 	if r.Fault != nil {
 		for _, c := range slices.Backward(r.State.Champions) {
 			if _, err := r.dir.file(layout.Bundle(c.Folder), c.Checksum); err == nil {
@@ -28,6 +30,11 @@ func (r *Run) Land() (landed state.Champion, err error) {
 		}
 		return landed, integrity.Errorf("%w; %s, so none is delivered; "+
 			"`git for-each-ref refs/ratchet` lists the work that is kept", r.Fault, why)
+	}
+	if r.State.Unproven() && r.State.Landed != r.State.Champion().Commit {
+		if err := r.reassess(ctx); err != nil {
+			return landed, err
+		}
 	}
 	err = r.change(func() error {
 		if r.State.Champion() == nil {
@@ -43,6 +50,28 @@ func (r *Run) Land() (landed state.Champion, err error) {
 		return r.append(&state.Landing{Commit: landed.Commit})
 	})
 	return landed, err
+}
+
+// reassess returns an error if the champion is worse than the start commit, or that cannot be told.
+func (r *Run) reassess(ctx context.Context) error {
+	return files.Locked(r.dir.path(layout.StepLock), func() error {
+		if err := r.change(func() error { return champions{r}.restoreAll() }); err != nil {
+			return err
+		}
+		c := r.State.Champion()
+		e, err := whileAwake(inRound{r, r.State.Rounds[c.Round]}, func(r inRound) (e state.Event,
+			err error) {
+			e = r.State.Reassess(r.allChecks(c.Commit), r.runner(ctx, c.Commit, &err))
+			return e, err
+		})
+		if outage, ok := e.(*state.Outage); ok && err == nil {
+			return fmt.Errorf("the champion cannot be compared with the start commit now: %s; "+
+				"deal with that, "+landAgain, outage.Cause)
+		} else if withheld, ok := e.(*state.Withholding); ok && err == nil {
+			return cmp.Or(r.change(func() error { return r.append(e) }), error(withheld))
+		}
+		return err
+	})
 }
 
 // Target returns the ref that the champion lands on. It is "HEAD" for a run that began on no

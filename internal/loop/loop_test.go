@@ -22,6 +22,7 @@ func TestMaterial(t *testing.T) {
 		{"a.c", "ifx:\n  y\n", true},
 		{"a.py", "if x:  \n\n  y\n", false},
 		{"a.py", "if x:\ny\n", true},
+		{"a.sh", "if x:\r\n  y\r\n", true},
 		{"dir/Makefile", "if x:\n\ty\n", true},
 	} {
 		if material(c.name, "if x:\n  y\n", c.after) != c.want {
@@ -38,9 +39,11 @@ func TestWhitespaceThatHasMeaning(t *testing.T) {
 		"a.go x := `\n_a\n`": true, "a.go x := `a_\nb`": true, "a.py x = '''a\n¶b'''": true,
 		"a.sh cat <<EOF\n_a\nEOF": true, "a.sh awk '\n{ print _1 }\n'": true, "a.sh rm a ¶b": true,
 		"a.txt name _price": true, "a.patch +a_": true,
+		"tool if x:\n_b()": true, "a.sh ¶#!/bin/sh": true, "a.md a\n¶b": true, "a.tmpl a _b": true,
 
 		`a.sh _pad="a b"_`: false, `a.js x _= "a" _+ 1`: false, "a.sh # don't\n_a\n¶# won't": false,
-		"a.go _x := `\na\n`_\n_y": false, "a.txt a_\n¶b¶": false, "a.c _a << 2;\n_b": false,
+		"a.go _x := `\na\n`_\n_y": false, "a.txt a_\n¶b¶": false, "a.md a\n\n¶b¶": false,
+		"a.c _a << 2;\n_b": false,
 	} {
 		name, text, _ := strings.Cut(text, " ")
 		before := strings.NewReplacer("_", "", "¶", "").Replace(text)

@@ -26,32 +26,41 @@ func noOp(repo git.Repo, from, to string) (bool, error) {
 	return true, err
 }
 
-// Kinds of file, by extension or name, in which more of the whitespace has meaning.
+// Kinds of file, by extension. In any other kind, only blank lines and the whitespace at the end of
+// a line mean nothing.
 var (
-	indented = strings.Fields(".py .pyi .yaml .yml .md .rst .hs .elm .nim .fs .coffee .sass " +
-		".styl .pug .haml .slim .gd .tsv .mk makefile gnumakefile justfile")
-	// In these, the text needs no quotes, so the spaces between its words are part of it.
-	unquoted = strings.Fields(".txt .csv .tsv .md .rst .yaml .yml .ini .env .properties")
-	verbatim = strings.Fields(".diff .patch .golden .snap")
+	// In these, nor do indentation and the spaces between words, outside strings.
+	freeForm = strings.Fields(".c .h .cc .cpp .hpp .cs .m .java .kt .go .rs .zig .swift .dart " +
+		".js .jsx .mjs .cjs .ts .tsx .json .css .scss .less .html .htm .xml .svg .vue .svelte " +
+		".php .rb .pl .lua .r .sql .tf .toml .proto .sh .bash .zsh .awk")
+	// In these, nor do the spaces between words.
+	indented = strings.Fields(".py .pyi .hs .elm .nim .fs .coffee .gd")
+	// In these, a blank line ends a paragraph.
+	prose = strings.Fields(".md .mdx .rst .adoc .tex")
+	// In these, all of it has meaning.
+	verbatim = strings.Fields(".diff .patch .golden .snap .csv .tsv")
+	// These break on the wrong line ends, as does any file that begins with "#!".
+	scripts = strings.Fields(".sh .bash .zsh .bat .cmd")
 )
 
 // material reports whether a change to a file is more than meaningless whitespace. In doubt it is:
 // a duel costs less than a change that is thrown away.
 func material(name, before, after string) bool {
-	name = strings.ToLower(path.Base(name))
-	among := func(kinds []string) bool {
-		return slices.Contains(kinds, name) || slices.Contains(kinds, path.Ext(name))
+	ext := strings.ToLower(path.Ext(name))
+	howItRuns := func(text string) [2]bool {
+		direct := strings.HasPrefix(text, "#!")
+		picky := direct || slices.Contains(scripts, ext)
+		return [2]bool{direct, picky && strings.Contains(text, "\r")}
 	}
-	if !plain.IsText([]byte(before+after)) || among(verbatim) {
-		return true
-	}
-	return !slices.Equal(significant(before, among), significant(after, among))
+	return !plain.IsText([]byte(before+after)) || slices.Contains(verbatim, ext) ||
+		howItRuns(before) != howItRuns(after) ||
+		!slices.Equal(significant(before, ext), significant(after, ext))
 }
 
 // significant returns a text's lines, less the whitespace that surely means nothing.
-func significant(text string, among func(kinds []string) bool) (kept []string) {
+func significant(text, ext string) (kept []string) {
 	text = strings.ReplaceAll(strings.TrimRight(text, " \t\r\n"), "\r\n", "\n")
-	lines := strings.Split(text, "\n")
+	lines, free := strings.Split(text, "\n"), slices.Contains(freeForm, ext)
 	first, last := longStrings(lines)
 	for i, line := range lines {
 		words := strings.TrimSpace(line)
@@ -59,12 +68,14 @@ func significant(text string, among func(kinds []string) bool) (kept []string) {
 		switch {
 		case first <= i && i < last: // it ends inside a string
 			words += line[len(indent)+len(words):]
+		case words == "" && slices.Contains(prose, ext) && len(kept) > 0 && kept[len(kept)-1] != "":
+			indent = ""
 		case words == "":
 			continue
-		case !among(unquoted):
+		case free || slices.Contains(indented, ext):
 			words = squeezeOutsideQuotes(words)
 		}
-		if among(indented) || first < i && i <= last {
+		if !free || first < i && i <= last {
 			words = indent + words
 		}
 		kept = append(kept, words)

@@ -54,7 +54,6 @@ type Caller struct{ Ticket, Secret string }
 const (
 	secretVar = "RATCHET_SECRET"
 	promptVar = "RATCHET_PROMPT"
-	folderVar = "RATCHET_FOLDER" // a spawned child's; it marks all the processes that it starts
 )
 
 // Open reads the run that a folder belongs to. It writes nothing.
@@ -64,8 +63,7 @@ func Open(folder string) (*Run, error) {
 		return nil, err
 	}
 	tree := folder
-	const index = layout.Sealed + "/" + layout.SealedIndex
-	for !layout.Has(tree, layout.Ledger) && !layout.Has(tree, index) {
+	for dir(tree).gone() {
 		if tree == filepath.Dir(tree) {
 			if _, lost := lostRun(folder); lost {
 				return nil, errLost
@@ -126,7 +124,7 @@ func (r *Run) change(step func() error) error { return r.changeBy(files.Locked, 
 // changeBy is change with a choice of lock. A hook or a status line must not wait, and so uses
 // [files.TryLocked].
 func (r *Run) changeBy(lock func(string, func() error) error, step func() error) error {
-	if !layout.Has(string(r.dir), layout.Run) {
+	if r.dir.gone() {
 		return errLost
 	}
 	return lock(r.dir.path(layout.RunLock), func() error {

@@ -37,50 +37,43 @@ func (r *Run) Slate(ctx context.Context) (*state.Round, error) {
 const secondCapture = "again"
 
 // makeSlate returns the round's slate, or else the outage that keeps it from being made.
-func (r inRound) makeSlate(ctx context.Context) (state.Event, error) {
-	script, err := r.script(r.round)
-	if err != nil {
-		return nil, err
+func (r inRound) makeSlate(ctx context.Context) (_ state.Event, err error) {
+	trees := map[string]files.Tree{} // by their hashes
+	capture := func(of string, scriptOf *state.Round) (c state.Capture) {
+		var script []byte
+		var tree files.Tree
+		if err == nil {
+			script, err = r.script(scriptOf)
+		}
+		if err == nil {
+			c, tree, err = r.capture(ctx, of, script)
+		}
+		c.Of, c.Hash = of, tree.Hash()
+		trees[c.Hash] = tree
+		return c
+	}
+	// A server is captured twice, to show what in its evidence is noise.
+	twice := r.served(r.State.Sides(r.round)[0])
+	captures, again, outage := r.State.Evidence(r.round, twice, capture, r.runner(ctx, "", &err))
+	if err != nil || outage != nil {
+		return outage, err
 	}
 	key := jsonx.Encode(slate.NewKey(newRandom(), len(r.State.Lineup(r.round).Candidates)))
-	made, sides := &state.Slate{Round: r.round.Number, Key: files.Hash(key)}, r.State.Sides(r.round)
-	all := append(slices.Clone(sides), state.TheBar)
-	if len(sides) > 0 && r.served(sides[0]) {
-		all = append(all, sides[0])
+	made, first := &state.Slate{Round: r.round.Number, Key: files.Hash(key)}, trees[captures[0].Hash]
+	keep := func(c state.Capture, name string) {
+		err = cmp.Or(err, trees[c.Hash].Keep(r.dir.path(layout.Evidence(r.round.Number, name))))
 	}
-	// A failure counts only if it happens again, after the other sides have had their turn.
-	captures := make([]capture, len(all))
-	for range 2 {
-		for i, of := range all {
-			if !captures[i].Ran && err == nil {
-				captures[i], err = r.capture(ctx, of, script)
-			}
-		}
-	}
-	if err != nil {
-		return nil, err
-	}
-	first := captures[0].files
 	for i, c := range captures {
-		if outage := r.State.BlameCapture(r.round, c.Evidence, c.failure); outage != nil {
-			return outage, nil
-		}
-		name := c.Of
-		switch c.Hash = c.files.Hash(); {
-		case i > len(sides):
-			name, made.Again = secondCapture, &c.Evidence
-			made.Unsteady = slate.Changed(first, c.files)
-		case c.Of != state.TheBar:
-			made.Differences = append(made.Differences, slate.Differences(first, c.files)...)
-		}
-		if name == c.Of {
-			made.Evidence = append(made.Evidence, c.Evidence)
-		}
-		if err := c.files.Keep(r.dir.path(layout.Evidence(r.round.Number, name))); err != nil {
-			return nil, err
+		keep(c, c.Of)
+		if made.Evidence = append(made.Evidence, c.Evidence); i > 0 && c.Of != state.TheBar {
+			made.Differences = append(made.Differences, slate.Differences(first, trees[c.Hash])...)
 		}
 	}
-	return made, files.Write(r.dir.path(layout.RoundKey(r.round.Number)), key, 0o600)
+	if again != nil {
+		keep(*again, secondCapture)
+		made.Again, made.Unsteady = &again.Evidence, slate.Changed(first, trees[again.Hash])
+	}
+	return made, cmp.Or(err, files.Write(r.dir.path(layout.RoundKey(r.round.Number)), key, 0o600))
 }
 
 // script returns the round's capture script, or nil if it has none.
@@ -96,17 +89,11 @@ func (r *loaded) script(round *state.Round) ([]byte, error) {
 	return nil, nil
 }
 
-// A capture is what the script made of one side.
-type capture struct {
-	state.Evidence
-	files   files.Tree
-	failure string // why it did not run, if it did not
-}
-
 // capture returns one side's evidence. If the script fails, the failure is the evidence. A bar
 // that cannot be run is its own evidence.
-func (r inRound) capture(ctx context.Context, of string, script []byte) (capture, error) {
-	scrubber, c := r.scrubber(r.round), capture{Evidence: state.Evidence{Of: of}}
+func (r inRound) capture(ctx context.Context, of string,
+	script []byte) (c state.Capture, _ files.Tree, _ error) {
+	scrubber := r.scrubber(r.round)
 	if of == state.TheBar {
 		bar, err := r.dir.tree(barOf(r.State, r.round.Piece))
 		var source strings.Builder
@@ -115,8 +102,8 @@ func (r inRound) capture(ctx context.Context, of string, script []byte) (capture
 		}
 		scrubber.Source = source.String()
 		if _, runs := bar[seal.RunFile]; err != nil || !runs {
-			c.Built, c.Ran, c.files = true, true, scrubber.Tree(bar)
-			return c, err
+			c.Built, c.Ran = true, true
+			return c, scrubber.Tree(bar), err
 		}
 	} else { // git fails if there is no match
 		scrubber.Source, _ = r.Repo.Run("grep", "-ohIE", ".{0,11}[0-9]{2}:[0-9]{2}.{0,2}", of)
@@ -137,7 +124,8 @@ func (r inRound) capture(ctx context.Context, of string, script []byte) (capture
 		}
 		output := slices.Concat(result.Stdout, result.Stderr)
 		if c.Built, c.Ran = a.Broken == "", result.Outcome == seal.Pass; !c.Ran {
-			c.failure = cmp.Or(a.Broken, state.CaptureEnds+result.Line)
+			c.Failure = cmp.Or(a.Broken, "its capture ends with "+result.Line)
+			c.Unrunnable = result.Line == "exit code 77" // 126 and 127 may be the work's doing
 			output = fmt.Appendf(output, "\nThe capture did not finish: %s.\n", result.Line)
 		}
 		if raw, err = files.ReadTree(out); err != nil {
@@ -151,8 +139,7 @@ func (r inRound) capture(ctx context.Context, of string, script []byte) (capture
 		scrubber.Places[strings.TrimPrefix(a.URL, "http://127.0.0.1")] = ":PORT"
 		return nil
 	})
-	c.files = scrubber.Tree(raw.Tidy())
-	return c, err
+	return c, scrubber.Tree(raw.Tidy()), err
 }
 
 func (r *loaded) scrubber(round *state.Round) slate.Scrubber {

@@ -61,7 +61,7 @@ func (p Postponed) Error() string {
 // until the step is no longer due in the round.
 func (r *Run) slowStep(do state.Action, work func(inRound) (state.Event, error),
 	done func(*state.Round) bool) (round *state.Round, err error) {
-	if !layout.Has(string(r.dir), layout.Run) {
+	if r.dir.gone() {
 		return nil, errLost
 	}
 	err = files.Locked(r.dir.path(layout.StepLock), func() (err error) {

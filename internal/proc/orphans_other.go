@@ -2,8 +2,8 @@
 
 package proc
 
-// AdoptOrphans does nothing on this system.
-func AdoptOrphans() {}
+// adoptOrphans does nothing on this system.
+func adoptOrphans() {}
 
-// ReapOrphans does nothing on this system.
-func ReapOrphans(int) {}
+// reapOrphans does nothing on this system.
+func reapOrphans(int) {}

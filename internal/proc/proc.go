@@ -57,14 +57,39 @@ func Environ(less ...string) []string {
 	})
 }
 
-// StopGently asks a command from [Start] to end once ctx does, and calls kill if it is still
-// running after a moment. Call the function that it returns when the command has ended.
-func StopGently(ctx context.Context, cmd *exec.Cmd, kill func()) (ended func() bool) {
-	const grace = 2 * time.Second
-	return context.AfterFunc(ctx, func() {
+// A Watcher is called while a command runs, with a context that ends when the command does. It
+// calls tidy now and then, to collect the orphans that have ended. It returns when the command is
+// to end, with the time that it has to do so before it is killed.
+type Watcher func(running context.Context, tidy func()) (grace time.Duration)
+
+// Supervise runs cmd under a watcher, until one of them or ctx ends, and returns its exit code. Then
+// it kills all that the command started, even in another session. Mark is a setting for the
+// command's environment that no other process has.
+//
+// It takes any other child of this process for such a stray, so only the watcher may run one.
+func Supervise(ctx context.Context, cmd *exec.Cmd, mark string,
+	watch Watcher) (code int, err error) {
+	cmd.Env = append(cmd.Env, mark)
+	adoptOrphans()
+	wait, err := Start(cmd)
+	if err != nil {
+		return -1, err
+	}
+	running, ended := context.WithCancel(ctx)
+	defer ended()
+	exited := make(chan struct{})
+	go func() { code = wait(); close(exited); ended() }()
+	grace := watch(running, func() { reapOrphans(cmd.Process.Pid) })
+	select {
+	case <-exited:
+	default:
 		_ = terminate(cmd.Process) // if this fails, the kill ends it
-		time.AfterFunc(grace, kill)
-	})
+		defer time.AfterFunc(grace, func() { _ = killGroup(cmd.Process) }).Stop()
+		<-exited
+	}
+	KillWith(mark)
+	reapOrphans(0)
+	return code, nil
 }
 
 // A Tail is a writer that keeps the last MiB of what a command prints.

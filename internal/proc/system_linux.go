@@ -31,13 +31,13 @@ func withVariable(setting string) []int {
 	})
 }
 
-// AdoptOrphans makes this process the parent of any descendant whose own parent ends, whatever it
-// has done to its session or its environment. See [ReapOrphans].
-func AdoptOrphans() { _ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
+// adoptOrphans makes this process the parent of any descendant whose own parent ends, whatever it
+// has done to its session or its environment. See reapOrphans.
+func adoptOrphans() { _ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
 
-// ReapOrphans collects the children of this process that have ended, other than keep. If keep is 0,
+// reapOrphans collects the children of this process that have ended, other than keep. If keep is 0,
 // it first kills them all. No other goroutine may be running a command, other than keep.
-func ReapOrphans(keep int) {
+func reapOrphans(keep int) {
 	self := strconv.Itoa(os.Getpid())
 	isOurs := func(stat []byte) bool {
 		fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:]) // state, parent, ...

@@ -19,6 +19,8 @@ import (
 type report struct {
 	message string
 	status  int64 // of HTTP, or 0
+	// ofCall says that a call to the model failed. Unless it says more, that may well pass.
+	ofCall bool
 }
 
 // readEvent returns the error that one JSON value reports, which is empty if it reports a success.
@@ -28,19 +30,20 @@ func readEvent(v gjson.Result) (report, bool) {
 	switch kind := v.Get("type").Str; {
 	case kind == "result" && v.Get("is_error").Bool(): // Claude Code
 		message := cmp.Or(v.Get("result").Str, first("errors.0,subtype").Str, "an error")
-		return report{message, v.Get("api_error_status").Int()}, true
+		return report{message, v.Get("api_error_status").Int(),
+			v.Get("terminal_reason").Str == "api_error"}, true
 	case kind == "system" && v.Get("subtype").Str == "api_retry":
-		return report{"API Error: " + v.Get("error").Str, v.Get("error_status").Int()}, true
+		return report{"API Error: " + v.Get("error").Str, v.Get("error_status").Int(), true}, true
 	case kind == "message_end" && v.Get("message.stopReason").Str == "error": // pi
-		return report{message: v.Get("message.errorMessage").Str}, true
+		return report{v.Get("message.errorMessage").Str, 0, true}, true
 	case kind == "session.error": // Copilot CLI
 		message := first("data.message,data.errorType").Str
-		return report{message, v.Get("data.statusCode").Int()}, true
+		return report{message, v.Get("data.statusCode").Int(), true}, true
 	case kind == "error" || kind == "turn.failed" ||
 		(kind == "" || kind == "result") && v.Get("error").IsObject(): // all the others
 		message := first("error.data.message,error.message,message,error.type,error.name,error")
 		status := first("error.data.statusCode,error.status,error.code")
-		return report{message.String(), status.Int()}, true
+		return report{message.String(), status.Int(), kind == "error" || kind == "turn.failed"}, true
 	case kind == "result" && v.Get("exitCode").Int() != 0: // it follows Copilot CLI's error
 		return report{}, false
 	case kind == "message_end":
@@ -61,6 +64,9 @@ func Ending(stdout, stderr []byte, code int, now time.Time) (e state.Ending) {
 	for _, v := range append(values, moreValues...) {
 		if r, ok := readEvent(v); ok {
 			last = r
+		}
+		if after := v.Get("error.retryAfterMs"); after.Num > 0 {
+			e.Reset = now.Add(time.Duration(min(after.Num, 1e9)) * time.Millisecond)
 		}
 		if limit := v.Get("rate_limit_info"); limit.Get("status").Str == "rejected" {
 			e.Reset = time.Unix(limit.Get("resetsAt").Int(), 0)
@@ -91,6 +97,9 @@ func Ending(stdout, stderr []byte, code int, now time.Time) (e state.Ending) {
 	}
 	if e.Reset.Before(now) {
 		e.Reset = resetTime(e.Message, now)
+	}
+	if e.Kind == state.BadAccount && !e.Reset.IsZero() { // a limit, with advice to change accounts
+		e.Kind = state.Temporary
 	}
 	e.Message = plain.Clip(plain.Squeeze(e.Message), 300)
 	return e
@@ -123,7 +132,7 @@ var phrases = sync.OnceValue(func() []phrase {
 			`insufficient.(quota|credit|funds)`,
 			`(unknown|invalid).model`, `model.{0,60}(not.found|not exist)`)},
 		{state.Temporary, anyOf(status("408|5[0-9][0-9]"), `\b(429|529)\b`, `^API Error(: [^4]|$)`,
-			`rate.?limit`, `(usage|session|weekly|hour).limit`, `hit your.{0,30}limit`,
+			`\brate.?limit`, `(usage|session|weekly|hour).limit`, `hit your.{0,30}limit`,
 			`limit reached`, `quota`, `too many requests`, `resource.exhausted`,
 			`overload`, `at capacity`, `provider\.internal`, `internal server error`,
 			`(service|temporarily) unavailable`, `bad gateway`, `gateway time`,
@@ -137,16 +146,21 @@ var phrases = sync.OnceValue(func() []phrase {
 	}
 })
 
+var badRequest = regexp.MustCompile(`\b4\d\d\b|invalid_request`)
+
 func (r report) kind() state.ErrorKind {
 	all := phrases()
 	i := slices.IndexFunc(all, func(p phrase) bool { return p.pattern.MatchString(r.message) })
+	noCredit := i >= 0 && strings.Contains(strings.ToLower(r.message), "insufficient")
 	switch {
+	case !noCredit && (r.status == 408 || r.status == 429 || r.status >= 500):
+		return state.Temporary
 	case i >= 0 && (all[i].kind != state.BadCommand || r.status == 0):
 		return all[i].kind
-	case r.status == 408 || r.status == 429 || r.status >= 500:
-		return state.Temporary
 	case r.status >= 401 && r.status <= 404:
 		return state.BadAccount
+	case r.ofCall && r.status == 0 && !badRequest.MatchString(r.message):
+		return state.Temporary
 	}
 	return state.Unknown
 }

@@ -112,6 +112,10 @@ func TestEnding(t *testing.T) {
 			"    at x (y.js:1)\n{\n \"error\": {\"message\": \"You have exhausted your daily quota\"}\n}",
 			`{"type":"session.error","data":{"errorType":"query","statusCode":503}}` + "\n" +
 				`{"type":"result","exitCode":1}`,
+			`{"type":"error","message":"error sending request for url (…)"}`,
+			`{"type":"turn.failed","error":{"message":"We're currently experiencing high demand"}}`,
+			claude + `"api_error_status":429,"result":"too large for this context window a minute"}`,
+			"You've hit your limit · resets 1pm (UTC) · run /login to switch accounts",
 			"API Error: 529", "Error: read ECONNRESET\n    at TCP.onRead\n\nNode.js v22",
 		},
 		state.BadAccount: {
@@ -126,7 +130,8 @@ func TestEnding(t *testing.T) {
 		state.Unknown: {
 			claude + `"api_error_status":400,"result":"Prompt is too long"}`,
 			`{"type":"result","subtype":"error_max_turns","is_error":true}`,
-			"FAIL authentication_test.go", "expected 500 rows",
+			"FAIL authentication_test.go", "expected 500 rows", "FAIL: TestRateLimit",
+			`{"type":"turn.failed","error":{"message":"unexpected status 400 Bad Request"}}`,
 			"I added a rate limit.\n" + strings.Repeat("and more\n", 20),
 		},
 		state.Unexplained: {
@@ -166,6 +171,8 @@ func TestResetTime(t *testing.T) {
 		"You've hit your weekly limit · resets Jan 2, 9am (UTC)":         "01-02 09:00:00",
 		"You've hit your limit · resets 19pm (UTC)":                      "",
 		"You’ve hit your usage limit. Upgrade, or try again at 1:01 PM.": local(13, 1),
+		"Usage limit. Try again in 2 days 3 hours 1 minute.":             "12-29 14:01:00",
+		`{"type":"error","error":{"status":429,"retryAfterMs":90000}}`:   "12-27 11:01:30",
 		"Rate limit reached. Please try again in 1.5s.":                  "12-27 11:00:01",
 		fmt.Sprint("Claude AI usage limit reached|", now.Unix()+60):      "12-27 11:01:00",
 	} {

@@ -9,13 +9,16 @@ import (
 	"time"
 )
 
-var resetForms = sync.OnceValue(func() (forms struct{ clock, span, unix *regexp.Regexp }) {
+var resetForms = sync.OnceValue(func() (forms struct {
+	clock, span, part, unix *regexp.Regexp
+}) {
 	// As in "resets 1:09pm (UTC)", "resets Jan 3, 9am" and "try again at Jan 3rd, 2027 1:01 PM".
 	forms.clock = regexp.MustCompile(`(?i)(?:resets?|try again)(?: at| on)? ` +
 		`(?:([a-z]{3})[a-z]* (\d{1,2})[a-z]{0,2},? (?:\d{4},? )?(?:at )?)?` +
 		`(\d{1,2})(?::(\d\d))?\s?([ap])m(?: \(([\w/+-]+)\))?`)
 	forms.span = regexp.MustCompile(`(?i)(?:resets?|try again|retry) (?:in|after) ` +
-		`(\d+(?:\.\d+)?) ?(ms|s|m|h)`)
+		`((?:\d+(?:\.\d+)? ?[dhms][a-z]*,? ?(?:and )?)+)`)
+	forms.part = regexp.MustCompile(`(\d+(?:\.\d+)?) ?(ms|milli|[dhms])`)
 	forms.unix = regexp.MustCompile(`(?i)(?:limit reached\||resets_?at\W{1,3})(\d{10})\b`)
 	return forms
 })
@@ -28,8 +31,14 @@ func resetTime(message string, now time.Time) (when time.Time) {
 		seconds, _ := strconv.ParseInt(m[1], 10, 64)
 		when = time.Unix(seconds, 0)
 	} else if m := forms.span.FindStringSubmatch(message); m != nil {
-		span, _ := time.ParseDuration(m[1] + strings.ToLower(m[2]))
-		when = now.Add(span)
+		seconds := map[string]float64{
+			"d": 86400, "h": 3600, "m": 60, "s": 1, "ms": 1e-3, "milli": 1e-3,
+		}
+		when = now
+		for _, part := range forms.part.FindAllStringSubmatch(strings.ToLower(m[1]), -1) {
+			n, _ := strconv.ParseFloat(part[1], 64)
+			when = when.Add(time.Duration(min(n*seconds[part[2]], 1e8) * float64(time.Second)))
+		}
 	} else if m := forms.clock.FindStringSubmatch(message); m != nil {
 		when = nextClockTime(m[1:], now)
 	}

@@ -170,6 +170,9 @@ func (v *view) addStatus(run report.Run) {
 	default:
 		v.Idle = "This file is written between rounds. “ratchet watch” shows who is working."
 	}
+	if run.Withholds() {
+		alert("Withheld", bad, sentence(run.Withheld.Error()))
+	}
 	for _, s := range run.Stalls {
 		v.Notes = append(v.Notes, fmt.Sprintf("The run stalled in round %d.", s.Round))
 	}

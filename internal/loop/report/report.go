@@ -31,7 +31,8 @@ type Report struct {
 	Goal     string           `json:"goal"`
 	Status   state.Status     `json:"status"`
 	Fault    string           `json:"fault,omitempty"`
-	Halted   string           `json:"halted,omitempty"` // why the run has paused by itself
+	Halted   string           `json:"halted,omitempty"`   // why the run has paused by itself
+	Withheld string           `json:"withheld,omitempty"` // why the champion may not land
 	Champion *Holder          `json:"champion"`
 	Rounds   []Row            `json:"rounds"`
 	Gaps     []GapRow         `json:"gaps"`
@@ -162,6 +163,9 @@ func New(r Run) *Report {
 	}
 	if p.Status == state.Unguarded {
 		p.Limits = append(p.Limits, r.Answer.Steps[0].Why)
+	}
+	if r.Withholds() {
+		p.Withheld = r.Withheld.Error()
 	}
 	if len(r.Checks) == 0 {
 		p.Limits = append(p.Limits, NoChecks)

@@ -71,6 +71,9 @@ func (p *Report) String() string {
 			out.line("**It fails a binding check:** %s.", plain.List(failing, 4))
 		}
 	}
+	if p.Withheld != "" {
+		out.line("**Withheld:** %s.", p.Withheld)
+	}
 	out.line("Spend: %s; %s.", p.Spend, p.Cap)
 	if p.Board == nil {
 		out.line("Calibration: %d of %s passed.",

@@ -1,8 +1,11 @@
 package state
 
 import (
+	"fmt"
 	"slices"
 	"strings"
+
+	"ratchet/internal/loop/ledger"
 )
 
 // This file decides what the sealed checks say of a candidate.
@@ -144,7 +147,8 @@ func (a *assessment) compareWithStart() {
 		start = a.control(a.Start, suspects)
 	}
 	for _, c := range suspects {
-		if result := a.result(c.Name); start.outcome(c.Name) == Pass {
+		result := a.result(c.Name)
+		if start.outcome(c.Name) == Pass || a.startPassed(c.Name) {
 			result.Outcome, result.Regressed = Fail, true
 		}
 	}
@@ -154,6 +158,16 @@ func (a *assessment) compareWithStart() {
 		}
 		a.result(BuildCheck).Regressed = true
 	}
+}
+
+// startPassed reports whether the start commit has passed a check earlier in the run.
+func (s *State) startPassed(check Name) bool {
+	shows := func(r Result) bool { return r.Check == check && r.Regressed }
+	return slices.ContainsFunc(s.Rounds, func(r *Round) bool {
+		return slices.ContainsFunc(r.Checks, func(c Checked) bool {
+			return slices.ContainsFunc(c.Results, shows)
+		})
+	})
 }
 
 // ranOn returns the commits on which a check has passed or failed in this run.
@@ -187,5 +201,65 @@ func (s *State) built(commit string) bool {
 			}
 		}
 	}
-	return commit == s.Start && slices.Contains(s.ranOn(BuildCheck), commit)
+	return commit == s.Start && s.startPassed(BuildCheck)
+}
+
+// lastChecked returns the latest results of a commit, which are empty if it has none.
+func (s *State) lastChecked(commit string) (checked Checked) {
+	for _, r := range s.Rounds {
+		for _, c := range r.Checks {
+			if c.Commit == commit {
+				checked = c
+			}
+		}
+	}
+	return checked
+}
+
+// Unproven reports whether the champion, when it was checked, did not build or did not pass a
+// binding check. It was kept because the start commit did no better, which may have been chance.
+func (s *State) Unproven() bool {
+	c := s.Champion()
+	if c == nil || c.Commit == s.Start || s.Kit < keepsStart {
+		return false
+	}
+	checked := s.lastChecked(c.Commit)
+	doubtful := func(r Result) bool { return r.Binding && r.Outcome != Pass }
+	return !checked.Built || slices.ContainsFunc(checked.Results, doubtful)
+}
+
+// Reassess compares an unproven champion with the start commit once more, before it lands. It
+// returns a [Withholding], an [Outage], or nil if the champion may land.
+func (s *State) Reassess(checks []Check, run Runner) Event {
+	r := &Round{Opening: Opening{Purpose: Begin, Base: s.Start}}
+	e := s.Assess(r, standIn("champion", s.Champion().Commit), checks, run)
+	checked, ok := e.(*Checked)
+	if !ok {
+		return e
+	} else if checked.Regressed() == "" {
+		return nil
+	}
+	return &Withholding{Commit: checked.Commit, Check: checked.Regressed()}
+}
+
+// A Withholding keeps a champion from landing, since it fails a check that the start commit passes.
+type Withholding struct {
+	Commit string `json:"commit"`
+	Check  Name   `json:"check"`
+}
+
+func (w *Withholding) apply(s *State, _ ledger.Line) error {
+	s.Withheld = w
+	return nil
+}
+
+func (w *Withholding) Error() string {
+	return fmt.Sprintf("the champion is not landed: it fails the check %s, which the start commit "+
+		"passes. To have it anyway, run `git merge %.12s`", w.Check, w.Commit)
+}
+
+// Withholds reports whether the champion is kept from landing.
+func (s *State) Withholds() bool {
+	c := s.Champion()
+	return c != nil && s.Withheld != nil && s.Withheld.Commit == c.Commit && s.Landed != c.Commit
 }

@@ -9,8 +9,10 @@ import (
 func (s *State) limit(l *Launch) time.Duration {
 	limit := s.usualLimit(l.Job)
 	if l.Job != Probe {
-		for _, earlier := range filter(s.Rounds[l.Round].inSlot(l.Slot), (*Ticket).missed) {
-			limit = max(limit, 2*earlier.took())
+		for _, earlier := range s.Rounds[l.Round].inSlot(l.Slot) {
+			if earlier.missed() || earlier.Interrupted && earlier.Ended.After(earlier.Deadline) {
+				limit = max(limit, 2*earlier.took())
+			}
 		}
 	}
 	return limit

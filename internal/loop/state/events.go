@@ -29,7 +29,7 @@ var kinds = map[string]Event{
 	"merge": &Joined{}, "note": &Note{}, "orphan": &Orphan{}, "extend": &Extension{},
 	"pause": &Pause{}, "resume": &Resume{}, "land": &Landing{}, "assemble": &Assembly{},
 	"same-gap": &SameGap{}, "session": &Session{}, "stall": &Stall{}, "reading": &Reading{},
-	"outage": &Outage{}, "sleep": &Sleep{},
+	"outage": &Outage{}, "sleep": &Sleep{}, "withhold": &Withholding{},
 }
 
 // Encode returns the kind, data and body of an event's line.

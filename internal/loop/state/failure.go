@@ -8,7 +8,7 @@ import (
 // This file decides whose failure something is. There are three answers:
 //
 //   - The work's. It fails a check or does not build, while a version that did before still does.
-//     That is a [Checked] line; see [State.Assess].
+//     See [State.Assess] for the checks, and [State.Evidence] for captures.
 //   - The child's. It ended or ran out of time with its ticket open. That is a [Death].
 //   - Nobody's. That is an [Outage], which costs time and nothing else.
 
@@ -40,10 +40,12 @@ func (p *Plan) outage(e Ending, began bool) *Outage {
 	o.Lasting = e.Kind == BadAccount || e.Kind == BadCommand
 	switch {
 	case e.Kind == Temporary || e.Kind == BadAccount:
-	case began || e.Late:
+	case began:
 		return nil
-	case e.Kind == Unexplained && p.Backoff == nil: // as briefs without [retry] have always had it
+	case p.Backoff == nil && (e.Late || e.Kind == Unexplained): // see the manual on [retry]
 		return nil
+	case e.Late: // its harness may have been retrying all that time, or spending
+		o.Cause, o.Lasting = e.How+" before it asked for its packet", p.Cap.dollarsAlone()
 	}
 	return o
 }
@@ -65,50 +67,6 @@ func (s *State) BlameHarness(e Ending, advanced bool) *Outage {
 		return nil
 	}
 	return s.outage(e, advanced)
-}
-
-// CaptureEnds begins the reason for which a capture script failed.
-const CaptureEnds = "its capture ends with "
-
-// BlameCapture returns an outage if a side's evidence shows a failure that the same side did not
-// have before. No judge or critic may be shown such evidence.
-func (s *State) BlameCapture(r *Round, e Evidence, why string) *Outage {
-	// Pieces may have bars of their own, and in the gauntlet their own scripts.
-	alike := func(earlier *Round) bool { return earlier.Piece == r.Piece || !s.Rules().Pieces }
-	built, ran := s.built(e.Of), false
-	for _, earlier := range filter(s.Rounds, alike) {
-		if was := earlier.evidence(e.Of); was != nil {
-			built = built || was.Built
-			// Another script may fail for what it asks of the work, but not with this exit code.
-			ran = ran || was.Ran &&
-				(earlier.script() == r.script() || why == CaptureEnds+"exit code 77")
-		}
-	}
-	if built && !e.Built || ran && !e.Ran {
-		return &Outage{Step: DoSlate, Cause: s.nameOf(e.Of) + " ran before, but now " + why}
-	}
-	return nil
-}
-
-func (r *Round) evidence(of string) *Evidence {
-	if r.Slate != nil {
-		for i, e := range r.Slate.Evidence {
-			if e.Of == of {
-				return &r.Slate.Evidence[i]
-			}
-		}
-	}
-	return nil
-}
-
-// script returns the hash of the capture script that a preparer wrote for the round, or "".
-func (r *Round) script() string {
-	for _, t := range r.Tickets {
-		if record := t.Record(PartCapture); record != nil {
-			return record.Script
-		}
-	}
-	return ""
 }
 
 // nameOf says which version a commit is, for a message.

@@ -100,7 +100,7 @@ func (s *State) Pending(now time.Time) Answer {
 		return Answer{Status: status, Round: len(s.Rounds), Steps: []Step{NewStep(do, why)}}
 	}
 	switch why, c := s.over(), s.Champion(); {
-	case why != "" && c != nil && c.Commit != s.Landed:
+	case why != "" && c != nil && c.Commit != s.Landed && !s.Withholds():
 		return one(Capped, DoLand, why+"; put the champion in the work tree")
 	case why != "":
 		return one(Capped, DoReport, why+"; give the user the report")
@@ -174,23 +174,3 @@ type Lineup struct {
 
 // Lineup returns who takes part in an open round.
 func (s *State) Lineup(r *Round) Lineup { return s.play(r, time.Time{}).Lineup }
-
-// Sides returns the commits that a round's slate captures: the champion first, if the round is
-// against one.
-func (s *State) Sides(r *Round) (sides []string) {
-	add := func(commit string) {
-		if !slices.Contains(sides, commit) && commit != TheBar {
-			sides = append(sides, commit)
-		}
-	}
-	if s.Champion() != nil && !s.Rules().Pieces {
-		add(r.Base)
-	}
-	for _, t := range s.Lineup(r).Candidates {
-		add(t.Candidate().Commit)
-	}
-	if r.Purpose == Begin {
-		add(s.Control(r))
-	}
-	return sides
-}

@@ -31,11 +31,20 @@ const (
 	unpricedRounds = 3
 )
 
+// BuildPause returns how long to wait before a build that has failed is tried again.
+func (p *Plan) BuildPause() time.Duration {
+	if p.Backoff == nil {
+		return 2 * time.Second
+	}
+	return min(time.Duration(p.Backoff.First), 15*time.Second)
+}
+
 // An Outage is a failure that says nothing about the work. It is a child's if it has a Ticket, a
 // step's if it has a Step, and otherwise that of the harness that drives the run.
 type Outage struct {
 	Ticket  string    `json:"ticket,omitempty"`
 	Step    Action    `json:"step,omitempty"`
+	Commit  string    `json:"commit,omitempty"` // a candidate that may itself be at fault
 	Cause   string    `json:"cause"`
 	Reset   time.Time `json:"reset,omitzero"`    // when the provider says to come back
 	Lasting bool      `json:"lasting,omitempty"` // waiting cannot help
@@ -82,6 +91,7 @@ func (o *Outage) apply(s *State, line ledger.Line) error {
 			t.interrupt(o.Cause, line.Time)
 		}
 	}
+	s.doubts[o.Commit]++
 	t := s.troubles[what]
 	if t == nil {
 		t, took = &Trouble{What: what, Since: line.Time}, 0
@@ -159,7 +169,11 @@ func (s *State) hold(a Answer, now time.Time) Answer {
 	}
 	var ready []Step
 	var held []*Trouble
-	overspent := s.Cap.Dollars > 0 && s.Spend().Dollars >= s.Cap.Dollars
+	// A round that is open may end past the cap, but not by trying again and again.
+	paid := filter(s.ticketsIn(s.open), func(t *Ticket) bool {
+		return t.Interrupted && t.Dollars != nil && *t.Dollars > 0
+	})
+	overspent := s.Cap.Dollars > 0 && s.Spend().Dollars >= s.Cap.Dollars && len(paid) > 1
 	for _, step := range a.Steps {
 		t := cmp.Or(s.troubles[theHarness], s.troubles[needs(step.Do, step.Model)])
 		switch {
@@ -210,7 +224,7 @@ func (s *State) unpriced() string {
 	since := s.Rounds[s.pricedFrom:]
 	closed := filter(since, func(r *Round) bool { return r.Closing != nil })
 	priced := func(r *Round) bool { return r.Spend().Dollars > 0 || r.Spend().Unknown == 0 }
-	if s.Cap.Dollars == 0 || s.Cap.Rounds > 0 || len(closed) < unpricedRounds ||
+	if !s.Cap.dollarsAlone() || len(closed) < unpricedRounds ||
 		slices.ContainsFunc(closed[len(closed)-unpricedRounds:], priced) {
 		return ""
 	}

@@ -69,7 +69,9 @@ func TestWhoseFailureItIs(t *testing.T) {
 		{kind: state.Unknown, outage: true},
 		{kind: state.Unknown, claimed: true, retry: true},
 		{kind: state.Unexplained, retry: true, outage: true},
-		{kind: state.Unexplained, retry: true, late: true},
+		{kind: state.Unexplained, retry: true, late: true, outage: true},
+		{kind: state.Unexplained, retry: true, late: true, claimed: true},
+		{kind: state.Unknown, late: true},
 		{kind: state.Unexplained},
 	} {
 		s := new(state.State)
@@ -161,4 +163,23 @@ func TestAReleasedRunKeepsItsRules(t *testing.T) {
 		}
 		equal(t, w.Finish().Rounds[0].Closing.Verdict, want)
 	}
+}
+
+func TestABuildWithNoChecks(t *testing.T) {
+	plan := sim.Plan("duel", 1, 2)
+	plan.Checks, plan.Defends = nil, true
+	w := sim.New(plan)
+	offline := false
+	w.Execute = func(string) (bool, state.Outcome) { return !offline, state.Pass }
+	w.Until(func() bool { return len(w.Rounds) == 2 && w.Next(w.Clock).Has(state.DoSealRun) })
+	offline = true
+	equal(t, strings.Contains(w.Finish().Next(w.Clock).Halted, "the champion ran before"), true)
+
+	// A candidate that builds for its checks and never again does not hold the run up for ever.
+	offline = false
+	w.Add(&state.Resume{Retry: true})
+	w.Until(func() bool { return w.Next(w.Clock).Has(state.DoSlate) })
+	w.Execute = func(commit string) (bool, state.Outcome) { return commit == w.Start, state.Pass }
+	equal(t, fmt.Sprint(waits(w)), "[30s 1m0s]")
+	equal(t, w.Rounds[1].Slate.Evidence[1].Built, false)
 }

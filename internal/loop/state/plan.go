@@ -213,6 +213,8 @@ func (p *Plan) CheckCriteria(list []Criterion) (faults [][2]string) {
 	return faults
 }
 
+func (c Cap) dollarsAlone() bool { return c.Dollars > 0 && c.Rounds == 0 }
+
 func (c Cap) String() string {
 	switch {
 	case c.Rounds > 0 && c.Dollars > 0:

@@ -38,13 +38,15 @@ type State struct {
 	Work       int        // how many lines are of work done
 	Progress   int        // the number of the last line that advanced the run
 	Paused     bool
-	Assembling bool   // a person has asked for the last round
-	extendedAt int    // how many rounds there were when the cap was last raised
-	Decisions  int    // how often people paused, resumed, raised the cap or asked to assemble
-	Landed     string // the commit that was last put in the work tree
+	Assembling bool         // a person has asked for the last round
+	extendedAt int          // how many rounds there were when the cap was last raised
+	Decisions  int          // how often people paused, resumed, raised the cap or asked to assemble
+	Withheld   *Withholding // the last champion that was found unfit to land
+	Landed     string       // the commit that was last put in the work tree
 
 	open     []*Round
 	troubles map[string]*Trouble // those that are not over, by their What
+	doubts   map[string]int      // by commit, the outages that it may have caused
 	// pricedFrom is the first round that counts towards a pause for unknown costs.
 	pricedFrom int
 	probed     int // how many probes there were when the run was last resumed
@@ -84,7 +86,8 @@ func Fold(lines []ledger.Line) (*State, error) {
 	s := &State{
 		tickets: map[string]*Ticket{}, gaps: map[gapKey]*Gap{}, packs: map[string]Pack{},
 		lastSeam: map[Name]ownedSeam{}, unreadFrom: map[string]int{},
-		troubles: map[string]*Trouble{}, Coverage: Coverage{Visits: map[string]int{}},
+		troubles: map[string]*Trouble{}, doubts: map[string]int{},
+		Coverage: Coverage{Visits: map[string]int{}},
 	}
 	if len(lines) == 0 {
 		return s, integrity.Errorf("the ledger has no first line")

@@ -94,7 +94,7 @@ func (n *Night) execute(commit string) (builds bool, gate state.Outcome) {
 }
 
 func (n *Night) behave(t *state.Ticket, c *Conduct) {
-	if n.fault() && n.random.IntN(3) == 0 {
+	if n.fault() && n.random.IntN(3) == 0 && !n.Clock.Before(n.down[t.Model].until) {
 		n.down[t.Model] = n.newDowntime()
 	}
 	if c.Takes = n.upTo(time.Minute) / 4; n.fault() {
@@ -132,7 +132,8 @@ func (n *Night) newDowntime() downtime {
 
 // shown returns how good a side looks on the round's slate.
 func (n *Night) shown(r *state.Round, commit string) int {
-	if slices.Contains(r.Slate.Evidence, state.Evidence{Of: commit, Built: true, Ran: true}) {
+	good := state.Evidence{Of: commit, Hash: commit, Built: true, Ran: true}
+	if slices.Contains(r.Slate.Evidence, good) {
 		return n.Truth(commit).Quality
 	}
 	return -1

@@ -60,6 +60,7 @@ func Plan(tier state.Name, pieces, rounds int) state.Plan {
 	p := state.Plan{
 		Kit: state.Kit, Tier: tier, Start: "start", Builder: "m0", Cap: state.Cap{Rounds: rounds},
 		Criteria: new(state.Frozen),
+		Checks:   []state.Check{{Name: "gate", Binding: true, Timeout: contract.Duration(time.Minute)}},
 		Deadlines: state.Deadlines{Least: contract.Duration(10 * time.Minute),
 			First: contract.Duration(90 * time.Minute)},
 	}
@@ -164,13 +165,29 @@ func (w *World) Do(step state.Step) {
 	case state.DoResume:
 		w.Add(&state.Resume{Retry: true})
 	case state.DoLand:
-		w.Add(&state.Landing{Commit: w.Champion().Commit})
+		w.land()
+	}
+}
+
+// runner runs the binding check, whose outcome is usual unless Execute is set.
+func (w *World) runner(usual state.Outcome) state.Runner {
+	return func(commit string, checks []state.Check) (x state.Execution) {
+		builds, outcome := true, usual
+		if w.Execute != nil {
+			builds, outcome = w.Execute(commit)
+		}
+		if !builds {
+			x.Broken, outcome = "its build failed", state.Unrunnable
+		}
+		x.Results = state.Each(checks, func(c state.Check) state.Result {
+			return state.Result{Check: c.Name, Outcome: outcome, Binding: true}
+		})
+		return x
 	}
 }
 
 // check assesses the round's candidates, as far as the first outage.
 func (w *World) check(r *state.Round) {
-	gate := []state.Check{{Name: "gate", Binding: true}}
 	for _, c := range w.Lineup(r).Candidates {
 		if r.Checked(c) != nil {
 			continue
@@ -179,19 +196,7 @@ func (w *World) check(r *state.Round) {
 		if w.Fails != nil && w.Fails(c) {
 			usual = state.Fail
 		}
-		e := w.Assess(r, c, gate, func(commit string, checks []state.Check) (x state.Execution) {
-			builds, outcome := true, usual
-			if w.Execute != nil {
-				builds, outcome = w.Execute(commit)
-			}
-			if !builds {
-				x.Broken, outcome = "its build failed", state.Unrunnable
-			}
-			x.Results = state.Each(checks, func(c state.Check) state.Result {
-				return state.Result{Check: c.Name, Outcome: outcome, Binding: true}
-			})
-			return x
-		})
+		e := w.Assess(r, c, w.Checks, w.runner(usual))
 		w.Add(e)
 		if _, postponed := e.(*state.Outage); postponed {
 			return
@@ -199,21 +204,42 @@ func (w *World) check(r *state.Round) {
 	}
 }
 
-// slate returns the round's slate, or an outage. It has evidence only if Execute is set.
+// slate returns the round's slate, or an outage. It has evidence only if Execute is set. The capture
+// script never fails: if the work cannot run, the evidence shows that, and its hash is [Failure].
 func (w *World) slate(r *state.Round) state.Event {
 	made := &state.Slate{Round: r.Number}
 	if w.Execute == nil {
 		return made
 	}
-	for _, commit := range w.Sides(r) {
-		builds, _ := w.Execute(commit)
-		e := state.Evidence{Of: commit, Built: builds, Ran: builds}
-		if outage := w.BlameCapture(r, e, "its build failed"); outage != nil {
-			return outage
+	captures, _, outage := w.Evidence(r, false, func(of string, _ *state.Round) (c state.Capture) {
+		builds, outcome := true, state.Pass
+		if of != state.TheBar {
+			builds, outcome = w.Execute(of)
 		}
-		made.Evidence = append(made.Evidence, e)
+		c.Evidence = state.Evidence{Of: of, Hash: of, Built: builds, Ran: builds}
+		if !builds || outcome == state.Unrunnable && of == r.Base {
+			c.Hash = Failure
+		}
+		return c
+	}, w.runner(state.Pass))
+	if outage != nil {
+		return outage
 	}
+	made.Evidence = state.Each(captures, func(c state.Capture) state.Evidence { return c.Evidence })
 	return made
+}
+
+// Failure is the hash of evidence that shows nothing but a failure.
+const Failure = "failure"
+
+func (w *World) land() {
+	if w.Execute != nil && w.Unproven() {
+		if withheld, ok := w.Reassess(w.Checks, w.runner(state.Pass)).(*state.Withholding); ok {
+			w.Add(withheld)
+			return
+		}
+	}
+	w.Add(&state.Landing{Commit: w.Champion().Commit})
 }
 
 func (w *World) work(t *state.Ticket) {
