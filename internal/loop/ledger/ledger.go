@@ -19,7 +19,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
+	"sync"
 	"time"
 
 	"ratchet/internal/files"
@@ -62,10 +64,16 @@ const (
 // Parse reads a ledger and checks its chain. An error is an [integrity.Fault] that names a line,
 // and comes with the lines before that one.
 func Parse(data []byte) (*Log, error) {
-	l := &Log{Lines: make([]Line, 0, bytes.Count(data, []byte("\n"))+1)}
-	for raw := range bytes.Lines(data) {
-		text, ended := bytes.CutSuffix(raw, []byte("\n"))
-		line, err := parseLine(bytes.TrimSuffix(text, []byte("\r")), len(l.Lines)+1, l.Head())
+	raws := slices.Collect(bytes.Lines(data))
+	hashes := make([]string, len(raws))
+	InParallel(len(raws), func(i int) {
+		signed, _ := cutHash(raws[i])
+		hashes[i] = files.Hash(signed)
+	})
+	l := &Log{Lines: make([]Line, 0, len(raws)+1)}
+	for i, raw := range raws {
+		ended := bytes.HasSuffix(raw, []byte("\n"))
+		line, err := parseLine(raw, i+1, hashes[i], l.Head())
 		if err != nil && !ended {
 			l.Torn = raw
 			break
@@ -78,13 +86,32 @@ func Parse(data []byte) (*Log, error) {
 	return l, nil
 }
 
-func parseLine(text []byte, seq int, prev string) (line Line, err error) {
-	signed := text[:max(len(text)-hashTail, 0)]
-	line.Hash = files.Hash(signed)
-	if string(text[len(signed):]) != hashKey+line.Hash+`"}` {
+// InParallel calls f for each index of n lines, on all cores.
+func InParallel(n int, f func(i int)) {
+	const batch = 500
+	var workers sync.WaitGroup
+	for from := 0; from < n; from += batch {
+		workers.Go(func() {
+			for i := from; i < min(from+batch, n); i++ {
+				f(i)
+			}
+		})
+	}
+	workers.Wait()
+}
+
+// cutHash splits a line into the bytes that are hashed and the rest, less its line end.
+func cutHash(raw []byte) (signed, tail []byte) {
+	text := bytes.TrimSuffix(bytes.TrimSuffix(raw, []byte("\n")), []byte("\r"))
+	at := max(len(text)-hashTail, 0)
+	return text[:at], text[at:]
+}
+
+func parseLine(raw []byte, seq int, hash, prev string) (line Line, err error) {
+	rest, tail := cutHash(raw)
+	if line.Hash = hash; string(tail) != hashKey+hash+`"}` {
 		return line, errors.New("does not match its own hash: it was edited")
 	}
-	rest := signed
 	field := func(key, next string) string {
 		after, _ := bytes.CutPrefix(rest, []byte(key))
 		value, more, _ := bytes.Cut(after, []byte(next))

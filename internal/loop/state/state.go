@@ -11,7 +11,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"sync"
 	"time"
 
 	"ratchet/adjudicate"
@@ -94,16 +93,7 @@ func Fold(lines []ledger.Line) (*State, error) {
 	}
 	// Decoding is most of the work, and can be done in any order.
 	events, errs := make([]Event, len(lines)), make([]error, len(lines))
-	var decoders sync.WaitGroup
-	const batch = 500
-	for from := 0; from < len(lines); from += batch {
-		decoders.Go(func() {
-			for i := from; i < min(from+batch, len(lines)); i++ {
-				events[i], errs[i] = decode(lines[i])
-			}
-		})
-	}
-	decoders.Wait()
+	ledger.InParallel(len(lines), func(i int) { events[i], errs[i] = decode(lines[i]) })
 	for i, line := range lines {
 		if err := s.apply(line, events[i], errs[i]); err != nil {
 			return s, err
