@@ -169,7 +169,7 @@ func TestManualCommands(t *testing.T) {
 
 // notRun has the lines of the walk-throughs that are left out, and why.
 var notRun = map[string]string{
-	`go test ./...`:              "it runs this test",
+	`go test -timeout 20m ./...`: "it runs this test",
 	`claude "$(ratchet prompt)"`: "it starts a real harness",
 }
 
