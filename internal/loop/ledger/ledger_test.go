@@ -37,6 +37,18 @@ func TestRoundTrip(t *testing.T) {
 	}
 }
 
+func TestInParallelVisitsEachIndexOnce(t *testing.T) {
+	for n := range 1100 { // more than two batches
+		visits := make([]int, n)
+		ledger.InParallel(n, func(i int) { visits[i]++ })
+		for i, count := range visits {
+			if count != 1 {
+				t.Fatalf("index %d of %d was visited %d times", i, n, count)
+			}
+		}
+	}
+}
+
 func TestEveryChangedByteIsFound(t *testing.T) {
 	text := sample()
 	for i := range len(text) - 1 {
