@@ -18,6 +18,9 @@ type Response struct {
 // denied is the exit code that stops a call in every harness.
 const denied = 2
 
+// allowing has the rules under which a reason is a notice, and not a denial that warn mode lifted.
+var allowing = []guard.Rule{guard.NoWrites, guard.InScope, guard.Scratch, guard.Swept}
+
 type hookReply struct {
 	Specific hookSpecific `json:"hookSpecificOutput"`
 	Message  string       `json:"systemMessage,omitempty"`
@@ -47,6 +50,8 @@ func Reply(h Harness, when Moment, d guard.Decision) Response {
 	case slices.Contains([]Moment{Prompt, Start, Compacted, Stop, ChildStop, End}, when):
 		return Response{} // a failure here must not block a session
 	case d.Reason == "" || when == SettingsEdit:
+	case d.Allow && slices.Contains(allowing, d.Rule):
+		return tell(h, when, "ratchet: "+d.Reason, a.warnsUser)
 	case d.Allow:
 		return tell(h, when, "ratchet would deny this, but is in warn mode: "+d.Reason, a.warnsUser)
 	case when != Before:

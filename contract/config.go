@@ -21,6 +21,7 @@ type Config struct {
 	Version      int                `json:"version"`
 	Mode         Mode               `json:"mode"`
 	Opaque       Opaque             `json:"opaque"`
+	Others       Others             `json:"others,omitempty"`
 	Scratch      Globs              `json:"scratch"`       // build output, which any task may write
 	CheckTimeout Duration           `json:"check_timeout"` // for each verify command
 	Roles        map[string]Role    `json:"roles"`
@@ -44,6 +45,15 @@ type Opaque string
 const (
 	OpaqueSweep Opaque = "sweep"
 	OpaqueDeny  Opaque = "deny"
+)
+
+// Others says what `done` makes of changes that the task's own calls did not make.
+type Others string
+
+// The ways to handle them. A config without the key blocks.
+const (
+	OthersReport Others = "report"
+	OthersBlock  Others = "block"
 )
 
 // A Role is a kind of worker.
@@ -89,7 +99,7 @@ func (d *Duration) UnmarshalText(text []byte) error {
 // NewConfig returns the config of a new project with those checks and build folders.
 func NewConfig(checks []string, scratch Globs) *Config {
 	return &Config{
-		Tool: "ratchet", Version: version, Mode: Enforce, Opaque: OpaqueSweep,
+		Tool: "ratchet", Version: version, Mode: Enforce, Opaque: OpaqueSweep, Others: OthersReport,
 		Scratch:      append(Globs{}, scratch...),
 		CheckTimeout: defaultCheckTimeout,
 		Roles: map[string]Role{
@@ -151,6 +161,9 @@ func (c *Config) clean() (err error) {
 	}
 	if c.Opaque != OpaqueSweep && c.Opaque != OpaqueDeny {
 		return fmt.Errorf(`"opaque" must be "sweep" or "deny", not %.40q`, c.Opaque)
+	}
+	if c.Others = fold(c.Others); c.Others != "" && c.Others != OthersReport && c.Others != OthersBlock {
+		return fmt.Errorf(`"others" must be "report" or "block", not %.40q`, c.Others)
 	}
 	if c.Scratch, err = c.Scratch.clean("scratch"); err != nil {
 		return err

@@ -41,6 +41,7 @@ type Contract struct {
 	Limits
 	Session string    `json:"session,omitempty"` // if set, the only session that it serves
 	Agent   string    `json:"agent,omitempty"`   // if set, the only agent that it serves
+	Tree    string    `json:"tree,omitempty"`    // the linked work tree that it started in, if any
 	Parent  string    `json:"parent,omitempty"`  // the task that resumes when this one ends
 	Created time.Time `json:"created"`
 	Expires time.Time `json:"expires"`
@@ -88,6 +89,9 @@ func Parse(data []byte) (*Contract, error) {
 
 // Expired reports whether there is a contract, and its time is up.
 func (c *Contract) Expired(now time.Time) bool { return c != nil && !now.Before(c.Expires) }
+
+// ServesTree reports whether the contract serves every session in one linked work tree.
+func (c *Contract) ServesTree() bool { return c != nil && c.Tree != "" && c.Session+c.Agent == "" }
 
 // Widens returns the first way in which c allows more than outer, or "" if it
 // allows nothing more. Checks are not compared.

@@ -94,7 +94,7 @@ const (
 	NoWrites  Rule = "no-writes"
 	InScope   Rule = "in-scope"
 	Scratch   Rule = "scratch"
-	Undo      Rule = "undo" // puts back what a sweep found
+	Undo      Rule = "undo" // see [Policy.Undoes]
 	Swept     Rule = "swept"
 )
 
@@ -104,7 +104,7 @@ const (
 	Protected  Rule = "protected"
 	ForPeople  Rule = "for-people"
 	GitHooks   Rule = "git-hooks"
-	Secret     Rule = "secret" // a run's checks, keys or ledger
+	Secret     Rule = "secret" // the checkpoints, or a run's checks, keys or ledger
 	Role       Rule = "role"   // the caller's role in a run forbids it
 )
 
@@ -124,7 +124,7 @@ const (
 type Decision struct {
 	Allow bool `json:"allow"`
 	// Reason names the cause of a denial and the next step, in one line of at
-	// most 256 bytes. An allowed call has one only if it is a warning.
+	// most 256 bytes. An allowed call has one only if there is something to warn of.
 	Reason string `json:"reason,omitempty"`
 	// Paths holds what was refused or, for an allowed call, what counts against
 	// a budget. Those in the project are relative to its root.

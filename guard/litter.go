@@ -9,17 +9,13 @@ import (
 	"strings"
 
 	"ratchet/guard/shell"
+	"ratchet/internal/access"
 )
 
 // This file recognises litter: logs, caches and build products, which a task may write outside its
 // scope. Being git-ignored is not enough, since .env and local databases are ignored too.
 
-var (
-	litterFolders = strings.Fields("tmp temp .tmp log logs .cache coverage htmlcov .nyc_output " +
-		".turbo .tox __pycache__ .pytest_cache")
-	litterEndings = strings.Fields(".log .out .tmp .prof .pprof .pyc .o .tsbuildinfo .DS_Store")
-	compilers     = strings.Fields("go cc c++ gcc g++ clang clang++ rustc")
-)
+var compilers = strings.Fields("go cc c++ gcc g++ clang clang++ rustc")
 
 // maxIgnoreChecks bounds how often one decision asks git what it ignores.
 const maxIgnoreChecks = 64
@@ -45,7 +41,7 @@ func (r *ruling) harmless(e shell.Effect, key string) bool {
 	isFolder := makesFolder || err == nil && info.IsDir()
 	names := strings.Split(shown, "/")
 	for i, name := range names {
-		if (isFolder || i < len(names)-1) && slices.Contains(litterFolders, name) &&
+		if (isFolder || i < len(names)-1) && access.IsLitterFolder(name) &&
 			r.ignores(tree, path.Join(names[:i+1]...)+"/") {
 			// Inside another ignored folder, such as one of data, the name proves nothing.
 			return i == 0 || !r.ignores(tree, path.Join(names[:i]...)+"/")
@@ -55,7 +51,7 @@ func (r *ruling) harmless(e shell.Effect, key string) bool {
 		return false
 	}
 	built := absent && slices.Contains(compilers, e.By) || err == nil && r.compiled(e.Path, info)
-	if !built && !slices.Contains(litterEndings, path.Ext(shown)) || !r.ignores(tree, shown) {
+	if !built && !access.IsLitterFile(shown) || !r.ignores(tree, shown) {
 		return false
 	}
 	return built || absent || len(names) == 1 || !r.ignores(tree, path.Dir(shown)+"/")

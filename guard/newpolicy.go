@@ -81,6 +81,7 @@ func (s *Site) protectGit(repo git.Repo, resolve func(string) string) {
 	if repo.Dir == "" {
 		return
 	}
+	s.gitDir = repo.Common
 	// Of these names, people symlink only the hooks folder.
 	s.Protected = append(s.Protected, resolve(filepath.Join(repo.Common, "hooks")))
 	for _, dir := range slices.Compact([]string{repo.Common, repo.Dir}) {

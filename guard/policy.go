@@ -3,10 +3,12 @@ package guard
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 
 	"ratchet/contract"
 	"ratchet/guard/shell"
 	"ratchet/internal/command"
+	"ratchet/internal/layout"
 	"ratchet/internal/plain"
 )
 
@@ -32,7 +34,8 @@ type Policy struct {
 	// cannot get a wider task by finishing the one that it has.
 	Last func() *contract.Contract
 
-	// Undoes, if set, reports whether an effect only puts back what a sweep found.
+	// Undoes, if set, reports whether to allow an effect because it only puts a file back.
+	// ratchet itself leaves it unset, since `ratchet undo` does that.
 	Undoes func(shell.Effect) bool
 }
 
@@ -113,6 +116,12 @@ func (p *Policy) touchesProtected(e shell.Effect) string {
 // exposes returns why a read would show a secret, or "".
 func (p *Policy) exposes(e shell.Effect) string {
 	const hidden = "hidden from agents while a run is under way."
+	// The copies are compressed, so a search of the whole project finds nothing in them.
+	if store := filepath.Join(p.gitDir, layout.Checkpoints); p.gitDir != "" && (p.within(store, e.Path) ||
+		e.Reach != shell.Itself && p.within(p.gitDir, e.Path) && p.within(e.Path, store)) {
+		return short(p.show(e.Path)) + " leads into ratchet's checkpoints, which are hidden from " +
+			"agents. Name narrower paths, or use `ratchet undo --list`."
+	}
 	searches := e.Reach != shell.Itself && p.hides()
 	for _, secret := range p.Secret {
 		if p.within(secret, e.Path) {

@@ -34,6 +34,8 @@ type Site struct {
 	Free, Kept []string
 	FreeGlobs  contract.Globs // more free paths, with forward slashes
 	FoldsCase  bool           // the file system ignores letter case
+
+	gitDir string // the one that all the work trees share
 }
 
 func (s *Site) fold(path string) string {

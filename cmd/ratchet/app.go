@@ -26,7 +26,8 @@ func actions() map[string]cli.ActionFunc {
 		"task start": withTask(taskStart), "task amend": withTask(taskAmend),
 		"task abandon": withTask(taskAbandon), "route": withTask(route), "prompt": withTask(prompt),
 		"check": withTask(check), "done": withTask(done), "status": withTask(status),
-		"log": withTask(showLog), "gate": runGate,
+		"task list": withTask(taskList), "task show": withTask(taskShow),
+		"task diff": withTask(taskDiff), "undo": undo, "log": withTask(showLog), "gate": runGate,
 
 		"guard": runGuard, "guard explain": explain, "explain": explain, "audit": runAudit,
 

@@ -37,7 +37,7 @@ func TestCompletion(t *testing.T) {
 			for line, want := range map[string]string{
 				"ratchet ta":                         "task",
 				"ratchet --v":                        "--version",
-				"ratchet task ":                      "abandon amend start",
+				"ratchet task ":                      "abandon amend diff list show start",
 				"ratchet demo ":                      "loop",
 				"ratchet task start --goal log --ma": "--max-files --max-writes",
 			} {

@@ -9,6 +9,7 @@ import (
 	"ratchet/contract"
 	"ratchet/internal/plain"
 	"ratchet/internal/task"
+	"ratchet/internal/task/checkpoint"
 )
 
 func check(c *cli.Context, t *task.Task, cfg *contract.Config) error {
@@ -19,7 +20,11 @@ func check(c *cli.Context, t *task.Task, cfg *contract.Config) error {
 	}
 	if len(record.Touched) > 0 {
 		defer complain(plain.List(record.Touched, 3) + " changed while the checks ran, so they " +
-			"are already stale; have git ignore whatever they generate, and run them again")
+			"are already stale; if they generate that, have git ignore it; then run them again")
+	}
+	if len(record.Others) > 0 {
+		defer complain("note: " + plain.List(record.Others, 3) + " changed while the checks ran; " +
+			"that is not this task's work, so leave it as it is")
 	}
 	return showThenExit(c, record, func() {
 		passed := 0
@@ -44,6 +49,7 @@ func done(c *cli.Context, t *task.Task, cfg *contract.Config) error {
 	}{result != nil, review, result}, func() {
 		if result == nil {
 			printStrays(review.Strays)
+			printOtherChanges(review.Others)
 			return
 		}
 		verdict := "its checks passed"
@@ -52,6 +58,8 @@ func done(c *cli.Context, t *task.Task, cfg *contract.Config) error {
 		}
 		say("Task %s is done: %s changed, none out of scope, and %s.",
 			t.ID, plain.Count(len(result.Changed), "file"), verdict)
+		printOtherChanges(review.Others)
+		printSinceChecks(review)
 		printResumed(*result)
 	}, result == nil, exitRefused)
 	for _, obstacle := range review.Obstacles {
@@ -61,16 +69,26 @@ func done(c *cli.Context, t *task.Task, cfg *contract.Config) error {
 }
 
 func printStrays(strays []task.Stray) {
-	const limit = 50
-	for _, s := range strays[:min(len(strays), limit)] {
-		line := s.Path
-		if s.Tree != "" {
-			line += " (in " + s.Tree + ")"
-		}
+	for _, s := range strays[:min(len(strays), maxListed)] {
+		line := checkpoint.At(s.Tree, s.Path).String()
 		if s.Undo != "" {
 			line += "; to put it back, from the root: " + s.Undo
 		}
 		field("stray", line)
 	}
-	printOthers(len(strays) - limit)
+	printOthers(len(strays) - maxListed)
+}
+
+// printOtherChanges lists what has changed that is not the task's doing.
+func printOtherChanges(others []task.Other) {
+	for _, o := range others[:min(len(others), maxListed)] {
+		field("by others", o.String())
+	}
+	printOthers(len(others) - maxListed)
+}
+
+func printSinceChecks(r *task.Review) {
+	if len(r.SinceChecks) > 0 {
+		field("unchecked", "others changed "+plain.List(r.SinceChecks, 8)+" after the checks began")
+	}
 }

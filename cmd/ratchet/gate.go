@@ -69,10 +69,19 @@ func checkStaged(c *cli.Context, repo git.Repo) (*gate.Report, error) {
 		return gate.Pass(), nil
 	case err != nil:
 		return nil, err
-	case t.ID == "" && t.Fault == nil && len(t.Bound()) > 0:
-		return gate.StagedByAny(t.Bound(), cfg)
 	}
-	return gate.Staged(t, cfg)
+	agent := t.Committer()
+	flagged := c.IsSet("session") || c.IsSet("agent")
+	if agent != nil && !flagged {
+		if own := t.Lookup(*agent); own.ID != "" {
+			t = own
+		}
+	}
+	byAgent := agent != nil || flagged
+	if t.ID == "" && t.Fault == nil && len(t.Bound()) > 0 {
+		return gate.StagedByAny(t.Bound(), cfg, byAgent)
+	}
+	return gate.Staged(t, cfg, byAgent)
 }
 
 func gateBranch(c *cli.Context, repo git.Repo) (r *gate.Report, err error) {

@@ -129,7 +129,7 @@ func benchSweep(b *testing.B, s sandbox) {
 	for b.Loop() {
 		gits = append(gits, timed(s, nil, "git", "status"))
 		befores = append(befores, timed(s, scriptCall("bash", "make"), hook))
-		if pending, _ := filepath.Glob(s.path(".ratchet/runs/*/calls/*.json")); len(pending) != 1 {
+		if pending, _ := filepath.Glob(s.path(".git/ratchet/checkpoints/running/*/*.json")); len(pending) != 1 {
 			b.Fatalf("%d sweeps were begun", len(pending))
 		}
 		afters = append(afters, timed(s, scriptCall("bash", "make", "event=after"), hook))

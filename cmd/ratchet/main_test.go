@@ -55,7 +55,9 @@ func TestMain(m *testing.M) {
 //	exits N CMD...     exec, and require that exit code
 //	allow TOOL INPUT   send a call to the guard and require that answer; more arguments are KEY=VALUE of the payload
 //	deny TOOL INPUT
-//	agent COMMAND      run a shell line between the two hooks; stdout is the sweep's answer
+//	agent COMMAND      run a shell line between the two hooks; stdout is the sweep's answer, and $WORK/said its own
+//	begin COMMAND      send only the hook before a shell line, which must be allowed
+//	end COMMAND        send only the hook after it
 //	payload FILE       write a captured payload, moved to this repository, to $WORK/payload.json
 //	valid SCHEMA GLOB  require that the files, or each line of a .jsonl, fit a schema
 //	same DIR           the first time, remember the folder; after that, require that it is unchanged
@@ -106,6 +108,8 @@ func runScripts(t *testing.T, dir, harness string) {
 			"fixture":  cmdFixture,
 			"exits":    cmdExits,
 			"agent":    cmdAgent,
+			"begin":    cmdBegin,
+			"end":      cmdEnd,
 			"payload":  cmdPayload,
 			"valid":    cmdValid,
 			"same":     cmdSame,
@@ -173,8 +177,16 @@ func ask(ts *testscript.TestScript, want int, args ...string) {
 }
 
 func cmdAgent(ts *testscript.TestScript, neg bool, args []string) {
+	cmdBegin(ts, false, args)
+	_ = ts.Exec("bash", "-c", "{ "+args[0]+"\n} > $WORK/said 2>&1") // it is swept however it ends
+	cmdEnd(ts, neg, args)
+}
+
+func cmdBegin(ts *testscript.TestScript, _ bool, args []string) {
 	ask(ts, 0, append([]string{"bash"}, args...)...)
-	_ = ts.Exec("bash", "-c", args[0]) // the sweep runs however it ends
+}
+
+func cmdEnd(ts *testscript.TestScript, neg bool, args []string) {
 	if code := send(ts, scriptCall("bash", args[0], append(args[1:], "event=after")...)); (code != 0) != neg {
 		ts.Fatalf("the sweep's exit code is %d", code)
 	}

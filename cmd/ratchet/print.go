@@ -10,6 +10,12 @@ import (
 	"ratchet/internal/plain"
 )
 
+const (
+	dateTime  = "2006-01-02 15:04 MST"
+	logTime   = "Jan 02 15:04:05"
+	maxListed = 50 // rows of a list; --json has them all
+)
+
 // show prints v as JSON under --json, and otherwise calls text.
 func show[T any](c *cli.Context, v T, text func()) error {
 	if !c.Bool("json") {

@@ -27,6 +27,8 @@ type statusReport struct {
 	} `json:"calls"`
 	Spent *guard.Spent         `json:"spent,omitempty"`
 	Bound []*contract.Contract `json:"bound,omitempty"` // open for other sessions or agents
+	// Others has those, and the tasks of other work trees.
+	Others []task.Summary `json:"other_tasks,omitempty"`
 }
 
 func status(c *cli.Context, t *task.Task, cfg *contract.Config) error {
@@ -37,6 +39,11 @@ func status(c *cli.Context, t *task.Task, cfg *contract.Config) error {
 	for _, other := range t.Bound() {
 		if other.ID != t.ID {
 			r.Bound = append(r.Bound, other.Contract)
+		}
+	}
+	for _, other := range t.Serving() {
+		if other.ID != t.ID {
+			r.Others = append(r.Others, other.Summary(time.Now()))
 		}
 	}
 	if t.Contract != nil {
@@ -73,10 +80,13 @@ func (r *statusReport) fill(t *task.Task, cfg *contract.Config) (err error) {
 }
 
 func (r *statusReport) print() {
-	if r.Task == nil {
+	switch {
+	case r.Task == nil && len(r.Others) > 0:
+		say("The open tasks serve other sessions or work trees; an agent without one can only read.")
+	case r.Task == nil:
 		say("No task is open, so agents can read but not write. " +
 			"Start one with `ratchet task start`.")
-	} else {
+	default:
 		say("Task %s is open.", r.Task.ID)
 		printContract(r.Task)
 		field("calls", fmt.Sprintf("%d allowed, %d denied, %d warned",
@@ -85,23 +95,32 @@ func (r *statusReport) print() {
 			files, writes := len(r.Spent.Files), r.Spent.Writes
 			field("spent", plain.Count(files, "file")+", "+plain.Count(writes, "write"))
 		}
-		field("changed", cmp.Or(plain.List(r.Review.Changed, 8), "nothing in scope"))
-		printStrays(r.Review.Strays)
-		if r.Review.Uncertified != "" {
-			field("stopped", "uncertified: "+r.Review.Uncertified)
-		}
-		field("not done", r.Review.Obstacles...)
-		if len(r.Review.Obstacles) == 0 {
-			field("ready", "`"+r.Task.Command("done")+"` would pass")
-		}
+		printReview(r.Task, r.Review)
 	}
-	for _, other := range r.Bound {
-		say("Task %s is open for another caller; see `%s`.", other.ID, other.Command("status"))
+	for _, other := range r.Others {
+		say("Task %s is open for another caller: %s; see `ratchet task show %s`.",
+			other.ID, describeTask(other), other.ID)
 	}
 	if r.Mode == contract.Warn {
 		say("The config is in warn mode: a task's denials are logged, and the calls run.")
 	}
 }
+
+func printReview(k *contract.Contract, r *task.Review) {
+	field("changed", listChanged(r.Changed))
+	printStrays(r.Strays)
+	printOtherChanges(r.Others)
+	printSinceChecks(r)
+	if r.Uncertified != "" {
+		field("stopped", "uncertified: "+r.Uncertified)
+	}
+	field("not done", r.Obstacles...)
+	if len(r.Obstacles) == 0 {
+		field("ready", "`"+k.Command("done")+"` would pass")
+	}
+}
+
+func listChanged(paths []string) string { return cmp.Or(plain.List(paths, 8), "nothing in scope") }
 
 func showLog(c *cli.Context, t *task.Task, _ *contract.Config) (err error) {
 	switch {
@@ -109,17 +128,15 @@ func showLog(c *cli.Context, t *task.Task, _ *contract.Config) (err error) {
 		t = &task.Task{Project: t.Project}
 	case c.IsSet("task"):
 		t, err = t.ByID(c.String("task"))
-	case t.ID == "":
-		if all := t.All(); len(all) > 0 {
-			t = all[len(all)-1]
-		}
+	default:
+		t = t.OrLatest(task.Caller{})
 	}
 	if err != nil {
 		return err
 	}
 	shown := 0
 	damaged, err := t.Events(func(e task.Event) {
-		if c.Bool("denied") && e.Allow && (e.Kind != task.KindCall || e.Reason == "") {
+		if c.Bool("denied") && e.Allow && (e.Kind != task.KindCall && e.Kind != task.KindSweep || e.Reason == "") {
 			return
 		}
 		shown++
@@ -152,7 +169,7 @@ func printEvent(e task.Event) {
 	case e.Kind == task.KindDone && !e.Allow:
 		e.Reason = "refused: " + e.Reason
 	}
-	head := fmt.Sprintf("%s  %-7s ", e.Time.Local().Format("Jan 02 15:04:05"), verdict)
+	head := fmt.Sprintf("%s  %-7s ", e.Time.Local().Format(logTime), verdict)
 	if e.Tool == "" {
 		say("%s", strings.TrimSpace(head+e.Reason))
 		return

@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -11,7 +10,6 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"ratchet/contract"
-	"ratchet/guard/shell"
 	"ratchet/internal/command"
 	"ratchet/internal/harness"
 	"ratchet/internal/plain"
@@ -111,7 +109,10 @@ func printContract(k *contract.Contract) {
 	}
 	callers := []string{k.Session, k.Agent}
 	list("bound to", slices.DeleteFunc(callers, func(s string) bool { return s == "" }))
-	field("expires", k.Expires.Local().Format("2006-01-02 15:04 MST"))
+	if k.Tree != "" {
+		field("worktree", k.Tree)
+	}
+	field("expires", k.Expires.Local().Format(dateTime))
 }
 
 func taskAmend(c *cli.Context, t *task.Task, cfg *contract.Config) error {
@@ -132,11 +133,7 @@ func taskAmend(c *cli.Context, t *task.Task, cfg *contract.Config) error {
 	if c.IsSet("reason") {
 		change.Summary += ": " + c.String("reason")
 	}
-	for _, path := range c.StringSlice("accept") {
-		path, _ = filepath.Abs(path) // the working folder is known
-		folder := shell.Resolver(shell.Local())(filepath.Dir(path))
-		change.Accept = append(change.Accept, filepath.Join(folder, filepath.Base(path)))
-	}
+	change.Accept = realPaths(c.StringSlice("accept"))
 	if err := t.Amend(cfg, change, time.Now(), validContract); err != nil {
 		return err
 	}
@@ -166,6 +163,12 @@ func amendFlags(c *cli.Context) string {
 }
 
 func taskAbandon(c *cli.Context, t *task.Task, _ *contract.Config) error {
+	if c.IsSet("task") {
+		var err error
+		if t, err = t.ByID(c.String("task")); err != nil {
+			return err
+		}
+	}
 	result, err := t.Abandon(c.String("reason"), time.Now())
 	if err != nil {
 		return err

@@ -79,6 +79,7 @@ const (
 	Diagnoses   // it is safe to run while the config is unreadable
 	Repairs     // it is safe to run while the hook's files for a run are damaged
 	Delivers    // it changes the work tree only to land a champion, so it needs no sweep
+	Restores    // it is `ratchet undo`, which must know whether an agent is running it
 )
 
 // A Flag describes one flag.

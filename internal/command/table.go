@@ -40,6 +40,7 @@ var (
 const (
 	harnesses    = "harness `NAMES`, separated by commas"
 	explainUsage = "show how the hook would read and answer a shell command; log nothing"
+	whichTask    = "With no ID, that is the open task, or else the last one."
 	step         = Drives | Unprompted
 )
 
@@ -84,7 +85,7 @@ var All = []Spec{
 	{Name: "completion", Group: setup, Who: leads, Operands: "SHELL",
 		Usage: "print the completion script for bash, zsh or fish"},
 
-	{Name: "task", Group: tasks, Who: leads, Usage: "start, amend or abandon a task"},
+	{Name: "task", Group: tasks, Who: leads, Usage: "start, amend, abandon, list or look at tasks"},
 	{Name: "task start", Who: Agent, Traits: StartsTask,
 		Usage: "write a contract, and hold agents to it",
 		Flags: []Flag{
@@ -103,8 +104,18 @@ var All = []Spec{
 			{Name: "accept", Kind: List, Usage: "count the change to `PATH` as your own"},
 			reason, session, agent, asJSON,
 		}},
-	{Name: "task abandon", Who: PeopleOnly, Flags: []Flag{reason, session, agent, asJSON},
-		Usage: "drop the open task, and leave the files as they are (for people)"},
+	{Name: "task abandon", Who: PeopleOnly,
+		Usage: "drop the open task, and leave the files as they are (for people)",
+		Flags: []Flag{
+			{Name: "task", Kind: Text, Usage: "drop the task with this `ID`"},
+			reason, session, agent, asJSON,
+		}},
+	{Name: "task list", Who: leads, Traits: Diagnoses, Flags: jsonOnly,
+		Usage: "list the tasks, open and ended"},
+	{Name: "task show", Who: leads, Traits: Diagnoses, Operands: "[ID]", Flags: forCaller,
+		Usage: "show a task's contract, and how it stands or ended", Details: whichTask},
+	{Name: "task diff", Who: Agent, Operands: "[ID]", Flags: forCaller,
+		Usage: "print a task's own changes as a patch, without anyone else's", Details: whichTask},
 	{Name: "route", Group: tasks, Who: leads, Operands: "['PROMPT']", Flags: jsonOnly,
 		Usage:   "show what task a prompt would get, and start nothing",
 		Details: "With no PROMPT, it reads one from standard input."},
@@ -118,6 +129,22 @@ var All = []Spec{
 		}},
 	{Name: "done", Group: tasks, Who: leads, Flags: forCaller,
 		Usage: "end the task, if its checks passed and nothing changed out of scope"},
+	{Name: "undo", Group: tasks, Who: Agent, Traits: Restores, Operands: "[PATH...]",
+		Refine: func(c *Call) {
+			if c.Has("force") {
+				c.Who = PeopleOnly
+			}
+		},
+		Usage: "put back what the task changed out of scope, or what a call discarded",
+		Details: "With paths, it keeps to the files at or below them. It first keeps what it\n" +
+			"replaces, so an undo can be undone. An agent may undo its own task's calls only.",
+		Flags: []Flag{
+			{Name: "last", Usage: "restore what the latest destructive call discarded"},
+			{Name: "to", Kind: Text, Usage: "restore what the call with this `ID` discarded"},
+			{Name: "list", Usage: "list the calls that discarded what git has no copy of"},
+			{Name: "force", Usage: "also put back what has changed again since (for people)"},
+			dryRun, session, agent, asJSON,
+		}},
 	{Name: "status", Group: tasks, Who: leads, Traits: Diagnoses, Flags: forCaller,
 		Usage: "show the open task, and what keeps it from being done"},
 	{Name: "log", Group: tasks, Who: Agent,

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"strings"
 
 	"ratchet/guard"
 	"ratchet/internal/jsonx"
@@ -31,21 +30,22 @@ func Task(ctx context.Context, out io.Writer) error {
 		s.agent(`echo "echo 'Hello, world'" > src/greet.sh`, true)
 
 		s.print("\nIt cannot see into a script, so it looks afterwards at what changed.\n")
-		found := s.agent("sh tidy.sh", true)
+		s.agent("sh tidy.sh", true)
 		s.show("agent", "ratchet check", 0)
 		s.show("agent", "ratchet done", 2)
 
 		s.print("\nThe agent puts the file back. That makes the checks stale, so it reruns them.\n")
-		_, undo, _ := strings.Cut(found, "from the root: `")
-		undo, _, _ = strings.Cut(undo, "`")
-		s.agent(undo, true)
+		s.agent("ratchet undo", true)
 		s.show("agent", "ratchet check", 0)
+		s.print("\nWhat a call destroys is kept, even in scope, if git has no copy of it.\n")
+		s.agent("git checkout -- src", true)
+		s.show("you", "ratchet undo --last", 0)
 		s.show("agent", "ratchet done", 0)
 	})
 }
 
-// agent makes a shell call as a harness would, and returns what the sweep said.
-func (s *sandbox) agent(command string, allowed bool) string {
+// agent makes a shell call as a harness would.
+func (s *sandbox) agent(command string, allowed bool) {
 	s.print("agent$ %s\n", command)
 	d := s.ask("before", command)
 	if s.err == nil && d.Allow != allowed {
@@ -53,7 +53,7 @@ func (s *sandbox) agent(command string, allowed bool) string {
 	}
 	if !d.Allow {
 		s.print("    denied: %s\n", d.Reason)
-		return ""
+		return
 	}
 	s.run(command, "", 0)
 	if d = s.ask("after", command); d.Allow {
@@ -61,7 +61,6 @@ func (s *sandbox) agent(command string, allowed bool) string {
 	} else {
 		s.print("    allowed, then swept: %s\n", d.Reason)
 	}
-	return d.Reason
 }
 
 func (s *sandbox) ask(event, command string) (d guard.Decision) {

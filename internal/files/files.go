@@ -3,6 +3,7 @@
 package files
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -21,17 +22,32 @@ const TempPrefix = ".tmp-"
 
 // Write replaces the file at path in one step, making its folder if need be.
 func Write(path string, data []byte, mode os.FileMode) error {
+	return WriteFrom(path, bytes.NewReader(data), mode)
+}
+
+// WriteFrom is [Write] for content that need not fit in memory.
+func WriteFrom(path string, content io.Reader, mode os.FileMode) error {
+	return replace(path, 0o777, func(f *os.File) error {
+		_, err := io.Copy(f, content)
+		return errors.Join(err, f.Chmod(mode), f.Sync())
+	})
+}
+
+// WritePrivate is [Write] for a file and folders that only their owner may read. It does not wait
+// for the disk, so a power cut soon afterwards may leave the file incomplete.
+func WritePrivate(path string, fill func(*os.File) error) error { return replace(path, 0o700, fill) }
+
+func replace(path string, dirMode os.FileMode, fill func(*os.File) error) error {
 	BeforeWrite()
 	dir := filepath.Dir(path)
-	if err := os.MkdirAll(dir, 0o777); err != nil {
+	if err := os.MkdirAll(dir, dirMode); err != nil {
 		return err
 	}
 	f, err := os.CreateTemp(dir, TempPrefix)
 	if err != nil {
 		return err
 	}
-	_, err = f.Write(data)
-	if err = errors.Join(err, f.Chmod(mode), f.Sync(), f.Close()); err == nil {
+	if err = errors.Join(fill(f), f.Close()); err == nil {
 		BeforeWrite()
 		err = os.Rename(f.Name(), path)
 	}
@@ -43,6 +59,31 @@ func Write(path string, data []byte, mode os.FileMode) error {
 		return e
 	}
 	return err
+}
+
+// Append adds a line to a log that only its owner may read. That is one write, so lines from
+// several processes never mix. If the log's folder is missing, prepare must make it.
+func Append(path string, line []byte, prepare func() error) error {
+	const flags = os.O_WRONLY | os.O_APPEND | os.O_CREATE | NoPoll
+	f, err := os.OpenFile(path, flags, 0o600)
+	if errors.Is(err, os.ErrNotExist) {
+		if err = prepare(); err == nil {
+			f, err = os.OpenFile(path, flags, 0o600)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	_, err = f.Write(line)
+	return errors.Join(err, f.Close())
+}
+
+// Remove removes a file, if there is one.
+func Remove(path string) error {
+	if err := os.Remove(path); !errors.Is(err, os.ErrNotExist) {
+		return err
+	}
+	return nil
 }
 
 // Exists reports whether anything, even a broken link, is at path.

@@ -14,11 +14,12 @@ import (
 	"ratchet/internal/files"
 )
 
-// A Status is how a work tree differs from its HEAD, ignored files aside.
+// A Status is how a work tree differs from its HEAD.
 type Status struct {
 	Head    string // "" before the first commit
 	Branch  string // "" when detached
 	Changes []Change
+	Ignored []string // a folder that is ignored whole is one name, which ends in a slash
 }
 
 // A Change is one path that differs.
@@ -26,17 +27,20 @@ type Change struct {
 	Path      string
 	Untracked bool
 	Gone      bool
+	Staged    bool // the index has the file as it is on the disk
 	// Merging is set if git itself changed the file, in an unfinished merge.
 	Merging bool
 	// Inside is set for changes that git's own hashes do not show: those within
 	// a repository of its own, or in a file that git was told not to look at.
 	Inside bool
+	// Unwatched is set for a file that is listed by [Repo.Unwatched] alone.
+	Unwatched bool
 }
 
 // Status lists the uncommitted changes.
 func (r Repo) Status() (Status, error) {
 	records, err := r.Names("status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind",
-		"--untracked-files=all", "--no-renames", "--ignore-submodules=none")
+		"--untracked-files=all", "--ignored=matching", "--no-renames", "--ignore-submodules=none")
 	if err != nil {
 		return Status{}, err
 	}
@@ -50,6 +54,8 @@ func (r Repo) Status() (Status, error) {
 			} else if b, ok := strings.CutPrefix(rest, "branch.head "); ok && b != "(detached)" {
 				s.Branch = b
 			}
+		case "!":
+			s.Ignored = append(s.Ignored, rest)
 		case "?":
 			name, isRepo := strings.CutSuffix(rest, "/")
 			s.Changes = append(s.Changes, Change{Path: name, Untracked: true, Inside: isRepo})
@@ -58,7 +64,7 @@ func (r Repo) Status() (Status, error) {
 			name, states, submodule := fields[len(fields)-1], fields[0], fields[1]
 			s.Changes = append(s.Changes, Change{
 				Path: name, Gone: states == "D." || kind == "1" && states[1] == 'D',
-				Inside:  submodule[2:] != "..",
+				Inside: submodule[2:] != "..", Staged: states[1] == '.',
 				Merging: (kind == "u" || states[1] == '.') && slices.Contains(incoming, name),
 			})
 		}
@@ -87,7 +93,7 @@ func (r Repo) Unwatched(s Status) (changes []Change, err error) {
 	for _, record := range records {
 		tag, name := record[0], record[2:]
 		if tag >= 'a' || tag == 'S' && files.Exists(filepath.Join(r.Tree, name)) {
-			changes = append(changes, Change{Path: name, Inside: true})
+			changes = append(changes, Change{Path: name, Inside: true, Unwatched: true})
 		}
 		known[name] = true
 		for dir := name; dir != "." && !dirs[path.Dir(dir)]; dir = path.Dir(dir) {
@@ -100,7 +106,7 @@ func (r Repo) Unwatched(s Status) (changes []Change, err error) {
 	for _, dir := range slices.Sorted(maps.Keys(dirs)) {
 		name := path.Join(dir, ".gitignore")
 		if !known[name] && files.Exists(filepath.Join(r.Tree, name)) {
-			changes = append(changes, Change{Path: name, Inside: true})
+			changes = append(changes, Change{Path: name, Inside: true, Unwatched: true})
 		}
 	}
 	return changes, err
@@ -109,17 +115,30 @@ func (r Repo) Unwatched(s Status) (changes []Change, err error) {
 // Staged calls use with a private index in which the changes are staged as they
 // are on the disk. The user's index is not touched, and no object is written.
 func (r Repo) Staged(changes []Change, use func(Repo) error) error {
+	return r.withIndex(func(r Repo, index string) error {
+		err := copyIndex(filepath.Join(r.Dir, "index"), index)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		if err := r.stage(changes); err != nil {
+			return err
+		}
+		return use(r)
+	})
+}
+
+// withIndex calls use with an empty private index, and the name of its file.
+func (r Repo) withIndex(use func(r Repo, index string) error) error {
 	dir, err := os.MkdirTemp("", "ratchet-index-")
 	if err != nil {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
 	index := filepath.Join(dir, "index")
-	err = copyIndex(filepath.Join(r.Dir, "index"), index)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	r = r.With("GIT_INDEX_FILE=" + index)
+	return use(r.With("GIT_INDEX_FILE="+index), index)
+}
+
+func (r Repo) stage(changes []Change) error {
 	for _, flag := range []string{"--force-remove", "--remove"} {
 		var list strings.Builder
 		for _, c := range changes {
@@ -136,7 +155,7 @@ func (r Repo) Staged(changes []Change, use func(Repo) error) error {
 			return err
 		}
 	}
-	return use(r)
+	return nil
 }
 
 // copyIndex keeps the file's time, by which git knows which entries to distrust.

@@ -44,7 +44,8 @@ type Facts struct {
 	// The events to hook: for the guard, for a run of the loop and for routing.
 	// Only a harness with LoopEvents gets the loop's skill and roles.
 	Events, LoopEvents, RouteEvents []string
-	OwnNames                        []Alias // for the events that it names differently
+	EndEvents                       []string // at which a routed task can end, besides those
+	OwnNames                        []Alias  // for the events that it names differently
 
 	DropsContext  bool // it ignores what a hook says at a prompt or at the start of a session
 	FiresTwice    bool // one call can reach the hook in two forms, under one id
@@ -178,7 +179,9 @@ func (f *Facts) Home(getenv func(string) string) string {
 func (f *Facts) RunsCommands() bool { return f.Installer == Hooks || f.Installer == ApprovedHooks }
 
 // Hooked returns all the events that an installation hooks.
-func (f *Facts) Hooked() []string { return slices.Concat(f.Events, f.LoopEvents, f.RouteEvents) }
+func (f *Facts) Hooked() []string {
+	return slices.Concat(f.Events, f.LoopEvents, f.RouteEvents, f.EndEvents)
+}
 
 // NameOf returns the harness's name for an event.
 func (f *Facts) NameOf(event string) string {

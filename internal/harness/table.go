@@ -15,7 +15,7 @@ var All = []Facts{{
 	InsideVar: "CLAUDECODE", EditsExclude: true, InT3: true,
 	Events:      []string{Before, After, AfterFailure, SettingsEdit},
 	LoopEvents:  []string{Start, Stop, ChildStop},
-	RouteEvents: []string{Prompt},
+	RouteEvents: []string{Prompt}, EndEvents: []string{End},
 	Install: Install{
 		Installer: Hooks, Timeout: 60, OnFailure: true, SharesHooks: true,
 		SpawnRule: "Skill(ratchet-loop)", StatusLine: true,
@@ -75,7 +75,7 @@ var All = []Facts{{
 	UserSettings: []string{"hooks.json", "config.toml"},
 	SwitchFile:   "config.toml", Switches: []string{"hooks", "unified_exec_tty"},
 	SessionVar: "CODEX_SESSION_ID", AgentVar: "CODEX_THREAD_ID",
-	Events:     []string{Before, After, Prompt, Stop},
+	Events: []string{Before, After, Prompt, Stop}, EndEvents: []string{End},
 	FiresTwice: true, InT3: true, // a patch in a shell line comes as the line, then by itself
 	Install: Install{
 		SkipFlags: []string{`--disable[ =]hooks`, `features\.hooks=false`},
@@ -159,7 +159,7 @@ var All = []Facts{{
 	UserSettings: []string{"settings.json", "trustedFolders.json"},
 	Notes:        []string{"tmp/**"},
 	ProjectVar:   "GEMINI_PROJECT_DIR",
-	Events:       []string{Before, After, Prompt, Stop},
+	Events:       []string{Before, After, Prompt, Stop}, EndEvents: []string{End},
 	OwnNames: []Alias{
 		{Before, "BeforeTool"}, {After, "AfterTool"}, {Prompt, "BeforeAgent"}, {Stop, "AfterAgent"},
 	},
@@ -201,7 +201,8 @@ var All = []Facts{{
 	UserOthers:   []string{"settings.json"},
 	Notes:        []string{"session-state/*/plan.md", "session-state/*/files/**"},
 	SessionVar:   "COPILOT_AGENT_SESSION_ID", ProjectVar: "COPILOT_PROJECT_DIR",
-	Events: []string{Before, After, AfterFailure, ChildStart, Prompt, Stop},
+	Events:    []string{Before, After, AfterFailure, ChildStart, Prompt, Stop},
+	EndEvents: []string{End},
 	Install: Install{
 		Installer: Hooks, Timeout: 60, Flat: true, Comments: true, AlsoLoads: "claude",
 		Off: []Setting{{Key: "disableAllHooks", Values: []string{"true"}}},

@@ -28,55 +28,14 @@ func (e *event) afterTask(project *task.Project) (guard.Decision, adapters.Respo
 			t = project.Lookup(e.holder())
 		}
 	}
-	d := e.sweep(t)
-	if d.Allow && e.Agent == "" && text == "" {
+	d := e.sweep(project)
+	if d.Reason == "" && e.Agent == "" && text == "" {
 		text = t.Dequeue()
 	}
 	if !d.Allow || text == "" {
 		return d, silence
 	}
 	return d, adapters.Tell(e.Harness, e.Moment, text)
-}
-
-// sweep finishes the call's sweep, if it has one. A denial here only reports what was found.
-func (e *event) sweep(t *task.Task) guard.Decision {
-	clean := guard.Decision{Allow: true, Rule: guard.Swept}
-	if !t.Sweeping(e.identity()...) {
-		return clean
-	}
-	e.deadline.Reset(timeToSweep)
-	cfg, err := t.Config()
-	if err != nil {
-		return guard.Deny(guard.Unreadable, err.Error())
-	}
-	policy := t.Policy(cfg, e.now)
-	strays, err := t.EndSweep(policy, e.identity()...)
-	switch {
-	case err != nil:
-		return guard.Deny(guard.Unreadable,
-			"the sweep could not run ("+err.Error()+"). `ratchet status` shows what has changed.")
-	case len(strays) == 0:
-		return clean
-	}
-	d := guard.Deny(guard.OutOfScope, strayReason(policy, strays), task.StrayPaths(strays)...)
-	_ = t.Log(e.logLine(task.KindSweep, d)) // the finding itself is saved
-	return d
-}
-
-func strayReason(p *guard.Policy, strays []task.Stray) string {
-	reason := "that call changed " + plain.Clip(plain.List(task.StrayPaths(strays), 3), 70)
-	if p.Contract == nil {
-		return reason + ", and no task is open. Nothing was reverted. " +
-			"Tell the user, and start no more work without a task."
-	}
-	limits, _ := task.Overstepped(p.Contract, strays)
-	reason += ", outside scope " + plain.Clip(limits, 40) + ". `ratchet done` will refuse until "
-	until := "that is put back (`ratchet status` shows how)"
-	undo := strays[0].Undo
-	if len(strays) == 1 && undo != "" && len(reason+undo) < 200 && !strings.Contains(undo, "`") {
-		until = "it is put back (from the root: `" + undo + "`)"
-	}
-	return reason + until + " or the user amends the task."
 }
 
 // afterInRun withdraws the attestations that a call did not use, and gives a hooked run to the

@@ -68,8 +68,28 @@ func (e *event) decide() ruling {
 	case flaw != nil:
 		r.Decision = guard.Deny(guard.Unreadable, flaw.Error())
 	default:
-		r.policy = e.policy(r, cfg)
+		r = e.rule(r, cfg)
+	}
+	return r
+}
+
+// rule decides on a readable call.
+func (e *event) rule(r ruling, cfg *contract.Config) ruling {
+	if r.policy = e.policy(r, cfg); r.caller.takesPart() {
 		r.Decision = e.apply(r)
+		return r
+	}
+	if len(r.policy.Trees) > 1 {
+		if own := e.inOwnTree(r); own == nil && cfg.Mode != contract.Warn {
+			r.Decision = spansTasks
+			return r
+		} else if own != nil && own != r.task {
+			r.task = own
+			r.policy = e.policy(r, cfg)
+		}
+	}
+	if r.Decision = e.apply(r); r.Allow && e.refusesUndo(r) {
+		r.Decision = guard.Deny(guard.ForPeople, task.NotOwnCall)
 	}
 	return r
 }

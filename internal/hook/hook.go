@@ -100,6 +100,10 @@ func (e *event) answer() adapters.Response {
 	var said adapters.Response
 	d := unguarded
 	switch e.Moment {
+	case adapters.Stop, adapters.Prompt, adapters.ChildStop, adapters.End:
+		_, _ = e.settle(e.project()) // on failure, the next call tries again
+	}
+	switch e.Moment {
 	case adapters.Before:
 		d = e.record(e.decide())
 	case adapters.After, adapters.AfterFailure:
@@ -123,8 +127,11 @@ func (e *event) answer() adapters.Response {
 		said = e.prompted()
 	case adapters.ChildStart:
 		e.childStarted()
-	case adapters.ChildStop, adapters.End:
+	case adapters.ChildStop:
 		said = e.childStop()
+	case adapters.End:
+		said = e.childStop()
+		e.sessionEnded()
 	}
 	return cmp.Or(said, adapters.Reply(e.Harness, e.Moment, d))
 }
@@ -136,6 +143,8 @@ func (e *event) project() *task.Project {
 	if e.Home != "" && (here == nil || strings.TrimSuffix(e.Home, "/") != here.Repo.Tree) {
 		if home := task.Find(e.Home); home != nil && (here == nil || here.Root != home.Root) {
 			return home
+		} else if home != nil {
+			here.Home = home.Repo.Tree
 		}
 	}
 	if here != nil || e.dir == e.Call.Dir {

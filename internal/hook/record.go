@@ -53,8 +53,11 @@ func (e *event) recordInTask(r ruling) (guard.Decision, error) {
 	if e.Agent == "" {
 		t.Use()
 	}
-	if !r.Allow {
+	earlier, err := e.settle(t.Project)
+	if !r.Allow || err != nil && harmless(r.call) {
 		return r.Decision, nil
+	} else if err != nil {
+		return r.Decision, err
 	}
 	d, err := t.Charge(r.policy, r.Decision, e.budgetID()...)
 	for _, cmd := range r.call.Commands {
@@ -62,11 +65,10 @@ func (e *event) recordInTask(r ruling) (guard.Decision, error) {
 			err = t.MarkStart(cmd.Request())
 		}
 	}
-	if err == nil && d.Allow && d.Sweep {
-		e.deadline.Reset(timeToSweep)
-		err = t.BeginSweep(r.policy, e.identity()...)
+	if err != nil || !d.Allow || r.policy == nil {
+		return d, err
 	}
-	return d, err
+	return e.begin(r, d, earlier)
 }
 
 // budgetID identifies a call for the budget, so that one that reaches the hook twice counts once.

@@ -50,15 +50,28 @@ func (e *event) prompted() adapters.Response {
 	return adapters.Tell(e.Harness, e.Moment, text)
 }
 
+// sessionEnded ends the session's routed task, if nothing is pending in it.
+func (e *event) sessionEnded() {
+	project := e.project()
+	if !e.isMain(project) {
+		return
+	}
+	if cfg, err := project.Config(); err == nil {
+		e.slow()
+		_ = project.EndSession(cfg, e.Session, e.now) // on failure, it stays open
+	}
+}
+
 // route returns what the agent is to be told, if anything.
 func (e *event) route(project *task.Project, cfg *contract.Config) (string, error) {
 	routing, err := cfg.Routing()
 	if err != nil || !routing.Enabled {
 		return "", err
 	}
-	e.deadline.Reset(timeToSweep)
+	e.slow()
 	m := routing.Match(e.Text)
-	r, err := project.Route(cfg, task.Prompt{Text: e.Text, Session: e.Session, Match: m}, e.now)
+	prompt := task.Prompt{Text: e.Text, Session: e.Session, Harness: e.Harness, Match: m}
+	r, err := project.Route(cfg, prompt, e.now)
 	if err != nil || r.Task == nil {
 		return "", err
 	}

@@ -88,7 +88,7 @@ func (e *event) stop() adapters.Response {
 	if err != nil || !e.owns(run) {
 		return silence
 	}
-	e.deadline.Reset(timeToSweep)
+	e.slow()
 	program := command.Beside(self, command.Program)
 	if !files.Exists(program) {
 		program = command.Program

@@ -36,7 +36,7 @@ func (e *event) taskStop() adapters.Response {
 	if err != nil {
 		return silence
 	}
-	e.deadline.Reset(timeToSweep)
+	e.slow()
 	obstacle, count, err := project.Lookup(e.holder()).Stop(cfg, e.Session, e.now)
 	if err != nil || obstacle == "" {
 		return silence

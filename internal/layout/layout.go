@@ -19,6 +19,7 @@ const (
 	Current   = State + "/current"  // the id of the task that serves every session
 	Sessions  = State + "/sessions" // the same for one session, a file each
 	Agents    = State + "/agents"   // the same for one subagent
+	Trees     = State + "/trees"    // the same for one linked work tree
 	Ended     = State + "/ended"    // the task that each session last worked under
 	Tasks     = State + "/runs"     // a folder for each task
 	Idle      = State + "/idle"     // a folder like those, for calls made with no task
@@ -35,11 +36,11 @@ const (
 	Events   = "events.jsonl"
 	Base     = "base.json" // the work tree as the task found it
 	Checks   = "checks.json"
-	Result   = "result.json" // once this exists, the task has ended
+	Checked  = "checked.json" // the work tree as the latest checks found it
+	Result   = "result.json"  // once this exists, the task has ended
 	Budget   = "budget.json"
 	Findings = "findings.json" // what sweeps found out of scope
-	Calls    = "calls"         // a snapshot for each call that awaits its sweep
-	Saved    = "saved"         // copies of uncommitted files, named by their content
+	Saved    = "saved"         // in a task from before checkpoints: copies of uncommitted files
 	Starts   = "starts"        // a mark for each task that the agent has asked to start
 	Unused   = "unused"        // marks a routed task under which no call has been made
 	Untold   = "untold"        // text that is queued for the agent
@@ -90,6 +91,20 @@ const (
 	RunCopy    = RunCopies + "/current"  // all of Run that cannot be made again
 	RunCopyOld = RunCopies + "/previous" // the same, of a run that was removed and not restored
 	DriverLock = "ratchet/drive.lock"    // held by drive.sh
+
+	Checkpoints = "ratchet/checkpoints"
+)
+
+// The files in Checkpoints.
+const (
+	Journal   = "journal" // who changed what, in a file for each day
+	Objects   = "objects" // copies of files, named by their content
+	Moved     = "moved"   // what an undo took out of a work tree and could not copy
+	Running   = "running" // a folder for each caller, with the calls that await their after-event
+	Overdue   = "overdue" // such calls, once their caller has gone on without that event
+	Latest    = "latest"  // the latest snapshot of each work tree
+	CallLocks = "locks"
+	Pruned    = "pruned" // as old as the last pruning
 )
 
 // What `ratchet loop init` writes for the user to edit: a brief, and a folder beside it.

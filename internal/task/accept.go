@@ -65,23 +65,21 @@ func (t *Task) Excuse(tree string, paths ...string) error {
 		}
 		base.Others[name], dirty = other, other.Accepted
 	}
-	return files.Locked(t.file(layout.SweepLock), func() error {
-		all, err := t.findings()
-		if err != nil {
-			return err
-		}
+	return t.updateFindings(func(all []finding) ([]finding, error) {
 		guarded := s.Guarded()
 		for _, path := range paths {
 			if _, ok := base.Guarded[path]; ok {
 				base.Guarded[path] = guarded[path]
 			}
 			if _, ok := guarded[path]; !ok || snapshot.GitMayList(path) {
-				dirty[path] = s.Print(path, snapshot.Print{})
+				dirty[path] = s.Print(path)
 			}
 			for _, f := range all {
-				delete(f.Paths, path)
+				if f.Before.Tree == name {
+					delete(f.Paths, path)
+				}
 			}
 		}
-		return errors.Join(jsonx.Save(t.file(layout.Base), base), t.saveFindings(all))
+		return all, jsonx.Save(t.file(layout.Base), base)
 	})
 }

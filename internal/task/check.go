@@ -1,10 +1,12 @@
 package task
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	"ratchet/contract"
@@ -12,6 +14,7 @@ import (
 	"ratchet/internal/layout"
 	"ratchet/internal/plain"
 	"ratchet/internal/proc"
+	"ratchet/internal/task/checkpoint"
 	"ratchet/internal/task/snapshot"
 )
 
@@ -24,6 +27,8 @@ type Checks struct {
 	Results []Check   `json:"results"`
 	// Touched lists files that changed while the checks ran, which makes them stale.
 	Touched []string `json:"touched,omitempty"`
+	// Others lists those that other tasks changed, if the config excuses that.
+	Others []Other `json:"others,omitempty"`
 }
 
 // A Check is how one verify command ended.
@@ -63,13 +68,19 @@ func (t *Task) Check(ctx context.Context, cfg *contract.Config, out io.Writer) (
 		return nil, err
 	}
 	b := t.bounds(cfg, t.Contract, s.Tree)
-	before := s.Snapshot(b.counts, nil)
-	record := &Checks{Time: time.Now().UTC(), Results: []Check{}}
+	before, err := s.Baseline(b.counts)
+	if err != nil {
+		return nil, err
+	}
+	before.Guarded = snapshot.Prints{}
+	record := &Checks{Time: before.Time, Results: []Check{}}
 	if record.Tree, err = s.Hash(b.counts); err != nil {
 		return nil, err
 	}
 	// If this run is killed, an earlier pass must not stand in for it.
-	if err := jsonx.Save(t.file(layout.Checks), record); err != nil {
+	err = errors.Join(jsonx.Save(t.file(layout.Checks), record),
+		jsonx.Save(t.file(layout.Checked), before))
+	if err != nil {
 		return nil, err
 	}
 	for i, command := range commands {
@@ -84,15 +95,36 @@ func (t *Task) Check(ctx context.Context, cfg *contract.Config, out io.Writer) (
 	}
 	failure := record.failure()
 	record.Passed = failure == ""
-	if s, err = snapshot.Look(t.Repo, t.Root, true); err != nil {
-		return nil, err
-	}
-	before.Guarded = nil
-	if record.Touched, err = s.Since(before, b.counts); err != nil {
+	if err := t.view(cfg, t.Store()).noteChanges(record, before); err != nil {
 		return nil, err
 	}
 	event := Event{Time: time.Now(), Kind: KindCheck, Allow: record.Passed, Reason: failure}
 	return record, errors.Join(jsonx.Save(t.file(layout.Checks), record), t.Log(event))
+}
+
+// noteChanges lists in a record what has changed while the checks ran.
+func (v *view) noteChanges(record *Checks, before *snapshot.Snapshot) error {
+	defer v.close()
+	s, err := snapshot.Look(v.Repo, v.Root, true)
+	if err == nil {
+		record.Touched, err = s.Since(before, v.boundsIn(s).counts)
+	}
+	if err != nil || len(record.Touched) == 0 || !v.ExcusesOthers(v.cfg) {
+		return err
+	}
+	if err := v.readJournal(false); err != nil {
+		return err
+	}
+	record.Touched = slices.DeleteFunc(record.Touched, func(path string) bool {
+		at := checkpoint.At(before.Tree, path)
+		now := checkpoint.Entry{Call: &checkpoint.Call{Ended: time.Now()}, File: &checkpoint.File{Place: at}}
+		by := cmp.Or(v.lastAuthor(at), v.mayAccountFor(now))
+		if by != "" {
+			record.Others = append(record.Others, Other{path, at.Tree, by})
+		}
+		return by != ""
+	})
+	return nil
 }
 
 // RunCheck runs one verify command in dir, and records nothing.

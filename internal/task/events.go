@@ -1,12 +1,7 @@
 package task
 
 import (
-	"bufio"
-	"bytes"
-	"encoding/json"
 	"errors"
-	"io"
-	"io/fs"
 	"os"
 	"strconv"
 	"time"
@@ -55,52 +50,20 @@ type Event struct {
 // line is jsonx.EncodeLine(e), without the reflection on a struct that the hook
 // would pay for at every call.
 func (e Event) line() []byte {
-	b := append(make([]byte, 0, 1024), `{"version":1,"time":"`...)
-	b = e.Time.AppendFormat(b, time.RFC3339Nano)
-	quote := func(before, text string) {
-		b = append(append(b, before...), bytes.TrimSpace(jsonx.EncodeLine(text))...)
-	}
-	optional := func(name, text string) {
-		if text != "" {
-			quote(`,"`+name+`":`, text)
-		}
-	}
-	quote(`","kind":`, string(e.Kind))
-	optional("harness", string(e.Harness))
-	optional("session", e.Session)
-	optional("agent", e.Agent)
-	optional("call", e.Call)
-	optional("tool", e.Tool)
-	optional("input", e.Input)
-	b = strconv.AppendBool(append(b, `,"allow":`...), e.Allow)
-	optional("rule", string(e.Rule))
-	optional("reason", e.Reason)
-	if len(e.Paths) > 0 {
-		quote(`,"paths":[`, e.Paths[0])
-		for _, path := range e.Paths[1:] {
-			quote(",", path)
-		}
-		b = append(b, ']')
-	}
-	return append(b, "}\n"...)
+	l := jsonx.NewLine().Time("time", e.Time).Raw("kind", "").Quote(string(e.Kind)).
+		Text("harness", string(e.Harness)).Text("session", e.Session).Text("agent", e.Agent).
+		Text("call", e.Call).Text("tool", e.Tool).Text("input", e.Input).
+		Raw("allow", strconv.FormatBool(e.Allow)).
+		Text("rule", string(e.Rule)).Text("reason", e.Reason)
+	return l.List("paths", len(e.Paths), func(l jsonx.Line, i int) jsonx.Line {
+		return l.Quote(e.Paths[i])
+	}).End()
 }
 
-// Log appends an event. Each is one write to a file opened for appending, so
-// events from several processes never mix.
+// Log appends an event.
 func (t *Task) Log(e Event) error {
 	e.Time = e.Time.UTC()
-	const flags = os.O_WRONLY | os.O_APPEND | os.O_CREATE | files.NoPoll
-	f, err := os.OpenFile(t.file(layout.Events), flags, 0o600)
-	if errors.Is(err, fs.ErrNotExist) {
-		if err = t.ready(); err == nil {
-			f, err = os.OpenFile(t.file(layout.Events), flags, 0o600)
-		}
-	}
-	if err != nil {
-		return err
-	}
-	_, err = f.Write(e.line())
-	return errors.Join(err, f.Close())
+	return files.Append(t.file(layout.Events), e.line(), t.ready)
 }
 
 // ready makes the task's folder. The one for the time between tasks may not exist yet.
@@ -111,29 +74,5 @@ func (t *Task) ready() error {
 // Events calls visit for each event, oldest first, and counts the lines that
 // are not whole, such as one that a full disk cut short.
 func (t *Task) Events(visit func(Event)) (torn int, err error) {
-	f, err := os.Open(t.file(layout.Events))
-	if errors.Is(err, fs.ErrNotExist) {
-		return 0, nil
-	} else if err != nil {
-		return 0, err
-	}
-	defer func() { _ = f.Close() }()
-	for r := bufio.NewReader(f); ; {
-		line, err := r.ReadBytes('\n')
-		// The next event follows a torn one on the same line, and is still whole.
-		start := max(bytes.LastIndex(line, []byte(`{"version":`)), 0)
-		var e Event
-		whole := json.Unmarshal(line[start:], &e) == nil
-		if whole {
-			visit(e)
-		}
-		if start > 0 || !whole && len(bytes.TrimSpace(line)) > 0 {
-			torn++
-		}
-		if errors.Is(err, io.EOF) {
-			return torn, nil
-		} else if err != nil {
-			return torn, err
-		}
-	}
+	return jsonx.ReadLines(t.file(layout.Events), visit)
 }

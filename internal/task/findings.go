@@ -1,21 +1,21 @@
 package task
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 
-	"ratchet/contract"
-	"ratchet/internal/git"
+	"ratchet/internal/files"
 	"ratchet/internal/jsonx"
 	"ratchet/internal/layout"
+	"ratchet/internal/task/checkpoint"
 	"ratchet/internal/task/snapshot"
 )
 
-// A finding is some paths that changed out of scope, and their earlier state.
+// A finding is some paths that changed out of scope during a call, and their earlier state.
 type finding struct {
 	Paths  snapshot.Prints    `json:"paths"` // a set
 	Before *snapshot.Snapshot `json:"before"`
+	Call   string             `json:"call,omitempty"` // its id in the journal
 }
 
 type findingsFile struct {
@@ -23,23 +23,57 @@ type findingsFile struct {
 	Findings []finding `json:"findings"`
 }
 
-func newFinding(before *snapshot.Snapshot, paths []string) finding {
-	f := finding{Paths: snapshot.Prints{}}
+func newFinding(before *snapshot.Snapshot, paths []string, call string) finding {
+	f := finding{Paths: snapshot.Prints{}, Before: before.Only(paths), Call: call}
 	for _, path := range paths {
 		f.Paths[path] = snapshot.Print{}
 	}
-	kept := *before
-	kept.Dirty, kept.Guarded = maps.Clone(before.Dirty), maps.Clone(before.Guarded)
-	for _, all := range []snapshot.Prints{kept.Dirty, kept.Guarded} {
-		maps.DeleteFunc(all, func(path string, _ snapshot.Print) bool { return !f.has(path) })
-	}
-	f.Before = &kept
 	return f
+}
+
+// findingOf returns a finding for one entry of the journal, in the surveyed work tree.
+func findingOf(e checkpoint.Entry, s *snapshot.Survey) finding {
+	path := string(e.Path)
+	before := &snapshot.Snapshot{Tree: e.Tree, Head: s.Head, Branch: s.Branch}
+	if e.Before.ID != "" {
+		before.Dirty = snapshot.Prints{path: e.Before.Print}
+	} else if e.Before.Repo == "" {
+		before.Head = e.Before.Commit
+	}
+	return newFinding(before, []string{path}, e.Call.ID)
 }
 
 func (f finding) has(path string) bool {
 	_, ok := f.Paths[path]
 	return ok
+}
+
+func (f finding) paths() []string { return slices.Sorted(maps.Keys(f.Paths)) }
+
+func (f finding) at(path string) checkpoint.Place { return checkpoint.At(f.Before.Tree, path) }
+
+// places returns the places of all the findings, as a set.
+func places(all []finding) map[checkpoint.Place]bool {
+	set := map[checkpoint.Place]bool{}
+	for _, f := range all {
+		for path := range f.Paths {
+			set[f.at(path)] = true
+		}
+	}
+	return set
+}
+
+// merge adds later findings to earlier ones. A path that was found before is still compared with
+// its state before that first change.
+func merge(earlier, later []finding) []finding {
+	held := places(earlier)
+	for _, f := range later {
+		fresh := slices.DeleteFunc(f.paths(), func(path string) bool { return held[f.at(path)] })
+		if len(fresh) > 0 {
+			earlier = append(slices.Clip(earlier), newFinding(f.Before, fresh, f.Call))
+		}
+	}
+	return earlier
 }
 
 func (t *Task) findings() ([]finding, error) {
@@ -48,42 +82,142 @@ func (t *Task) findings() ([]finding, error) {
 	return slices.DeleteFunc(file.Findings, func(f finding) bool { return f.Before == nil }), err
 }
 
-func (t *Task) saveFindings(all []finding) error {
-	return jsonx.Save(t.file(layout.Findings), findingsFile{Findings: append([]finding{}, all...)})
-}
-
-func (t *Task) treeOf(snap *snapshot.Snapshot) string { return cmp.Or(snap.Tree, t.Root) }
-
-// resurvey surveys the work tree of that name. It returns nil if that is gone.
-func (t *Task) resurvey(name string, thorough bool) (*snapshot.Survey, error) {
-	repo, ok := git.At(cmp.Or(name, t.Root))
-	if !ok {
-		return nil, nil
+// updateFindings replaces the stored findings, under their lock.
+func (t *Task) updateFindings(change func([]finding) ([]finding, error)) error {
+	if err := t.ready(); err != nil {
+		return err
 	}
-	return snapshot.Look(repo, t.Root, thorough)
+	return files.Locked(t.file(layout.SweepLock), func() error {
+		all, err := t.findings()
+		if err == nil {
+			all, err = change(all)
+		}
+		switch {
+		case err != nil:
+			return err
+		case len(all) == 0:
+			return files.Remove(t.file(layout.Findings))
+		}
+		return jsonx.Save(t.file(layout.Findings), findingsFile{Findings: all})
+	})
 }
 
-// openFindings returns all the findings, and the open ones: those without the paths that have been
-// put back or have come into scope.
-func (t *Task) openFindings(cfg *contract.Config,
-	c *contract.Contract) (all, open []finding, err error) {
-	all, err = t.findings()
-	surveys := map[string]*snapshot.Survey{}
-	for _, f := range all {
-		s, seen := surveys[f.Before.Tree]
-		if !seen && err == nil {
-			s, err = t.resurvey(f.Before.Tree, false)
-			surveys[f.Before.Tree] = s
-		}
-		if s == nil || err != nil {
+// openFindings returns all that the task's own calls have changed out of scope, and that has not
+// been put back.
+func (v *view) openFindings() ([]finding, error) {
+	all, err := v.findings()
+	if err == nil {
+		err = v.readJournal(true)
+	}
+	if err != nil {
+		return nil, err
+	}
+	unswept, err := v.unswept()
+	if err != nil {
+		return nil, err
+	}
+	return v.stillOpen(merge(merge(all, v.live), unswept))
+}
+
+// stillOpen leaves out the paths that other calls account for, that have been put back, or that
+// have come into scope.
+func (v *view) stillOpen(all []finding) (open []finding, err error) {
+	if v.journal == nil {
+		err = v.readJournal(false)
+	}
+	if err == nil {
+		err = v.journal.ResolveShared(slices.Collect(maps.Keys(places(all))))
+	}
+	if err != nil {
+		return nil, err
+	}
+	for _, whole := range all {
+		s, err := v.survey(whole.Before.Tree)
+		if err != nil {
+			return nil, err
+		} else if s == nil {
 			continue
 		}
-		var paths []string
-		b := t.bounds(cfg, c, s.Tree)
-		paths, err = s.Since(f.Before, func(p string) bool { return f.has(p) && b.outside(p) })
-		if len(paths) > 0 {
-			open = append(open, newFinding(f.Before, paths))
+		b := v.boundsIn(s)
+		for _, f := range v.ownPart(whole, s) {
+			paths, err := s.Since(f.Before, func(p string) bool { return f.has(p) && b.outside(p) })
+			if err != nil {
+				return nil, err
+			} else if len(paths) > 0 {
+				open = append(open, newFinding(f.Before, paths, f.Call))
+			}
 		}
 	}
-	return all, open, err
+	return open, nil
+}
+
+// since returns a test for a finding's call, and the task's calls after it. It returns nil if the
+// journal does not know of that call's change to the path.
+func (v *view) since(f finding, path string) func(*checkpoint.Call) bool {
+	first := v.journal.Call(f.Call)
+	isFirst := func(e checkpoint.Entry) bool { return e.Call == first }
+	if !slices.ContainsFunc(v.journal.History(f.at(path)), isFirst) {
+		return nil
+	}
+	return func(c *checkpoint.Call) bool {
+		return c == first || v.owns(c) && c.Time.After(first.Time) && c.Kind != checkpoint.Undo
+	}
+}
+
+// ownPart splits a finding by the journal. It drops a path that only others changed, and compares
+// one that others changed first with the state that they left.
+func (v *view) ownPart(f finding, s *snapshot.Survey) (parts []finding) {
+	whole := slices.DeleteFunc(f.paths(), func(path string) bool {
+		match := v.since(f, path)
+		if match == nil {
+			return false
+		}
+		own := v.journal.Shares(f.at(path), match)
+		if len(own) == 0 {
+			return true
+		}
+		unchanged := func(e checkpoint.Entry) bool {
+			return e.Call.ID == f.Call && e.Call == own[0].Call && e.Before == own[0].Before
+		}
+		if slices.ContainsFunc(v.journal.History(f.at(path)), unchanged) {
+			return false
+		}
+		parts = append(parts, findingOf(own[0], s))
+		return true
+	})
+	if len(whole) > 0 {
+		parts = append(parts, newFinding(f.Before, whole, f.Call))
+	}
+	return parts
+}
+
+// unswept returns the task's changes out of scope that no sweep took for such: those that warn mode
+// let through, and those to what an amendment has denied since.
+func (v *view) unswept() (found []finding, err error) {
+	base, err := v.base()
+	if v.Contract == nil {
+		return nil, nil
+	}
+	for _, at := range v.journal.Places(v.owns) {
+		path, b := string(at.Path), v.bounds(v.cfg, v.inForce, v.treePath(at.Tree))
+		if err != nil || !b.outside(path) {
+			continue
+		}
+		work := v.journal.Work(at, func(c *checkpoint.Call) bool {
+			swept := func(e checkpoint.Entry) bool { return e.Call == c && (e.Outside || e.Ignored) }
+			return v.owns(c) && !slices.ContainsFunc(v.journal.History(at), swept)
+		})
+		if len(work) == 0 {
+			continue
+		}
+		var s *snapshot.Survey
+		if s, err = v.survey(at.Tree); s == nil || s.Ignores(path) && !b.protects(path) {
+			continue
+		}
+		last, accepted := work[len(work)-1], base.Accepted(at.Tree)[path].ID
+		if accepted != last.After.ID && accepted != s.Print(path).ID {
+			found = append(found, findingOf(work[0], s))
+		}
+	}
+	return found, err
 }

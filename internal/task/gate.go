@@ -1,6 +1,11 @@
 package task
 
 import (
+	"slices"
+
+	"ratchet/contract"
+	"ratchet/internal/harness"
+	"ratchet/internal/task/checkpoint"
 	"ratchet/internal/task/snapshot"
 )
 
@@ -12,6 +17,9 @@ func (p *Project) JustDone(head string) *Task {
 	var last *Task
 	var ended Result
 	for _, t := range p.All() {
+		if k := t.Contract; k.ServesTree() && k.Tree != p.Repo.Tree {
+			continue
+		}
 		// An unreadable result is skipped: that task has ended, and cannot be repaired.
 		if r, _ := t.Result(); r != nil && !r.Time.Before(ended.Time) {
 			last, ended = t, *r
@@ -23,20 +31,86 @@ func (p *Project) JustDone(head string) *Task {
 	return last
 }
 
-// Excused returns a test of whether a file's present content is not the task's work: it was there
-// when the task began, a person has accepted it, or another task wrote it.
-func (t *Task) Excused() (func(path string) bool, error) {
+// Blame says which files a commit gate is to hold against a task.
+type Blame struct {
+	// Excused reports whether a file's present content is not the task's work: it was there when
+	// the task began, a person has accepted it, another task wrote it, or it is a stray put back.
+	Excused func(path string) bool
+	Strays  map[string]bool // what the task's own calls have changed out of scope, in this work tree
+}
+
+// Blame returns what is known of who changed the files in this work tree.
+func (t *Task) Blame(cfg *contract.Config) (b Blame, err error) {
 	base, err := t.base()
 	if err != nil {
-		return nil, err
+		return b, err
 	}
-	known := base.Dirty
-	if name := snapshot.Name(t.Root, t.Repo.Tree); name != base.Tree {
-		known = base.Others[name].Accepted
+	v, tree := t.view(cfg, t.Store()), t.treeName(t.Repo.Tree)
+	defer v.close()
+	open, err := v.openFindings()
+	if err != nil {
+		return b, err
 	}
-	s, others := &snapshot.Survey{Repo: t.Repo}, t.writtenByOthers()
-	return func(path string) bool {
-		was := known[path]
-		return others[path] || was.ID != "" && s.Print(path, was).ID == was.ID
-	}, nil
+	s, putBack := &snapshot.Survey{Repo: t.Repo}, map[string]bool{}
+	b.Strays = map[string]bool{}
+	for _, r := range v.repairs(open) {
+		if path := string(r.Path); r.Tree == tree && r.maybeBy == "" && err == nil {
+			err = v.journal.Resolve([]*checkpoint.File{r.File})
+			putBack[path] = r.Before.ID == s.Print(path).ID
+			b.Strays[path] = !putBack[path]
+		}
+	}
+	known, authors := base.Accepted(tree), v.authors()
+	s.Reuse(&snapshot.Snapshot{Dirty: known})
+	b.Excused = func(path string) bool {
+		was := known[path].ID
+		return putBack[path] || was != "" && s.Print(path).ID == was ||
+			!b.Strays[path] && authors(checkpoint.At(tree, path)) != ""
+	}
+	return b, err
+}
+
+// Calling returns the calls that are under way in this work tree, as far as the hook knows.
+func (p *Project) Calling() []*checkpoint.Running {
+	all, _ := p.Store().AllRunning() // the next review reports one that is unreadable
+	return slices.DeleteFunc(all, func(r *checkpoint.Running) bool {
+		sweeps := func(snap *snapshot.Snapshot) bool { return p.treePath(snap.Tree) == p.Repo.Tree }
+		return r.Overdue || !r.Live() ||
+			p.treePath(r.Tree) != p.Repo.Tree && !slices.ContainsFunc(r.Before, sweeps)
+	})
+}
+
+// Committer returns the agent that is making a commit here, if one is known to be: by the variables
+// of its shell or, in a harness that sets none, by a running call of `git commit`.
+func (p *Project) Committer() *Caller {
+	if who := shellCaller(); who != nil {
+		return who
+	}
+	for _, r := range p.Calling() {
+		if r.Commits && harness.Get(r.Call.Harness).SessionVar == "" {
+			return &Caller{r.Call.Session, r.Call.Agent}
+		}
+	}
+	return nil
+}
+
+// Undoer returns the agent that is running `ratchet undo`, if one is.
+func (p *Project) Undoer() *Caller {
+	shell := shellCaller()
+	all, _ := p.Store().AllRunning() // one that is unreadable must not hold up an undo
+	// The hook knows a subagent, which some shells' variables do not.
+	slices.SortFunc(all, func(a, b *checkpoint.Running) int { return b.Call.Time.Compare(a.Call.Time) })
+	for _, r := range all {
+		if r.Undoes && !r.Overdue && r.Live() && (shell == nil || shell.Session == r.Call.Session) {
+			return &Caller{r.Call.Session, r.Call.Agent}
+		}
+	}
+	return shell
+}
+
+func shellCaller() *Caller {
+	if session, agent := harness.Caller(); session+agent != "" {
+		return &Caller{session, agent}
+	}
+	return nil
 }

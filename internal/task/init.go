@@ -78,7 +78,7 @@ const starterRules = "# version 1\n" +
 // open that the new file would count against.
 func (p *Project) starterRules() error {
 	if layout.Has(p.Root, layout.Rules) || layout.Has(p.Root, path.Base(layout.Rules)) ||
-		p.Lookup(Caller{}).ID != "" || len(p.Bound()) > 0 {
+		p.Lookup(Caller{}).ID != "" || len(p.Serving()) > 0 {
 		return nil
 	}
 	return files.Write(p.path(layout.Rules), []byte(starterRules), 0o644)

@@ -38,6 +38,7 @@ type Result struct {
 	Tree      string   `json:"tree,omitempty"`
 	Head      string   `json:"head,omitempty"` // the commit that was checked out when it was done
 	Changed   []string `json:"changed,omitempty"`
+	Others    []Other  `json:"others,omitempty"` // what others changed in the meantime
 	Reason    string   `json:"reason,omitempty"`
 	Resumed   string   `json:"resumed,omitempty"` // the task that is open again
 	// Uncertified says how the stop hook gave up, if it did and the checks have not passed since.
@@ -63,6 +64,7 @@ func (p *Project) Start(cfg *contract.Config, c *contract.Contract, valid Valida
 		return nil, errors.New("this project is not a git repository, and the sweep needs one; " +
 			"run `git init` first")
 	}
+	c.Tree = p.treeName(p.Repo.Tree)
 	c.ID = c.Created.Format("20060102-150405-") +
 		files.Key(c.Created.String(), c.Goal, c.Session, c.Agent)[:4]
 	if err := valid(c.Encode()); err != nil {
@@ -74,7 +76,7 @@ func (p *Project) Start(cfg *contract.Config, c *contract.Contract, valid Valida
 		return nil, err
 	}
 	return t, p.locked(func() error {
-		pointer := p.pointer(holder(c))
+		pointer := p.pointerTo(c)
 		old := p.follow(pointer)
 		if old != nil && old.Contract != nil && !old.Contract.Expired(c.Created) {
 			c.Parent = old.ID
@@ -82,7 +84,6 @@ func (p *Project) Start(cfg *contract.Config, c *contract.Contract, valid Valida
 		if err := os.Mkdir(t.file(), 0o777); err != nil {
 			return err
 		}
-		t.keepCopies(cfg, base)
 		err := errors.Join(jsonx.Save(t.file(layout.Base), base),
 			files.Write(t.file(layout.Events), nil, 0o600), t.saveContract())
 		if err != nil {
@@ -165,6 +166,7 @@ func (t *Task) release(r Result, kind Kind) (Result, error) {
 	if !r.Certified {
 		r.Uncertified = t.uncertified()
 	}
+	t.recordUnseen()
 	err := t.locked(func() error {
 		if t.ended() {
 			return fmt.Errorf("task %s has already ended; see `ratchet status`", t.ID)
@@ -193,7 +195,7 @@ func (t *Task) release(r Result, kind Kind) (Result, error) {
 				return err
 			}
 		}
-		return os.RemoveAll(t.file(layout.Calls))
+		return nil
 	})
 	return r, err
 }

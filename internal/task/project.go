@@ -1,10 +1,11 @@
 // Package task keeps a project's tasks on disk, in the files that package layout names.
 //
-// Start with [Find], then [Project.Start] and [Project.Lookup]. The sweep is in sweep.go, the
-// checks in check.go, and the review that ends a task in done.go.
+// Start with [Find], then [Project.Start] and [Project.Lookup]. A call is followed in calls.go
+// and swept in sweep.go. The checks are in check.go, and the review that ends a task in review.go.
 package task
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -23,6 +24,16 @@ import (
 type Project struct {
 	Root string   // the work tree that holds the state; usually the main one
 	Repo git.Repo // the work tree that it was found from
+	Home string   // the work tree in which the caller's session started, if that is known
+}
+
+// In returns the project as it is found from another of its work trees, if that still exists.
+func (p *Project) In(tree string) *Project {
+	repo, ok := git.At(tree)
+	if !ok {
+		return p
+	}
+	return &Project{Root: p.Root, Repo: repo, Home: p.Home}
 }
 
 // Find returns the project that a folder is in, or nil. The folder need not exist.
@@ -56,6 +67,20 @@ func Open(dir string) (*Project, *contract.Config, error) {
 	}
 	cfg, err := p.Config()
 	return p, cfg, err
+}
+
+// OpenToUndo is [Open], but it returns a project for any repository, even with an error. The work
+// that is to be had back may include the config.
+func OpenToUndo(dir string) (*Project, *contract.Config, error) {
+	p, cfg, err := Open(dir)
+	if p != nil && p.Repo.Dir != "" {
+		return p, cfg, err
+	}
+	repo, noRepo := git.Require(dir, ", so it has no checkpoints")
+	if noRepo != nil {
+		return nil, nil, noRepo
+	}
+	return &Project{Root: cmp.Or(repo.Main(), repo.Tree), Repo: repo}, nil, err
 }
 
 func (p *Project) path(parts ...string) string {

@@ -5,6 +5,7 @@ import (
 	"os"
 	"time"
 
+	"ratchet/adapters"
 	"ratchet/contract"
 	"ratchet/internal/files"
 	"ratchet/internal/layout"
@@ -20,6 +21,7 @@ type Routed struct {
 // A Prompt is a session's prompt, and the route that it matched, if any.
 type Prompt struct {
 	Text, Session string
+	Harness       adapters.Harness
 	Match         *contract.Match
 }
 
@@ -47,7 +49,7 @@ func (p *Project) route(cfg *contract.Config, prompt Prompt, now time.Time) (Rou
 		if !old.Contract.Expired(now) && (m.Rule == 0 || m.Profile == old.Contract.Profile) {
 			return Routed{Task: old}, nil
 		}
-		if held, err := old.tryEnd(cfg, now); held != "" || err != nil {
+		if held, err := old.tryEnd(cfg, "a later prompt took its place", now); held != "" || err != nil {
 			return Routed{Task: old, Held: held}, err
 		}
 	}
@@ -63,12 +65,24 @@ func (p *Project) route(cfg *contract.Config, prompt Prompt, now time.Time) (Rou
 	// The event names no session, which has not worked under the task yet.
 	reason := m.Source() + " picked profile " + m.Profile
 	err = errors.Join(files.Write(t.file(layout.Unused), nil, 0o600),
-		t.Log(Event{Time: now, Kind: KindRoute, Allow: true, Reason: reason}))
+		t.Log(Event{Time: now, Kind: KindRoute, Harness: prompt.Harness, Allow: true, Reason: reason}))
 	return Routed{Task: t, Started: true}, err
 }
 
-// tryEnd ends a routed task, or else returns what keeps it open.
-func (t *Task) tryEnd(cfg *contract.Config, now time.Time) (held string, err error) {
+// EndSession ends a session's routed task, unless something is pending in it.
+func (p *Project) EndSession(cfg *contract.Config, session string, now time.Time) error {
+	t := p.follow(p.pointer(Caller{Session: session}, ""))
+	if session == "" || t == nil || !t.Contract.Routed() {
+		return nil
+	}
+	return files.Locked(p.path(layout.RouteLock), func() error {
+		_, err := t.tryEnd(cfg, "its session ended", now)
+		return err
+	})
+}
+
+// tryEnd ends a routed task for that cause, or else returns what keeps it open.
+func (t *Task) tryEnd(cfg *contract.Config, cause string, now time.Time) (held string, err error) {
 	h, err := t.history(t.Contract.Session)
 	if err != nil || h.amended {
 		return "a person has amended it", err
@@ -79,14 +93,11 @@ func (t *Task) tryEnd(cfg *contract.Config, now time.Time) (held string, err err
 		return "", err
 	case len(r.Strays) == 0 && r.Checks != ChecksFailed &&
 		(len(r.Changed) == 0 || !h.wrote && !h.mayHaveWritten):
-		_, err = t.Abandon("it changed nothing, and a later prompt took its place", now)
+		_, err = t.Abandon("it changed nothing, and "+cause, now)
 	case len(r.Obstacles) > 0:
 		return r.Obstacles[0], nil
 	default:
-		_, err = t.release(Result{
-			Outcome: Done, Time: now.UTC(), Certified: r.Checks == ChecksPassed,
-			Tree: r.tree, Changed: r.Changed,
-		}, KindDone)
+		_, err = t.finish(r, now)
 	}
 	return "", err
 }

@@ -19,12 +19,14 @@ type history struct {
 	mayHaveWritten bool // it, or a possible subagent of it, made a call that may write
 	othersWrote    bool
 	amended        bool
-	turnedBack     int    // how often, since it last stopped with the checks passed
-	letGo          bool   // it was then allowed to stop
-	uncertified    string // why any session was allowed to stop; passing checks clear it
+	sessions       map[string]bool // that have made a call
+	turnedBack     int             // how often, since it last stopped with the checks passed
+	letGo          bool            // it was then allowed to stop
+	uncertified    string          // why any session was allowed to stop; passing checks clear it
 }
 
 func (t *Task) history(session string) (h history, err error) {
+	h.sessions = map[string]bool{}
 	_, err = t.Events(func(e Event) {
 		own := e.Session == session || t.Contract != nil && t.Contract.Session != ""
 		switch e.Kind {
@@ -39,6 +41,7 @@ func (t *Task) history(session string) (h history, err error) {
 				h.turnedBack++
 			}
 		case KindCall:
+			h.sessions[e.Session] = true
 			switch certain := e.Rule != guard.Swept && e.Rule != guard.Scratch; {
 			case !e.Allow || e.Rule == guard.NoWrites:
 			case own && certain:
@@ -51,6 +54,12 @@ func (t *Task) history(session string) (h history, err error) {
 		}
 	})
 	return h, err
+}
+
+// wasSeen reports whether a hook has seen the task's agent at work.
+func (t *Task) wasSeen() bool {
+	h, _ := t.history("") // a log that cannot be read says nothing
+	return len(h.sessions) > 0 || t.Contract.Routed()
 }
 
 // uncertified returns why the stop hook gave up on the task, or "" if it has not.

@@ -4,15 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"sync"
 
 	"ratchet/contract"
-	"ratchet/guard/shell"
 	"ratchet/internal/access"
-	"ratchet/internal/files"
-	"ratchet/internal/git"
 	"ratchet/internal/layout"
 	"ratchet/internal/plain"
+	"ratchet/internal/task/checkpoint"
 	"ratchet/internal/task/snapshot"
 )
 
@@ -20,85 +17,91 @@ import (
 type Stray struct {
 	Path string `json:"path"`           // relative to its work tree
 	Tree string `json:"tree,omitempty"` // the work tree, unless it is the project's root
-	// Undo, if set, is a command that puts it back when run in the work tree's root. The guard
-	// allows that command.
+	// Undo, if set, is a command that puts it back when run in the work tree's root.
 	Undo string `json:"undo,omitempty"`
+	// MaybeBy names another task that may write there, and had a call running at the time. Once
+	// that call has ended, the change counts as that task's.
+	MaybeBy string `json:"maybe_by,omitempty"`
 }
 
-func (t *Task) strays(before *snapshot.Snapshot, paths []string) []Stray {
-	tracked := t.tracked(before)
-	all := make([]Stray, len(paths))
-	for i, path := range paths {
-		s := Stray{Path: path, Tree: before.Tree}
-		word := plain.Word(path)
-		was, dirty := before.Dirty[path]
-		_, guarded := before.Guarded[path]
-		switch saved := t.file(layout.Saved, was.ID); {
-		case guarded:
-		case dirty && was.ID != snapshot.Absent:
-			if near, _ := files.Under(t.treeOf(before), saved); files.Exists(saved) {
-				s.Undo = "cp " + plain.Word(cmp.Or(near, saved)) + " " + plain.Word("./"+path)
-			}
-		case !dirty && tracked(path):
-			s.Undo = fmt.Sprintf("git restore -SW -s %.10s -- %s", before.Head, word)
-		default:
-			s.Undo = "rm -- " + word
+func (s Stray) compare(o Stray) int {
+	return cmp.Or(cmp.Compare(s.Tree, o.Tree), cmp.Compare(s.Path, o.Path))
+}
+
+// A repair is how to put one stray back, or why that cannot be done.
+type repair struct {
+	checkpoint.Entry        // its Call is nil if the journal does not have the change
+	obstacle         string // "" if there is none
+	forcible         bool   // a person may go ahead all the same
+	maybeBy          string
+}
+
+// repairs returns a repair for each path of the open findings.
+func (v *view) repairs(open []finding) (all []repair) {
+	for _, f := range open {
+		s, _ := v.survey(f.Before.Tree) // an open finding's work tree has been surveyed
+		origins, err := s.Origins(f.Before, f.paths())
+		v.err = cmp.Or(v.err, err)
+		for _, path := range f.paths() {
+			r := repair{Entry: checkpoint.Entry{
+				File: &checkpoint.File{Place: f.at(path), Before: origins[path]},
+			}}
+			v.err = cmp.Or(v.err, v.journal.Offer(r.Before.Print, v.file(layout.Saved, r.Before.ID)))
+			v.assess(&r, v.since(f, path), s.Print(path))
+			all = append(all, r)
 		}
-		all[i] = s
 	}
 	return all
 }
 
-// tracked returns a test of whether a file is in a snapshot's commit. If git cannot say, the
-// answer is yes, so that no file is offered for removal.
-func (t *Task) tracked(snap *snapshot.Snapshot) func(path string) bool {
-	list := sync.OnceValues(func() ([]string, error) {
-		repo, _ := git.At(t.treeOf(snap))
-		names, err := repo.Names("ls-tree", "-r", "-z", "--name-only", snap.Head)
-		slices.Sort(names)
-		return names, err
-	})
-	return func(path string) bool {
-		if snap.Head == "" {
-			return false
+// assess fills in a repair, from the calls that match and the file as it is now.
+func (v *view) assess(r *repair, match func(*checkpoint.Call) bool, now snapshot.Print) {
+	if match != nil {
+		work := v.journal.Work(r.Place, match)
+		if n := len(work); n > 0 && work[n-1].After.ID == now.ID {
+			r.Entry = work[n-1]
+			r.maybeBy = v.mayAccountFor(r.Entry)
+		} else if r.After = (snapshot.Print{ID: snapshot.Absent}); now.ID != r.Before.ID {
+			r.obstacle, r.forcible = "someone has changed it since this task did", true
 		}
-		names, err := list()
-		_, found := slices.BinarySearch(names, path)
-		return found || err != nil
+	}
+	switch {
+	case r.maybeBy != "":
+		r.obstacle, r.forcible = "it may be the work of task "+r.maybeBy+", which has a call running", true
+	case r.Before.IsRepo() && now.IsRepo():
+		r.obstacle, r.forcible = "it is a repository, whose commit only a person can move", false
+	case r.Before.WasRead() && !v.journal.CanGive(r.Before), r.Before == snapshot.Origin{}:
+		r.obstacle, r.forcible = checkpoint.NoCopy, false
 	}
 }
 
-// undoer returns a test for the effects that put back what has been found.
-// Without it, the guard would deny the very repair that the sweep asks for.
-func (t *Task) undoer() func(shell.Effect) bool {
-	load := sync.OnceValue(func() (tests []func(shell.Effect) bool) {
-		all, _ := t.findings() // if they cannot be read, nothing is let through
-		for _, f := range all {
-			tracked := t.tracked(f.Before)
-			tests = append(tests, func(e shell.Effect) bool { return t.undoes(f, e, tracked) })
+// mayAccountFor returns another task whose running call may have made a change, or "".
+func (v *view) mayAccountFor(e checkpoint.Entry) string {
+	for _, r := range v.running {
+		sweeps := func(snap *snapshot.Snapshot) bool { return snap.Tree == e.Tree }
+		if r.Call.Task == v.ID || r.Call.ID == e.Call.ID || r.Overdue || !r.Live() || e.Named ||
+			r.Call.Time.After(e.Call.Ended) || !slices.ContainsFunc(r.Before, sweeps) {
+			continue
 		}
-		return tests
-	})
-	return func(e shell.Effect) bool {
-		return e.Reach == shell.Itself &&
-			slices.ContainsFunc(load(), func(test func(shell.Effect) bool) bool { return test(e) })
+		other := v.load(r.Call.Task).Contract
+		if other != nil && !v.bounds(v.cfg, other, v.treePath(e.Tree)).outside(string(e.Path)) {
+			return other.ID
+		}
 	}
+	return ""
 }
 
-func (t *Task) undoes(f finding, e shell.Effect, tracked func(string) bool) bool {
-	path, _ := files.Under(t.treeOf(f.Before), e.Path)
-	was, dirty := f.Before.Dirty[path]
-	if _, guarded := f.Before.Guarded[path]; guarded || !f.has(path) {
-		return false
+// strays lists the paths of the open findings.
+func (v *view) strays(open []finding) (all []Stray) {
+	for _, r := range v.repairs(open) {
+		s := Stray{Path: string(r.Path), Tree: r.Tree, MaybeBy: r.maybeBy}
+		if r.obstacle == "" {
+			s.Undo = v.Contract.Command("undo") + " -- " + plain.Word(s.Path)
+		}
+		all = append(all, s)
 	}
-	switch e.Op {
-	case shell.Revert:
-		return !dirty
-	case shell.Remove:
-		return was.ID == snapshot.Absent || !dirty && !tracked(path)
-	default:
-		return dirty && e.From == t.file(layout.Saved, was.ID)
-	}
+	slices.SortFunc(all, Stray.compare)
+	return all
 }
 
 // StrayPaths returns the strays' paths.

@@ -2,156 +2,295 @@ package task
 
 import (
 	"errors"
-	"io/fs"
-	"os"
-	"path/filepath"
+	"maps"
 	"slices"
-	"time"
 
 	"ratchet/contract"
 	"ratchet/guard"
-	"ratchet/internal/access"
+	"ratchet/guard/shell"
 	"ratchet/internal/files"
-	"ratchet/internal/jsonx"
 	"ratchet/internal/layout"
+	"ratchet/internal/task/checkpoint"
 	"ratchet/internal/task/snapshot"
 )
 
 // This file is the sweep: a comparison of the work tree before and after an opaque call.
 
-// Policy returns what the guard holds the task's caller to.
-func (t *Task) Policy(cfg *contract.Config, now time.Time) *guard.Policy {
-	p := guard.NewPolicy(t.Repo.Tree, cfg, t.Contract, now)
-	if p.Undoes = t.undoer(); t.Fault != nil {
-		p.Lapse = t.Fault.Error()
+// treesToSweep returns the work trees that a call works in, and the others that its task answers
+// for.
+func (t *Task) treesToSweep(p *guard.Policy, r *shell.Reading) []string {
+	trees := []string{t.Repo.Tree}
+	if len(p.Trees) > 1 {
+		trees = append(trees, WorksIn(p, r)...)
+		if base, err := t.base(); err == nil {
+			trees = append(trees, t.trees(base)...)
+		}
 	}
-	return p
+	slices.Sort(trees)
+	return slices.Compact(trees)
 }
 
-// bounds applies the path rule to what has changed in one work tree.
-type bounds struct {
-	site  *guard.Site
-	rules *access.Rules
-	tree  string
-}
-
-// bounds returns a contract's bounds. A nil contract has an empty scope.
-func (t *Task) bounds(cfg *contract.Config, c *contract.Contract, tree string) bounds {
-	if t.site == nil {
-		t.site = &guard.NewPolicy(t.Repo.Tree, cfg, nil, time.Time{}).Site
+// WorksIn returns the work trees in which a call writes, or runs an opaque program.
+func WorksIn(p *guard.Policy, r *shell.Reading) (trees []string) {
+	add := func(path string) {
+		if tree, _ := locate(p.Trees, path); tree != "" && !slices.Contains(trees, tree) {
+			trees = append(trees, tree)
+		}
 	}
-	terms := access.Terms{Scratch: cfg.Scratch, FoldsCase: t.site.FoldsCase}
-	if c != nil {
-		terms.Limits = c.Limits
+	for _, e := range r.Effects {
+		if e.Op != shell.Look {
+			add(e.Path)
+		}
 	}
-	return bounds{t.site, access.New(terms), tree}
-}
-
-// outside reports whether the task may not change the path.
-func (b bounds) outside(path string) bool {
-	full, answer := filepath.Join(b.tree, path), b.rules.Check(access.Write, path)
-	switch {
-	case filepath.IsAbs(path) || b.site.IsProtected(full):
-		return true
-	case answer == access.OutOfScope: // git names a submodule for any change inside it
-		return !b.rules.Reaches(path) || !files.Exists(filepath.Join(full, ".git"))
+	for _, call := range r.Unread {
+		add(call.Dir)
 	}
-	return answer.Refuses()
+	return trees
 }
 
-// counts reports whether the path is anything but build output.
-func (b bounds) counts(path string) bool {
-	return b.rules.Check(access.Write, path) != access.Scratch || b.outside(path)
-}
-
-// keepCopies saves the uncommitted files that the task may not change, since git has no copy of
-// them. It leaves out hidden ones, which an agent could read from the copy.
-func (t *Task) keepCopies(cfg *contract.Config, snap *snapshot.Snapshot) {
-	b := t.bounds(cfg, t.Contract, t.treeOf(snap))
-	snap.Keep(b.tree, t.file(layout.Saved), func(path string) bool {
-		return b.outside(path) && !b.rules.Check(access.Read, path).Refuses()
-	})
-}
-
-func (t *Task) pending(call []string) string {
-	return t.file(layout.Calls, files.Key(call...)+".json")
-}
-
-// BeginSweep takes a snapshot before a call that the guard could not read. The parts of call
-// identify it.
-func (t *Task) BeginSweep(p *guard.Policy, call ...string) error {
-	if t.Repo.Dir == "" {
-		return errors.New("the project is no longer a git repository")
+// beginSweep takes a snapshot of each of the work trees, and copies what git has no copy of. It
+// returns what it had to leave out among the targets.
+func (t *Task) beginSweep(cfg *contract.Config, store *checkpoint.Store, r *checkpoint.Running,
+	trees []string, targets []target) (unkept []string, err error) {
+	v := t.view(cfg, store)
+	r.Before, r.Trees = nil, nil
+	for _, tree := range t.Repo.Trees(t.Root) {
+		r.Trees = append(r.Trees, t.treeName(tree))
 	}
-	s, err := snapshot.Look(t.Repo, t.Root, false)
+	latest := store.Latest(r.Tree)
+	for _, tree := range trees {
+		s, err := v.survey(t.treeName(tree))
+		if err != nil {
+			return nil, err
+		} else if s == nil {
+			continue
+		}
+		for _, earlier := range latest {
+			if earlier.Tree == t.treeName(tree) {
+				s.Reuse(earlier)
+			}
+		}
+		snap, left, err := v.checkpoint(s, targets)
+		if err != nil {
+			return nil, err
+		}
+		r.Before, unkept = append(r.Before, snap), append(unkept, left...)
+	}
+	return unkept, nil
+}
+
+func (v *view) checkpoint(s *snapshot.Survey,
+	targets []target) (snap *snapshot.Snapshot, unkept []string, err error) {
+	snap = s.Snapshot(v.boundsIn(s).counts)
+	for _, path := range v.unwatched(snap.Tree) {
+		snap.Dirty[string(path)] = s.Print(string(path))
+	}
+	var paths []string
+	for _, at := range targets {
+		if at.Tree == snap.Tree && !at.vague {
+			paths = append(paths, string(at.Path))
+		}
+	}
+	wanted := func(path string) bool { return worthKeeping(v.cfg, s.Tree, path) }
+	s.AddIgnored(snap, wanted)
+	unkept = s.AddTargets(snap, paths, wanted)
+	if err := v.store.KeepSnapshot(snap); err != nil || len(paths) == 0 {
+		return snap, nil, err
+	}
+	for path, p := range snap.Prints() {
+		if p.Exists() && !p.IsRepo() && !v.store.Has(p) &&
+			slices.ContainsFunc(paths, func(dir string) bool { return holds(dir, path) }) {
+			unkept = append(unkept, path)
+		}
+	}
+	return snap, unkept, nil
+}
+
+// sweep records what a running call has changed, and keeps what is out of scope as findings. If
+// cut, the after-event has not come, and the call is saved to be swept again when it does.
+func (p *Project) sweep(store *checkpoint.Store, r *checkpoint.Running, cut bool) (Report, error) {
+	call := r.Call
+	call.Cut = cut
+	if len(r.Before) == 0 {
+		store.Forget(r)
+		return Report{}, store.End(&call)
+	}
+	cfg, err := p.Config()
 	if err != nil {
+		return Report{}, err
+	}
+	// The call may have ended its task, or started another.
+	first, now := p.In(p.treePath(r.Tree)).load(call.Task), p.servingNow(r)
+	if first.Contract == nil {
+		first = now
+	}
+	v := first.view(cfg, store)
+	v.inForce, call.Task = first.inForce(cfg), first.ID
+	found, changed, err := v.observe(r)
+	if err != nil {
+		return Report{}, err
+	}
+	call.Files = append(slices.Clip(call.Files), changed...)
+	if err := store.End(&call); err != nil {
+		return Report{}, err
+	}
+	report := Report{Task: first, Notice: lossNotice(store, changed)}
+	if !first.ended() {
+		report.Strays, err = v.blame(found)
+	}
+	if next := now.view(cfg, store); now.ID != first.ID && err == nil {
+		next.inForce, next.surveys = now.inForce(cfg), v.surveys
+		var strays []Stray
+		if found, _, err = next.observe(r); err == nil {
+			strays, err = next.blame(found)
+		}
+		if len(strays) > 0 {
+			report.Task, report.Strays = now, strays
+		}
+	}
+	if cut && err == nil {
+		err = now.sweepAgain(cfg, store, r)
+	}
+	return report, err
+}
+
+// sweepAgain saves an overdue call, with new snapshots.
+func (t *Task) sweepAgain(cfg *contract.Config, store *checkpoint.Store,
+	r *checkpoint.Running) error {
+	var trees []string
+	for _, before := range r.Before {
+		trees = append(trees, t.treePath(before.Tree))
+	}
+	r.Overdue, r.Call.Task, r.Call.Files = true, t.ID, nil
+	if _, err := t.beginSweep(cfg, store, r, trees, nil); err != nil {
 		return err
 	}
-	var base snapshot.Snapshot
-	_ = jsonx.Load(t.file(layout.Base), &base) // it only saves reading files again
-	t.site = &p.Site
-	snap := s.Snapshot(t.bounds(p.Config, p.Contract, s.Tree).outside, base.Dirty)
-	if err := t.ready(); err != nil {
-		return err
-	}
-	t.keepCopies(p.Config, snap)
-	dropOlder(t.file(layout.Calls), 24*time.Hour) // snapshots for calls that never ran
-	return jsonx.Save(t.pending(call), snap)
+	return store.Save(r)
 }
 
-func dropOlder(dir string, age time.Duration) {
-	entries, _ := os.ReadDir(dir) // there may be none yet
-	for _, e := range entries {
-		if info, err := e.Info(); err == nil && time.Since(info.ModTime()) > age {
-			_ = os.Remove(filepath.Join(dir, e.Name()))
+// lossNotice says which of the files that a call destroyed had no copy, if any.
+func lossNotice(store *checkpoint.Store, changed []checkpoint.File) string {
+	moved := map[string]bool{}
+	for _, f := range changed {
+		moved[f.After.ID] = true
+	}
+	var lost []string
+	for _, f := range changed {
+		// A large ignored file, such as a database, changes all the time.
+		if was := f.Before.Print; was.Exists() && !moved[was.ID] && !store.Has(was) &&
+			(!f.Ignored && !was.IsRepo() || !f.After.Exists()) {
+			lost = append(lost, string(f.Path))
 		}
 	}
+	if len(lost) == 0 {
+		return ""
+	}
+	return noCopyOf(lost) + ", and that call changed or removed it. `ratchet undo` cannot bring " +
+		"it back. Tell the user."
 }
 
-// Sweeping reports whether a call has a sweep to end.
-func (t *Task) Sweeping(call ...string) bool { return files.Exists(t.pending(call)) }
-
-// EndSweep returns what the call changed out of scope, and keeps that as a finding until it is
-// put back. It reverts nothing.
-func (t *Task) EndSweep(p *guard.Policy, call ...string) (found []Stray, err error) {
-	t.site = &p.Site
-	err = files.Locked(t.file(layout.SweepLock), func() error {
-		before := new(snapshot.Snapshot)
-		if err := jsonx.Load(t.pending(call), before); errors.Is(err, fs.ErrNotExist) {
-			return nil // the hook fired twice, and the other one has swept
-		} else if err != nil {
-			return err
+// observe compares the work trees with how a running call found them. It returns a finding for each
+// that has changes out of scope, and all the files that have changed.
+func (v *view) observe(r *checkpoint.Running) (found []finding, all []checkpoint.File, err error) {
+	pairs, err := v.sweepPairs(r)
+	for _, pair := range pairs {
+		s, before := pair.survey, pair.before
+		b := v.boundsIn(s)
+		changed, err := s.Since(before, b.counts)
+		if err != nil {
+			return nil, nil, err
 		}
-		found, err = t.sweep(p, before)
-		return errors.Join(err, os.Remove(t.pending(call)))
+		entries, err := v.entries(s, before, changed)
+		if err != nil {
+			return nil, nil, err
+		}
+		all = append(all, entries...)
+		strays := slices.DeleteFunc(changed, func(path string) bool {
+			return !b.outside(path) || pair.allowed != nil && !pair.allowed.outside(path)
+		})
+		if len(strays) > 0 {
+			found = append(found, newFinding(before, strays, r.Call.ID))
+		}
+	}
+	return found, all, err
+}
+
+// sweepPairs returns what to compare, for the part of a running call that the task answers for.
+func (v *view) sweepPairs(r *checkpoint.Running) (pairs []pair, err error) {
+	if len(r.Before) == 0 {
+		return nil, nil
+	}
+	first := v.load(r.Call.Task).Contract
+	if k := v.Contract; k != nil && r.Call.Task != v.ID && k.Created.After(r.Call.Time) {
+		return v.basePairs(v.survey) // it began during the call
+	}
+	for _, tree := range v.Repo.Trees(v.Root) {
+		name := v.treeName(tree)
+		i := slices.IndexFunc(r.Before, func(snap *snapshot.Snapshot) bool { return snap.Tree == name })
+		if i < 0 && (slices.Contains(r.Trees, name) || v.isOthers(tree)) {
+			continue
+		}
+		s, err := v.survey(name)
+		if err != nil {
+			return nil, err
+		} else if s == nil {
+			continue
+		}
+		next := pair{survey: s}
+		if i >= 0 {
+			next.before = r.Before[i]
+		} else { // the call made it
+			next.before = r.Before[0].Fork(s)
+		}
+		if first != nil && r.Call.Task != v.ID {
+			next.allowed = new(v.bounds(v.cfg, first, tree))
+		}
+		pairs = append(pairs, next)
+	}
+	return pairs, nil
+}
+
+// entries describes the changed paths for the journal, and adds the ignored files that have changed.
+func (v *view) entries(s *snapshot.Survey, before *snapshot.Snapshot,
+	changed []string) (all []checkpoint.File, err error) {
+	b, aside := v.bounds(v.cfg, v.Contract, s.Tree), s.AsideChanges(before)
+	origins, err := s.Origins(before, changed)
+	for _, path := range changed {
+		f := checkpoint.File{Place: checkpoint.At(before.Tree, path), Outside: b.outside(path)}
+		if f.Before = origins[path]; f.Before.ID != "" || f.Before.Commit != "" {
+			_, uncommitted := s.Change(path)
+			f.After = s.Print(path)
+			f.Deleted = before.Dirty[path].ID == snapshot.Absent && !uncommitted
+			all = append(all, f)
+			delete(aside, path)
+		}
+	}
+	was := before.Prints()
+	for _, path := range slices.Sorted(maps.Keys(aside)) {
+		all = append(all, checkpoint.File{
+			Place: checkpoint.At(before.Tree, path), Before: snapshot.Origin{Print: was[path]},
+			After: aside[path], Ignored: true,
+		})
+	}
+	return all, err
+}
+
+// blame adds a sweep's findings to the task's, and returns the strays among them that are certainly
+// the task's own.
+func (v *view) blame(found []finding) (strays []Stray, err error) {
+	if len(found) == 0 && !files.Exists(v.file(layout.Findings)) {
+		return nil, nil
+	}
+	defer v.close()
+	err = v.updateFindings(func(all []finding) ([]finding, error) {
+		open, err := v.stillOpen(merge(all, found))
+		for _, s := range v.strays(open) {
+			again := func(f finding) bool { return f.Before.Tree == s.Tree && f.has(s.Path) }
+			if s.MaybeBy == "" && slices.ContainsFunc(found, again) {
+				strays = append(strays, s)
+			}
+		}
+		return open, err
 	})
-	return found, err
-}
-
-func (t *Task) sweep(p *guard.Policy, before *snapshot.Snapshot) ([]Stray, error) {
-	s, err := t.resurvey(before.Tree, false)
-	if s == nil {
-		return nil, err
-	}
-	changed, err := s.Since(before, t.bounds(p.Config, p.Contract, s.Tree).outside)
-	if err != nil || len(changed) == 0 {
-		return nil, err
-	}
-	earlier, open, err := t.openFindings(p.Config, p.Contract)
-	if err != nil {
-		return nil, err
-	}
-	// A path that was found before is still compared with its state before that first change.
-	var found []Stray
-	fresh := slices.DeleteFunc(changed, func(path string) bool {
-		holds := func(f finding) bool { return f.Before.Tree == before.Tree && f.has(path) }
-		if i := slices.IndexFunc(open, holds); i >= 0 {
-			found = append(found, t.strays(open[i].Before, []string{path})...)
-		}
-		return slices.ContainsFunc(earlier, holds)
-	})
-	if len(fresh) > 0 {
-		open = append(open, newFinding(before, fresh))
-	}
-	return append(found, t.strays(before, fresh)...), t.saveFindings(open)
+	return strays, errors.Join(err, v.err)
 }

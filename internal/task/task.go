@@ -38,41 +38,68 @@ func (t *Task) file(parts ...string) string {
 	return t.path(layout.Tasks, t.ID, filepath.Join(parts...))
 }
 
-// pointer returns the file that holds the id of that caller's own task.
-func (p *Project) pointer(c Caller) string {
+// pointer returns the file that holds the id of that caller's own task. For a caller with no ids,
+// that is the task of a linked work tree, or with none the current one.
+func (p *Project) pointer(c Caller, tree string) string {
 	switch {
 	case c.Agent != "":
 		return p.path(layout.Agents, files.Key(c.Agent))
 	case c.Session != "":
 		return p.path(layout.Sessions, files.Key(c.Session))
+	case tree != "":
+		return p.path(layout.Trees, files.Key(tree))
 	}
 	return p.path(layout.Current)
 }
 
-func holder(c *contract.Contract) Caller { return Caller{c.Session, c.Agent} }
+func (p *Project) pointerTo(c *contract.Contract) string {
+	return p.pointer(Caller{c.Session, c.Agent}, c.Tree)
+}
 
-// Lookup returns the agent's task, else the session's, else the current one.
+// Lookup returns the agent's task, else the session's, else the work tree's, else the current one.
 func (p *Project) Lookup(c Caller) *Task {
-	for i, who := range [...]Caller{{Agent: c.Agent}, {Session: c.Session}, {}} {
-		if i < 2 && who == (Caller{}) {
+	for i, who := range [...]Caller{{Agent: c.Agent}, {Session: c.Session}} {
+		if who == (Caller{}) {
 			continue
 		}
-		t := p.follow(p.pointer(who))
+		t := p.follow(p.pointer(who, ""))
 		if t == nil {
 			continue
 		}
 		if t.Contract.Routed() { // a task for every session outranks it
-			if current := p.follow(p.pointer(Caller{})); current != nil {
-				return current
+			if shared := p.shared(); shared != nil {
+				return shared
 			}
 		}
 		// A subagent's own pointer applies, whichever session the harness reports for it.
-		k := t.Contract
-		if k == nil || i == 0 || k.Agent == "" && (k.Session == "" || k.Session == c.Session) {
+		if k := t.Contract; k == nil || i == 0 || serves(k, c) {
 			return t
 		}
 	}
+	if t := p.shared(); t != nil && (t.Contract == nil || serves(t.Contract, c)) {
+		return t
+	}
 	return &Task{Project: p}
+}
+
+func serves(k *contract.Contract, c Caller) bool {
+	return k.Agent == "" && (k.Session == "" || k.Session == c.Session)
+}
+
+// shared returns the task that serves every session in this work tree, or nil. A linked work tree
+// with none of its own has that of the one where the session started, or else the current one.
+func (p *Project) shared() *Task {
+	if p.Repo.Tree != p.Root {
+		for _, tree := range [...]string{p.Repo.Tree, p.Home} {
+			if tree == "" || tree == p.Root {
+				continue
+			}
+			if t := p.follow(p.pointer(Caller{}, tree)); t != nil {
+				return t
+			}
+		}
+	}
+	return p.follow(p.pointer(Caller{}, ""))
 }
 
 // follow returns the open task that a pointer names, or nil.
@@ -105,8 +132,12 @@ func validID(id string) bool {
 	return id != "" && len(id) < 64 && strings.Trim(id, letters) == ""
 }
 
+// load returns a task or, for "", the time between tasks.
 func (p *Project) load(id string) *Task {
 	t := &Task{Project: p, ID: id}
+	if id == "" {
+		return t
+	}
 	data, err := files.ReadSmall(t.file(layout.Contract), maxConfig)
 	if err == nil {
 		t.Contract, err = contract.Parse(data)
@@ -128,10 +159,14 @@ func (p *Project) load(id string) *Task {
 // ByID returns a task, open or not.
 func (p *Project) ByID(id string) (*Task, error) {
 	if !validID(id) || !files.Exists(p.path(layout.Tasks, id)) {
-		return nil, fmt.Errorf("there is no task %q; the ids are the folder names in %s",
-			plain.Clip(id, 40), layout.Tasks)
+		return nil, fmt.Errorf("there is no task %q; `ratchet task list` shows them",
+			plain.Clip(id, 40))
 	}
-	return p.load(id), nil
+	t := p.load(id)
+	if t.Contract != nil {
+		t.Project = p.In(p.treePath(t.Contract.Tree))
+	}
+	return t, nil
 }
 
 // All returns every task that has a contract, open or not, oldest first.
@@ -147,11 +182,21 @@ func (p *Project) All() (tasks []*Task) {
 	return tasks
 }
 
+// open returns the tasks that have a contract and have not ended, oldest first.
+func (p *Project) open() []*Task { return slices.DeleteFunc(p.All(), (*Task).ended) }
+
 // Bound returns the open tasks that serve only one session or agent.
-func (p *Project) Bound() (tasks []*Task) {
-	for _, pointer := range p.pointers()[1:] {
+func (p *Project) Bound() []*Task {
+	return slices.DeleteFunc(p.Serving(), func(t *Task) bool {
+		return t.Contract.Session+t.Contract.Agent == ""
+	})
+}
+
+// Serving returns the open tasks that are not waiting for another to end.
+func (p *Project) Serving() (tasks []*Task) {
+	for _, pointer := range p.pointers() {
 		t := p.follow(pointer)
-		if t != nil && t.Contract != nil && p.pointer(holder(t.Contract)) == pointer {
+		if t != nil && t.Contract != nil && p.pointerTo(t.Contract) == pointer {
 			tasks = append(tasks, t)
 		}
 	}
@@ -160,7 +205,7 @@ func (p *Project) Bound() (tasks []*Task) {
 
 func (p *Project) pointers() []string {
 	all := []string{p.path(layout.Current)}
-	for _, dir := range []string{layout.Sessions, layout.Agents} {
+	for _, dir := range []string{layout.Trees, layout.Sessions, layout.Agents} {
 		entries, _ := os.ReadDir(p.path(dir)) // none yet
 		for _, e := range entries {
 			all = append(all, p.path(dir, e.Name()))
@@ -171,11 +216,11 @@ func (p *Project) pointers() []string {
 
 // Adopt makes a session's task serve a subagent that has a session of its own.
 func (p *Project) Adopt(session, agent string) error {
-	t := p.follow(p.pointer(Caller{Session: session}))
+	t := p.follow(p.pointer(Caller{Session: session}, ""))
 	if session == "" || agent == "" || t == nil || t.ID == "" {
 		return nil
 	}
-	return t.point(p.pointer(Caller{Agent: agent}))
+	return t.point(p.pointer(Caller{Agent: agent}, ""))
 }
 
 func (t *Task) point(file string) error { return files.Write(file, []byte(t.ID+"\n"), 0o644) }

@@ -10,7 +10,10 @@ import (
 
 // Staged checks what is staged against a task or, if that has no contract, against the one just
 // done. With neither it passes. In warn mode only a protected path fails.
-func Staged(t *task.Task, cfg *contract.Config) (*Report, error) {
+//
+// Unless an agent is known to be making the commit, a task that excuses others is asked only
+// about its own strays, and only while one of its calls is running.
+func Staged(t *task.Task, cfg *contract.Config, byAgent bool) (*Report, error) {
 	if t.Fault != nil {
 		return nil, t.Fault
 	}
@@ -21,11 +24,15 @@ func Staged(t *task.Task, cfg *contract.Config) (*Report, error) {
 			return r, nil
 		}
 	}
+	straysOnly := !byAgent && t.ExcusesOthers(cfg)
+	if straysOnly && !slices.ContainsFunc(t.Calling(), t.AnswersFor) {
+		return r, nil
+	}
 	entries, err := authored(t.Repo, head)
 	if err != nil {
 		return nil, err
 	}
-	if entries, err = byTask(t, entries); err != nil {
+	if entries, err = byTask(t, cfg, entries, straysOnly); err != nil {
 		return nil, err
 	}
 	all, err := t.Repo.Links(git.Index)
@@ -40,10 +47,17 @@ func Staged(t *task.Task, cfg *contract.Config) (*Report, error) {
 
 // StagedByAny is [Staged] for a commit that may be any of several tasks'. A file
 // fails if it keeps to none of them.
-func StagedByAny(tasks []*task.Task, cfg *contract.Config) (r *Report, err error) {
+func StagedByAny(tasks []*task.Task, cfg *contract.Config, byAgent bool) (r *Report, err error) {
+	// A person's commit keeps to a task that excuses others, and fails for any such task's strays.
+	holds := func(t *task.Task) bool { return byAgent || !t.ExcusesOthers(cfg) }
+	lenient := slices.DeleteFunc(slices.Clone(tasks), holds)
+	straysOnly := len(lenient) > 0
+	if straysOnly {
+		tasks = lenient
+	}
 	for _, t := range tasks {
-		next, err := Staged(t, cfg)
-		if err != nil || next.Passed {
+		next, err := Staged(t, cfg, byAgent)
+		if err != nil || next.Passed != straysOnly {
 			return next, err
 		}
 		if r != nil {
@@ -89,10 +103,11 @@ func authored(repo git.Repo, head string) ([]git.Entry, error) {
 
 // byTask leaves out the entries that are not the task's doing. Its records
 // describe the disk, so they excuse only a file that is staged as it is there.
-func byTask(t *task.Task, entries []git.Entry) ([]git.Entry, error) {
-	excused, err := t.Excused()
-	if err != nil {
-		return nil, err
+func byTask(t *task.Task, cfg *contract.Config, entries []git.Entry,
+	straysOnly bool) ([]git.Entry, error) {
+	blame, err := t.Blame(cfg)
+	if err != nil || straysOnly {
+		return slices.DeleteFunc(entries, func(e git.Entry) bool { return !blame.Strays[e.Path] }), err
 	}
 	status, err := t.Repo.Names("status", "--porcelain", "-z", "--no-renames", "-uall")
 	unstaged := map[string]bool{}
@@ -101,6 +116,6 @@ func byTask(t *task.Task, entries []git.Entry) ([]git.Entry, error) {
 			unstaged[record[3:]] = true
 		}
 	}
-	byOthers := func(e git.Entry) bool { return !unstaged[e.Path] && excused(e.Path) }
+	byOthers := func(e git.Entry) bool { return !unstaged[e.Path] && blame.Excused(e.Path) }
 	return slices.DeleteFunc(entries, byOthers), err
 }

@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -11,31 +12,58 @@ import (
 // Since returns the paths that matter and have changed since the snapshot. It leaves out what
 // came with other people's commits, and what was staged or committed without being edited.
 func (s *Survey) Since(before *Snapshot, matters func(path string) bool) ([]string, error) {
+	return s.compare(before, matters, s.committed)
+}
+
+// Differences is [Survey.Since], with what came with other people's commits.
+func (s *Survey) Differences(before *Snapshot, matters func(path string) bool) ([]string, error) {
+	return s.compare(before, matters, s.betweenHeads)
+}
+
+func (s *Survey) compare(before *Snapshot, matters func(path string) bool,
+	inCommits func(*Snapshot) ([]string, error)) ([]string, error) {
+	s.Reuse(before)
+	mayMatter := func(path string) bool { return matters(path) || s.holdsRepo(path) }
 	var changed []string
 	for path, was := range before.Dirty {
-		if was.ID != "" && matters(path) && s.Print(path, was).ID != was.ID {
+		if was.ID != "" && mayMatter(path) && s.Print(path).ID != was.ID {
 			changed = append(changed, path)
 		}
 	}
-	now := s.Guarded()
-	for path, was := range before.Guarded {
-		if is, watched := now[path]; watched && is != was && matters(path) {
-			changed = append(changed, path)
+	if len(before.Guarded) > 0 {
+		now := s.Guarded()
+		for path, was := range before.Guarded {
+			if is, watched := now[path]; watched && is != was {
+				changed = append(changed, path)
+			}
 		}
 	}
-	wasClean := func(path string) bool {
+	wasDirty := func(path string) bool {
 		_, dirty := before.Dirty[path]
-		return !dirty && matters(path)
+		return dirty
 	}
-	dirtied, err := s.dirtied(before, wasClean)
+	dirtied, err := s.dirtied(before, func(p string) bool { return !wasDirty(p) && mayMatter(p) })
 	if err != nil {
 		return nil, err
 	}
-	committed, err := s.committed(before)
-	committed = slices.DeleteFunc(committed, func(path string) bool { return !wasClean(path) })
-	changed = slices.Concat(changed, dirtied, committed)
+	committed, err := inCommits(before)
+	changed = slices.Concat(changed, dirtied, slices.DeleteFunc(slices.Clone(committed), wasDirty))
 	slices.Sort(changed)
-	return slices.Compact(changed), err
+
+	var all []string
+	for _, path := range slices.Compact(changed) {
+		if !s.holdsRepo(path) {
+			all = append(all, path)
+			continue
+		}
+		followed := func(commit string) bool {
+			return !slices.Contains(committed, path) && s.submoduleCommit(s.Head, path) == commit
+		}
+		unlisted := func(name string) bool { return matters(name) && !wasDirty(name) }
+		all = append(all, s.changesInside(before, path, unlisted, followed)...)
+	}
+	slices.Sort(all)
+	return slices.DeleteFunc(all, func(path string) bool { return !matters(path) }), err
 }
 
 // dirtied returns the files that were clean, are not now, and have new content. After
@@ -47,6 +75,10 @@ func (s *Survey) dirtied(before *Snapshot, wasClean func(string) bool) ([]string
 	for _, c := range s.Changes {
 		switch {
 		case c.Merging || !wasClean(c.Path):
+		case c.Untracked && before.Ignores(c.Path): // an edit of .gitignore brought it to light
+			if was := before.Aside[c.Path]; was.WasRead() && was.ID != s.Print(c.Path).ID {
+				changed = append(changed, c.Path)
+			}
 		case c.Inside:
 			changed = append(changed, c.Path)
 		default:
@@ -70,9 +102,7 @@ func (s *Survey) dirtied(before *Snapshot, wasClean func(string) bool) ([]string
 	return changed, err
 }
 
-// committed returns the files that differ between the two heads because of this work tree: in
-// commits that were made here, or dropped from its branch.
-func (s *Survey) committed(before *Snapshot) ([]string, error) {
+func (s *Survey) betweenHeads(before *Snapshot) ([]string, error) {
 	if s.Head == before.Head || s.Head == "" {
 		return nil, nil
 	}
@@ -80,8 +110,14 @@ func (s *Survey) committed(before *Snapshot) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	differ, err := s.Differing(base, s.Head)
-	if err != nil {
+	return s.Differing(base, s.Head)
+}
+
+// committed returns the files that differ between the two heads because of this work tree: in
+// commits that were made here, or dropped from its branch.
+func (s *Survey) committed(before *Snapshot) ([]string, error) {
+	differ, err := s.betweenHeads(before)
+	if err != nil || len(differ) == 0 {
 		return nil, err
 	}
 	sameBranch := s.Branch != "" && s.Branch == before.Branch
@@ -115,20 +151,43 @@ func (s *Survey) madeHere(before *Snapshot) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
+	tips, err := s.otherTips(before)
+	if err != nil {
+		return nil, err
+	}
 	elsewhere := []string{"--ignore-missing", "--stdin", "--not", "--remotes", "FETCH_HEAD"}
 	if before.Tips == nil {
-		elsewhere = append(elsewhere, "--exclude="+before.Branch, "--branches", "--tags")
+		elsewhere = append(elsewhere, "--tags")
 	}
-	var tips strings.Builder
-	for _, tip := range before.Tips {
-		tips.WriteString("^" + tip + "\n")
+	var list strings.Builder
+	for _, tip := range append(tips, before.Tips...) {
+		list.WriteString("^" + tip + "\n")
 	}
-	local, err := s.Feed(tips.String(), slices.Concat(gained, elsewhere)...)
+	local, err := s.Feed(list.String(), slices.Concat(gained, elsewhere)...)
 	ours := s.loggedCommits(before.Reflog)
 	for commit := range strings.FieldsSeq(local) {
 		ours[commit] = true
 	}
 	return slices.DeleteFunc(strings.Fields(all), func(id string) bool { return !ours[id] }), err
+}
+
+// otherTips returns the commits of the branches that are other people's. For a task, those are the
+// ones that it found, wherever they have moved since. For a call, they are the ones that have not
+// moved during it.
+func (s *Survey) otherTips(before *Snapshot) (tips []string, err error) {
+	branches, err := s.Repo.Branches()
+	for name, commit := range branches {
+		theirs := slices.Contains(before.Branches, name) && name != before.Branch
+		if before.Tips == nil {
+			info, err := os.Stat(filepath.Join(s.Common, "refs", "heads", name))
+			theirs = err != nil || before.Time.IsZero() || info.ModTime().Before(before.Time)
+			theirs = theirs && name != before.Branch
+		}
+		if theirs {
+			tips = append(tips, commit)
+		}
+	}
+	return tips, err
 }
 
 func (s *Survey) loggedCommits(offset int64) map[string]bool {
@@ -141,7 +200,8 @@ func (s *Survey) loggedCommits(offset int64) map[string]bool {
 		ids, message, _ := strings.Cut(line, "\t")
 		verb, _, _ := strings.Cut(message, ":")
 		commits := strings.HasPrefix(verb, "commit") ||
-			verb == "cherry-pick" || verb == "revert" || verb == "am"
+			verb == "cherry-pick" || verb == "revert" || verb == "am" ||
+			strings.HasSuffix(verb, "(pick)") || strings.HasSuffix(verb, "(continue)")
 		if fields := strings.Fields(ids); len(fields) > 1 && commits {
 			made[fields[1]] = true
 		}

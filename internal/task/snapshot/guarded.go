@@ -110,7 +110,8 @@ func settingsPrint(h *harness.Facts, path string) Print {
 		Disabled bool `json:"disableAllHooks"`
 	}
 	data, err := os.ReadFile(path)
-	if data = h.Uncomment(data); err == nil && jsonx.Skim(data, &settings) != nil {
+	// An empty file is a sandbox's placeholder, and sets as little as a missing one.
+	if data = h.Uncomment(data); err == nil && len(data) > 0 && jsonx.Skim(data, &settings) != nil {
 		return Print{ID: "broken"}
 	}
 	settings.Disabled = settings.Disabled || h.TurnedOff(data) != ""

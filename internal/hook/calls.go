@@ -1,0 +1,106 @@
+package hook
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"ratchet/guard"
+	"ratchet/guard/shell"
+	"ratchet/internal/command"
+	"ratchet/internal/files"
+	"ratchet/internal/plain"
+	"ratchet/internal/task"
+	"ratchet/internal/task/checkpoint"
+)
+
+// This file tells a task where each call begins and ends, and words what that reports.
+
+// slow gives the hook the time for git and for copying files.
+func (e *event) slow() { e.deadline.Reset(timeToSweep) }
+
+// journalCall describes the call for the project's journal.
+func (e *event) journalCall() checkpoint.Call {
+	c := checkpoint.Call{
+		Key: files.Key(e.identity()...), Harness: string(e.Harness),
+		Session: e.Session, Agent: e.Agent, Tool: e.Call.Tool,
+	}
+	if e.Call.Action == guard.Shell {
+		c.Input = plain.Clip(e.Call.Input, 200)
+	}
+	return c
+}
+
+// begin takes the checkpoint for an allowed call, and adds to the decision what the agent must know.
+func (e *event) begin(r ruling, d guard.Decision, earlier string) (guard.Decision, error) {
+	c := task.Call{Reading: r.call.Reading, Sweep: d.Sweep, Slow: e.slow}
+	c.Call, c.Finishes = e.journalCall(), r.call.Count("done") > 0
+	c.Commits = slices.ContainsFunc(r.call.Git, func(g shell.GitCall) bool { return g.Command == "commit" })
+	c.Undoes = slices.ContainsFunc(r.call.Commands, func(cmd command.Call) bool {
+		return cmd.Is(command.Restores)
+	})
+	notice, err := r.task.Begin(r.policy, &c)
+	d.Sweep, d.Reason = c.Sweep, guard.Deny(d.Rule, cmp.Or(d.Reason, notice, earlier)).Reason
+	return d, err
+}
+
+// settle ends the caller's calls whose after-events never came, and returns what they did wrong.
+func (e *event) settle(project *task.Project) (reason string, err error) {
+	if project == nil {
+		return "", nil
+	}
+	reports, err := project.Settle(e.holder(), e.slow)
+	for _, report := range reports {
+		reason = cmp.Or(reason, e.answerTo(report, "an earlier call").Reason)
+	}
+	return reason, err
+}
+
+// sweep ends the call. A denial here only reports what was found.
+func (e *event) sweep(project *task.Project) guard.Decision {
+	var report task.Report
+	switch action := e.Call.Action; action {
+	case guard.ReadFile, guard.Search, guard.Inert:
+	default:
+		writes := action == guard.WriteFile || action == guard.DeleteFile || action == guard.Patch
+		var err error
+		if report, err = project.End(e.journalCall(), writes, e.slow); err != nil {
+			return guard.Deny(guard.Unreadable, "the sweep could not run ("+
+				files.Advise(err.Error())+"). `ratchet status` shows what has changed.")
+		}
+	}
+	return e.answerTo(report, "that call")
+}
+
+// answerTo logs a report on a call, and returns it as a decision.
+func (e *event) answerTo(report task.Report, call string) guard.Decision {
+	d := guard.Deny(guard.Swept, report.Notice)
+	if d.Allow = len(report.Strays) == 0; !d.Allow {
+		d = guard.Deny(guard.OutOfScope, strayReason(report, call), task.StrayPaths(report.Strays)...)
+	}
+	if d.Reason != "" {
+		_ = report.Task.Log(e.logLine(task.KindSweep, d)) // the finding itself is saved
+	}
+	return d
+}
+
+func strayReason(report task.Report, call string) string {
+	k, strays := report.Task.Contract, report.Strays
+	reason := call + " changed " + plain.Clip(plain.List(task.StrayPaths(strays), 3), 70)
+	if k == nil {
+		return reason + ", and no task is open. Nothing was reverted. " +
+			"Tell the user, and start no more work without a task."
+	}
+	limits, _ := task.Overstepped(k, strays)
+	reason += ", outside scope " + plain.Clip(limits, 40) + ". `ratchet done` will refuse until "
+	undo := "`" + k.Command("undo") + "`"
+	switch {
+	case report.Notice != "":
+		return reason + "the user amends the task. No copy could be kept of some of it; tell them."
+	case !slices.ContainsFunc(strays, func(s task.Stray) bool { return s.Undo != "" }):
+		return reason + "the user puts that back or amends the task. Tell them."
+	case len(reason+undo) > 210 || strings.Count(undo, "`") > 2:
+		undo = "`ratchet undo`" // which knows who is calling
+	}
+	return reason + undo + " puts it back or the user amends the task."
+}

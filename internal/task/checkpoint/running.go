@@ -1,0 +1,172 @@
+package checkpoint
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"time"
+
+	"ratchet/internal/files"
+	"ratchet/internal/jsonx"
+	"ratchet/internal/layout"
+	"ratchet/internal/task/snapshot"
+)
+
+// This file keeps the calls that await their after-event, for as long as something depends on it.
+
+// A Running is a call that is to be swept, or that other commands must know of.
+type Running struct {
+	Version jsonx.V1 `json:"version"`
+	Call    Call     `json:"call"`
+	Tree    string   `json:"tree,omitempty"` // where it runs; see [snapshot.Name]
+	// Before has a snapshot of each work tree to sweep, and Trees the names of all that there were.
+	Before []*snapshot.Snapshot `json:"before,omitempty"`
+	Trees  []string             `json:"trees,omitempty"`
+
+	// These say that the command line has `git commit`, `ratchet undo` or `ratchet done`.
+	Commits  bool `json:"commits,omitempty"`
+	Undoes   bool `json:"undoes,omitempty"`
+	Finishes bool `json:"finishes,omitempty"`
+	// Overdue is set once its caller has gone on without the after-event, which may still come.
+	Overdue bool `json:"overdue,omitempty"`
+}
+
+func callerKey(session, agent string) string { return files.Key(session, agent) }
+
+func (s *Store) runningFile(c *Call, overdue bool) string {
+	if overdue {
+		return s.path(layout.Overdue, c.Key+".json")
+	}
+	return s.path(layout.Running, callerKey(c.Session, c.Agent), c.Key+".json")
+}
+
+// Lock runs do while no other process changes the running calls of that caller.
+func (s *Store) Lock(session, agent string, do func() error) error {
+	if err := os.MkdirAll(s.path(layout.CallLocks), 0o700); err != nil {
+		return err
+	}
+	// Callers share 256 locks, so that the files never need removing.
+	return files.Locked(s.path(layout.CallLocks, callerKey(session, agent)[:2]), do)
+}
+
+// Save stores a running call, and makes its snapshots the latest.
+func (s *Store) Save(r *Running) error {
+	data := jsonx.EncodeLine(r)
+	if err := put(s.runningFile(&r.Call, r.Overdue), data); err != nil {
+		return err
+	}
+	s.remove(&r.Call, !r.Overdue)
+	if len(r.Before) == 0 {
+		return nil
+	}
+	return put(s.latestFile(r.Tree), data)
+}
+
+// SetLatest makes a snapshot the latest of its work tree.
+func (s *Store) SetLatest(snap *snapshot.Snapshot) error {
+	return put(s.latestFile(snap.Tree), jsonx.EncodeLine(Running{Before: []*snapshot.Snapshot{snap}}))
+}
+
+// Latest returns the snapshots that were last taken for a call in a work tree.
+func (s *Store) Latest(tree string) []*snapshot.Snapshot {
+	var r Running
+	_ = jsonx.Load(s.latestFile(tree), &r) // they only save reading files again
+	return r.Before
+}
+
+func (s *Store) latestFile(tree string) string {
+	return s.path(layout.Latest, files.Key(tree)+".json")
+}
+
+func put(path string, data []byte) error {
+	return files.WritePrivate(path, func(f *os.File) error {
+		_, err := f.Write(data)
+		return err
+	})
+}
+
+// Forget removes a running call.
+func (s *Store) Forget(r *Running) { s.remove(&r.Call, r.Overdue) }
+
+func (s *Store) remove(c *Call, overdue bool) {
+	path := s.runningFile(c, overdue)
+	if _ = os.Remove(path); !overdue {
+		_ = os.Remove(filepath.Dir(path)) // this fails while the caller has another
+	}
+}
+
+// IsRunning reports whether there is a running call with the same caller and key.
+func (s *Store) IsRunning(c *Call) bool {
+	return files.Exists(s.runningFile(c, false)) || files.Exists(s.runningFile(c, true))
+}
+
+// Find returns the running call with the same caller and key, or nil.
+func (s *Store) Find(c *Call) (*Running, error) {
+	for _, overdue := range []bool{false, true} {
+		if path := s.runningFile(c, overdue); files.Exists(path) {
+			return loadRunning(path)
+		}
+	}
+	return nil, nil
+}
+
+// loadRunning returns nil for a file that is gone, or that a power cut left empty.
+func loadRunning(path string) (*Running, error) {
+	data, err := os.ReadFile(path)
+	if errors.Is(err, os.ErrNotExist) || err == nil && len(data) == 0 {
+		return nil, nil
+	}
+	r := new(Running)
+	if err == nil {
+		err = jsonx.Decode(data, r)
+	}
+	if err != nil {
+		return nil, errors.New(path + " is unreadable (" + err.Error() + "); a person must remove it")
+	}
+	return r, nil
+}
+
+// Awaits reports whether a caller has a running call that is not overdue.
+func (s *Store) Awaits(session, agent string) bool {
+	return files.Exists(s.path(layout.Running, callerKey(session, agent)))
+}
+
+// RunningOf returns a caller's running calls that are not overdue.
+func (s *Store) RunningOf(session, agent string) ([]*Running, error) {
+	dir := s.path(layout.Running, callerKey(session, agent))
+	_ = os.Remove(dir) // in case a crash left it empty
+	return loadAll(dir)
+}
+
+// AllRunning returns every caller's running calls, overdue or not.
+func (s *Store) AllRunning() ([]*Running, error) {
+	all, err := loadAll(s.path(layout.Overdue))
+	callers, _ := os.ReadDir(s.path(layout.Running)) // none yet
+	for _, caller := range callers {
+		some, also := loadAll(s.path(layout.Running, caller.Name()))
+		all, err = append(all, some...), errors.Join(err, also)
+	}
+	return all, err
+}
+
+func loadAll(dir string) (all []*Running, err error) {
+	entries, _ := os.ReadDir(dir) // none yet
+	for _, e := range entries {
+		if filepath.Ext(e.Name()) != ".json" {
+			continue
+		}
+		r, err := loadRunning(filepath.Join(dir, e.Name()))
+		if err != nil {
+			return nil, err
+		} else if r != nil {
+			all = append(all, r)
+		}
+	}
+	return all, nil
+}
+
+// maxRunTime is how long a call with no after-event is taken to be still at work.
+const maxRunTime = time.Hour
+
+// Live reports whether the call may still be at work.
+func (r *Running) Live() bool { return time.Since(r.Call.Time) < maxRunTime }
