@@ -29,9 +29,9 @@ var piTools = []tool{
 func (ev *Event) pi(sent *payload) error {
 	var p struct {
 		Event struct {
-			Type, ToolName, ToolCallID   string
-			Input                        input
-			Prompt, MessageType, Outcome string
+			Type, ToolName, ToolCallID           string
+			Input                                input
+			Prompt, MessageType, Outcome, Reason string
 		}
 		Ctx struct{ Cwd, SessionID string }
 	}
@@ -57,6 +57,8 @@ func (ev *Event) pi(sent *payload) error {
 		ev.Moment, ev.Text = Prompt, e.Prompt
 	case e.Type == "agent_before_settle":
 		ev.Moment, ev.Leaving = Stop, e.Outcome != "completed"
+	case e.Type == "session_shutdown" && e.Reason != "reload":
+		ev.Moment = End
 	default:
 		ev.Moment = Moment(e.Type)
 	}

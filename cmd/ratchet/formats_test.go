@@ -127,7 +127,7 @@ func carryOnOldTask(s sandbox) {
 		!strings.Contains(out, "infra/prod.tf") {
 		s.Errorf("with the sweep's finding still there, done exits %d: %s", code, out)
 	}
-	s.must("git checkout infra && ratchet check && ratchet done")
+	s.must("ratchet undo && git diff --quiet infra && ratchet check && ratchet done")
 
 	s.must("ratchet uninstall")
 	if settings := s.read(".claude/settings.local.json"); string(settings) != "{\"model\": \"mine\"}\n" || files.Exists(s.path(".grok")) {

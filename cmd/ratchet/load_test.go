@@ -5,6 +5,7 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
@@ -13,6 +14,7 @@ import (
 	"time"
 
 	"ratchet/guard"
+	"ratchet/internal/layout"
 	"ratchet/internal/task"
 )
 
@@ -102,6 +104,53 @@ func BenchmarkLoadFiles(b *testing.B) {
 			b.Run("sweep", func(b *testing.B) { benchSweep(b, s) })
 		})
 	}
+}
+
+// BenchmarkCheckpoint times the two hook processes around an opaque call, in turn with git, while
+// one of many uncommitted files changes between calls. It also times the first, which copies all.
+func BenchmarkCheckpoint(b *testing.B) {
+	for _, count := range []int{1000, 100_000} {
+		b.Run(fmt.Sprint(count), func(b *testing.B) {
+			s := newTree(b, count)
+			for _, dirty := range []int{10, 1000} {
+				b.Run(fmt.Sprint("dirty=", dirty), func(b *testing.B) { benchCheckpoint(b, s, dirty) })
+			}
+		})
+	}
+}
+
+func benchCheckpoint(b *testing.B, s sandbox, dirty int) {
+	s.TB = b
+	hook, random := filepath.Join(bin, "ratchet-hook"), rand.NewChaCha8([32]byte{byte(dirty)})
+	edit := func(i int) {
+		data := make([]byte, 5<<10)
+		_, _ = random.Read(data)
+		s.write(fmt.Sprintf("src/sub/d%d/f%d.txt", i/100, i), fmt.Appendf(nil, "%x", data))
+	}
+	copies := func() int {
+		entries, _ := os.ReadDir(s.path(".git/" + layout.Checkpoints + "/" + layout.Objects))
+		return len(entries)
+	}
+	for i := range dirty {
+		edit(i)
+	}
+	time.Sleep(2 * time.Second) // until then, a file's times cannot show that it is unchanged
+	first := timed(s, scriptCall("bash", "make"), hook)
+	timed(s, scriptCall("bash", "make", "event=after"), hook)
+	var gits, befores, afters []time.Duration
+	stored := copies()
+	for b.Loop() {
+		edit(0)
+		gits = append(gits, timed(s, nil, "git", "--no-optional-locks", "status"))
+		befores = append(befores, timed(s, scriptCall("bash", "make"), hook))
+		afters = append(afters, timed(s, scriptCall("bash", "make", "event=after"), hook))
+	}
+	b.ReportMetric(median(befores)+median(afters), "ns/op")
+	b.ReportMetric(median(gits)/1e6, "git-ms")
+	b.ReportMetric(float64(first)/1e6, "first-ms")
+	b.ReportMetric(median(befores)/1e6, "before-ms")
+	b.ReportMetric(median(afters)/1e6, "after-ms")
+	b.ReportMetric(float64(copies()-stored)/float64(len(gits)), "copies/op")
 }
 
 // benchAgainst times the same shell call in s and in base, and calls reset before each turn.

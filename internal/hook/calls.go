@@ -51,7 +51,7 @@ func (e *event) settle(project *task.Project) (reason string, err error) {
 	}
 	reports, err := project.Settle(e.holder(), e.slow)
 	for _, report := range reports {
-		reason = cmp.Or(reason, e.answerTo(report, "an earlier call").Reason)
+		reason = cmp.Or(reason, e.answerTo(report).Reason)
 	}
 	return reason, err
 }
@@ -69,14 +69,14 @@ func (e *event) sweep(project *task.Project) guard.Decision {
 				files.Advise(err.Error())+"). `ratchet status` shows what has changed.")
 		}
 	}
-	return e.answerTo(report, "that call")
+	return e.answerTo(report)
 }
 
 // answerTo logs a report on a call, and returns it as a decision.
-func (e *event) answerTo(report task.Report, call string) guard.Decision {
+func (e *event) answerTo(report task.Report) guard.Decision {
 	d := guard.Deny(guard.Swept, report.Notice)
 	if d.Allow = len(report.Strays) == 0; !d.Allow {
-		d = guard.Deny(guard.OutOfScope, strayReason(report, call), task.StrayPaths(report.Strays)...)
+		d = guard.Deny(guard.OutOfScope, strayReason(report), task.StrayPaths(report.Strays)...)
 	}
 	if d.Reason != "" {
 		_ = report.Task.Log(e.logLine(task.KindSweep, d)) // the finding itself is saved
@@ -84,9 +84,14 @@ func (e *event) answerTo(report task.Report, call string) guard.Decision {
 	return d
 }
 
-func strayReason(report task.Report, call string) string {
+func strayReason(report task.Report) string {
 	k, strays := report.Task.Contract, report.Strays
-	reason := call + " changed " + plain.Clip(plain.List(task.StrayPaths(strays), 3), 70)
+	paths := plain.Clip(plain.List(task.StrayPaths(strays), 3), 70)
+	if report.Cut && k != nil {
+		return paths + " changed out of scope after an earlier call began. If that call ran, see " +
+			"`ratchet status`. If not, leave it, and ask the user to run `ratchet task amend --accept`."
+	}
+	reason := "that call changed " + paths
 	if k == nil {
 		return reason + ", and no task is open. Nothing was reverted. " +
 			"Tell the user, and start no more work without a task."

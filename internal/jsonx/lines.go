@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"math"
 	"os"
 	"time"
 )
@@ -61,9 +62,9 @@ func (l Line) List(key string, n int, item func(l Line, i int) Line) Line {
 // End returns the finished line.
 func (l Line) End() []byte { return append(l, "}\n"...) }
 
-// ReadLines calls visit for each line of a log, which need not exist. It counts the lines that are
-// not whole, such as one that a full disk cut short.
-func ReadLines[T any](path string, visit func(T)) (torn int, err error) {
+// ReadLines calls visit for each line of a log from an offset on. The log need not exist. It counts
+// the lines that are not whole, such as one that a full disk cut short.
+func ReadLines[T any](path string, offset int64, visit func(T)) (torn int, err error) {
 	f, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return 0, nil
@@ -71,7 +72,7 @@ func ReadLines[T any](path string, visit func(T)) (torn int, err error) {
 		return 0, err
 	}
 	defer func() { _ = f.Close() }()
-	for r := bufio.NewReader(f); ; {
+	for r := bufio.NewReader(io.NewSectionReader(f, offset, math.MaxInt64-offset)); ; {
 		line, err := r.ReadBytes('\n')
 		var v T
 		whole := DecodeLine(line, &v)

@@ -33,6 +33,7 @@ type Report struct {
 	Task   *Task // that answers for the strays
 	Strays []Stray
 	Notice string // of content that no checkpoint has
+	Cut    bool   // the call has had no after-event, and may never have run
 }
 
 // maxNamed is how many files of a call are copied one by one. Git is asked about any more.

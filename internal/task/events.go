@@ -74,5 +74,5 @@ func (t *Task) ready() error {
 // Events calls visit for each event, oldest first, and counts the lines that
 // are not whole, such as one that a full disk cut short.
 func (t *Task) Events(visit func(Event)) (torn int, err error) {
-	return jsonx.ReadLines(t.file(layout.Events), visit)
+	return jsonx.ReadLines(t.file(layout.Events), 0, visit)
 }

@@ -22,6 +22,8 @@ type Stray struct {
 	// MaybeBy names another task that may write there, and had a call running at the time. Once
 	// that call has ended, the change counts as that task's.
 	MaybeBy string `json:"maybe_by,omitempty"`
+	// Unended is set if the call has had no after-event. If it never ran, the change is not its own.
+	Unended bool `json:"unended,omitempty"`
 }
 
 func (s Stray) compare(o Stray) int {
@@ -95,6 +97,7 @@ func (v *view) mayAccountFor(e checkpoint.Entry) string {
 func (v *view) strays(open []finding) (all []Stray) {
 	for _, r := range v.repairs(open) {
 		s := Stray{Path: string(r.Path), Tree: r.Tree, MaybeBy: r.maybeBy}
+		s.Unended = r.Call != nil && r.Call.Cut
 		if r.obstacle == "" {
 			s.Undo = v.Contract.Command("undo") + " -- " + plain.Word(s.Path)
 		}

@@ -58,6 +58,7 @@ func (t *Task) beginSweep(cfg *contract.Config, store *checkpoint.Store, r *chec
 		r.Trees = append(r.Trees, t.treeName(tree))
 	}
 	latest := store.Latest(r.Tree)
+	store.Mark(r)
 	for _, tree := range trees {
 		s, err := v.survey(t.treeName(tree))
 		if err != nil {
@@ -134,7 +135,7 @@ func (p *Project) sweep(store *checkpoint.Store, r *checkpoint.Running, cut bool
 	if err := store.End(&call); err != nil {
 		return Report{}, err
 	}
-	report := Report{Task: first, Notice: lossNotice(store, changed)}
+	report := Report{Task: first, Notice: lossNotice(store, changed), Cut: cut}
 	if !first.ended() {
 		report.Strays, err = v.blame(found)
 	}
@@ -193,6 +194,10 @@ func lossNotice(store *checkpoint.Store, changed []checkpoint.File) string {
 // that has changes out of scope, and all the files that have changed.
 func (v *view) observe(r *checkpoint.Running) (found []finding, all []checkpoint.File, err error) {
 	pairs, err := v.sweepPairs(r)
+	if err != nil {
+		return nil, nil, err
+	}
+	meanwhile, err := v.store.Meanwhile(r)
 	for _, pair := range pairs {
 		s, before := pair.survey, pair.before
 		b := v.boundsIn(s)
@@ -204,6 +209,9 @@ func (v *view) observe(r *checkpoint.Running) (found []finding, all []checkpoint
 		if err != nil {
 			return nil, nil, err
 		}
+		for _, f := range v.changedBack(pair, changed, meanwhile) {
+			entries, changed = append(entries, f), append(changed, string(f.Path))
+		}
 		all = append(all, entries...)
 		strays := slices.DeleteFunc(changed, func(path string) bool {
 			return !b.outside(path) || pair.allowed != nil && !pair.allowed.outside(path)
@@ -213,6 +221,27 @@ func (v *view) observe(r *checkpoint.Running) (found []finding, all []checkpoint
 		}
 	}
 	return found, all, err
+}
+
+// changedBack returns the files that another call changed during this one, and that are now as they
+// were before both. Snapshots alone do not show that the other's work was taken away.
+func (v *view) changedBack(pair pair, changed []string,
+	meanwhile map[checkpoint.Place]snapshot.Print) (all []checkpoint.File) {
+	s, before := pair.survey, pair.before
+	for at, left := range meanwhile {
+		path := string(at.Path)
+		if _, listed := slices.BinarySearch(changed, path); listed || at.Tree != before.Tree ||
+			s.Print(path).ID == left.ID || s.Ignores(path) || before.Ignores(path) {
+			continue
+		}
+		f := checkpoint.File{Place: at, Before: snapshot.Origin{Print: s.Print(path)}}
+		if _, dirty := before.Dirty[path]; !dirty && f.Before.Exists() {
+			f.Before.Commit = before.Head
+		}
+		f.After, f.Outside = f.Before.Print, v.bounds(v.cfg, v.Contract, s.Tree).outside(path)
+		all = append(all, f)
+	}
+	return all
 }
 
 // sweepPairs returns what to compare, for the part of a running call that the task answers for.

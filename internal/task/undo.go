@@ -56,6 +56,7 @@ func (p *Project) Checkpoint(id string) (*checkpoint.Call, error) {
 	if err != nil {
 		return nil, err
 	}
+	defer j.Close()
 	return j.Call(id), nil
 }
 

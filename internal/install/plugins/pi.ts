@@ -61,4 +61,8 @@ export default function (pi: ExtensionAPI): void {
     if (!content) return undefined;
     return { entries: [...event.entries, { type: "custom_message", customType: "ratchet", content, display: true }], continue: true };
   });
+
+  pi.on("session_shutdown", async (event, ctx) => {
+    await ask(event, ctx).catch(() => "");
+  });
 }

@@ -221,19 +221,31 @@ type Entry struct {
 // the log. The journal must be closed.
 func (s *Store) Read(since time.Time, more ...Call) (*Journal, error) {
 	j := &Journal{Store: s, byID: map[string]*Call{}, byPlace: map[Place][]Entry{}}
-	days, _ := os.ReadDir(s.path(layout.Journal)) // none yet
-	for _, day := range days {
-		if path := s.path(layout.Journal, day.Name()); path >= s.day(since) {
-			if _, err := jsonx.ReadLines(path, j.add); err != nil {
-				return nil, err
-			}
-		}
+	if err := s.scan(since, 0, j.add); err != nil {
+		return nil, err
 	}
 	for _, c := range more {
 		j.add(c)
 	}
 	j.index()
 	return j, nil
+}
+
+// scan visits the lines from an offset in one day's file on.
+func (s *Store) scan(since time.Time, offset int64, visit func(Call)) error {
+	days, _ := os.ReadDir(s.path(layout.Journal)) // none yet
+	for _, day := range days {
+		path, from := s.path(layout.Journal, day.Name()), int64(0)
+		if path < s.day(since) {
+			continue
+		} else if path == s.day(since) {
+			from = offset
+		}
+		if _, err := jsonx.ReadLines(path, from, visit); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // add takes in one line. Of each file, a call keeps the first Before and the last After.

@@ -61,7 +61,19 @@ func (s *Store) ReadAll() (*Journal, error) {
 		}
 		unlogged = append(unlogged, c)
 	}
-	return s.Read(time.Time{}, unlogged...)
+	j, err := s.Read(time.Time{}, unlogged...)
+	if err != nil {
+		return nil, err
+	}
+	var contested []Place
+	for at, history := range j.byPlace {
+		if slices.ContainsFunc(history, func(e Entry) bool {
+			return !e.Named && slices.ContainsFunc(history, func(o Entry) bool { return o.accountsFor(e) })
+		}) {
+			contested = append(contested, at)
+		}
+	}
+	return j, j.ResolveShared(contested)
 }
 
 // Changes returns what a call, which may be nil, has changed itself.

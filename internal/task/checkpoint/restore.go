@@ -88,8 +88,7 @@ type relatives struct {
 func newRelatives(steps map[Place]Step) relatives {
 	r := relatives{map[string]bool{}, map[string]bool{}, map[Place]bool{}, map[Place]bool{}}
 	for at, step := range steps {
-		if step.Action == Remove {
-			r.removed[step.now.ID] = true
+		if r.removed[step.now.ID] = true; step.Action == Remove {
 			continue
 		}
 		r.restored[step.to.ID], r.files[at] = r.restored[step.to.ID] || !step.now.Exists(), true

@@ -22,6 +22,8 @@ type Running struct {
 	// Before has a snapshot of each work tree to sweep, and Trees the names of all that there were.
 	Before []*snapshot.Snapshot `json:"before,omitempty"`
 	Trees  []string             `json:"trees,omitempty"`
+	// Offset is the size that the journal's file for the day had when the call began.
+	Offset int64 `json:"offset,omitempty"`
 
 	// These say that the command line has `git commit`, `ratchet undo` or `ratchet done`.
 	Commits  bool `json:"commits,omitempty"`
@@ -47,6 +49,25 @@ func (s *Store) Lock(session, agent string, do func() error) error {
 	}
 	// Callers share 256 locks, so that the files never need removing.
 	return files.Locked(s.path(layout.CallLocks, callerKey(session, agent)[:2]), do)
+}
+
+// Mark notes where the journal ends, as a running call is about to take its snapshots.
+func (s *Store) Mark(r *Running) {
+	if info, err := os.Stat(s.day(r.Call.Time)); err == nil {
+		r.Offset = info.Size()
+	}
+}
+
+// Meanwhile returns how other calls have left the files that they changed since the mark.
+func (s *Store) Meanwhile(r *Running) (map[Place]snapshot.Print, error) {
+	left := map[Place]snapshot.Print{}
+	return left, s.scan(r.Call.Time, r.Offset, func(c Call) {
+		for _, f := range c.Files {
+			if c.ID != r.Call.ID && f.After.ID != "" && f.Changed() && !f.Ignored {
+				left[f.Place] = f.After
+			}
+		}
+	})
 }
 
 // Save stores a running call, and makes its snapshots the latest.

@@ -52,6 +52,35 @@ func TestClaudeTools(t *testing.T) {
 	)
 }
 
+// In Claude Code's own sandbox, git sees devices in place of the files that may not be made.
+func TestClaudeSandbox(t *testing.T) {
+	s := newScene(t, rig.Claude{})
+	s.Write(".claude/settings.json",
+		`{"sandbox": {"enabled": true, "failIfUnavailable": true, "allowUnsandboxedCommands": false}}`)
+	s.Commit()
+	s.guard()
+	s.Write("src/draft.txt", "uncommitted")
+	s.Path = s.Ratchet + ":" + s.Path
+	says := func(command, words string) step { return step{call: s.h.Shell(command), told: words} }
+	s.play(
+		says("test -c .bashrc && git status --short", "?? .bashrc"),
+		lands(s.h.Shell("sh tools/put.sh src/main.txt new"), "src/main.txt"),
+		says("sh tools/put.sh infra/prod.tf new", "that call changed infra/prod.tf,"),
+		says("ratchet undo", "Put back 1 file"),
+		passes(s.h.Shell("rm src/draft.txt")),
+		says("ratchet undo --last", "Put back 1 file"),
+		says("ratchet check", "1 of 1 check passed"),
+		says("ratchet status", "would pass"),
+		says("ratchet task diff", "+new"),
+		says("sh tools/noop.sh && ratchet done", "none out of scope"),
+	)
+	s.expect("task show", true, "is done")
+	if out := s.Must("ratchet", "task", "show"); strings.Contains(out, "bashrc") ||
+		s.read("src/draft.txt") != "uncommitted" || s.read("infra/prod.tf") != original {
+		s.Errorf("a placeholder was listed, or a file was not put back:\n%s", out)
+	}
+}
+
 // reloadTime is how long Claude Code is given to take up changed settings.
 const reloadTime = 5 * time.Second
 

@@ -11,7 +11,8 @@ import (
 
 // routedFromHome shows the rest of a harness's events, with the user's own copy
 // and a session that starts in a subfolder: the prompt starts a task, a warning
-// reaches the model, and a stop is turned back if the harness allows that.
+// reaches the model, a stop is turned back if the harness allows that, and the task ends with the
+// session.
 func (s *scene) routedFromHome(holdsStops bool) {
 	s.Helper()
 	s.Write(config, `{"tool": "ratchet", "version": 1, "mode": "warn", "roles": {"coder": {}},
@@ -47,6 +48,23 @@ func (s *scene) routedFromHome(holdsStops bool) {
 			s.Errorf("after turn %d the model was not told %q", i, text)
 		}
 	}
+	if _, neverEnds := s.h.(rig.OpenCode); !neverEnds {
+		s.expect("task list", true, " done ", "changed src/new.txt")
+	}
+}
+
+func TestRoutedTaskEndsWithItsSession(t *testing.T) {
+	ends := func(s *scene) {
+		s.Write(config, `{"tool": "ratchet", "version": 1, "roles": {"coder": {}},
+			"profiles": {"code": {"scope": ["src/**"]}},
+			"route": {"enabled": true, "fallback": {"profile": "code"}}}`)
+		s.Commit()
+		s.install()
+		s.Project.Run(rig.Session{Harness: s.h, Script: rig.Calls(s.h.Shell("echo new > src/new.txt"))})
+		s.expect("task list", true, " done ", "changed src/new.txt")
+	}
+	eachHarness(t, ends)
+	t.Run("codex", func(t *testing.T) { ends(codexScene(t, rig.Codex{})) })
 }
 
 func TestOpenCodeRouted(t *testing.T) {
