@@ -17,7 +17,11 @@ import (
 // This file tells a task where each call begins and ends, and words what that reports.
 
 // slow gives the hook the time for git and for copying files.
-func (e *event) slow() { e.deadline.Reset(timeToSweep) }
+func (e *event) slow() {
+	if e.deadline != nil { // `explain` has none
+		e.deadline.Reset(timeToSweep)
+	}
+}
 
 // journalCall describes the call for the project's journal.
 func (e *event) journalCall() checkpoint.Call {
@@ -34,7 +38,7 @@ func (e *event) journalCall() checkpoint.Call {
 // begin takes the checkpoint for an allowed call, and adds to the decision what the agent must know.
 func (e *event) begin(r ruling, d guard.Decision, earlier string) (guard.Decision, error) {
 	c := task.Call{Reading: r.call.Reading, Sweep: d.Sweep, Slow: e.slow}
-	c.Call, c.Finishes = e.journalCall(), r.call.Count("done") > 0
+	c.Call, c.Finishes = e.journalCall(), r.finishes()
 	c.Commits = slices.ContainsFunc(r.call.Git, func(g shell.GitCall) bool { return g.Command == "commit" })
 	c.Undoes = slices.ContainsFunc(r.call.Commands, func(cmd command.Call) bool {
 		return cmd.Is(command.Restores)
@@ -44,12 +48,14 @@ func (e *event) begin(r ruling, d guard.Decision, earlier string) (guard.Decisio
 	return d, err
 }
 
+func (r ruling) finishes() bool { return r.call.Count("done") > 0 }
+
 // settle ends the caller's calls whose after-events never came, and returns what they did wrong.
-func (e *event) settle(project *task.Project) (reason string, err error) {
+func (e *event) settle(project *task.Project, final bool) (reason string, err error) {
 	if project == nil {
 		return "", nil
 	}
-	reports, err := project.Settle(e.holder(), e.slow)
+	reports, err := project.Settle(e.holder(), final, e.slow)
 	for _, report := range reports {
 		reason = cmp.Or(reason, e.answerTo(report).Reason)
 	}

@@ -101,7 +101,7 @@ func (e *event) answer() adapters.Response {
 	d := unguarded
 	switch e.Moment {
 	case adapters.Stop, adapters.Prompt, adapters.ChildStop, adapters.End:
-		_, _ = e.settle(e.project()) // on failure, the next call tries again
+		_, _ = e.settle(e.project(), true) // on failure, the next call tries again
 	}
 	switch e.Moment {
 	case adapters.Before:

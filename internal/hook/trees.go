@@ -36,6 +36,7 @@ func (e *event) refusesUndo(r ruling) bool {
 		if named != (task.Caller{}) && r.task.Lookup(named).ID != r.task.ID {
 			return true
 		}
+		e.slow()
 		// If the journal cannot be read, the command says so itself.
 		if call, _ := r.task.Checkpoint(c.Value("to")); call != nil &&
 			!r.task.MayUndo(e.holder(), call) {

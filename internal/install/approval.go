@@ -61,7 +61,7 @@ func (d *doctor) checkApproval(h *harness.Facts, own []source) (userHook bool) {
 	}
 	if off, _ := feature("unified_exec_tty"); !off {
 		d.add(Warn, "what the agent types into a running terminal reaches no hook; `ratchet done` "+
-			"still finds what that changes",
+			"still lists what that changes",
 			"set `unified_exec_tty = false` under [features] in "+userFile)
 	}
 	return userHook

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"math"
 	"os"
+	"strings"
 	"time"
 )
 
@@ -32,7 +33,12 @@ func (l Line) Raw(key, value string) Line {
 }
 
 // Quote adds a string with no key.
-func (l Line) Quote(text string) Line { return append(l, bytes.TrimSpace(EncodeLine(text))...) }
+func (l Line) Quote(text string) Line {
+	if strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' }) {
+		return append(l, bytes.TrimSpace(EncodeLine(text))...)
+	}
+	return append(append(append(l, '"'), text...), '"')
+}
 
 // Text adds a key and a string, unless that is empty.
 func (l Line) Text(key, text string) Line {

@@ -46,7 +46,7 @@ func (p *Project) Store() *checkpoint.Store { return checkpoint.Open(p.Repo, p.R
 // change is too large for that. It sets Sweep for a call that names too many files to look at each.
 func (t *Task) Begin(p *guard.Policy, c *Call) (notice string, err error) {
 	targets := t.targets(p, c.Reading)
-	named, few := t.filesAt(targets)
+	named, few := t.filesAt(targets, c.Slow)
 	c.Sweep = c.Sweep || !few
 	switch {
 	case t.Repo.Dir == "" && c.Sweep:
@@ -54,7 +54,9 @@ func (t *Task) Begin(p *guard.Policy, c *Call) (notice string, err error) {
 	case t.Repo.Dir == "" || len(named) == 0 && !c.Sweep && !c.Commits && !c.Undoes:
 		return "", nil
 	}
-	c.Slow()
+	if c.Sweep {
+		c.Slow()
+	}
 	store, r := t.Store(), &c.Running
 	t.site, r.Tree, r.Call.Task = &p.Site, t.treeName(t.Repo.Tree), t.ID
 	r.Call.Start()
@@ -77,8 +79,9 @@ func (t *Task) Begin(p *guard.Policy, c *Call) (notice string, err error) {
 	if err == nil && (c.Sweep || c.Commits || c.Undoes) {
 		err = store.Lock(r.Call.Session, r.Call.Agent, func() error { return store.Save(r) })
 	}
-	if c.Sweep || store.Grown() {
-		t.Prune(store)
+	if (c.Sweep || store.Grown()) && store.PruneDue() {
+		c.Slow()
+		t.prune(store)
 	}
 	if slices.Sort(unkept); len(unkept) > 0 {
 		notice = noCopyOf(slices.Compact(unkept)) + ", so `ratchet undo` cannot bring back what " +
@@ -127,15 +130,18 @@ func (t *Task) targets(p *guard.Policy, r *shell.Reading) (all []target) {
 }
 
 // filesAt returns the files at or below the targets, there now or not, and whether they are few.
-func (t *Task) filesAt(targets []target) (named []checkpoint.Place, few bool) {
+func (t *Task) filesAt(targets []target, slow func()) (named []checkpoint.Place, few bool) {
 	for _, at := range targets {
 		tree, path := t.treePath(at.Tree), string(at.Path)
 		info, err := os.Lstat(tree + "/" + path)
 		switch {
 		case at.vague, err != nil && strings.Contains(path, "*"): // the call is swept
 		case err != nil || !info.IsDir():
-			named = append(named, at.Place)
+			if named = append(named, at.Place); err == nil && info.Size() > 64<<10 {
+				slow()
+			}
 		default:
+			slow()
 			below, ok := snapshot.FilesAt(tree, path, maxNamed)
 			if !ok {
 				return nil, false
@@ -162,6 +168,9 @@ func (p *Project) End(call checkpoint.Call, writes bool, slow func()) (report Re
 		if begun := store.Begun(call.Key, writes); begun != nil {
 			slow()
 			err = store.End(begun)
+			if store.Grown() && store.PruneDue() {
+				p.prune(store)
+			}
 		}
 		return report, err
 	}
@@ -181,7 +190,10 @@ func (p *Project) End(call checkpoint.Call, writes bool, slow func()) (report Re
 
 // Settle ends the calls of a caller who has gone on without their after-events. What has changed so
 // far is theirs. If the event comes after all, the sweep goes on from here.
-func (p *Project) Settle(who Caller, slow func()) (reports []Report, err error) {
+//
+// A call with `ratchet done` in it may be running beside the next, and that command must see all
+// that it has changed. So it is ended only if final is set.
+func (p *Project) Settle(who Caller, final bool, slow func()) (reports []Report, err error) {
 	store := p.Store()
 	if p.Repo.Dir == "" || !store.Awaits(who.Session, who.Agent) {
 		return nil, nil
@@ -190,6 +202,9 @@ func (p *Project) Settle(who Caller, slow func()) (reports []Report, err error) 
 	err = store.Lock(who.Session, who.Agent, func() error {
 		all, err := store.RunningOf(who.Session, who.Agent)
 		for _, r := range all {
+			if r.Finishes && !final {
+				continue
+			}
 			report, err := p.sweep(store, r, true)
 			if err != nil {
 				return err
@@ -201,11 +216,8 @@ func (p *Project) Settle(who Caller, slow func()) (reports []Report, err error) 
 	return reports, err
 }
 
-// Prune holds the checkpoints to their limits, if that is due. It spares the calls of open tasks.
-func (p *Project) Prune(store *checkpoint.Store) {
-	if !store.PruneDue() {
-		return
-	}
+// prune holds the checkpoints to their limits. It spares the calls of open tasks.
+func (p *Project) prune(store *checkpoint.Store) {
 	now := time.Now()
 	cutoff := now.Add(-checkpoint.MaxAge)
 	for _, t := range p.open() {

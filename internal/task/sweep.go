@@ -253,10 +253,11 @@ func (v *view) sweepPairs(r *checkpoint.Running) (pairs []pair, err error) {
 	if k := v.Contract; k != nil && r.Call.Task != v.ID && k.Created.After(r.Call.Time) {
 		return v.basePairs(v.survey) // it began during the call
 	}
+	isOthers := v.othersTrees()
 	for _, tree := range v.Repo.Trees(v.Root) {
 		name := v.treeName(tree)
 		i := slices.IndexFunc(r.Before, func(snap *snapshot.Snapshot) bool { return snap.Tree == name })
-		if i < 0 && (slices.Contains(r.Trees, name) || v.isOthers(tree)) {
+		if i < 0 && (slices.Contains(r.Trees, name) || isOthers(tree)) {
 			continue
 		}
 		s, err := v.survey(name)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"ratchet/contract"
@@ -74,7 +75,7 @@ func (v *view) readJournal(live bool) (err error) {
 	}
 	var unlogged []checkpoint.Call
 	for _, r := range v.running {
-		if !live || r.Overdue && !r.Finishes || !v.AnswersFor(r) {
+		if !live || r.Overdue || !v.AnswersFor(r) {
 			continue
 		}
 		found, changed, err := v.observe(r)
@@ -107,16 +108,20 @@ type pair struct {
 // trees returns the work trees that the task answers for: the one that it started in, and any made
 // since that no other task started in.
 func (t *Task) trees(base *snapshot.Snapshot) []string {
+	isOthers := t.othersTrees()
 	return slices.DeleteFunc(t.Repo.Trees(t.Root), func(tree string) bool {
 		name := t.treeName(tree)
-		return name != base.Tree && (base.Others[name].Older || t.isOthers(tree))
+		return name != base.Tree && (base.Others[name].Older || isOthers(tree))
 	})
 }
 
-// isOthers reports whether a work tree is a loop builder's, or one that another task started in.
-func (t *Task) isOthers(tree string) bool {
-	startedThere := func(other *Task) bool { return other.ID != t.ID && other.Contract.Tree == tree }
-	return files.Within(t.path(layout.State), tree) || slices.ContainsFunc(t.All(), startedThere)
+// othersTrees returns a test for a loop builder's work tree, and one that another task started in.
+func (t *Task) othersTrees() func(tree string) bool {
+	all := sync.OnceValue(t.All)
+	return func(tree string) bool {
+		startedThere := func(o *Task) bool { return o.ID != t.ID && o.Contract.Tree == tree }
+		return files.Within(t.path(layout.State), tree) || slices.ContainsFunc(all(), startedThere)
+	}
 }
 
 // basePairs pairs this work tree, and each that the task answers for, with how the task found it.

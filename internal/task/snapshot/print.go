@@ -90,7 +90,8 @@ func take(path string, limit int64) Print {
 	}
 	if info.Mode().IsRegular() && p.Size <= limit {
 		if f, err := os.OpenFile(path, os.O_RDONLY|files.NoPoll, 0); err == nil {
-			p.ID, _ = Identify(f, p.Mode)
+			// The limit makes the copy use a buffer no larger than the file.
+			p.ID, _ = Identify(io.LimitReader(f, p.Size+1), p.Mode)
 			_ = f.Close()
 		}
 	}
