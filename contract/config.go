@@ -155,6 +155,7 @@ func (c *Config) clean() (err error) {
 	c.Tool = fold(c.Tool)
 	c.Mode = cmp.Or(fold(c.Mode), Enforce)
 	c.Opaque = cmp.Or(fold(c.Opaque), OpaqueSweep)
+	c.Others = fold(c.Others)
 	c.CheckTimeout = cmp.Or(c.CheckTimeout, defaultCheckTimeout)
 	if c.Mode != Enforce && c.Mode != Warn {
 		return fmt.Errorf(`"mode" must be "enforce" or "warn", not %.40q`, c.Mode)
@@ -162,7 +163,7 @@ func (c *Config) clean() (err error) {
 	if c.Opaque != OpaqueSweep && c.Opaque != OpaqueDeny {
 		return fmt.Errorf(`"opaque" must be "sweep" or "deny", not %.40q`, c.Opaque)
 	}
-	if c.Others = fold(c.Others); c.Others != "" && c.Others != OthersReport && c.Others != OthersBlock {
+	if c.Others != "" && c.Others != OthersReport && c.Others != OthersBlock {
 		return fmt.Errorf(`"others" must be "report" or "block", not %.40q`, c.Others)
 	}
 	if c.Scratch, err = c.Scratch.clean("scratch"); err != nil {

@@ -116,9 +116,7 @@ func (p *Policy) touchesProtected(e shell.Effect) string {
 // exposes returns why a read would show a secret, or "".
 func (p *Policy) exposes(e shell.Effect) string {
 	const hidden = "hidden from agents while a run is under way."
-	// The copies are compressed, so a search of the whole project finds nothing in them.
-	if store := filepath.Join(p.gitDir, layout.Checkpoints); p.gitDir != "" && (p.within(store, e.Path) ||
-		e.Reach != shell.Itself && p.within(p.gitDir, e.Path) && p.within(e.Path, store)) {
+	if p.readsCheckpoints(e) {
 		return short(p.show(e.Path)) + " leads into ratchet's checkpoints, which are hidden from " +
 			"agents. Name narrower paths, or use `ratchet undo --list`."
 	}
@@ -131,6 +129,16 @@ func (p *Policy) exposes(e shell.Effect) string {
 		}
 	}
 	return ""
+}
+
+// readsCheckpoints leaves out a search of the whole project, which finds nothing in the copies
+// since they are compressed.
+func (p *Policy) readsCheckpoints(e shell.Effect) bool {
+	if !p.within(p.gitDir, e.Path) {
+		return false
+	}
+	store := filepath.Join(p.gitDir, layout.Checkpoints)
+	return p.within(store, e.Path) || e.Reach != shell.Itself && p.within(e.Path, store)
 }
 
 func (p *Policy) readsThrough(e shell.Effect, hidden string) string {

@@ -82,7 +82,7 @@ func (r *statusReport) fill(t *task.Task, cfg *contract.Config) (err error) {
 func (r *statusReport) print() {
 	switch {
 	case r.Task == nil && len(r.Others) > 0:
-		say("The open tasks serve other sessions or work trees; an agent without one can only read.")
+		say("The open tasks serve other sessions or worktrees. An agent with none can only read.")
 	case r.Task == nil:
 		say("No task is open, so agents can read but not write. " +
 			"Start one with `ratchet task start`.")
@@ -136,7 +136,8 @@ func showLog(c *cli.Context, t *task.Task, _ *contract.Config) (err error) {
 	}
 	shown := 0
 	damaged, err := t.Events(func(e task.Event) {
-		if c.Bool("denied") && e.Allow && (e.Kind != task.KindCall && e.Kind != task.KindSweep || e.Reason == "") {
+		warns := e.Reason != "" && (e.Kind == task.KindCall || e.Kind == task.KindSweep)
+		if c.Bool("denied") && e.Allow && !warns {
 			return
 		}
 		shown++

@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -37,7 +36,7 @@ func undo(c *cli.Context) error {
 	if req.Agent = p.Undoer(); req.Agent != nil && !req.Force {
 		own := p.Lookup(*req.Agent)
 		if (c.IsSet("session") || c.IsSet("agent")) && own.ID != t.ID {
-			return errors.New(task.NotOwnCall)
+			return task.ErrNotOwnCall
 		}
 		t = own
 	} else {
@@ -72,7 +71,7 @@ func printUndone(u *task.Undone) {
 	}
 	taken := 0
 	for i, step := range u.Steps {
-		line := step.Place.String()
+		line := step.String()
 		if step.Action != checkpoint.Skip {
 			taken++
 		} else {

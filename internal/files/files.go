@@ -35,7 +35,9 @@ func WriteFrom(path string, content io.Reader, mode os.FileMode) error {
 
 // WritePrivate is [Write] for a file and folders that only their owner may read. It does not wait
 // for the disk, so a power cut soon afterwards may leave the file incomplete.
-func WritePrivate(path string, fill func(*os.File) error) error { return replace(path, 0o700, fill) }
+func WritePrivate(path string, fill func(*os.File) error) error {
+	return replace(path, 0o700, fill)
+}
 
 func replace(path string, dirMode os.FileMode, fill func(*os.File) error) error {
 	BeforeWrite()

@@ -35,11 +35,14 @@ func (e *event) journalCall() checkpoint.Call {
 	return c
 }
 
-// begin takes the checkpoint for an allowed call, and adds to the decision what the agent must know.
+// begin takes the checkpoint for an allowed call, and adds to the decision what the agent must
+// know.
 func (e *event) begin(r ruling, d guard.Decision, earlier string) (guard.Decision, error) {
 	c := task.Call{Reading: r.call.Reading, Sweep: d.Sweep, Slow: e.slow}
 	c.Call, c.Finishes = e.journalCall(), r.finishes()
-	c.Commits = slices.ContainsFunc(r.call.Git, func(g shell.GitCall) bool { return g.Command == "commit" })
+	c.Commits = slices.ContainsFunc(r.call.Git, func(g shell.GitCall) bool {
+		return g.Command == "commit"
+	})
 	c.Undoes = slices.ContainsFunc(r.call.Commands, func(cmd command.Call) bool {
 		return cmd.Is(command.Restores)
 	})
@@ -95,7 +98,8 @@ func strayReason(report task.Report) string {
 	paths := plain.Clip(plain.List(task.StrayPaths(strays), 3), 70)
 	if report.Cut && k != nil {
 		return paths + " changed out of scope after an earlier call began. If that call ran, see " +
-			"`ratchet status`. If not, leave it, and ask the user to run `ratchet task amend --accept`."
+			"`ratchet status`. If not, leave it, and ask the user to run " +
+			"`ratchet task amend --accept`."
 	}
 	reason := "that call changed " + paths
 	if k == nil {

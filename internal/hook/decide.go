@@ -89,7 +89,7 @@ func (e *event) rule(r ruling, cfg *contract.Config) ruling {
 		}
 	}
 	if r.Decision = e.apply(r); r.Allow && e.refusesUndo(r) {
-		r.Decision = guard.Deny(guard.ForPeople, task.NotOwnCall)
+		r.Decision = guard.Deny(guard.ForPeople, task.ErrNotOwnCall.Error())
 	}
 	return r
 }

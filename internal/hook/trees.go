@@ -9,7 +9,8 @@ import (
 // This file keeps a call to its own task, in a project with several.
 
 // inOwnTree returns the task of the work tree in which a call does its work. That may differ from
-// the task of the one where it starts. It returns nil if the call spans the work trees of two tasks.
+// the task of the one where it starts. It returns nil if the call spans the work trees of two
+// tasks.
 func (e *event) inOwnTree(r ruling) *task.Task {
 	t := r.task
 	for i, tree := range task.WorksIn(r.policy, r.call.Reading) {

@@ -65,7 +65,8 @@ func (d *doctor) checkHooks(h *harness.Facts) bool {
 			" hook is missing, so no prompt gets a task", fix)
 	}
 	if missing := missing(h, h.EndEvents, own...); d.routes && missing != nil {
-		d.add(Warn, "the "+missing[0]+" hook is missing, so a routed task outlasts its session", fix)
+		d.add(Warn, "the "+missing[0]+" hook is missing, so a routed task outlasts its session",
+			fix)
 	}
 	loaded := own
 	if h.AlsoLoads != "" && h.SharesHooks {

@@ -34,7 +34,8 @@ func (l Line) Raw(key, value string) Line {
 
 // Quote adds a string with no key.
 func (l Line) Quote(text string) Line {
-	if strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' }) {
+	special := func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' }
+	if strings.ContainsFunc(text, special) {
 		return append(l, bytes.TrimSpace(EncodeLine(text))...)
 	}
 	return append(append(append(l, '"'), text...), '"')
@@ -85,7 +86,7 @@ func ReadLines[T any](path string, offset int64, visit func(T)) (torn int, err e
 		if whole {
 			visit(v)
 		}
-		if bytes.LastIndex(line, []byte(lineStart)) > 0 || !whole && len(bytes.TrimSpace(line)) > 0 {
+		if lastObject(line) > 0 || !whole && len(bytes.TrimSpace(line)) > 0 {
 			torn++
 		}
 		if errors.Is(err, io.EOF) {
@@ -99,5 +100,7 @@ func ReadLines[T any](path string, offset int64, visit func(T)) (torn int, err e
 // DecodeLine reads the last object on a log's line, and reports whether it is whole. The object
 // that follows a torn one is on the same line.
 func DecodeLine[T any](line []byte, v *T) bool {
-	return json.Unmarshal(line[max(bytes.LastIndex(line, []byte(lineStart)), 0):], v) == nil
+	return json.Unmarshal(line[lastObject(line):], v) == nil
 }
+
+func lastObject(line []byte) int { return max(bytes.LastIndex(line, []byte(lineStart)), 0) }

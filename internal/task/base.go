@@ -14,9 +14,7 @@ func (t *Task) baseline(cfg *contract.Config) (*snapshot.Snapshot, error) {
 		return nil, err
 	}
 	store := t.Store()
-	for _, earlier := range store.Latest(t.treeName(s.Tree)) {
-		s.Reuse(earlier) // a stamp names an inode, so another work tree's cannot match
-	}
+	s.Reuse(store.Latest(t.treeName(s.Tree)).Snapshot(t.treeName(s.Tree)))
 	base, err := s.Baseline(t.bounds(cfg, t.Contract, s.Tree).counts)
 	base.Others = map[string]snapshot.OtherTree{}
 	for _, tree := range t.Repo.Trees(t.Root) {

@@ -123,7 +123,8 @@ func (t *Task) targets(p *guard.Policy, r *shell.Reading) (all []target) {
 		}
 		tree, rel := locate(p.Trees, e.Path)
 		if tree != "" && worthKeeping(p.Config, tree, rel) {
-			all = append(all, target{checkpoint.At(t.treeName(tree), rel), e.Reach == shell.Anything})
+			at := checkpoint.At(t.treeName(tree), rel)
+			all = append(all, target{at, e.Reach == shell.Anything})
 		}
 	}
 	return all
@@ -157,8 +158,8 @@ func (t *Task) filesAt(targets []target, slow func()) (named []checkpoint.Place,
 	return named, true
 }
 
-// End finishes the record of a call, and sweeps if that is due. It reverts nothing. Writes says that
-// the call certainly wrote a file.
+// End finishes the record of a call, and sweeps if that is due. It reverts nothing. Writes says
+// that the call certainly wrote a file.
 func (p *Project) End(call checkpoint.Call, writes bool, slow func()) (report Report, err error) {
 	if p.Repo.Dir == "" {
 		return report, nil

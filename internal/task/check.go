@@ -117,8 +117,7 @@ func (v *view) noteChanges(record *Checks, before *snapshot.Snapshot) error {
 	}
 	record.Touched = slices.DeleteFunc(record.Touched, func(path string) bool {
 		at := checkpoint.At(before.Tree, path)
-		now := checkpoint.Entry{Call: &checkpoint.Call{Ended: time.Now()}, File: &checkpoint.File{Place: at}}
-		by := cmp.Or(v.lastAuthor(at), v.mayAccountFor(now))
+		by := cmp.Or(v.lastAuthor(at), v.mayAccountFor(at, &checkpoint.Call{Ended: time.Now()}))
 		if by != "" {
 			record.Others = append(record.Others, Other{path, at.Tree, by})
 		}

@@ -204,7 +204,9 @@ func (v *view) unswept() (found []finding, err error) {
 			continue
 		}
 		work := v.journal.Work(at, func(c *checkpoint.Call) bool {
-			swept := func(e checkpoint.Entry) bool { return e.Call == c && (e.Outside || e.Ignored) }
+			swept := func(e checkpoint.Entry) bool {
+				return e.Call == c && (e.Outside || e.Ignored)
+			}
 			return v.owns(c) && !slices.ContainsFunc(v.journal.History(at), swept)
 		})
 		if len(work) == 0 {

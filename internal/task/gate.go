@@ -36,7 +36,8 @@ type Blame struct {
 	// Excused reports whether a file's present content is not the task's work: it was there when
 	// the task began, a person has accepted it, another task wrote it, or it is a stray put back.
 	Excused func(path string) bool
-	Strays  map[string]bool // what the task's own calls have changed out of scope, in this work tree
+	// Strays has what the task's own calls have changed out of scope.
+	Strays map[string]bool
 }
 
 // Blame returns what is known of who changed the files in this work tree.
@@ -61,10 +62,9 @@ func (t *Task) Blame(cfg *contract.Config) (b Blame, err error) {
 		}
 	}
 	known, authors := base.Accepted(tree), v.authors()
-	s.Reuse(&snapshot.Snapshot{Dirty: known})
 	b.Excused = func(path string) bool {
-		was := known[path].ID
-		return putBack[path] || was != "" && s.Print(path).ID == was ||
+		was := known[path]
+		return putBack[path] || was.ID != "" && s.Print(path).ID == was.ID ||
 			!b.Strays[path] && authors(checkpoint.At(tree, path)) != ""
 	}
 	return b, err
@@ -74,9 +74,8 @@ func (t *Task) Blame(cfg *contract.Config) (b Blame, err error) {
 func (p *Project) Calling() []*checkpoint.Running {
 	all, _ := p.Store().AllRunning() // the next review reports one that is unreadable
 	return slices.DeleteFunc(all, func(r *checkpoint.Running) bool {
-		sweeps := func(snap *snapshot.Snapshot) bool { return p.treePath(snap.Tree) == p.Repo.Tree }
-		return r.Overdue || !r.Live() ||
-			p.treePath(r.Tree) != p.Repo.Tree && !slices.ContainsFunc(r.Before, sweeps)
+		tree := p.treeName(p.Repo.Tree)
+		return !r.Live() || r.Tree != tree && r.Snapshot(tree) == nil
 	})
 }
 
@@ -99,9 +98,11 @@ func (p *Project) Undoer() *Caller {
 	shell := shellCaller()
 	all, _ := p.Store().AllRunning() // one that is unreadable must not hold up an undo
 	// The hook knows a subagent, which some shells' variables do not.
-	slices.SortFunc(all, func(a, b *checkpoint.Running) int { return b.Call.Time.Compare(a.Call.Time) })
+	slices.SortFunc(all, func(a, b *checkpoint.Running) int {
+		return b.Call.Time.Compare(a.Call.Time)
+	})
 	for _, r := range all {
-		if r.Undoes && !r.Overdue && r.Live() && (shell == nil || shell.Session == r.Call.Session) {
+		if r.Undoes && r.Live() && (shell == nil || shell.Session == r.Call.Session) {
 			return &Caller{r.Call.Session, r.Call.Agent}
 		}
 	}

@@ -107,8 +107,8 @@ func (t *Task) reviewStrays(r *Review) {
 		if remedy != "" && slices.ContainsFunc(certain, func(s Stray) bool { return s.Unended }) {
 			remedy = "if the call that is blamed really ran, " + remedy
 		}
-		r.add("%s changed outside scope %s; %shave a person run `ratchet task amend` with %s GLOB, "+
-			"or with --accept PATH if the change is theirs",
+		r.add("%s changed outside scope %s; %shave a person run `ratchet task amend` with "+
+			"%s GLOB, or with --accept PATH if the change is theirs",
 			plain.List(StrayPaths(certain), 5), limits, remedy, flag)
 	}
 	if len(unsettled) > 0 {

@@ -49,7 +49,8 @@ func (p *Project) route(cfg *contract.Config, prompt Prompt, now time.Time) (Rou
 		if !old.Contract.Expired(now) && (m.Rule == 0 || m.Profile == old.Contract.Profile) {
 			return Routed{Task: old}, nil
 		}
-		if held, err := old.tryEnd(cfg, "a later prompt took its place", now); held != "" || err != nil {
+		held, err := old.tryEnd(cfg, "a later prompt took its place", now)
+		if held != "" || err != nil {
 			return Routed{Task: old, Held: held}, err
 		}
 	}
@@ -63,9 +64,9 @@ func (p *Project) route(cfg *contract.Config, prompt Prompt, now time.Time) (Rou
 	}
 	p.dropUnused(now)
 	// The event names no session, which has not worked under the task yet.
-	reason := m.Source() + " picked profile " + m.Profile
-	err = errors.Join(files.Write(t.file(layout.Unused), nil, 0o600),
-		t.Log(Event{Time: now, Kind: KindRoute, Harness: prompt.Harness, Allow: true, Reason: reason}))
+	event := Event{Time: now, Kind: KindRoute, Harness: prompt.Harness, Allow: true}
+	event.Reason = m.Source() + " picked profile " + m.Profile
+	err = errors.Join(files.Write(t.file(layout.Unused), nil, 0o600), t.Log(event))
 	return Routed{Task: t, Started: true}, err
 }
 

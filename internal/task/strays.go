@@ -22,7 +22,8 @@ type Stray struct {
 	// MaybeBy names another task that may write there, and had a call running at the time. Once
 	// that call has ended, the change counts as that task's.
 	MaybeBy string `json:"maybe_by,omitempty"`
-	// Unended is set if the call has had no after-event. If it never ran, the change is not its own.
+	// Unended is set if the call has had no after-event. If it never ran, the change is not its
+	// own.
 	Unended bool `json:"unended,omitempty"`
 }
 
@@ -48,7 +49,8 @@ func (v *view) repairs(open []finding) (all []repair) {
 			r := repair{Entry: checkpoint.Entry{
 				File: &checkpoint.File{Place: f.at(path), Before: origins[path]},
 			}}
-			v.err = cmp.Or(v.err, v.journal.Offer(r.Before.Print, v.file(layout.Saved, r.Before.ID)))
+			err := v.journal.Offer(r.Before.Print, v.file(layout.Saved, r.Before.ID))
+			v.err = cmp.Or(v.err, err)
 			v.assess(&r, v.since(f, path), s.Print(path))
 			all = append(all, r)
 		}
@@ -61,15 +63,17 @@ func (v *view) assess(r *repair, match func(*checkpoint.Call) bool, now snapshot
 	if match != nil {
 		work := v.journal.Work(r.Place, match)
 		if n := len(work); n > 0 && work[n-1].After.ID == now.ID {
-			r.Entry = work[n-1]
-			r.maybeBy = v.mayAccountFor(r.Entry)
+			if r.Entry = work[n-1]; !r.Named {
+				r.maybeBy = v.mayAccountFor(r.Place, r.Call)
+			}
 		} else if r.After = (snapshot.Print{ID: snapshot.Absent}); now.ID != r.Before.ID {
 			r.obstacle, r.forcible = "someone has changed it since this task did", true
 		}
 	}
 	switch {
 	case r.maybeBy != "":
-		r.obstacle, r.forcible = "it may be the work of task "+r.maybeBy+", which has a call running", true
+		r.obstacle = "it may be the work of task " + r.maybeBy + ", which has a call running"
+		r.forcible = true
 	case r.Before.IsRepo() && now.IsRepo():
 		r.obstacle, r.forcible = "it is a repository, whose commit only a person can move", false
 	case r.Before.WasRead() && !v.journal.CanGive(r.Before), r.Before == snapshot.Origin{}:
@@ -77,16 +81,15 @@ func (v *view) assess(r *repair, match func(*checkpoint.Call) bool, now snapshot
 	}
 }
 
-// mayAccountFor returns another task whose running call may have made a change, or "".
-func (v *view) mayAccountFor(e checkpoint.Entry) string {
+// mayAccountFor returns another task whose running call may have made a change that c saw, or "".
+func (v *view) mayAccountFor(at checkpoint.Place, c *checkpoint.Call) string {
 	for _, r := range v.running {
-		sweeps := func(snap *snapshot.Snapshot) bool { return snap.Tree == e.Tree }
-		if r.Call.Task == v.ID || r.Call.ID == e.Call.ID || r.Overdue || !r.Live() || e.Named ||
-			r.Call.Time.After(e.Call.Ended) || !slices.ContainsFunc(r.Before, sweeps) {
+		if r.Call.Task == v.ID || r.Call.ID == c.ID || !r.Live() || r.Call.Time.After(c.Ended) ||
+			r.Snapshot(at.Tree) == nil {
 			continue
 		}
 		other := v.load(r.Call.Task).Contract
-		if other != nil && !v.bounds(v.cfg, other, v.treePath(e.Tree)).outside(string(e.Path)) {
+		if other != nil && !v.bounds(v.cfg, other, v.treePath(at.Tree)).outside(string(at.Path)) {
 			return other.ID
 		}
 	}

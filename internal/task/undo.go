@@ -37,8 +37,8 @@ type Undone struct {
 	Committed []string `json:"committed,omitempty"`
 }
 
-// MayUndo reports whether a call is one that the task's agent may undo. With no task open, those are
-// the ones that it made itself under a task that has ended, or under none.
+// MayUndo reports whether a call is one that the task's agent may undo. With no task open, those
+// are the ones that it made itself under a task that has ended, or under none.
 func (t *Task) MayUndo(who Caller, c *checkpoint.Call) bool {
 	if t.ID != "" {
 		return c.Task == t.ID
@@ -99,8 +99,8 @@ func (t *Task) Undo(cfg *contract.Config, req UndoRequest) (*Undone, error) {
 	return u, v.apply(req, places(open), u)
 }
 
-// chooser returns a test for the places that a request names, and a function that gives an error for
-// the first of its paths that no tested place has matched.
+// chooser returns a test for the places that a request names, and a function that gives an error
+// for the first of its paths that no tested place has matched.
 func (p *Project) chooser(paths []string) (func(checkpoint.Place) bool, func(what string) error) {
 	unused := slices.Clone(paths)
 	chosen := func(at checkpoint.Place) bool {
@@ -175,7 +175,8 @@ func (v *view) planLoss(req UndoRequest, u *Undone) error {
 			related = append(related, f)
 		}
 	}
-	if err := unmatched("what call " + call.ID + " discarded; see `ratchet undo --list`"); err != nil {
+	err = unmatched("what call " + call.ID + " discarded; see `ratchet undo --list`")
+	if err != nil {
 		return err
 	}
 	u.Of = new(j.Summarize(call, changes))
@@ -200,7 +201,7 @@ func (v *view) pickCall(req UndoRequest) (*checkpoint.Call, error) {
 			return nil, fmt.Errorf("there is no checkpoint %q; `ratchet undo --list` shows them",
 				plain.Clip(req.To, 40))
 		} else if !v.undoable(req.Agent)(call) {
-			return nil, errors.New(NotOwnCall)
+			return nil, ErrNotOwnCall
 		}
 		return call, nil
 	}
@@ -217,9 +218,9 @@ func (v *view) pickCall(req UndoRequest) (*checkpoint.Call, error) {
 	return last, err
 }
 
-// NotOwnCall is the refusal for an agent that would undo someone else's call.
-const NotOwnCall = "an agent may undo only the calls of its own task. " +
-	"Ask the user to run this in their own terminal."
+// ErrNotOwnCall refuses an agent that would undo someone else's call.
+var ErrNotOwnCall = errors.New("an agent may undo only the calls of its own task; " +
+	"ask the user to run this in their own terminal")
 
 // apply takes an undo's steps. The blamed places are those of the task's open findings.
 func (v *view) apply(req UndoRequest, blamed map[checkpoint.Place]bool, u *Undone) error {

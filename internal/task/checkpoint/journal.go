@@ -103,7 +103,8 @@ func (c *Call) last() time.Time {
 func (c *Call) line() []byte {
 	l := jsonx.NewLine().Text("id", c.ID).Text("key", c.Key).Time("time", c.Time).
 		Text("kind", string(c.Kind)).Text("task", c.Task).Text("harness", c.Harness).
-		Text("session", c.Session).Text("agent", c.Agent).Text("tool", c.Tool).Text("input", c.Input)
+		Text("session", c.Session).Text("agent", c.Agent).
+		Text("tool", c.Tool).Text("input", c.Input)
 	return l.List("files", len(c.Files), func(l jsonx.Line, i int) jsonx.Line {
 		f := c.Files[i]
 		l = append(l, '{').Text("tree", f.Tree).Text("path", f.Path.Stored())

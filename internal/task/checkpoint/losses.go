@@ -67,9 +67,11 @@ func (s *Store) ReadAll() (*Journal, error) {
 	}
 	var contested []Place
 	for at, history := range j.byPlace {
-		if slices.ContainsFunc(history, func(e Entry) bool {
-			return !e.Named && slices.ContainsFunc(history, func(o Entry) bool { return o.accountsFor(e) })
-		}) {
+		overlaps := func(e Entry) bool {
+			accounts := func(o Entry) bool { return o.accountsFor(e) }
+			return !e.Named && slices.ContainsFunc(history, accounts)
+		}
+		if slices.ContainsFunc(history, overlaps) {
 			contested = append(contested, at)
 		}
 	}
@@ -99,7 +101,8 @@ func (j *Journal) Summarize(c *Call, changes []File) Summary {
 	}
 	for _, f := range changes {
 		if f.Lost() && !f.Deleted {
-			s.Files = append(s.Files, Loss{f.Place, f.Before.Size, moved[f.Before.ID] || j.CanGive(f.Before)})
+			kept := moved[f.Before.ID] || j.CanGive(f.Before)
+			s.Files = append(s.Files, Loss{f.Place, f.Before.Size, kept})
 		}
 	}
 	slices.SortFunc(s.Files, func(a, b Loss) int { return a.Compare(b.Place) })
@@ -121,8 +124,8 @@ func (j *Journal) Destructive(match func(*Call) bool, chosen func(Place) bool) (
 	return all, err
 }
 
-// Last returns the latest of the calls that match which discarded such content at a chosen place. It
-// passes over an undo that was cut short, so that running that again goes on with it.
+// Last returns the latest of the calls that match which discarded such content at a chosen place.
+// It passes over an undo that was cut short, so that running that again goes on with it.
 func (j *Journal) Last(match func(*Call) bool, chosen func(Place) bool) (*Call, error) {
 	calls := slices.DeleteFunc(slices.Clone(j.Calls), func(c *Call) bool {
 		return !match(c) || c.Kind == WholeTask || c.Kind == Undo && c.Ended.IsZero()
@@ -150,7 +153,8 @@ func (j *Journal) losses(calls []*Call) (map[*Call][]File, error) {
 	var named []Place
 	for _, c := range calls {
 		for _, f := range j.Changes(c) {
-			if f.Before.Exists() && f.Before.Commit == "" && (!f.Before.IsRepo() || !f.After.Exists()) {
+			if was := f.Before; was.Exists() && was.Commit == "" &&
+				(!was.IsRepo() || !f.After.Exists()) {
 				all[c] = append(all[c], f)
 				if f.Named && c.Kind != Undo {
 					named = append(named, f.Place)

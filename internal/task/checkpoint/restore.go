@@ -127,7 +127,9 @@ func (j *Journal) feasible(steps map[Place]Step) (all []Step) {
 			return err == nil && !info.IsDir() && stays(dir)
 		}
 		below, few := snapshot.FilesAt(cmp.Or(at.Tree, j.root), string(at.Path), MaxFiles)
-		remains := func(name string) bool { return name != string(at.Path) && stays(At(at.Tree, name)) }
+		remains := func(name string) bool {
+			return name != string(at.Path) && stays(At(at.Tree, name))
+		}
 		switch {
 		case !filepath.IsLocal(string(at.Path)) || !files.Exists(cmp.Or(at.Tree, j.root)):
 			step = Skipped(at, "its work tree is gone")

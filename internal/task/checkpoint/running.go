@@ -2,6 +2,7 @@ package checkpoint
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"time"
@@ -85,14 +86,15 @@ func (s *Store) Save(r *Running) error {
 
 // SetLatest makes a snapshot the latest of its work tree.
 func (s *Store) SetLatest(snap *snapshot.Snapshot) error {
-	return put(s.latestFile(snap.Tree), jsonx.EncodeLine(Running{Before: []*snapshot.Snapshot{snap}}))
+	r := Running{Before: []*snapshot.Snapshot{snap}}
+	return put(s.latestFile(snap.Tree), jsonx.EncodeLine(r))
 }
 
-// Latest returns the snapshots that were last taken for a call in a work tree.
-func (s *Store) Latest(tree string) []*snapshot.Snapshot {
-	var r Running
-	_ = jsonx.Load(s.latestFile(tree), &r) // they only save reading files again
-	return r.Before
+// Latest returns the call that last took snapshots in a work tree. With none, it is empty.
+func (s *Store) Latest(tree string) *Running {
+	r := new(Running)
+	_ = jsonx.Load(s.latestFile(tree), r) // they only save reading files again
+	return r
 }
 
 func (s *Store) latestFile(tree string) string {
@@ -142,7 +144,7 @@ func loadRunning(path string) (*Running, error) {
 		err = jsonx.Decode(data, r)
 	}
 	if err != nil {
-		return nil, errors.New(path + " is unreadable (" + err.Error() + "); a person must remove it")
+		return nil, fmt.Errorf("%s is unreadable (%w); a person must remove it", path, err)
 	}
 	return r, nil
 }
@@ -190,4 +192,14 @@ func loadAll(dir string) (all []*Running, err error) {
 const maxRunTime = time.Hour
 
 // Live reports whether the call may still be at work.
-func (r *Running) Live() bool { return time.Since(r.Call.Time) < maxRunTime }
+func (r *Running) Live() bool { return !r.Overdue && time.Since(r.Call.Time) < maxRunTime }
+
+// Snapshot returns the call's snapshot of the work tree of that name, or nil.
+func (r *Running) Snapshot(tree string) *snapshot.Snapshot {
+	for _, snap := range r.Before {
+		if snap.Tree == tree {
+			return snap
+		}
+	}
+	return nil
+}

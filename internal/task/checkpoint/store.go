@@ -41,7 +41,9 @@ func Open(repo git.Repo, root string) *Store {
 	return &Store{dir: filepath.Join(repo.Common, layout.Checkpoints), root: root}
 }
 
-func (s *Store) path(parts ...string) string { return filepath.Join(s.dir, filepath.Join(parts...)) }
+func (s *Store) path(parts ...string) string {
+	return filepath.Join(s.dir, filepath.Join(parts...))
+}
 
 // full returns the absolute path of a place.
 func (s *Store) full(at Place) string {

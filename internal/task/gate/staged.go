@@ -107,7 +107,8 @@ func byTask(t *task.Task, cfg *contract.Config, entries []git.Entry,
 	straysOnly bool) ([]git.Entry, error) {
 	blame, err := t.Blame(cfg)
 	if err != nil || straysOnly {
-		return slices.DeleteFunc(entries, func(e git.Entry) bool { return !blame.Strays[e.Path] }), err
+		notStray := func(e git.Entry) bool { return !blame.Strays[e.Path] }
+		return slices.DeleteFunc(entries, notStray), err
 	}
 	status, err := t.Repo.Names("status", "--porcelain", "-z", "--no-renames", "-uall")
 	unstaged := map[string]bool{}

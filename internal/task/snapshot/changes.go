@@ -175,7 +175,7 @@ func (s *Survey) madeHere(before *Snapshot) ([]string, error) {
 // ones that it found, wherever they have moved since. For a call, they are the ones that have not
 // moved during it.
 func (s *Survey) otherTips(before *Snapshot) (tips []string, err error) {
-	branches, err := s.Repo.Branches()
+	branches, err := s.Branches()
 	for name, commit := range branches {
 		theirs := slices.Contains(before.Branches, name) && name != before.Branch
 		if before.Tips == nil {

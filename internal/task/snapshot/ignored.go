@@ -1,7 +1,6 @@
 package snapshot
 
 import (
-	"cmp"
 	"io/fs"
 	"path"
 	"path/filepath"
@@ -23,13 +22,12 @@ const (
 	MaxInTarget = 2000
 )
 
-// AddIgnored adds fingerprints of the ignored files that are wanted, small and not litter.
+// AddIgnored adds fingerprints of the ignored files that are wanted, small and not litter. Those
+// near the root come first.
 func (s *Survey) AddIgnored(snap *Snapshot, wanted func(path string) bool) {
 	names := slices.Clone(s.Ignored)
-	// Files come before folders, and those near the root first.
-	slices.SortStableFunc(names, func(a, b string) int {
-		return cmp.Or(strings.Count(a, "/")-strings.Count(b, "/"), len(path.Dir(a))-len(path.Dir(b)))
-	})
+	depth := func(name string) int { return strings.Count(name, "/") }
+	slices.SortStableFunc(names, func(a, b string) int { return depth(a) - depth(b) })
 	left := maxIgnored
 	for _, name := range names {
 		dir, isDir := strings.CutSuffix(name, "/")
@@ -52,10 +50,12 @@ func (s *Survey) AddIgnored(snap *Snapshot, wanted func(path string) bool) {
 // AddTargets adds fingerprints of the wanted ignored files at or below paths that a call is known
 // to change, whatever their size or name. It returns the folders that hold too many.
 func (s *Survey) AddTargets(snap *Snapshot, targets []string, wanted func(string) bool) []string {
-	roots := slices.DeleteFunc(slices.Clone(targets), func(t string) bool { return !snap.Ignores(t) })
+	var roots []string
 	isTarget := map[string]bool{}
 	for _, target := range targets {
-		isTarget[target] = true
+		if isTarget[target] = true; snap.Ignores(target) {
+			roots = append(roots, target)
+		}
 	}
 	for _, name := range s.Ignored {
 		name = strings.TrimSuffix(name, "/")
@@ -110,15 +110,16 @@ func asideChanges(tree string, before *Snapshot) Prints {
 // Ignores reports whether git ignores a path, or a folder above it.
 func (s *Survey) Ignores(name string) bool {
 	return slices.ContainsFunc(s.Ignored, func(ignored string) bool {
-		return ignored == name || strings.HasSuffix(ignored, "/") && strings.HasPrefix(name, ignored)
+		isFolder := strings.HasSuffix(ignored, "/")
+		return ignored == name || isFolder && strings.HasPrefix(name, ignored)
 	})
 }
 
 // FilesAt lists the file at a path of a work tree, or those below the folder there, less git's own.
 // If there are more than limit, it lists none and reports false.
 func FilesAt(tree, name string, limit int) (found []string, ok bool) {
-	visits := 0
-	_ = filepath.WalkDir(filepath.Join(tree, name), func(full string, d fs.DirEntry, err error) error {
+	top, visits := filepath.Join(tree, name), 0
+	_ = filepath.WalkDir(top, func(full string, d fs.DirEntry, err error) error {
 		switch visits++; {
 		case len(found) > limit || visits > 4*limit+1:
 			return filepath.SkipAll

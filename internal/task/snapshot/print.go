@@ -38,7 +38,7 @@ const (
 func (p Print) Exists() bool { return p.ID != "" && p.ID != Absent }
 
 // WasRead reports whether the ID comes from the content of a file or link.
-func (p Print) WasRead() bool { return p.ID != "" && strings.Contains("fxl", p.ID[:1]) }
+func (p Print) WasRead() bool { return p.ID != "" && strings.ContainsAny(p.ID[:1], "fxl") }
 
 // IsLink reports whether the fingerprint is a symbolic link's.
 func (p Print) IsLink() bool { return strings.HasPrefix(p.ID, "l") }

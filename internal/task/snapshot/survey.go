@@ -60,8 +60,11 @@ func Look(repo git.Repo, root string, thorough bool) (*Survey, error) {
 }
 
 // Reuse spares the survey from reading the files whose fingerprints in an earlier snapshot are
-// still current.
+// still current. The snapshot may be nil.
 func (s *Survey) Reuse(earlier *Snapshot) {
+	if earlier == nil || s.known == nil {
+		return
+	}
 	for path, p := range earlier.Prints() {
 		if p.Stamp != "" && p.Mode != 0 {
 			s.known[filepath.Join(s.Tree, path)] = p
