@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	"ratchet/contract"
 	"ratchet/guard/shell"
@@ -84,6 +85,9 @@ func (p *Policy) always(r *shell.Reading) Decision {
 		case p.Confined && !p.within(p.Own, e.Path):
 			reason = short(e.Path) + " is hidden from you. Use only your own folder, " +
 				plain.Clip(p.Own, 110) + ", by absolute paths."
+		case e.Op == shell.Look && p.readsCheckpoints(r, e):
+			rule, reason = Secret, short(p.show(e.Path))+" leads into ratchet's checkpoints, "+
+				"which are hidden from agents. Leave .git out, or use `ratchet undo --list`."
 		case e.Op == shell.Look:
 			rule, reason = Secret, p.exposes(e)
 		default:
@@ -116,10 +120,6 @@ func (p *Policy) touchesProtected(e shell.Effect) string {
 // exposes returns why a read would show a secret, or "".
 func (p *Policy) exposes(e shell.Effect) string {
 	const hidden = "hidden from agents while a run is under way."
-	if p.readsCheckpoints(e) {
-		return short(p.show(e.Path)) + " leads into ratchet's checkpoints, which are hidden from " +
-			"agents. Name narrower paths, or use `ratchet undo --list`."
-	}
 	searches := e.Reach != shell.Itself && p.hides()
 	for _, secret := range p.Secret {
 		if p.within(secret, e.Path) {
@@ -131,14 +131,20 @@ func (p *Policy) exposes(e shell.Effect) string {
 	return ""
 }
 
-// readsCheckpoints leaves out a search of the whole project, which finds nothing in the copies
-// since they are compressed.
-func (p *Policy) readsCheckpoints(e shell.Effect) bool {
+// readsCheckpoints leaves out a search of the whole project, and what that lists for another
+// program. Those find nothing in the copies, unless they uncompress them.
+func (p *Policy) readsCheckpoints(r *shell.Reading, e shell.Effect) bool {
 	if !p.within(p.gitDir, e.Path) {
 		return false
 	}
 	store := filepath.Join(p.gitDir, layout.Checkpoints)
-	return p.within(store, e.Path) || e.Reach != shell.Itself && p.within(e.Path, store)
+	listsAll := func(o shell.Effect) bool {
+		return o.Op == shell.Look && p.within(o.Path, filepath.Dir(p.gitDir)) &&
+			slices.Contains([]string{"find", "grep", "rg"}, o.By)
+	}
+	uncompresses := slices.Contains([]string{"zcat", "zgrep", "gzip", "gunzip"}, e.By)
+	return (p.within(store, e.Path) || e.Reach != shell.Itself && p.within(e.Path, store)) &&
+		(uncompresses || !slices.ContainsFunc(r.Effects, listsAll))
 }
 
 func (p *Policy) readsThrough(e shell.Effect, hidden string) string {

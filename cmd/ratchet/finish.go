@@ -19,8 +19,7 @@ func check(c *cli.Context, t *task.Task, cfg *contract.Config) error {
 		return err
 	}
 	if len(record.Touched) > 0 {
-		defer complain(plain.List(record.Touched, 3) + " changed while the checks ran, so they " +
-			"are already stale; if they generate that, have git ignore it; then run them again")
+		defer complain("the checks are already stale: " + record.Staleness() + "; run them again")
 	}
 	if len(record.Others) > 0 {
 		defer complain("note: " + plain.List(record.Others, 3) + " changed while the checks ran; " +

@@ -40,7 +40,7 @@ func taskList(c *cli.Context, t *task.Task, _ *contract.Config) error {
 
 // describeTask says what a task is for, and whom it serves.
 func describeTask(s task.Summary) string {
-	text := plain.Clip(s.Title, 100)
+	text := plain.Clip(s.Title, 160)
 	switch {
 	case s.Agent != "":
 		text += " (subagent " + plain.Clip(s.Agent, 40) + ")"
@@ -121,7 +121,7 @@ func taskDiff(c *cli.Context, t *task.Task, cfg *contract.Config) error {
 	}
 	if len(d.Omitted) > 0 {
 		defer warn("the patch leaves out " + plain.List(d.Omitted, 5) +
-			": hidden by a task, too large, or no longer kept")
+			": hidden by a task, too large, no longer kept, or a submodule")
 	}
 	return show(c, d, func() {
 		if !term.IsTerminal(int(os.Stdout.Fd())) { // where it must be exact, for `git apply`

@@ -69,13 +69,16 @@ func printUndone(u *task.Undone) {
 	if u.Of != nil {
 		say("Checkpoint %s", describeCheckpoint(*u.Of))
 	}
-	taken := 0
+	taken, removed := 0, 0
 	for i, step := range u.Steps {
 		line := step.String()
 		if step.Action != checkpoint.Skip {
 			taken++
 		} else {
 			line += ": " + step.Reason
+		}
+		if step.Action == checkpoint.Remove {
+			removed++
 		}
 		if step.Overwrites {
 			line += ", which has changed again since"
@@ -85,14 +88,18 @@ func printUndone(u *task.Undone) {
 		}
 	}
 	printOthers(len(u.Steps) - maxListed)
-	switch count := plain.Count(taken, "file"); {
+	count := plain.Count(taken-removed, "file")
+	if removed > 0 {
+		count += ", and removed " + plain.Count(removed, "new one")
+	}
+	switch {
 	case len(u.Steps) == 0 && u.Of != nil:
 		say("Nothing to put back: those files are as they were before that call.")
 	case len(u.Steps) == 0 && len(u.Committed) == 0:
 		say("Nothing to put back: no call of this task has changed anything out of scope. " +
 			"`ratchet undo --list` shows what calls have discarded.")
 	case u.DryRun:
-		say("That would put back %s. Nothing was changed.", count)
+		say("It would have put back %s. Nothing was changed.", count)
 	case u.Checkpoint != "":
 		say("Put back %s. `ratchet undo --to %s` takes that back.", count, u.Checkpoint)
 	}
@@ -115,7 +122,9 @@ func listCheckpoints(c *cli.Context, t *task.Task, req task.UndoRequest) error {
 	return show(c, struct {
 		Checkpoints []checkpoint.Summary `json:"checkpoints"`
 	}{all}, func() {
-		if len(all) == 0 {
+		if len(all) == 0 && req.Agent != nil {
+			say("No checkpoints: no call of this task has discarded what git has no copy of.")
+		} else if len(all) == 0 {
 			say("No checkpoints: no call has discarded anything that git has no copy of.")
 		}
 		for _, s := range all[:min(len(all), maxListed)] {

@@ -79,17 +79,9 @@ func (r Repo) Links(commit string) (map[string]string, error) {
 // Arriving returns what an unfinished merge, rebase or cherry-pick is bringing
 // in: its commits, and the tree that git made of them.
 func (r Repo) Arriving() (ids []string) {
-	read := func(name string) string {
-		// missing unless that operation is under way
-		data, _ := os.ReadFile(filepath.Join(r.Dir, name))
-		return string(data)
-	}
-	ids = strings.Fields(read("MERGE_HEAD"))
-	if _, log, ok := strings.Cut(read("SQUASH_MSG"), "\ncommit "); ok {
-		id, _, _ := strings.Cut(log, "\n")
-		if id, err := r.Commit(id); err == nil {
-			ids = append(ids, id)
-		}
+	ids = strings.Fields(r.read("MERGE_HEAD"))
+	if id := r.squashing(); id != "" {
+		ids = append(ids, id)
 	}
 	names := []string{"CHERRY_PICK_HEAD"}
 	if r.has("rebase-merge") || r.has("rebase-apply") {
@@ -106,4 +98,21 @@ func (r Repo) Arriving() (ids []string) {
 		}
 	}
 	return ids
+}
+
+// read returns a file of the git folder that is missing unless some operation is under way.
+func (r Repo) read(name string) string {
+	data, _ := os.ReadFile(filepath.Join(r.Dir, name))
+	return string(data)
+}
+
+// squashing returns the commit that an unfinished `git merge --squash` is bringing in, or "".
+func (r Repo) squashing() string {
+	_, log, ok := strings.Cut(r.read("SQUASH_MSG"), "\ncommit ")
+	if !ok {
+		return ""
+	}
+	id, _, _ := strings.Cut(log, "\n")
+	id, _ = r.Commit(id) // "" if it is gone
+	return id
 }

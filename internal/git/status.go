@@ -81,6 +81,11 @@ func (r Repo) incoming() ([]string, error) {
 		return r.Names("diff-tree", "-r", "--root", "--no-commit-id", "--name-only", "-z",
 			"REBASE_HEAD", "--")
 	}
+	if id := r.squashing(); id != "" {
+		// Unrelated histories have no merge base, and then nothing is excused.
+		names, _ := r.Names("diff", "--name-only", "--no-renames", "-z", "HEAD..."+id, "--")
+		return names, nil
+	}
 	return nil, nil
 }
 

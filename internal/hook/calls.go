@@ -39,7 +39,7 @@ func (e *event) journalCall() checkpoint.Call {
 // know.
 func (e *event) begin(r ruling, d guard.Decision, earlier string) (guard.Decision, error) {
 	c := task.Call{Reading: r.call.Reading, Sweep: d.Sweep, Slow: e.slow}
-	c.Call, c.Finishes = e.journalCall(), r.finishes()
+	c.Call, c.Finishes = e.journalCall(), r.next() == task.NextDone
 	c.Commits = slices.ContainsFunc(r.call.Git, func(g shell.GitCall) bool {
 		return g.Command == "commit"
 	})
@@ -51,14 +51,19 @@ func (e *event) begin(r ruling, d guard.Decision, earlier string) (guard.Decisio
 	return d, err
 }
 
-func (r ruling) finishes() bool { return r.call.Count("done") > 0 }
+func (r ruling) next() task.Next {
+	if r.call.Count("done") > 0 {
+		return task.NextDone
+	}
+	return task.NextCall
+}
 
 // settle ends the caller's calls whose after-events never came, and returns what they did wrong.
-func (e *event) settle(project *task.Project, final bool) (reason string, err error) {
+func (e *event) settle(project *task.Project, by task.Next) (reason string, err error) {
 	if project == nil {
 		return "", nil
 	}
-	reports, err := project.Settle(e.holder(), final, e.slow)
+	reports, err := project.Settle(e.holder(), by, e.slow)
 	for _, report := range reports {
 		reason = cmp.Or(reason, e.answerTo(report).Reason)
 	}
@@ -117,5 +122,9 @@ func strayReason(report task.Report) string {
 	case len(reason+undo) > 210 || strings.Count(undo, "`") > 2:
 		undo = "`ratchet undo`" // which knows who is calling
 	}
-	return reason + undo + " puts it back or the user amends the task."
+	reason += undo + " puts it back or the user amends the task."
+	if doubt := " If it may be the user's own edit, ask them first."; len(reason+doubt) <= 256 {
+		reason += doubt
+	}
+	return reason
 }

@@ -100,8 +100,10 @@ func (e *event) answer() adapters.Response {
 	var said adapters.Response
 	d := unguarded
 	switch e.Moment {
-	case adapters.Stop, adapters.Prompt, adapters.ChildStop, adapters.End:
-		_, _ = e.settle(e.project(), true) // on failure, the next call tries again
+	case adapters.Stop, adapters.ChildStop, adapters.End:
+		_, _ = e.settle(e.project(), task.TurnEnd) // on failure, the next call tries again
+	case adapters.Prompt:
+		_, _ = e.settle(e.project(), task.NextPrompt)
 	}
 	switch e.Moment {
 	case adapters.Before:

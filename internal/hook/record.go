@@ -53,7 +53,7 @@ func (e *event) recordInTask(r ruling) (guard.Decision, error) {
 	if e.Agent == "" {
 		t.Use()
 	}
-	earlier, err := e.settle(t.Project, r.finishes())
+	earlier, err := e.settle(t.Project, r.next())
 	if !r.Allow || err != nil && harmless(r.call) {
 		return r.Decision, nil
 	} else if err != nil {

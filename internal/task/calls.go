@@ -12,6 +12,7 @@ import (
 	"ratchet/guard"
 	"ratchet/guard/shell"
 	"ratchet/internal/files"
+	"ratchet/internal/layout"
 	"ratchet/internal/plain"
 	"ratchet/internal/task/checkpoint"
 	"ratchet/internal/task/snapshot"
@@ -71,6 +72,11 @@ func (t *Task) Begin(p *guard.Policy, c *Call) (notice string, err error) {
 			unkept = append(unkept, string(f.Path))
 		}
 	}
+	for _, at := range targets {
+		if at.folder && layout.Has(t.treePath(at.Tree), string(at.Path)+"/.git/HEAD") {
+			unkept = append(unkept, string(at.Path)+"/.git")
+		}
+	}
 	if c.Sweep {
 		var more []string
 		more, err = t.beginSweep(p.Config, store, r, t.treesToSweep(p, c.Reading), targets)
@@ -91,7 +97,8 @@ func (t *Task) Begin(p *guard.Policy, c *Call) (notice string, err error) {
 }
 
 func noCopyOf(paths []string) string {
-	return plain.Clip(plain.List(paths, 3), 80) + " is too large to keep in a checkpoint"
+	return "no copy of " + plain.Clip(plain.List(paths, 3), 70) +
+		" can be kept (too large, or a repository's history)"
 }
 
 func (p *Project) treeName(tree string) string { return snapshot.Name(p.Root, tree) }
@@ -113,7 +120,8 @@ func locate(trees []string, path string) (tree, rel string) {
 type target struct {
 	checkpoint.Place
 	// vague is set if the call may change only some of what is below it.
-	vague bool
+	vague  bool
+	folder bool // the call removes it whole
 }
 
 func (t *Task) targets(p *guard.Policy, r *shell.Reading) (all []target) {
@@ -124,7 +132,8 @@ func (t *Task) targets(p *guard.Policy, r *shell.Reading) (all []target) {
 		tree, rel := locate(p.Trees, e.Path)
 		if tree != "" && worthKeeping(p.Config, tree, rel) {
 			at := checkpoint.At(t.treeName(tree), rel)
-			all = append(all, target{at, e.Reach == shell.Anything})
+			whole := e.Op == shell.Remove && e.Reach != shell.Itself
+			all = append(all, target{at, e.Reach == shell.Anything, whole})
 		}
 	}
 	return all
@@ -189,12 +198,20 @@ func (p *Project) End(call checkpoint.Call, writes bool, slow func()) (report Re
 	return report, err
 }
 
+// Next is how a caller has gone on.
+type Next uint8
+
+// The ways to go on.
+const (
+	NextCall Next = iota
+	NextDone      // a call with `ratchet done` in it
+	TurnEnd
+	NextPrompt // the user has spoken, and no event ended the turn
+)
+
 // Settle ends the calls of a caller who has gone on without their after-events. What has changed so
 // far is theirs. If the event comes after all, the sweep goes on from here.
-//
-// A call with `ratchet done` in it may be running beside the next, and that command must see all
-// that it has changed. So it is ended only if final is set.
-func (p *Project) Settle(who Caller, final bool, slow func()) (reports []Report, err error) {
+func (p *Project) Settle(who Caller, by Next, slow func()) (reports []Report, err error) {
 	store := p.Store()
 	if p.Repo.Dir == "" || !store.Awaits(who.Session, who.Agent) {
 		return nil, nil
@@ -203,9 +220,11 @@ func (p *Project) Settle(who Caller, final bool, slow func()) (reports []Report,
 	err = store.Lock(who.Session, who.Agent, func() error {
 		all, err := store.RunningOf(who.Session, who.Agent)
 		for _, r := range all {
-			if r.Finishes && !final {
+			// It may be running beside the next call, and its `done` must see all that it changed.
+			if r.Finishes && by == NextCall {
 				continue
 			}
+			r.TurnEnded, r.Call.Interrupted = by >= TurnEnd, by == NextPrompt
 			report, err := p.sweep(store, r, true)
 			if err != nil {
 				return err

@@ -27,7 +27,9 @@ type Checks struct {
 	Results []Check   `json:"results"`
 	// Touched lists files that changed while the checks ran, which makes them stale.
 	Touched []string `json:"touched,omitempty"`
-	// Others lists those that other tasks changed, if the config excuses that.
+	// Untracked lists those of them that the checks may have generated.
+	Untracked []string `json:"untracked,omitempty"`
+	// Others lists what other tasks changed. It is among Touched unless the config excuses that.
 	Others []Other `json:"others,omitempty"`
 }
 
@@ -109,19 +111,22 @@ func (v *view) noteChanges(record *Checks, before *snapshot.Snapshot) error {
 	if err == nil {
 		record.Touched, err = s.Since(before, v.boundsIn(s).counts)
 	}
-	if err != nil || len(record.Touched) == 0 || !v.ExcusesOthers(v.cfg) {
+	if err != nil || len(record.Touched) == 0 {
 		return err
 	}
 	if err := v.readJournal(false); err != nil {
 		return err
 	}
+	lenient := v.ExcusesOthers(v.cfg)
 	record.Touched = slices.DeleteFunc(record.Touched, func(path string) bool {
 		at := checkpoint.At(before.Tree, path)
 		by := cmp.Or(v.lastAuthor(at), v.mayAccountFor(at, &checkpoint.Call{Ended: time.Now()}))
 		if by != "" {
 			record.Others = append(record.Others, Other{path, at.Tree, by})
+		} else if c, _ := s.Change(path); c.Untracked {
+			record.Untracked = append(record.Untracked, path)
 		}
-		return by != ""
+		return by != "" && lenient
 	})
 	return nil
 }
@@ -142,6 +147,15 @@ func RunCheck(ctx context.Context, cfg *contract.Config, dir, command string,
 		Command: command, Exit: exit, TimedOut: exit < 0 && limited.Err() != nil,
 		Seconds: time.Since(start).Round(time.Millisecond).Seconds(),
 	}, err
+}
+
+// Staleness says what changed while the checks ran, and what to do before running them again.
+func (c *Checks) Staleness() string {
+	text := plain.List(c.Touched, 3) + " changed while they ran"
+	if len(c.Untracked) > 0 {
+		text += "; if they generate " + plain.List(c.Untracked, 3) + ", have git ignore that"
+	}
+	return text
 }
 
 func (c *Checks) failure() string {

@@ -14,7 +14,7 @@ type Diff struct {
 	Task  string             `json:"task"`
 	Files []checkpoint.Place `json:"files"`
 	Patch string             `json:"patch"`
-	// Omitted has the files that the patch lacks: they are too large, pruned or hidden.
+	// Omitted has the files that the patch lacks: they are too large, pruned, hidden or submodules.
 	Omitted []checkpoint.Place `json:"omitted,omitempty"`
 }
 
@@ -41,6 +41,12 @@ func (t *Task) Diff(cfg *contract.Config) (*Diff, error) {
 		}
 		return isHidden
 	})
+	if r, _ := t.Result(); r != nil && len(v.journal.Places(v.owns)) == 0 { // it has been pruned
+		for _, path := range r.Changed {
+			at := checkpoint.At(t.Contract.Tree, path)
+			d.Files, d.Omitted = append(d.Files, at), append(d.Omitted, at)
+		}
+	}
 	patch, missing, err := v.journal.Diff(work)
 	d.Patch, d.Files, d.Omitted = patch, slices.Compact(d.Files), append(d.Omitted, missing...)
 	return d, err
@@ -51,7 +57,8 @@ func (v *view) work() (all []*checkpoint.File, err error) {
 	if err := v.readJournal(!v.ended()); err != nil {
 		return nil, err
 	}
-	if !v.ended() && !v.wasSeen() {
+	// A task from before the journal has a baseline with no time.
+	if base, err := v.base(); !v.ended() && (!v.wasSeen() || err == nil && base.Time.IsZero()) {
 		whole, err := v.wholeChange()
 		for i := range whole {
 			all = append(all, &whole[i])

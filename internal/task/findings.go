@@ -112,6 +112,7 @@ func (v *view) openFindings() ([]finding, error) {
 	if err != nil {
 		return nil, err
 	}
+	v.stored = all
 	unswept, err := v.unswept()
 	if err != nil {
 		return nil, err
@@ -149,6 +150,35 @@ func (v *view) stillOpen(all []finding) (open []finding, err error) {
 		}
 	}
 	return open, nil
+}
+
+// toStore returns the open findings, and those that only seem closed: nothing has put the file
+// back, and a commit may have the change. A merge or a switch of branch would open those again.
+func (v *view) toStore(all, open []finding) []finding {
+	held := places(open)
+	for _, f := range all {
+		s, _ := v.survey(f.Before.Tree) // [view.stillOpen] has done that already
+		if s != nil && !s.CommittedSince(f.Before) {
+			continue
+		}
+		paths := slices.DeleteFunc(f.paths(), func(path string) bool {
+			match := v.since(f, path)
+			return held[f.at(path)] || match == nil || len(v.journal.Work(f.at(path), match)) == 0
+		})
+		if len(paths) > 0 {
+			open = append(slices.Clip(open), newFinding(f.Before, paths, f.Call))
+		}
+	}
+	return open
+}
+
+// cameFromElsewhere reports whether a change may be a stray that the task made in another work
+// tree, and that has been merged or moved here.
+func (v *view) cameFromElsewhere(at checkpoint.Place, uncommitted bool) bool {
+	return slices.ContainsFunc(v.stored, func(f finding) bool {
+		return f.Before.Tree != at.Tree && f.has(string(at.Path)) &&
+			(!uncommitted || !files.Exists(v.treePath(f.Before.Tree)))
+	})
 }
 
 // since returns a test for a finding's call, and the task's calls after it. It returns nil if the

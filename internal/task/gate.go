@@ -1,6 +1,7 @@
 package task
 
 import (
+	"cmp"
 	"slices"
 
 	"ratchet/contract"
@@ -75,7 +76,7 @@ func (p *Project) Calling() []*checkpoint.Running {
 	all, _ := p.Store().AllRunning() // the next review reports one that is unreadable
 	return slices.DeleteFunc(all, func(r *checkpoint.Running) bool {
 		tree := p.treeName(p.Repo.Tree)
-		return !r.Live() || r.Tree != tree && r.Snapshot(tree) == nil
+		return r.Overdue || !r.Live() || r.Tree != tree && r.Snapshot(tree) == nil
 	})
 }
 
@@ -97,16 +98,23 @@ func (p *Project) Committer() *Caller {
 func (p *Project) Undoer() *Caller {
 	shell := shellCaller()
 	all, _ := p.Store().AllRunning() // one that is unreadable must not hold up an undo
-	// The hook knows a subagent, which some shells' variables do not.
-	slices.SortFunc(all, func(a, b *checkpoint.Running) int {
-		return b.Call.Time.Compare(a.Call.Time)
+	all = slices.DeleteFunc(all, func(r *checkpoint.Running) bool {
+		return !r.Undoes || r.Overdue || !r.Live()
 	})
-	for _, r := range all {
-		if r.Undoes && r.Live() && (shell == nil || shell.Session == r.Call.Session) {
-			return &Caller{r.Call.Session, r.Call.Agent}
-		}
+	if len(all) == 0 {
+		return shell
 	}
-	return shell
+	// The hook's word counts for more than a variable: it knows subagents, and no call can set it.
+	rank := func(r *checkpoint.Running) int {
+		if shell != nil && shell.Session == r.Call.Session {
+			return 1
+		}
+		return 0
+	}
+	r := slices.MaxFunc(all, func(a, b *checkpoint.Running) int {
+		return cmp.Or(rank(a)-rank(b), a.Call.Time.Compare(b.Call.Time))
+	})
+	return &Caller{r.Call.Session, r.Call.Agent}
 }
 
 func shellCaller() *Caller {

@@ -60,10 +60,8 @@ func (t *Task) Summary(now time.Time) Summary {
 		s.State = State(Abandoned)
 	case k.Expired(now):
 		s.State = Expired
-	default:
-		if held := t.follow(t.pointerTo(k)); held == nil || held.ID != t.ID {
-			s.State = Waiting
-		}
+	case !slices.ContainsFunc(t.Serving(), func(o *Task) bool { return o.ID == t.ID }):
+		s.State = Waiting
 	}
 	return s
 }

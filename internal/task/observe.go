@@ -1,9 +1,13 @@
 package task
 
 import (
+	"errors"
 	"maps"
+	"path/filepath"
 	"slices"
+	"time"
 
+	"ratchet/internal/files"
 	"ratchet/internal/task/checkpoint"
 	"ratchet/internal/task/snapshot"
 )
@@ -26,21 +30,28 @@ func (v *view) observe(r *checkpoint.Running) (found []finding, all []checkpoint
 			return nil, nil, err
 		}
 		entries, err := v.entries(s, before, changed)
-		if err != nil {
+		reapplied, also := s.Reapplied(before)
+		if err = errors.Join(err, also); err != nil {
 			return nil, nil, err
+		}
+		for i, f := range entries { // such a change is recorded, and is nobody's fault
+			if slices.Contains(reapplied, string(f.Path)) {
+				entries[i].Outside, entries[i].Ignored = false, true
+			}
 		}
 		for _, f := range v.changedBack(pair, changed, meanwhile) {
 			entries, changed = append(entries, f), append(changed, string(f.Path))
 		}
 		all = append(all, entries...)
 		strays := slices.DeleteFunc(changed, func(path string) bool {
-			return !b.outside(path) || pair.allowed != nil && !pair.allowed.outside(path)
+			return !b.outside(path) || slices.Contains(reapplied, path) ||
+				pair.allowed != nil && !pair.allowed.outside(path)
 		})
 		if len(strays) > 0 {
 			found = append(found, newFinding(before, strays, r.Call.ID))
 		}
 	}
-	return found, all, err
+	return found, append(all, v.lostWithTrees(r)...), err
 }
 
 // changedBack returns the files that another call changed during this one, and that are now as they
@@ -98,14 +109,16 @@ func (v *view) sweepPairs(r *checkpoint.Running) (pairs []pair, err error) {
 	return pairs, nil
 }
 
-// entries describes the changed paths for the journal, and adds the ignored files that have changed.
+// entries describes the changed paths for the journal, and adds the ignored files that have
+// changed.
 func (v *view) entries(s *snapshot.Survey, before *snapshot.Snapshot,
 	changed []string) (all []checkpoint.File, err error) {
 	b, aside := v.bounds(v.cfg, v.Contract, s.Tree), s.AsideChanges(before)
 	origins, err := s.Origins(before, changed)
 	for _, path := range changed {
 		f := checkpoint.File{Place: checkpoint.At(before.Tree, path), Outside: b.outside(path)}
-		if f.Before = origins[path]; f.Before.ID != "" || f.Before.Commit != "" {
+		if f.Before = origins[path]; f.Before.ID != "" && s.Differs(path, f.Before.Print) ||
+			f.Before.Commit != "" {
 			_, uncommitted := s.Change(path)
 			f.After = s.Print(path)
 			f.Deleted = before.Dirty[path].ID == snapshot.Absent && !uncommitted
@@ -114,11 +127,54 @@ func (v *view) entries(s *snapshot.Survey, before *snapshot.Snapshot,
 		}
 	}
 	was := before.Prints()
+	for _, f := range all { // a large ignored file that was moved is known by its size and time
+		for from, now := range aside {
+			if p := was[from]; f.Before.ID == snapshot.Absent && !now.Exists() && !p.WasRead() &&
+				p.Size == f.After.Size && snapshot.Retake(s.Tree+"/"+string(f.Path), p).ID == p.ID {
+				was[from] = f.After
+			}
+		}
+	}
 	for _, path := range slices.Sorted(maps.Keys(aside)) {
 		all = append(all, checkpoint.File{
 			Place: checkpoint.At(before.Tree, path), Before: snapshot.Origin{Print: was[path]},
 			After: aside[path], Ignored: true,
 		})
 	}
+	markSole(all, s.Tree, before.Time)
 	return all, err
+}
+
+// markSole marks the new files that are older than the call, and that no other change explains.
+func markSole(all []checkpoint.File, tree string, began time.Time) {
+	sources, fromGit := map[string]bool{}, false
+	for _, f := range all {
+		sources[f.Before.ID] = true
+		fromGit = fromGit || f.Before.Commit != "" && !f.After.Exists()
+	}
+	began = began.Add(-20 * time.Millisecond) // a disk's clock is coarse
+	for i, f := range all {
+		if f.Before.ID == snapshot.Absent && !sources[f.After.ID] && !fromGit {
+			born := snapshot.Born(filepath.Join(tree, string(f.Path)))
+			all[i].Sole = !born.IsZero() && born.Before(began)
+		}
+	}
+}
+
+// lostWithTrees returns the uncommitted files of the work trees that a call has removed.
+func (v *view) lostWithTrees(r *checkpoint.Running) (all []checkpoint.File) {
+	for _, before := range r.Before {
+		if files.Exists(v.treePath(before.Tree)) {
+			continue
+		}
+		for path, was := range before.Prints() {
+			if was.Exists() {
+				all = append(all, checkpoint.File{
+					Place: checkpoint.At(before.Tree, path), Before: snapshot.Origin{Print: was},
+					After: snapshot.Print{ID: snapshot.Absent}, Ignored: true,
+				})
+			}
+		}
+	}
+	return all
 }

@@ -113,7 +113,8 @@ func (t *Task) reviewStrays(r *Review) {
 	}
 	if len(unsettled) > 0 {
 		r.add("%s changed outside scope while a call of task %s was running too; leave that as it "+
-			"is, and try again when that call has ended",
+			"is, and try again when that call has ended; if it has, have a person run `ratchet "+
+			"task amend --accept PATH` to keep the change, or `ratchet undo --force` to drop it",
 			plain.List(StrayPaths(unsettled), 5), unsettled[0].MaybeBy)
 	}
 }
@@ -149,8 +150,9 @@ func (v *view) reviewChanges(here *snapshot.Survey, r *Review) error {
 		for _, path := range changed {
 			at := checkpoint.At(tree, path)
 			// No sweep can see a change to a file that git was told not to watch during the task.
-			c, _ := s.Change(path)
-			unseen := !lenient || c.Unwatched && !slices.Contains(pair.before.Unwatched, at.Path)
+			c, uncommitted := s.Change(path)
+			unseen := !lenient || c.Unwatched && !slices.Contains(pair.before.Unwatched, at.Path) ||
+				b.outside(path) && v.cameFromElsewhere(at, uncommitted)
 			switch {
 			case found[at]:
 			case !b.outside(path) && (unseen || len(v.journal.Work(at, v.owns)) > 0):

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"ratchet/internal/layout"
-	"ratchet/internal/plain"
 	"ratchet/internal/task/checkpoint"
 	"ratchet/internal/task/snapshot"
 )
@@ -42,8 +41,7 @@ func (v *view) reviewChecks(s *snapshot.Survey, r *Review) {
 	case record.Tree == r.tree || v.stillValid(s, &record, r):
 		r.Checks = ChecksPassed
 	case len(record.Touched) > 0:
-		r.Checks, obstacle = ChecksStale, "the checks are stale: "+plain.List(record.Touched, 3)+
-			" changed while they ran; if they generate that, have git ignore it; then run"
+		r.Checks, obstacle = ChecksStale, "the checks are stale: "+record.Staleness()+"; run"
 	default:
 		r.Checks = ChecksStale
 		obstacle = "the checks are stale: files have changed since they ran; run"

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
+	"unicode/utf8"
 
 	"ratchet/contract"
 	"ratchet/internal/access"
@@ -20,7 +22,7 @@ type Stray struct {
 	// Undo, if set, is a command that puts it back when run in the work tree's root.
 	Undo string `json:"undo,omitempty"`
 	// MaybeBy names another task that may write there, and had a call running at the time. Once
-	// that call has ended, the change counts as that task's.
+	// that call's after-event comes, the change counts as that task's.
 	MaybeBy string `json:"maybe_by,omitempty"`
 	// Unended is set if the call has had no after-event. If it never ran, the change is not its
 	// own.
@@ -37,6 +39,7 @@ type repair struct {
 	obstacle         string // "" if there is none
 	forcible         bool   // a person may go ahead all the same
 	maybeBy          string
+	ignored          bool // git ignored the file
 }
 
 // repairs returns a repair for each path of the open findings.
@@ -49,6 +52,10 @@ func (v *view) repairs(open []finding) (all []repair) {
 			r := repair{Entry: checkpoint.Entry{
 				File: &checkpoint.File{Place: f.at(path), Before: origins[path]},
 			}}
+			if c, _ := s.Change(path); f.Before.Ignores(path) && !c.Untracked {
+				_, guarded := f.Before.Guarded[path]
+				r.ignored = !guarded && (r.Before.ID == "" || !s.Differs(path, r.Before.Print))
+			}
 			err := v.journal.Offer(r.Before.Print, v.file(layout.Saved, r.Before.ID))
 			v.err = cmp.Or(v.err, err)
 			v.assess(&r, v.since(f, path), s.Print(path))
@@ -66,14 +73,22 @@ func (v *view) assess(r *repair, match func(*checkpoint.Call) bool, now snapshot
 			if r.Entry = work[n-1]; !r.Named {
 				r.maybeBy = v.mayAccountFor(r.Place, r.Call)
 			}
+			if rival := v.journal.Rival(r.Entry, time.Now()); rival != nil {
+				r.maybeBy = rival.Task
+			}
 		} else if r.After = (snapshot.Print{ID: snapshot.Absent}); now.ID != r.Before.ID {
-			r.obstacle, r.forcible = "someone has changed it since this task did", true
+			r.obstacle, r.forcible = checkpoint.ChangedSince, true
 		}
 	}
 	switch {
 	case r.maybeBy != "":
-		r.obstacle = "it may be the work of task " + r.maybeBy + ", which has a call running"
-		r.forcible = true
+		r.obstacle, r.forcible = "it may be the work of task "+r.maybeBy, true
+	case r.Call != nil && r.Call.Interrupted && now.Exists():
+		r.obstacle, r.forcible = checkpoint.MayNotHaveRun, true
+	case r.Sole:
+		r.obstacle, r.forcible = "it was moved here, and may be the only copy", true
+	case r.ignored:
+		r.obstacle, r.forcible = "git ignored it, and now tracks it; use `git rm --cached`", false
 	case r.Before.IsRepo() && now.IsRepo():
 		r.obstacle, r.forcible = "it is a repository, whose commit only a person can move", false
 	case r.Before.WasRead() && !v.journal.CanGive(r.Before), r.Before == snapshot.Origin{}:
@@ -84,8 +99,8 @@ func (v *view) assess(r *repair, match func(*checkpoint.Call) bool, now snapshot
 // mayAccountFor returns another task whose running call may have made a change that c saw, or "".
 func (v *view) mayAccountFor(at checkpoint.Place, c *checkpoint.Call) string {
 	for _, r := range v.running {
-		if r.Call.Task == v.ID || r.Call.ID == c.ID || !r.Live() || r.Call.Time.After(c.Ended) ||
-			r.Snapshot(at.Tree) == nil {
+		if r.Call.Task == v.ID || r.Call.Task == c.Task || r.Call.ID == c.ID || !r.Live() ||
+			r.Call.Time.After(c.Ended) || r.Snapshot(at.Tree) == nil {
 			continue
 		}
 		other := v.load(r.Call.Task).Contract
@@ -102,7 +117,10 @@ func (v *view) strays(open []finding) (all []Stray) {
 		s := Stray{Path: string(r.Path), Tree: r.Tree, MaybeBy: r.maybeBy}
 		s.Unended = r.Call != nil && r.Call.Cut
 		if r.obstacle == "" {
-			s.Undo = v.Contract.Command("undo") + " -- " + plain.Word(s.Path)
+			s.Undo = v.Contract.Command("undo")
+			if utf8.ValidString(s.Path) && plain.Line(s.Path) == s.Path { // else it cannot be shown
+				s.Undo += " -- " + plain.Word(s.Path)
+			}
 		}
 		all = append(all, s)
 	}

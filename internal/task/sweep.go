@@ -2,7 +2,9 @@ package task
 
 import (
 	"errors"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"ratchet/contract"
 	"ratchet/guard"
@@ -15,18 +17,50 @@ import (
 
 // This file is the sweep: a comparison of the work tree before and after an opaque call.
 
-// treesToSweep returns the work trees that a call works in, and the others that its task answers
-// for.
+// treesToSweep returns the work trees that a call works in or mentions, and those in which its task
+// has worked. People may be at work in the others.
 func (t *Task) treesToSweep(p *guard.Policy, r *shell.Reading) []string {
-	trees := []string{t.Repo.Tree}
-	if len(p.Trees) > 1 {
-		trees = append(trees, WorksIn(p, r)...)
-		if base, err := t.base(); err == nil {
-			trees = append(trees, t.trees(base)...)
+	if len(p.Trees) == 1 {
+		return p.Trees
+	}
+	trees := append(WorksIn(p, r), t.Repo.Tree)
+	for _, tree := range trees {
+		t.noteTree(tree)
+	}
+	for _, call := range r.Unread {
+		for _, arg := range call.Args {
+			trees = append(trees, mentioned(p.Trees, call.Dir, arg))
+		}
+	}
+	for _, tree := range p.Trees {
+		if k := t.Contract; k != nil &&
+			(tree == t.treePath(k.Tree) || files.Exists(t.file(layout.Worked, files.Key(tree)))) {
+			trees = append(trees, tree)
 		}
 	}
 	slices.Sort(trees)
-	return slices.Compact(trees)
+	return slices.DeleteFunc(slices.Compact(trees), func(tree string) bool { return tree == "" })
+}
+
+// mentioned returns the innermost work tree that an argument names or has the path of, or "".
+func mentioned(trees []string, dir, arg string) string {
+	found, _ := locate(trees, filepath.Join(dir, arg))
+	if !strings.HasPrefix(arg, "..") {
+		found = ""
+	}
+	for _, tree := range trees {
+		if len(tree) > len(found) && strings.Contains(arg+"/", tree+"/") {
+			found = tree
+		}
+	}
+	return found
+}
+
+// noteTree remembers that the task has worked in a work tree, so that its later calls sweep that.
+func (t *Task) noteTree(tree string) {
+	if mark := t.file(layout.Worked, files.Key(tree)); t.Contract != nil && !files.Exists(mark) {
+		_ = files.Write(mark, nil, 0o600) // without it, `done` still lists what changes there
+	}
 }
 
 // WorksIn returns the work trees in which a call writes, or runs an opaque program.
@@ -78,8 +112,13 @@ func (t *Task) beginSweep(cfg *contract.Config, store *checkpoint.Store, r *chec
 func (v *view) checkpoint(s *snapshot.Survey,
 	targets []target) (snap *snapshot.Snapshot, unkept []string, err error) {
 	snap = s.Snapshot(v.boundsIn(s).counts)
-	for _, path := range v.unwatched(snap.Tree) {
-		snap.Dirty[string(path)] = s.Print(string(path))
+	if base, err := v.base(); err == nil { // between tasks there is none
+		snap.Branches = base.Branches
+		for _, path := range base.Unwatched {
+			if base.Tree == snap.Tree {
+				snap.Dirty[string(path)] = s.Print(string(path))
+			}
+		}
 	}
 	var paths []string
 	for _, at := range targets {
@@ -94,7 +133,7 @@ func (v *view) checkpoint(s *snapshot.Survey,
 		return snap, nil, err
 	}
 	for path, p := range snap.Prints() {
-		if p.Exists() && !p.IsRepo() && !v.store.Has(p) &&
+		if p.Exists() && !p.IsRepo() && !strings.HasSuffix(path, "/") && !v.store.Has(p) &&
 			slices.ContainsFunc(paths, func(dir string) bool { return holds(dir, path) }) {
 			unkept = append(unkept, path)
 		}
@@ -117,6 +156,7 @@ func (p *Project) sweep(store *checkpoint.Store, r *checkpoint.Running, cut bool
 	}
 	// The call may have ended its task, or started another.
 	first, now := p.In(p.treePath(r.Tree)).load(call.Task), p.servingNow(r)
+	wiped := first.Fault != nil && now.ID == ""
 	if first.Contract == nil {
 		first = now
 	}
@@ -126,11 +166,23 @@ func (p *Project) sweep(store *checkpoint.Store, r *checkpoint.Running, cut bool
 	if err != nil {
 		return Report{}, err
 	}
-	call.Files = append(slices.Clip(call.Files), changed...)
+	for _, tree := range p.Repo.Trees(p.Root) {
+		if !slices.Contains(r.Trees, p.treeName(tree)) { // the call made it
+			first.noteTree(tree)
+		}
+	}
+	// A whole ignored folder is only told of, since nothing could be done about it later.
+	call.Files = slices.DeleteFunc(slices.Concat(call.Files, changed), func(f checkpoint.File) bool {
+		return strings.HasSuffix(string(f.Path), "/")
+	})
 	if err := store.End(&call); err != nil {
 		return Report{}, err
 	}
 	report := Report{Task: first, Notice: lossNotice(store, changed), Cut: cut}
+	if wiped {
+		report.Notice = "that call removed the open task's records from " + layout.State +
+			". Tell the user: `ratchet undo --last` brings back their files, but not the task."
+	}
 	if !first.ended() {
 		report.Strays, err = v.blame(found)
 	}
@@ -157,7 +209,7 @@ func (t *Task) sweepAgain(cfg *contract.Config, store *checkpoint.Store,
 	for _, before := range r.Before {
 		trees = append(trees, t.treePath(before.Tree))
 	}
-	r.Overdue, r.Call.Task, r.Call.Files = true, t.ID, nil
+	r.Overdue, r.Call.Task, r.Call.Files, r.Call.Interrupted = true, t.ID, nil, false
 	if _, err := t.beginSweep(cfg, store, r, trees, nil); err != nil {
 		return err
 	}
@@ -168,7 +220,9 @@ func (t *Task) sweepAgain(cfg *contract.Config, store *checkpoint.Store,
 func lossNotice(store *checkpoint.Store, changed []checkpoint.File) string {
 	moved := map[string]bool{}
 	for _, f := range changed {
-		moved[f.After.ID] = true
+		if moved[f.After.ID] = true; f.Sole {
+			return "" // what is gone may only have moved
+		}
 	}
 	var lost []string
 	for _, f := range changed {
@@ -181,8 +235,8 @@ func lossNotice(store *checkpoint.Store, changed []checkpoint.File) string {
 	if len(lost) == 0 {
 		return ""
 	}
-	return noCopyOf(lost) + ", and that call changed or removed it. `ratchet undo` cannot bring " +
-		"it back. Tell the user."
+	return noCopyOf(lost) + ", and that call has changed or removed that. `ratchet undo` cannot " +
+		"bring it back. Tell the user."
 }
 
 // blame adds a sweep's findings to the task's, and returns the strays among them that are certainly
@@ -193,14 +247,18 @@ func (v *view) blame(found []finding) (strays []Stray, err error) {
 	}
 	defer v.close()
 	err = v.updateFindings(func(all []finding) ([]finding, error) {
-		open, err := v.stillOpen(merge(all, found))
+		all = merge(all, found)
+		open, err := v.stillOpen(all)
+		if err != nil {
+			return nil, err
+		}
 		for _, s := range v.strays(open) {
 			again := func(f finding) bool { return f.Before.Tree == s.Tree && f.has(s.Path) }
 			if s.MaybeBy == "" && slices.ContainsFunc(found, again) {
 				strays = append(strays, s)
 			}
 		}
-		return open, err
+		return v.toStore(all, open), nil
 	})
 	return strays, errors.Join(err, v.err)
 }

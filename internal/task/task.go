@@ -12,6 +12,7 @@ import (
 	"ratchet/contract"
 	"ratchet/guard"
 	"ratchet/internal/files"
+	"ratchet/internal/git"
 	"ratchet/internal/integrity"
 	"ratchet/internal/layout"
 	"ratchet/internal/plain"
@@ -39,7 +40,8 @@ func (t *Task) file(parts ...string) string {
 }
 
 // pointer returns the file that holds the id of that caller's own task. For a caller with no ids,
-// that is the task of a linked work tree, or with none the current one.
+// that is the task of a linked work tree, or with none the current one. A work tree goes by the
+// name of its git folder, which stays when it is moved.
 func (p *Project) pointer(c Caller, tree string) string {
 	switch {
 	case c.Agent != "":
@@ -47,7 +49,8 @@ func (p *Project) pointer(c Caller, tree string) string {
 	case c.Session != "":
 		return p.path(layout.Sessions, files.Key(c.Session))
 	case tree != "":
-		return p.path(layout.Trees, files.Key(tree))
+		repo, _ := git.At(tree) // one that is gone has no task
+		return p.path(layout.Trees, files.Key(filepath.Base(repo.Dir)))
 	}
 	return p.path(layout.Current)
 }
@@ -196,7 +199,9 @@ func (p *Project) Bound() []*Task {
 func (p *Project) Serving() (tasks []*Task) {
 	for _, pointer := range p.pointers() {
 		t := p.follow(pointer)
-		if t != nil && t.Contract != nil && p.pointerTo(t.Contract) == pointer {
+		// A subagent's pointer may lead to its session's task.
+		if t != nil && t.Contract != nil &&
+			(t.Contract.ServesTree() || p.pointerTo(t.Contract) == pointer) {
 			tasks = append(tasks, t)
 		}
 	}

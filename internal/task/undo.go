@@ -180,17 +180,29 @@ func (v *view) planLoss(req UndoRequest, u *Undone) error {
 		return err
 	}
 	u.Of = new(j.Summarize(call, changes))
-	if u.Steps, err = j.Plan(changes, related); req.Agent == nil {
+	if u.Steps, err = j.Plan(changes, related); err != nil || req.Agent == nil {
+		return err
+	}
+	var touched []checkpoint.Place
+	for _, step := range u.Steps {
+		touched = append(touched, step.Place)
+	}
+	if err := j.ResolveShared(touched); err != nil {
 		return err
 	}
 	for i, step := range u.Steps {
-		own := j.Shares(step.Place, v.undoable(req.Agent))
-		if n := len(own); step.Overwrites && (n == 0 || own[n-1].After.ID != j.Now(step.Place).ID) {
+		doubt := j.Doubt(call, step.Place, v.undoable(req.Agent))
+		named := func(f checkpoint.File) bool { return f.Place == step.Place && f.Named }
+		by := v.mayAccountFor(step.Place, call)
+		if by != "" && !slices.ContainsFunc(call.Files, named) {
+			doubt = "it may be the work of task " + by
+		}
+		if doubt != "" && step.Action != checkpoint.Skip {
 			u.Steps[i] = checkpoint.Skipped(step.Place,
-				"someone has changed it since; ask the user to run this in their own terminal")
+				doubt+"; ask the user to run this in their own terminal")
 		}
 	}
-	return err
+	return nil
 }
 
 // pickCall returns the call that --to or --last names.
@@ -205,7 +217,11 @@ func (v *view) pickCall(req UndoRequest) (*checkpoint.Call, error) {
 		}
 		return call, nil
 	}
-	chosen, _ := v.chooser(req.Paths)
+	within := req.Paths
+	if within == nil && req.Agent == nil && v.Repo.Tree != v.Root {
+		within = []string{v.Repo.Tree} // a linked work tree's own calls
+	}
+	chosen, _ := v.chooser(within)
 	last, err := v.journal.Last(v.undoable(req.Agent), chosen)
 	if err == nil && last == nil {
 		whose := "no call"
@@ -268,6 +284,9 @@ func (v *view) closeFindings(u *Undone) error {
 	defer after.close()
 	return v.updateFindings(func(all []finding) ([]finding, error) {
 		open, err := after.stillOpen(all)
+		if err != nil {
+			return nil, err
+		}
 		for _, r := range after.repairs(open) {
 			if err == nil {
 				err = after.journal.Resolve([]*checkpoint.File{r.File})
@@ -276,6 +295,6 @@ func (v *view) closeFindings(u *Undone) error {
 				u.Committed = append(u.Committed, string(r.Path))
 			}
 		}
-		return open, err
+		return after.toStore(all, open), err
 	})
 }

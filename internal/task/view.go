@@ -26,6 +26,7 @@ type view struct {
 	surveys map[string]*snapshot.Survey
 	running []*checkpoint.Running
 	journal *checkpoint.Journal
+	stored  []finding // open or not
 	live    []finding // of the task's calls that are still running
 	err     error     // from reading the journal
 }
@@ -56,14 +57,6 @@ func (v *view) survey(name string) (s *snapshot.Survey, err error) {
 		v.surveys[name] = s
 	}
 	return s, err
-}
-
-// unwatched returns the files in a work tree that git was not watching when the task began.
-func (v *view) unwatched(tree string) []snapshot.Path {
-	if base, err := v.base(); err == nil && base.Tree == tree {
-		return base.Unwatched
-	}
-	return nil
 }
 
 // readJournal reads the calls since the task began, and those of the time between tasks for a day.

@@ -27,7 +27,10 @@ type Call struct {
 	Time    time.Time `json:"time"`
 	Ended   time.Time `json:"ended,omitzero"`
 	// Cut is set if the call was ended without an after-event, and so may never have run.
-	Cut     bool   `json:"cut,omitempty"`
+	Cut bool `json:"cut,omitempty"`
+	// Interrupted is set if the next event was the user's prompt, as when they decline a call.
+	Interrupted bool `json:"interrupted,omitempty"`
+
 	Kind    Kind   `json:"kind,omitempty"`
 	Task    string `json:"task,omitempty"`
 	Harness string `json:"harness,omitempty"`
@@ -78,8 +81,12 @@ type File struct {
 	Named bool `json:"named,omitempty"`
 	// Outside is set if a sweep found it outside the task's scope, or an undo put such a file back.
 	Outside bool `json:"outside,omitempty"`
-	Ignored bool `json:"ignored,omitempty"` // by git
-	Deleted bool `json:"deleted,omitempty"` // before the call, and git brought it back
+	// Ignored is set if the change is nobody's fault: git ignores the file, or was merging it.
+	Ignored bool `json:"ignored,omitempty"`
+	// Sole is set for a file that was moved here from a place that no checkpoint covers.
+	Sole bool `json:"sole,omitempty"`
+	// Deleted is set if the file's deletion was uncommitted, and git brought it back.
+	Deleted bool `json:"deleted,omitempty"`
 }
 
 // Changed reports whether the file is different after the call, or may be.
@@ -256,7 +263,8 @@ func (j *Journal) add(line Call) {
 		c = new(line)
 		c.Files, j.byID[line.ID], j.Calls = nil, c, append(j.Calls, c)
 	}
-	c.Ended, c.Cut, c.Task = line.Ended, line.Cut, cmp.Or(c.Task, line.Task)
+	c.Ended, c.Cut, c.Interrupted = line.Ended, line.Cut, line.Interrupted
+	c.Task = cmp.Or(c.Task, line.Task)
 	known := map[Place]int{}
 	for i, f := range c.Files {
 		known[f.Place] = i
@@ -272,7 +280,7 @@ func (j *Journal) add(line Call) {
 			was.Named = false // the call left it alone, and a later sweep finds it changed
 		}
 		was.Outside, was.Ignored = was.Outside || f.Outside, was.Ignored || f.Ignored
-		was.Deleted = was.Deleted || f.Deleted
+		was.Sole, was.Deleted = was.Sole || f.Sole, was.Deleted || f.Deleted
 		if f.After.WasRead() || !was.After.WasRead() || !f.Ignored {
 			was.After = f.After
 		}

@@ -2,6 +2,7 @@ package checkpoint
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"ratchet/internal/task/snapshot"
@@ -53,7 +54,8 @@ func (s *Store) ReadAll() (*Journal, error) {
 		for _, snap := range r.Before {
 			for path, was := range snap.Prints() {
 				at := At(snap.Tree, path)
-				if now := snapshot.Retake(s.full(at), was); now.ID != was.ID && !was.IsRepo() {
+				if now := snapshot.Retake(s.full(at), was); now.ID != was.ID && !was.IsRepo() &&
+					!strings.HasSuffix(path, "/") {
 					c.Files = append(c.Files,
 						File{Place: at, Before: snapshot.Origin{Print: was}, After: now})
 				}

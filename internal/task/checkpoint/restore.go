@@ -131,8 +131,8 @@ func (j *Journal) feasible(steps map[Place]Step) (all []Step) {
 			return name != string(at.Path) && stays(At(at.Tree, name))
 		}
 		switch {
-		case !filepath.IsLocal(string(at.Path)) || !files.Exists(cmp.Or(at.Tree, j.root)):
-			step = Skipped(at, "its work tree is gone")
+		case !filepath.IsLocal(string(at.Path)):
+			step = Skipped(at, "it is outside its work tree")
 		case slices.ContainsFunc(at.parents(), inTheWay):
 			step = Skipped(at, "a file or link has taken the place of its folder")
 		case step.Action == Remove:

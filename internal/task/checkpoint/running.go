@@ -31,7 +31,8 @@ type Running struct {
 	Undoes   bool `json:"undoes,omitempty"`
 	Finishes bool `json:"finishes,omitempty"`
 	// Overdue is set once its caller has gone on without the after-event, which may still come.
-	Overdue bool `json:"overdue,omitempty"`
+	Overdue   bool `json:"overdue,omitempty"`
+	TurnEnded bool `json:"turn_ended,omitempty"` // and that was by ending its turn
 }
 
 func callerKey(session, agent string) string { return files.Key(session, agent) }
@@ -188,11 +189,14 @@ func loadAll(dir string) (all []*Running, err error) {
 	return all, nil
 }
 
-// maxRunTime is how long a call with no after-event is taken to be still at work.
-const maxRunTime = time.Hour
-
-// Live reports whether the call may still be at work.
-func (r *Running) Live() bool { return !r.Overdue && time.Since(r.Call.Time) < maxRunTime }
+// Live reports whether the call may still be at work. Without an after-event, that is assumed for
+// an hour, or for ten minutes once its caller has made another call.
+func (r *Running) Live() bool {
+	if r.Overdue {
+		return !r.TurnEnded && len(r.Before) > 0 && time.Since(r.Before[0].Time) < 10*time.Minute
+	}
+	return time.Since(r.Call.Time) < time.Hour
+}
 
 // Snapshot returns the call's snapshot of the work tree of that name, or nil.
 func (r *Running) Snapshot(tree string) *snapshot.Snapshot {

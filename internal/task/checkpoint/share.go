@@ -2,6 +2,7 @@ package checkpoint
 
 import (
 	"slices"
+	"time"
 
 	"ratchet/internal/task/snapshot"
 )
@@ -28,33 +29,61 @@ func (o Entry) accountsFor(e Entry) bool {
 // Share returns the parts of an entry's change that its call made. The history is that of the
 // entry's place. Other calls must account for every step from one content to the next.
 func Share(e Entry, history []Entry) (own []File) {
-	rest := *e.File // what is not yet accounted for
-	open := false   // whether the last step's result is unknown
+	var others []Entry
 	for _, o := range history {
-		if e.Named || !o.accountsFor(e) {
-			continue
+		if !e.Named && o.accountsFor(e) {
+			others = append(others, o)
 		}
+	}
+	rest, from := *e.File, e.Call.Time // what is not yet accounted for, and since when
+	// claim takes a step that nothing explains, unless another call was under way at the time.
+	claim := func(step File, until time.Time) {
+		busy := func(o Entry) bool { return o.Call.Time.Before(until) && o.Call.Ended.After(from) }
+		alone := others == nil || from.Before(until) && !slices.ContainsFunc(others, busy)
+		if alone && step.Changed() {
+			own = append(own, step)
+		}
+	}
+	open := false // whether the last step's result is unknown
+	for _, o := range others {
 		// A call that was under way first may have made its change in part, or whole, by then.
-		earlier := o.Call.Time.Before(e.Call.Time)
-		switch follows := open || same(o.Before, rest.Before); {
-		case follows:
-		case !earlier && o.Before.ID == "":
-			return append(own, rest)
-		case !earlier:
-			own = append(own, rest)
-			own[len(own)-1].After = o.Before.Print
-		case o.Named || o.After.ID == rest.Before.ID:
-			continue
+		if !open && !same(o.Before, rest.Before) && !o.Call.Time.Before(e.Call.Time) {
+			step := rest
+			if o.Before.ID != "" {
+				step.After = o.Before.Print
+			}
+			claim(step, o.Call.Time)
 		}
 		rest.Before, open = snapshot.Origin{Print: o.After}, o.After.ID == ""
-		if !rest.Changed() || !o.Named && o.Call.Ended.After(e.Call.last()) {
-			return own // the latter was under way to the end
+		if from = o.Call.last(); !rest.Changed() {
+			return own
 		}
 	}
-	if !open && rest.Changed() {
-		own = append(own, rest)
+	if !open {
+		claim(rest, e.Call.last())
 	}
 	return own
+}
+
+// Rival returns a call of another task that may have made an entry's change, but has had no
+// after-event to confirm that it ran. It returns nil if there is none.
+func (j *Journal) Rival(e Entry, now time.Time) *Call {
+	for _, o := range j.History(e.Place) {
+		c := o.Call
+		wentOn := func(later *Call) bool {
+			return later.Session == c.Session && later.Agent == c.Agent && later.Time.After(c.Time)
+		}
+		switch {
+		case e.Named || c.Task == "" || c.Task == e.Call.Task || c.Time.After(e.Call.last()):
+		case c.Cut && !o.Outside && o.Changed() && c.Ended.After(e.Call.Time):
+			return c
+		// The after-event of a call that names its files follows its write at once.
+		case c.Ended.IsZero() && now.Sub(e.Call.last()) < time.Minute &&
+			same(o.Before, e.Before) && !slices.ContainsFunc(j.Calls, wentOn):
+			return c
+		}
+	}
+	return nil
 }
 
 func same(a, b snapshot.Origin) bool {
@@ -99,3 +128,41 @@ func (j *Journal) Work(at Place, match func(*Call) bool) (net []Entry) {
 	}
 	return slices.DeleteFunc(net, func(e Entry) bool { return !e.Changed() })
 }
+
+// Doubt returns why it is unsafe for an agent to put back what a call changed at a place, or "".
+// The calls that match are the agent's own.
+func (j *Journal) Doubt(c *Call, at Place, match func(*Call) bool) string {
+	now := j.Now(at)
+	all := j.Shares(at, func(*Call) bool { return true })
+	first := slices.IndexFunc(all, func(e Entry) bool { return e.Call == c })
+	if first < 0 {
+		return ""
+	}
+	left := all[first].After
+	for _, e := range all[first+1:] {
+		if e.Call != c && (e.Before.ID != left.ID || !match(e.Call) && e.Call.Kind != Undo) {
+			return ChangedSince
+		}
+		left = e.After
+	}
+	alsoSaw := func(o Entry) bool {
+		return !match(o.Call) && !o.Named && !o.Outside &&
+			o.Call.Time.Before(c.last()) && o.Call.Ended.After(c.Time)
+	}
+	switch {
+	case left.ID != now.ID:
+		return ChangedSince
+	case !now.Exists(): // so nothing would be replaced
+	case c.Interrupted || c.Ended.IsZero() && c.Harness != "script": // which need not send one
+		return MayNotHaveRun
+	case !all[first].Named && slices.ContainsFunc(j.History(at), alsoSaw):
+		return "it may be the work of another task, which had a call running"
+	}
+	return ""
+}
+
+// Some reasons for leaving a file as it is.
+const (
+	ChangedSince  = "someone has changed it since"
+	MayNotHaveRun = "the call may never have run, and then the change is someone else's"
+)

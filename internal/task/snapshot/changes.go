@@ -171,23 +171,42 @@ func (s *Survey) madeHere(before *Snapshot) ([]string, error) {
 	return slices.DeleteFunc(strings.Fields(all), func(id string) bool { return !ours[id] }), err
 }
 
-// otherTips returns the commits of the branches that are other people's. For a task, those are the
-// ones that it found, wherever they have moved since. For a call, they are the ones that have not
-// moved during it.
+// otherTips returns the commits of the branches that are other people's. Those are the ones that
+// the task found, wherever they have moved since. For a call, so are any that have not moved during
+// it.
 func (s *Survey) otherTips(before *Snapshot) (tips []string, err error) {
 	branches, err := s.Branches()
 	for name, commit := range branches {
-		theirs := slices.Contains(before.Branches, name) && name != before.Branch
-		if before.Tips == nil {
+		theirs := slices.Contains(before.Branches, name)
+		if !theirs && before.Tips == nil {
 			info, err := os.Stat(filepath.Join(s.Common, "refs", "heads", name))
 			theirs = err != nil || before.Time.IsZero() || info.ModTime().Before(before.Time)
-			theirs = theirs && name != before.Branch
 		}
-		if theirs {
+		if theirs && name != before.Branch {
 			tips = append(tips, commit)
 		}
 	}
 	return tips, err
+}
+
+// CommittedSince reports whether a commit has been made in this work tree since a snapshot.
+func (s *Survey) CommittedSince(before *Snapshot) bool {
+	return len(s.loggedCommits(before.Reflog)) > 0
+}
+
+// Reapplied returns the files that were uncommitted and still are, and that other people's commits
+// have changed underneath, as in a rebase with --autostash.
+func (s *Survey) Reapplied(before *Snapshot) ([]string, error) {
+	all, err := s.betweenHeads(before)
+	all = slices.DeleteFunc(all, func(path string) bool {
+		_, uncommitted := s.Change(path)
+		return !uncommitted || !before.Dirty[path].WasRead()
+	})
+	if err != nil || len(all) == 0 {
+		return nil, err
+	}
+	own, err := s.committed(before)
+	return slices.DeleteFunc(all, func(path string) bool { return slices.Contains(own, path) }), err
 }
 
 func (s *Survey) loggedCommits(offset int64) map[string]bool {

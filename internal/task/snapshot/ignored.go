@@ -34,9 +34,12 @@ func (s *Survey) AddIgnored(snap *Snapshot, wanted func(path string) bool) {
 		if left <= 0 || !wanted(dir) || isDir && access.IsLitterFolder(path.Base(dir)) {
 			continue
 		}
-		found, _ := FilesAt(s.Tree, dir, maxInFolder)
+		found, few := FilesAt(s.Tree, dir, maxInFolder)
+		if !few {
+			snap.Aside[name] = Print{ID: crowded}
+		}
 		for _, file := range found {
-			if left > 0 && wanted(file) && !access.IsLitterFile(file) {
+			if left > 0 && wanted(file) && !isNoise(file) {
 				snap.Aside[file] = s.print(file, maxIgnoredSize)
 				left--
 			}
@@ -45,6 +48,15 @@ func (s *Survey) AddIgnored(snap *Snapshot, wanted func(path string) bool) {
 	for dir, inner := range snap.Inner {
 		s.inners[dir].AddIgnored(inner, below(dir, wanted))
 	}
+}
+
+// crowded is the ID of an ignored folder that has too many files to look at.
+const crowded = "s"
+
+// isNoise reports whether an ignored file is one that tools rewrite all the time.
+func isNoise(file string) bool {
+	return access.IsLitterFile(file) || strings.HasSuffix(file, "cache") ||
+		path.Base(file) == ".coverage"
 }
 
 // AddTargets adds fingerprints of the wanted ignored files at or below paths that a call is known
@@ -66,11 +78,11 @@ func (s *Survey) AddTargets(snap *Snapshot, targets []string, wanted func(string
 			}
 		}
 	}
-	var crowded []string
+	var left []string
 	for _, root := range slices.DeleteFunc(roots, func(r string) bool { return !wanted(r) }) {
 		found, ok := FilesAt(s.Tree, root, MaxInTarget)
 		if !ok {
-			crowded = append(crowded, root+"/")
+			left = append(left, root+"/")
 		}
 		for _, file := range found {
 			if wanted(file) {
@@ -78,7 +90,7 @@ func (s *Survey) AddTargets(snap *Snapshot, targets []string, wanted func(string
 			}
 		}
 	}
-	return crowded
+	return left
 }
 
 // AsideChanges returns the files in a snapshot's Aside that have changed, as they are now.

@@ -61,7 +61,7 @@ func Take(path string) Print { return take(path, MaxRead) }
 // the file only if that one was read, and may be out of date.
 func Retake(path string, was Print) Print {
 	switch {
-	case was.Stamp != "" && was.Stamp == stamp(path):
+	case was.Stamp != "" && was.Stamp == stamp(path), was.ID == crowded && files.Exists(path):
 		return was
 	case was.Exists() && !was.WasRead():
 		return take(path, -1)

@@ -22,10 +22,11 @@ type Snapshot struct {
 	Branch  string    `json:"branch"`
 	Reflog  int64     `json:"reflog"` // the size of HEAD's log
 
-	// These are only in the snapshot that starts a task.
-	Tips     []string             `json:"tips,omitempty"`     // the commits of all refs
-	Branches []string             `json:"branches,omitempty"` // the names of the local ones
-	Others   map[string]OtherTree `json:"others,omitempty"`
+	Branches []string `json:"branches,omitempty"` // the local ones that the task found
+
+	// These are only in a [Survey.Baseline].
+	Tips   []string             `json:"tips,omitempty"` // the commits of all refs
+	Others map[string]OtherTree `json:"others,omitempty"`
 	// Unwatched has the files among Dirty that git was told not to look at.
 	Unwatched []Path `json:"unwatched,omitempty"`
 
@@ -101,7 +102,7 @@ func (snap *Snapshot) Fork(s *Survey) *Snapshot {
 // Only returns a copy with nothing but what is needed to compare those paths.
 func (snap *Snapshot) Only(paths []string) *Snapshot {
 	only := *snap
-	only.Tips, only.Branches, only.Others, only.Unwatched, only.Inner = nil, nil, nil, nil, nil
+	only.Tips, only.Others, only.Unwatched, only.Inner = nil, nil, nil, nil
 	only.Dirty, only.Guarded, only.Aside = Prints{}, Prints{}, Prints{}
 	inside := map[string][]string{}
 	keep := func(to, from Prints, name string) {
@@ -112,7 +113,9 @@ func (snap *Snapshot) Only(paths []string) *Snapshot {
 	for _, name := range paths {
 		keep(only.Dirty, snap.Dirty, name)
 		keep(only.Guarded, snap.Guarded, name)
-		keep(only.Aside, snap.Aside, name)
+		if snap.Ignores(name) {
+			only.Aside[name] = snap.Aside[name]
+		}
 		for dir := range snap.Inner {
 			if rest, ok := strings.CutPrefix(name+"/", dir+"/"); ok {
 				inside[dir] = append(inside[dir], strings.TrimSuffix(rest, "/"))

@@ -158,6 +158,14 @@ func (s *Survey) print(path string, limit int64) Print {
 	return p
 }
 
+// Differs reports whether a file has changed since a fingerprint of it was taken.
+func (s *Survey) Differs(path string, was Print) bool {
+	if was.Exists() && !was.WasRead() && !was.IsRepo() { // it may be one that is read now
+		return Retake(filepath.Join(s.Tree, path), was).ID != was.ID
+	}
+	return s.Print(path).ID != was.ID
+}
+
 // Change returns the survey's entry for a path, and whether the path is uncommitted.
 func (s *Survey) Change(path string) (git.Change, bool) {
 	if s.byPath == nil {
