@@ -79,7 +79,7 @@ func (t *Task) Begin(p *guard.Policy, c *Call) (notice string, err error) {
 	}
 	if c.Sweep {
 		var more []string
-		more, err = t.beginSweep(p.Config, store, r, t.treesToSweep(p, c.Reading), targets)
+		more, err = t.view(p.Config, store).beginSweep(r, t.treesToSweep(p, c.Reading), targets)
 		unkept = append(unkept, more...)
 	}
 	if err == nil && (c.Sweep || c.Commits || c.Undoes) {

@@ -173,8 +173,11 @@ func (v *view) toStore(all, open []finding) []finding {
 }
 
 // cameFromElsewhere reports whether a change may be a stray that the task made in another work
-// tree, and that has been merged or moved here.
+// tree or on another branch, and that has been merged or moved here.
 func (v *view) cameFromElsewhere(at checkpoint.Place, uncommitted bool) bool {
+	if !uncommitted && v.reached(string(at.Path)) {
+		return true
+	}
 	return slices.ContainsFunc(v.stored, func(f finding) bool {
 		return f.Before.Tree != at.Tree && f.has(string(at.Path)) &&
 			(!uncommitted || !files.Exists(v.treePath(f.Before.Tree)))

@@ -67,18 +67,18 @@ func (v *view) repairs(open []finding) (all []repair) {
 
 // assess fills in a repair, from the calls that match and the file as it is now.
 func (v *view) assess(r *repair, match func(*checkpoint.Call) bool, now snapshot.Print) {
+	var work []checkpoint.Entry
 	if match != nil {
-		work := v.journal.Work(r.Place, match)
-		if n := len(work); n > 0 && work[n-1].After.ID == now.ID {
-			if r.Entry = work[n-1]; !r.Named {
-				r.maybeBy = v.mayAccountFor(r.Place, r.Call)
-			}
-			if rival := v.journal.Rival(r.Entry, time.Now()); rival != nil {
-				r.maybeBy = rival.Task
-			}
-		} else if r.After = (snapshot.Print{ID: snapshot.Absent}); now.ID != r.Before.ID {
-			r.obstacle, r.forcible = checkpoint.ChangedSince, true
-		}
+		work = v.journal.Work(r.Place, match)
+	}
+	if len(work) > 0 {
+		r.maybeBy = v.rival(work[len(work)-1])
+	}
+	if len(work) > 0 && work[len(work)-1].After.ID == now.ID {
+		r.Entry = work[len(work)-1]
+	} else if match != nil && now.ID != r.Before.ID {
+		r.After = snapshot.Print{ID: snapshot.Absent}
+		r.obstacle, r.forcible = checkpoint.ChangedSince, true
 	}
 	switch {
 	case r.maybeBy != "":
@@ -94,6 +94,16 @@ func (v *view) assess(r *repair, match func(*checkpoint.Call) bool, now snapshot
 	case r.Before.WasRead() && !v.journal.CanGive(r.Before), r.Before == snapshot.Origin{}:
 		r.obstacle, r.forcible = checkpoint.NoCopy, false
 	}
+}
+
+// rival returns another task that may have made an entry's change, or "".
+func (v *view) rival(e checkpoint.Entry) string {
+	if c := v.journal.Rival(e, time.Now()); c != nil {
+		return c.Task
+	} else if e.Named {
+		return ""
+	}
+	return v.mayAccountFor(e.Place, e.Call)
 }
 
 // mayAccountFor returns another task whose running call may have made a change that c saw, or "".

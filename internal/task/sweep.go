@@ -2,13 +2,9 @@ package task
 
 import (
 	"errors"
-	"path/filepath"
 	"slices"
 	"strings"
 
-	"ratchet/contract"
-	"ratchet/guard"
-	"ratchet/guard/shell"
 	"ratchet/internal/files"
 	"ratchet/internal/layout"
 	"ratchet/internal/task/checkpoint"
@@ -17,89 +13,24 @@ import (
 
 // This file is the sweep: a comparison of the work tree before and after an opaque call.
 
-// treesToSweep returns the work trees that a call works in or mentions, and those in which its task
-// has worked. People may be at work in the others.
-func (t *Task) treesToSweep(p *guard.Policy, r *shell.Reading) []string {
-	if len(p.Trees) == 1 {
-		return p.Trees
-	}
-	trees := append(WorksIn(p, r), t.Repo.Tree)
-	for _, tree := range trees {
-		t.noteTree(tree)
-	}
-	for _, call := range r.Unread {
-		for _, arg := range call.Args {
-			trees = append(trees, mentioned(p.Trees, call.Dir, arg))
-		}
-	}
-	for _, tree := range p.Trees {
-		if k := t.Contract; k != nil &&
-			(tree == t.treePath(k.Tree) || files.Exists(t.file(layout.Worked, files.Key(tree)))) {
-			trees = append(trees, tree)
-		}
-	}
-	slices.Sort(trees)
-	return slices.DeleteFunc(slices.Compact(trees), func(tree string) bool { return tree == "" })
-}
-
-// mentioned returns the innermost work tree that an argument names or has the path of, or "".
-func mentioned(trees []string, dir, arg string) string {
-	found, _ := locate(trees, filepath.Join(dir, arg))
-	if !strings.HasPrefix(arg, "..") {
-		found = ""
-	}
-	for _, tree := range trees {
-		if len(tree) > len(found) && strings.Contains(arg+"/", tree+"/") {
-			found = tree
-		}
-	}
-	return found
-}
-
-// noteTree remembers that the task has worked in a work tree, so that its later calls sweep that.
-func (t *Task) noteTree(tree string) {
-	if mark := t.file(layout.Worked, files.Key(tree)); t.Contract != nil && !files.Exists(mark) {
-		_ = files.Write(mark, nil, 0o600) // without it, `done` still lists what changes there
-	}
-}
-
-// WorksIn returns the work trees in which a call writes, or runs an opaque program.
-func WorksIn(p *guard.Policy, r *shell.Reading) (trees []string) {
-	add := func(path string) {
-		if tree, _ := locate(p.Trees, path); tree != "" && !slices.Contains(trees, tree) {
-			trees = append(trees, tree)
-		}
-	}
-	for _, e := range r.Effects {
-		if e.Op != shell.Look {
-			add(e.Path)
-		}
-	}
-	for _, call := range r.Unread {
-		add(call.Dir)
-	}
-	return trees
-}
-
 // beginSweep takes a snapshot of each of the work trees, and copies what git has no copy of. It
 // returns what it had to leave out among the targets.
-func (t *Task) beginSweep(cfg *contract.Config, store *checkpoint.Store, r *checkpoint.Running,
-	trees []string, targets []target) (unkept []string, err error) {
-	v := t.view(cfg, store)
+func (v *view) beginSweep(r *checkpoint.Running, trees []string,
+	targets []target) (unkept []string, err error) {
 	r.Before, r.Trees = nil, nil
-	for _, tree := range t.Repo.Trees(t.Root) {
-		r.Trees = append(r.Trees, t.treeName(tree))
+	for _, tree := range v.Repo.Trees(v.Root) {
+		r.Trees = append(r.Trees, v.treeName(tree))
 	}
-	latest := store.Latest(r.Tree)
-	store.Mark(r)
+	latest := v.store.Latest(r.Tree)
+	v.store.Mark(r)
 	for _, tree := range trees {
-		s, err := v.survey(t.treeName(tree))
+		s, err := v.survey(v.treeName(tree))
 		if err != nil {
 			return nil, err
 		} else if s == nil {
 			continue
 		}
-		s.Reuse(latest.Snapshot(t.treeName(tree)))
+		s.Reuse(latest.Snapshot(v.treeName(tree)))
 		snap, left, err := v.checkpoint(s, targets)
 		if err != nil {
 			return nil, err
@@ -147,7 +78,9 @@ func (p *Project) sweep(store *checkpoint.Store, r *checkpoint.Running, cut bool
 	call := r.Call
 	call.Cut = cut
 	if len(r.Before) == 0 {
-		store.Forget(r)
+		if store.Forget(r); len(call.Files) == 0 {
+			return Report{}, nil
+		}
 		return Report{}, store.End(&call)
 	}
 	cfg, err := p.Config()
@@ -166,17 +99,16 @@ func (p *Project) sweep(store *checkpoint.Store, r *checkpoint.Running, cut bool
 	if err != nil {
 		return Report{}, err
 	}
-	for _, tree := range p.Repo.Trees(p.Root) {
-		if !slices.Contains(r.Trees, p.treeName(tree)) { // the call made it
-			first.noteTree(tree)
-		}
+	if err := v.noteReach(r); err != nil {
+		return Report{}, err
 	}
 	// A whole ignored folder is only told of, since nothing could be done about it later.
-	call.Files = slices.DeleteFunc(slices.Concat(call.Files, changed), func(f checkpoint.File) bool {
-		return strings.HasSuffix(string(f.Path), "/")
-	})
-	if err := store.End(&call); err != nil {
-		return Report{}, err
+	isFolder := func(f checkpoint.File) bool { return strings.HasSuffix(string(f.Path), "/") }
+	call.Files = slices.DeleteFunc(slices.Concat(call.Files, changed), isFolder)
+	if len(call.Files) > 0 || r.Overdue { // the journal has the latter as cut short
+		if err := store.End(&call); err != nil {
+			return Report{}, err
+		}
 	}
 	report := Report{Task: first, Notice: lossNotice(store, changed), Cut: cut}
 	if wiped {
@@ -186,8 +118,9 @@ func (p *Project) sweep(store *checkpoint.Store, r *checkpoint.Running, cut bool
 	if !first.ended() {
 		report.Strays, err = v.blame(found)
 	}
-	if next := now.view(cfg, store); now.ID != first.ID && err == nil {
-		next.inForce, next.surveys = now.inForce(cfg), v.surveys
+	next := now.view(cfg, store)
+	if next.surveys = v.surveys; now.ID != first.ID && err == nil {
+		next.inForce = now.inForce(cfg)
 		var strays []Stray
 		if found, _, err = next.observe(r); err == nil {
 			strays, err = next.blame(found)
@@ -197,23 +130,23 @@ func (p *Project) sweep(store *checkpoint.Store, r *checkpoint.Running, cut bool
 		}
 	}
 	if cut && err == nil {
-		err = now.sweepAgain(cfg, store, r)
+		err = next.sweepAgain(r)
 	}
 	return report, err
 }
 
-// sweepAgain saves an overdue call, with new snapshots.
-func (t *Task) sweepAgain(cfg *contract.Config, store *checkpoint.Store,
-	r *checkpoint.Running) error {
+// sweepAgain saves an overdue call. Its new snapshots are of the surveys that have just been
+// compared, so that no change falls between the two.
+func (v *view) sweepAgain(r *checkpoint.Running) error {
 	var trees []string
 	for _, before := range r.Before {
-		trees = append(trees, t.treePath(before.Tree))
+		trees = append(trees, v.treePath(before.Tree))
 	}
-	r.Overdue, r.Call.Task, r.Call.Files, r.Call.Interrupted = true, t.ID, nil, false
-	if _, err := t.beginSweep(cfg, store, r, trees, nil); err != nil {
+	r.Overdue, r.Call.Task, r.Call.Files, r.Call.Interrupted = true, v.ID, nil, false
+	if _, err := v.beginSweep(r, trees, nil); err != nil {
 		return err
 	}
-	return store.Save(r)
+	return v.store.Save(r)
 }
 
 // lossNotice says which of the files that a call destroyed had no copy, if any.

@@ -153,9 +153,7 @@ func (s *Store) End(c *Call) error {
 		}
 		f.Before.Stamp, f.After.Stamp, prints[f.Place] = "", "", f.After
 	}
-	if c.Ended = time.Now().UTC(); len(c.Files) == 0 {
-		return nil
-	}
+	c.Ended = time.Now().UTC()
 	return errors.Join(s.log(c.Ended, c), s.Keep(prints))
 }
 

@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -125,10 +126,19 @@ func (s *Survey) committed(before *Snapshot) ([]string, error) {
 		return differ, nil
 	}
 	commits, err := s.madeHere(before)
-	if err != nil || len(commits) == 0 {
+	if err != nil {
 		return nil, err
 	}
-	// For a merge, this lists only what differs from the merge that git would have made.
+	touched, err := s.touchedBy(commits)
+	return slices.DeleteFunc(differ, func(path string) bool { return !touched[path] }), err
+}
+
+// touchedBy returns the files that the commits change. For a merge, those are only the ones that
+// differ from the merge that git would have made.
+func (s *Survey) touchedBy(commits []string) (map[string]bool, error) {
+	if len(commits) == 0 {
+		return nil, nil
+	}
 	out, err := s.Feed(strings.Join(commits, "\n")+"\n", "log", "--no-walk", "--stdin", "--format=",
 		"--no-show-signature", "--root", "--diff-merges=remerge", "--name-only", "--no-renames",
 		"-z")
@@ -136,7 +146,8 @@ func (s *Survey) committed(before *Snapshot) ([]string, error) {
 	for path := range strings.SplitSeq(out, "\x00") {
 		touched[path] = true
 	}
-	return slices.DeleteFunc(differ, func(path string) bool { return !touched[path] }), err
+	delete(touched, "")
+	return touched, err
 }
 
 // madeHere returns the commits that HEAD has gained. It leaves out copies of commits that it had,
@@ -192,6 +203,22 @@ func (s *Survey) otherTips(before *Snapshot) (tips []string, err error) {
 // CommittedSince reports whether a commit has been made in this work tree since a snapshot.
 func (s *Survey) CommittedSince(before *Snapshot) bool {
 	return len(s.loggedCommits(before.Reflog)) > 0
+}
+
+// CommittedAway returns the files in the commits that have been made here since a snapshot, on
+// branches that HEAD does not have.
+func (s *Survey) CommittedAway(before *Snapshot) ([]string, error) {
+	made := s.loggedCommits(before.Reflog)
+	if delete(made, s.Head); len(made) == 0 || s.Head == "" {
+		return nil, nil
+	}
+	away, err := s.Run("rev-list", "--branches", "^"+s.Head)
+	commits := slices.DeleteFunc(strings.Fields(away), func(id string) bool { return !made[id] })
+	if err != nil {
+		return nil, err
+	}
+	touched, err := s.touchedBy(commits)
+	return slices.Collect(maps.Keys(touched)), err
 }
 
 // Reapplied returns the files that were uncommitted and still are, and that other people's commits
