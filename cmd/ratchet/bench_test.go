@@ -62,6 +62,7 @@ func BenchmarkHook(b *testing.B) {
 	benchHook(b, s, map[string][]byte{
 		"write": claudeCall(s, benchWrite),
 		"shell": claudeCall(s, benchShell),
+		"copy":  claudeCall(s, strings.Replace(benchWrite, "a.txt", "sub/c.txt", 1)),
 	})
 }
 
@@ -129,6 +130,9 @@ func benchHook(b *testing.B, s sandbox, payloads map[string][]byte) {
 			logged := eventCount(s)
 			var empties, hooks, peers []time.Duration
 			for i := 0; b.Loop(); i++ {
+				if name == "copy" { // content that no checkpoint has yet
+					s.write("src/sub/c.txt", bytes.Repeat(fmt.Appendln(nil, time.Now()), 200))
+				}
 				// a repeated id would cost no budget
 				id := fmt.Appendf(nil, `"tool_use_id":"%s-%d"`, name, i)
 				payload := bytes.Replace(payload, []byte(`"tool_use_id":"1"`), id, 1)

@@ -3,14 +3,17 @@ package access
 import (
 	"path"
 	"slices"
-	"strings"
 )
 
 // The usual names of logs, caches and build products. Such a file is litter if git ignores it.
 var (
-	litterFolders = strings.Fields("tmp temp .tmp log logs .cache coverage htmlcov .nyc_output " +
-		".turbo .tox __pycache__ .pytest_cache")
-	litterEndings = strings.Fields(".log .out .tmp .prof .pprof .pyc .o .tsbuildinfo .DS_Store")
+	litterFolders = []string{
+		"tmp", "temp", ".tmp", "log", "logs", ".cache", "coverage", "htmlcov", ".nyc_output",
+		".turbo", ".tox", "__pycache__", ".pytest_cache",
+	}
+	litterEndings = []string{
+		".log", ".out", ".tmp", ".prof", ".pprof", ".pyc", ".o", ".tsbuildinfo", ".DS_Store",
+	}
 )
 
 // IsLitterFolder reports whether a folder's name is one that tools give to their leftovers.
