@@ -163,7 +163,7 @@ func (w *workplace) step() {
 	own := func(a *worker) func(string) bool {
 		return func(path string) bool { return strings.HasPrefix(path, a.scope) }
 	}
-	switch w.rand.IntN(12) {
+	switch w.rand.IntN(14) {
 	case 0, 1:
 		w.act("person", w.edit(anywhere))
 	case 2:
@@ -178,7 +178,7 @@ func (w *workplace) step() {
 		told = w.call(a, opaque(w.edit(anywhere))+"; git add -A; git commit -qm agent")
 	case 7:
 		told = w.call(a, opaque(w.edit(anywhere))+"; ratchet status --session "+a.name)
-	case 8: // its after-event never comes
+	case 8, 9, 10: // its after-event never comes
 		line := opaque(w.edit(anywhere))
 		told, _ = w.event(a, "before", line)
 		w.act(a.name, line)

@@ -226,8 +226,9 @@ func (p *Project) Settle(who Caller, by Next, slow func()) (reports []Report, er
 			}
 			r.TurnEnded, r.Call.Interrupted = by >= TurnEnd, by == NextPrompt
 			report, err := p.sweep(store, r, true)
-			if err != nil {
-				return err
+			// A sweep that fails is tried again, and keeps its task from being done meanwhile.
+			if t := p.load(r.Call.Task); err != nil && (t.Contract == nil || t.ended()) {
+				store.Forget(r)
 			}
 			reports = append(reports, report)
 		}
