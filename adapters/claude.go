@@ -22,6 +22,11 @@ func (ev *Event) claude(p *payload) error {
 			ev.Call.Action, ev.Flaw = guard.Inert, nil // it watches a socket
 		}
 	}
+	if ev.Call.Tool == "ExitWorktree" {
+		if action, _, _ := field(p.fields["tool_input"], "action"); action != "keep" {
+			ev.Call.Action = guard.Indirect // it removes the worktree, with any uncommitted work
+		}
+	}
 	return nil
 }
 

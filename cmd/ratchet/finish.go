@@ -72,6 +72,8 @@ func printStrays(strays []task.Stray) {
 		line := checkpoint.At(s.Tree, s.Path).String()
 		if s.Undo != "" {
 			line += "; to put it back, from the root: " + s.Undo
+		} else if s.Note != "" {
+			line += ": " + s.Note
 		}
 		field("stray", line)
 	}

@@ -49,6 +49,7 @@ type Facts struct {
 
 	DropsContext  bool // it ignores what a hook says at a prompt or at the start of a session
 	FiresTwice    bool // one call can reach the hook in two forms, under one id
+	Overlaps      bool // an agent's command is taken to be able to outlast its next call
 	CostPerPrompt bool // a headless result has one prompt's cost, and not the session's
 	InT3          bool // T3 Code can start it
 

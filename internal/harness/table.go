@@ -45,7 +45,7 @@ var All = []Facts{{
 	Events:       []string{Before, After, AfterFailure, ChildStart},
 	LoopEvents:   []string{Start, Compacted, Stop, ChildStop, End},
 	RouteEvents:  []string{Prompt},
-	DropsContext: true, CostPerPrompt: true, EditsExclude: true, InT3: true,
+	DropsContext: true, CostPerPrompt: true, EditsExclude: true, Overlaps: true, InT3: true,
 	Install: Install{
 		Installer: Hooks, Timeout: 60, OnFailure: true, SharesHooks: true, AlsoLoads: "claude",
 		// It has no untracked file for rules, and no narrower rule for starting a subagent.
@@ -76,6 +76,7 @@ var All = []Facts{{
 	SwitchFile:   "config.toml", Switches: []string{"hooks", "unified_exec_tty"},
 	SessionVar: "CODEX_SESSION_ID", AgentVar: "CODEX_THREAD_ID",
 	Events: []string{Before, After, Prompt, Stop}, EndEvents: []string{End},
+	Overlaps:   true,
 	FiresTwice: true, InT3: true, // a patch in a shell line comes as the line, then by itself
 	Install: Install{
 		SkipFlags: []string{`--disable[ =]hooks`, `features\.hooks=false`},
@@ -105,7 +106,7 @@ var All = []Facts{{
 	UserSettings: []string{
 		"plugins", "plugin", "tools", "tool", "opencode.json", "opencode.jsonc", "config.json",
 	},
-	SessionVar: "OPENCODE_SESSION_ID", AgentVar: "OPENCODE_SESSION_ID", InT3: true,
+	SessionVar: "OPENCODE_SESSION_ID", AgentVar: "OPENCODE_SESSION_ID", InT3: true, Overlaps: true,
 	Events: []string{Before, After},
 	Install: Install{
 		Installer: Plugin, Comments: true, SkipFlags: []string{"--pure"},
@@ -132,7 +133,7 @@ var All = []Facts{{
 	Local:        ".pi/extensions/ratchet.local.ts",
 	Settings:     []string{".pi/extensions", ".pi/settings.json"},
 	UserSettings: []string{"extensions", "settings.json", "trust.json"},
-	SessionVar:   "PI_SESSION_ID", InT3: true,
+	SessionVar:   "PI_SESSION_ID", InT3: true, Overlaps: true,
 	Events: []string{Before, After},
 	Install: Install{
 		Installer: Plugin, RootOnly: true, SkipFlags: []string{"--no-extensions", "-ne"},
@@ -158,8 +159,8 @@ var All = []Facts{{
 	Settings:     []string{".gemini/settings.json"},
 	UserSettings: []string{"settings.json", "trustedFolders.json"},
 	Notes:        []string{"tmp/**"},
-	ProjectVar:   "GEMINI_PROJECT_DIR",
-	Events:       []string{Before, After, Prompt, Stop}, EndEvents: []string{End},
+	ProjectVar:   "GEMINI_PROJECT_DIR", Overlaps: true,
+	Events: []string{Before, After, Prompt, Stop}, EndEvents: []string{End},
 	OwnNames: []Alias{
 		{Before, "BeforeTool"}, {After, "AfterTool"}, {Prompt, "BeforeAgent"}, {Stop, "AfterAgent"},
 	},
@@ -200,7 +201,7 @@ var All = []Facts{{
 	Others:       []string{".github/copilot/settings.json", ".github/copilot/settings.local.json"},
 	UserOthers:   []string{"settings.json"},
 	Notes:        []string{"session-state/*/plan.md", "session-state/*/files/**"},
-	SessionVar:   "COPILOT_AGENT_SESSION_ID", ProjectVar: "COPILOT_PROJECT_DIR",
+	SessionVar:   "COPILOT_AGENT_SESSION_ID", ProjectVar: "COPILOT_PROJECT_DIR", Overlaps: true,
 	Events:    []string{Before, After, AfterFailure, ChildStart, Prompt, Stop},
 	EndEvents: []string{End},
 	Install: Install{

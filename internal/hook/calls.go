@@ -46,6 +46,9 @@ func (e *event) begin(r ruling, d guard.Decision, earlier string) (guard.Decisio
 	c.Undoes = slices.ContainsFunc(r.call.Commands, func(cmd command.Call) bool {
 		return cmd.Is(command.Restores)
 	})
+	if r.call.Count("check") > 0 && len(r.call.Opaque) == 0 && !r.call.Writes() {
+		c.Call.Kind = checkpoint.Check
+	}
 	notice, err := r.task.Begin(r.policy, &c)
 	d.Sweep, d.Reason = c.Sweep, guard.Deny(d.Rule, cmp.Or(d.Reason, notice, earlier)).Reason
 	return d, err

@@ -42,7 +42,7 @@ const (
 	Findings = "findings.json" // what sweeps found out of scope
 	Saved    = "saved"         // in a task from before checkpoints: copies of uncommitted files
 	Starts   = "starts"        // a mark for each task that the agent has asked to start
-	Reached  = "reached"       // a mark for each work tree that it used, and file committed elsewhere
+	Reached  = "reached"       // marks the work trees that it used, and strays on other branches
 	Unused   = "unused"        // marks a routed task under which no call has been made
 	Untold   = "untold"        // text that is queued for the agent
 

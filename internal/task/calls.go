@@ -156,7 +156,7 @@ func (t *Task) filesAt(targets []target, slow func()) (named []checkpoint.Place,
 			if !ok {
 				return nil, false
 			}
-			for _, file := range below {
+			for _, file := range append(below, path) { // a file may take the folder's place
 				named = append(named, checkpoint.At(at.Tree, file))
 			}
 		}

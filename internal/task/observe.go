@@ -130,7 +130,7 @@ func (v *view) entries(s *snapshot.Survey, before *snapshot.Snapshot,
 	for _, f := range all { // a large ignored file that was moved is known by its size and time
 		for from, now := range aside {
 			if p := was[from]; f.Before.ID == snapshot.Absent && !now.Exists() && !p.WasRead() &&
-				p.Size == f.After.Size && snapshot.Retake(s.Tree+"/"+string(f.Path), p).ID == p.ID {
+				p.Size == f.After.Size && snapshot.Retake(s.Tree, string(f.Path), p).ID == p.ID {
 				was[from] = f.After
 			}
 		}

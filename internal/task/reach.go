@@ -63,8 +63,8 @@ func (t *Task) reached(path string) bool {
 	return files.Exists(t.file(layout.Reached, files.Key(path)))
 }
 
-// noteReach notes the work trees that a call has made, so that later calls sweep them. It also notes
-// what the call has committed on another branch, which a later merge may bring here.
+// noteReach notes the work trees that a call has made, so that later calls sweep them. It also
+// notes what the call has committed on another branch, which a later merge may bring here.
 func (v *view) noteReach(r *checkpoint.Running) error {
 	for _, tree := range v.Repo.Trees(v.Root) {
 		if !slices.Contains(r.Trees, v.treeName(tree)) {

@@ -103,6 +103,8 @@ func (t *Task) reviewStrays(r *Review) {
 		remedy := ""
 		if slices.ContainsFunc(certain, func(s Stray) bool { return s.Undo != "" }) {
 			remedy = "put that back with `" + t.Contract.Command("undo") + "`, or "
+		} else if note := certain[0].Note; note != "" {
+			limits += " (" + note + ")"
 		}
 		if remedy != "" && slices.ContainsFunc(certain, func(s Stray) bool { return s.Unended }) {
 			remedy = "if the call that is blamed really ran, " + remedy

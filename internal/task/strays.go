@@ -21,6 +21,7 @@ type Stray struct {
 	Tree string `json:"tree,omitempty"` // the work tree, unless it is the project's root
 	// Undo, if set, is a command that puts it back when run in the work tree's root.
 	Undo string `json:"undo,omitempty"`
+	Note string `json:"note,omitempty"` // why there is no such command, if that is known
 	// MaybeBy names another task that may write there, and had a call running at the time. Once
 	// that call's after-event comes, the change counts as that task's.
 	MaybeBy string `json:"maybe_by,omitempty"`
@@ -65,6 +66,8 @@ func (v *view) repairs(open []finding) (all []repair) {
 	return all
 }
 
+const stillCommitted = "it is put back, but a commit still has the change; commit it as it is now"
+
 // assess fills in a repair, from the calls that match and the file as it is now.
 func (v *view) assess(r *repair, match func(*checkpoint.Call) bool, now snapshot.Print) {
 	var work []checkpoint.Entry
@@ -76,6 +79,9 @@ func (v *view) assess(r *repair, match func(*checkpoint.Call) bool, now snapshot
 	}
 	if len(work) > 0 && work[len(work)-1].After.ID == now.ID {
 		r.Entry = work[len(work)-1]
+	} else if history := v.journal.History(r.Place); match != nil && len(work) == 0 &&
+		history[len(history)-1].After.ID == now.ID {
+		r.obstacle = stillCommitted
 	} else if match != nil && now.ID != r.Before.ID {
 		r.After = snapshot.Print{ID: snapshot.Absent}
 		r.obstacle, r.forcible = checkpoint.ChangedSince, true
@@ -110,11 +116,12 @@ func (v *view) rival(e checkpoint.Entry) string {
 func (v *view) mayAccountFor(at checkpoint.Place, c *checkpoint.Call) string {
 	for _, r := range v.running {
 		if r.Call.Task == v.ID || r.Call.Task == c.Task || r.Call.ID == c.ID || !r.Live() ||
-			r.Call.Time.After(c.Ended) || r.Snapshot(at.Tree) == nil {
+			r.Call.Kind == checkpoint.Check || r.Call.Time.After(c.Ended) ||
+			r.Snapshot(at.Tree) == nil {
 			continue
 		}
-		other := v.load(r.Call.Task).Contract
-		if other != nil && !v.bounds(v.cfg, other, v.treePath(at.Tree)).outside(string(at.Path)) {
+		if other := v.load(r.Call.Task); other.Contract != nil && !other.ended() &&
+			!v.bounds(v.cfg, other.Contract, v.treePath(at.Tree)).outside(string(at.Path)) {
 			return other.ID
 		}
 	}
@@ -124,7 +131,7 @@ func (v *view) mayAccountFor(at checkpoint.Place, c *checkpoint.Call) string {
 // strays lists the paths of the open findings.
 func (v *view) strays(open []finding) (all []Stray) {
 	for _, r := range v.repairs(open) {
-		s := Stray{Path: string(r.Path), Tree: r.Tree, MaybeBy: r.maybeBy}
+		s := Stray{Path: string(r.Path), Tree: r.Tree, Note: r.obstacle, MaybeBy: r.maybeBy}
 		s.Unended = r.Call != nil && r.Call.Cut
 		if r.obstacle == "" {
 			s.Undo = v.Contract.Command("undo")

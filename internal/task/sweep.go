@@ -186,7 +186,11 @@ func (v *view) blame(found []finding) (strays []Stray, err error) {
 			return nil, err
 		}
 		for _, s := range v.strays(open) {
-			again := func(f finding) bool { return f.Before.Tree == s.Tree && f.has(s.Path) }
+			again := func(f finding) bool { // and not by another call
+				itself := func(c *checkpoint.Call) bool { return c.ID == f.Call }
+				return f.Before.Tree == s.Tree && f.has(s.Path) &&
+					(v.since(f, s.Path) == nil || len(v.journal.Shares(f.at(s.Path), itself)) > 0)
+			}
 			if s.MaybeBy == "" && slices.ContainsFunc(found, again) {
 				strays = append(strays, s)
 			}

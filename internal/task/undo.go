@@ -134,6 +134,7 @@ func (v *view) planStrays(req UndoRequest, open []finding, u *Undone) error {
 		case v.ID == "" && (r.Call == nil || !uncommitted && !r.Before.Exists() ||
 			!v.undoable(req.Agent)(r.Call)):
 		case !chosen(r.Place):
+		case r.obstacle == stillCommitted: // the result says so
 		case r.obstacle != "" && (!r.forcible || !req.Force):
 			if r.forcible {
 				r.obstacle += "; a person can add --force"
@@ -261,11 +262,13 @@ func (v *view) apply(req UndoRequest, blamed map[checkpoint.Place]bool, u *Undon
 	return errors.Join(v.unstage(call, blamed), v.closeFindings(u))
 }
 
-// unstage takes the strays that an undo has put back out of the index, if they were staged.
+// unstage takes the strays that an undo has put back, and the files that it has removed, out of the
+// index if they were staged.
 func (v *view) unstage(undo *checkpoint.Call, blamed map[checkpoint.Place]bool) (err error) {
 	staged := map[string][]string{}
 	for _, f := range undo.Files {
-		if s := v.surveys[f.Tree]; s != nil && blamed[f.Place] && f.Changed() { // as it was before
+		s := v.surveys[f.Tree] // as it was before the undo
+		if s != nil && f.Changed() && (blamed[f.Place] || !f.After.Exists()) {
 			if c, _ := s.Change(string(f.Path)); c.Staged {
 				staged[f.Tree] = append(staged[f.Tree], c.Path)
 			}
@@ -291,7 +294,7 @@ func (v *view) closeFindings(u *Undone) error {
 			if err == nil {
 				err = after.journal.Resolve([]*checkpoint.File{r.File})
 			}
-			if r.Before.ID == v.store.Now(r.Place).ID {
+			if !r.ignored && r.Before.ID == v.store.Now(r.Place).ID {
 				u.Committed = append(u.Committed, string(r.Path))
 			}
 		}

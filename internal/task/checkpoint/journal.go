@@ -47,6 +47,7 @@ type Kind string
 // The kinds.
 const (
 	ToolCall  Kind = ""
+	Check     Kind = "check" // a tool call that only runs the task's checks
 	Undo      Kind = "undo"
 	WholeTask Kind = "task" // a task that no hook saw
 )
@@ -149,7 +150,7 @@ func (s *Store) End(c *Call) error {
 	for i := range c.Files {
 		f := &c.Files[i]
 		if f.Named {
-			f.After = snapshot.Take(s.full(f.Place))
+			f.After = snapshot.Retake(s.tree(f.Place), string(f.Path), snapshot.Print{})
 		}
 		f.Before.Stamp, f.After.Stamp, prints[f.Place] = "", "", f.After
 	}
@@ -313,4 +314,6 @@ func (j *Journal) Places(match func(*Call) bool) (all []Place) {
 }
 
 // Now returns the fingerprint of what is at a place.
-func (s *Store) Now(at Place) snapshot.Print { return snapshot.TakeAny(s.full(at), s.root) }
+func (s *Store) Now(at Place) snapshot.Print {
+	return snapshot.TakeIn(s.tree(at), string(at.Path), s.root)
+}

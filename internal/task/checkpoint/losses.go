@@ -54,8 +54,8 @@ func (s *Store) ReadAll() (*Journal, error) {
 		for _, snap := range r.Before {
 			for path, was := range snap.Prints() {
 				at := At(snap.Tree, path)
-				if now := snapshot.Retake(s.full(at), was); now.ID != was.ID && !was.IsRepo() &&
-					!strings.HasSuffix(path, "/") {
+				now := snapshot.Retake(s.tree(at), path, was)
+				if now.ID != was.ID && !was.IsRepo() && !strings.HasSuffix(path, "/") {
 					c.Files = append(c.Files,
 						File{Place: at, Before: snapshot.Origin{Print: was}, After: now})
 				}

@@ -2,7 +2,6 @@ package checkpoint
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"io"
 	"os"
@@ -42,6 +41,8 @@ func Skipped(at Place, reason string) Step { return Step{Place: at, Action: Skip
 
 // NoCopy is the reason for skipping a file whose earlier content is not to be had.
 const NoCopy = "no copy of it is kept"
+
+const folderReplaced = "a file or link has taken the place of its folder; move that away first"
 
 // Plan returns the steps that put each of the changes back. The related ones are the other changes
 // of the same calls. Of those it takes in the other end of a move, and what is in the way.
@@ -101,7 +102,9 @@ func newRelatives(steps map[Place]Step) relatives {
 
 func (r relatives) needs(f File) bool {
 	if f.Before.ID != snapshot.Absent { // all empty files are alike, and prove no move
-		return f.After.ID == snapshot.Absent && f.Before.Size > 0 && r.removed[f.Before.ID]
+		withFolder := f.Ignored && r.folders[At(f.Tree, path.Dir(string(f.Path)))]
+		return f.After.ID == snapshot.Absent &&
+			(withFolder || f.Before.Size > 0 && r.removed[f.Before.ID])
 	}
 	return f.After.Size > 0 && r.restored[f.After.ID] || r.folders[f.Place] ||
 		slices.ContainsFunc(f.parents(), func(dir Place) bool { return r.files[dir] })
@@ -126,7 +129,10 @@ func (j *Journal) feasible(steps map[Place]Step) (all []Step) {
 			info, err := os.Lstat(j.full(dir))
 			return err == nil && !info.IsDir() && stays(dir)
 		}
-		below, few := snapshot.FilesAt(cmp.Or(at.Tree, j.root), string(at.Path), MaxFiles)
+		below, few := snapshot.FilesAt(j.tree(at), string(at.Path), MaxFiles)
+		if snapshot.BehindLink(j.tree(at), string(at.Path)) {
+			below, few = nil, true
+		}
 		remains := func(name string) bool {
 			return name != string(at.Path) && stays(At(at.Tree, name))
 		}
@@ -134,7 +140,7 @@ func (j *Journal) feasible(steps map[Place]Step) (all []Step) {
 		case !filepath.IsLocal(string(at.Path)):
 			step = Skipped(at, "it is outside its work tree")
 		case slices.ContainsFunc(at.parents(), inTheWay):
-			step = Skipped(at, "a file or link has taken the place of its folder")
+			step = Skipped(at, folderReplaced)
 		case step.Action == Remove:
 		case step.to.ID == "" || !j.CanGive(snapshot.Origin{Print: step.to}) && !moving[step.to.ID]:
 			step = Skipped(at, NoCopy)
@@ -204,7 +210,7 @@ func (j *Journal) clear(step Step) error {
 		}
 	case step.now.Exists() && !j.Has(step.now):
 		return errors.New("no copy of it could be made")
-	case step.Action == Remove:
+	case step.Action == Remove && step.now.Exists():
 		if err := os.Remove(full); err != nil {
 			return err
 		}
@@ -222,6 +228,9 @@ func (j *Journal) restore(step Step) error {
 		return nil
 	}
 	full := j.full(step.Place)
+	if snapshot.BehindLink(j.tree(step.Place), string(step.Path)) {
+		return errors.New(folderReplaced)
+	}
 	if err := os.MkdirAll(filepath.Dir(full), 0o777); err != nil {
 		return err
 	}

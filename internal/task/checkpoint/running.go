@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"ratchet/internal/files"
+	"ratchet/internal/harness"
 	"ratchet/internal/jsonx"
 	"ratchet/internal/layout"
 	"ratchet/internal/task/snapshot"
@@ -190,10 +191,12 @@ func loadAll(dir string) (all []*Running, err error) {
 }
 
 // Live reports whether the call may still be at work. Without an after-event, that is assumed for
-// an hour, or for ten minutes once its caller has made another call.
+// an hour. Once its caller has made another call, it is assumed for ten minutes, and only in a
+// harness that runs such calls side by side.
 func (r *Running) Live() bool {
 	if r.Overdue {
-		return !r.TurnEnded && len(r.Before) > 0 && time.Since(r.Before[0].Time) < 10*time.Minute
+		return harness.Get(r.Call.Harness).Overlaps && !r.TurnEnded && len(r.Before) > 0 &&
+			time.Since(r.Before[0].Time) < 10*time.Minute
 	}
 	return time.Since(r.Call.Time) < time.Hour
 }

@@ -22,7 +22,11 @@ func (o Entry) accountsFor(e Entry) bool {
 	case o.Named:
 		return !o.Call.Cut || !o.Call.Time.Before(e.Call.Time)
 	}
-	// Two sweeps saw it. It goes to the one that may write there, or else to the first.
+	// Two sweeps saw it. A check is not meant to write, so it yields to any other call.
+	if checks := e.Call.Kind == Check; checks != (o.Call.Kind == Check) {
+		return checks && !o.Call.Cut && (!e.Outside || !o.Outside)
+	}
+	// Otherwise it goes to the one that may write there, or else to the first.
 	return !o.Call.Cut && !o.Outside && (e.Outside || o.Call.Ended.Before(e.Call.last()))
 }
 
@@ -74,6 +78,7 @@ func (j *Journal) Rival(e Entry, now time.Time) *Call {
 			return later.Session == c.Session && later.Agent == c.Agent && later.Time.After(c.Time)
 		}
 		switch {
+		case c.Kind == Check:
 		case e.Named || c.Task == "" || c.Task == e.Call.Task || c.Time.After(e.Call.last()):
 		case c.Cut && !o.Outside && o.Changed() && c.Ended.After(e.Call.Time):
 			return c

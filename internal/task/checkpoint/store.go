@@ -46,9 +46,9 @@ func (s *Store) path(parts ...string) string {
 }
 
 // full returns the absolute path of a place.
-func (s *Store) full(at Place) string {
-	return filepath.Join(cmp.Or(at.Tree, s.root), string(at.Path))
-}
+func (s *Store) full(at Place) string { return filepath.Join(s.tree(at), string(at.Path)) }
+
+func (s *Store) tree(at Place) string { return cmp.Or(at.Tree, s.root) }
 
 // object returns where the content with that fingerprint is kept.
 func (s *Store) object(p snapshot.Print) string {

@@ -112,7 +112,7 @@ func asideChanges(tree string, before *Snapshot) Prints {
 		if was.ID == "" {
 			continue
 		}
-		if now := Retake(filepath.Join(tree, name), was); now.ID != was.ID {
+		if now := Retake(tree, name, was); now.ID != was.ID {
 			changed[name] = now
 		}
 	}

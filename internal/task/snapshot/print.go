@@ -9,6 +9,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -57,23 +58,44 @@ func (p Print) Permissions() fs.FileMode {
 // Take returns the fingerprint of the file at path. A folder counts as absent.
 func Take(path string) Print { return take(path, MaxRead) }
 
-// Retake returns a fingerprint that can be compared with an earlier one of the same path. It reads
-// the file only if that one was read, and may be out of date.
-func Retake(path string, was Print) Print {
-	switch {
-	case was.Stamp != "" && was.Stamp == stamp(path), was.ID == crowded && files.Exists(path):
+// Retake returns a fingerprint that can be compared with an earlier one of the same path in a work
+// tree. It reads the file only if that one was read, and may be out of date.
+func Retake(tree, name string, was Print) Print {
+	switch full := filepath.Join(tree, name); {
+	case BehindLink(tree, name):
+		return Print{ID: Absent}
+	case was.Stamp != "" && was.Stamp == stamp(full), was.ID == crowded && files.Exists(full):
 		return was
 	case was.Exists() && !was.WasRead():
-		return take(path, -1)
+		return take(full, -1)
+	default:
+		return Take(full)
 	}
-	return Take(path)
 }
 
-// TakeAny is [Take], but it also identifies a repository inside the project at root.
-func TakeAny(path, root string) Print {
+// TakeIn is [Take] for a path in a work tree of the project at root. Like git, it does not look
+// through a link to a folder. It also identifies a repository.
+func TakeIn(tree, path, root string) Print {
 	s := &Survey{root: root}
-	s.Tree = filepath.Dir(path)
-	return s.Print(filepath.Base(path))
+	s.Tree = tree
+	return s.Print(path)
+}
+
+// BehindLink reports whether one of the folders of a path in a work tree is a link.
+func BehindLink(tree, name string) bool { return behindLink(tree, name, nil) }
+
+// behindLink is [BehindLink], with the answers so far for folders, which may be nil.
+func behindLink(tree, name string, known map[string]bool) bool {
+	dir := path.Dir(strings.TrimSuffix(name, "/"))
+	behind, ok := known[dir]
+	if !ok && dir != "." && dir != "/" {
+		info, err := os.Lstat(filepath.Join(tree, dir))
+		behind = err == nil && info.Mode()&fs.ModeSymlink != 0 || behindLink(tree, dir, known)
+		if known != nil {
+			known[dir] = behind
+		}
+	}
+	return behind
 }
 
 // take is [Take], and reads no file that is over limit bytes.

@@ -23,6 +23,7 @@ type Survey struct {
 	time   time.Time
 	byPath map[string]git.Change
 	taken  Prints
+	links  map[string]bool    // see [behindLink]
 	known  Prints             // see [Survey.Reuse]
 	inners map[string]*Survey // see [Survey.inner]
 }
@@ -32,6 +33,7 @@ type Survey struct {
 func Look(repo git.Repo, root string, thorough bool) (*Survey, error) {
 	s := &Survey{Repo: repo, root: root, time: time.Now().UTC()}
 	s.taken, s.known, s.inners = Prints{}, Prints{}, map[string]*Survey{}
+	s.links = map[string]bool{}
 	status, err := repo.Status()
 	if err == nil && thorough {
 		var unwatched []git.Change
@@ -143,6 +145,9 @@ func (s *Survey) print(path string, limit int64) Print {
 	if ok && (p.WasRead() || p.Size > limit) {
 		return p
 	}
+	if behindLink(s.Tree, path, s.links) {
+		return Print{ID: Absent}
+	}
 	full := filepath.Join(s.Tree, path)
 	now := stamp(full)
 	if p = s.known[full]; now == "" || now != p.Stamp || !p.WasRead() {
@@ -161,7 +166,7 @@ func (s *Survey) print(path string, limit int64) Print {
 // Differs reports whether a file has changed since a fingerprint of it was taken.
 func (s *Survey) Differs(path string, was Print) bool {
 	if was.Exists() && !was.WasRead() && !was.IsRepo() { // it may be one that is read now
-		return Retake(filepath.Join(s.Tree, path), was).ID != was.ID
+		return Retake(s.Tree, path, was).ID != was.ID
 	}
 	return s.Print(path).ID != was.ID
 }
