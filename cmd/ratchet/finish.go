@@ -73,7 +73,7 @@ func printStrays(strays []task.Stray) {
 		if s.Undo != "" {
 			line += "; to put it back, from the root: " + s.Undo
 		} else if s.Note != "" {
-			line += ": " + s.Note
+			line += "; " + s.Note
 		}
 		field("stray", line)
 	}

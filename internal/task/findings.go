@@ -209,6 +209,12 @@ func (v *view) ownPart(f finding, s *snapshot.Survey) (parts []finding) {
 		if len(own) == 0 {
 			return true
 		}
+		// To go back to the first state over someone else's change is a stray of its own.
+		if work := v.journal.Work(f.at(path), match); len(work) > 1 &&
+			work[len(work)-1].After.ID == own[0].Before.ID {
+			parts = append(parts, findingOf(work[len(work)-1], s))
+			return true
+		}
 		unchanged := func(e checkpoint.Entry) bool {
 			return e.Call.ID == f.Call && e.Call == own[0].Call && e.Before == own[0].Before
 		}

@@ -123,3 +123,12 @@ func shellCaller() *Caller {
 	}
 	return nil
 }
+
+// ExcusesPeople reports whether a person's commit is not held to the task. That is so if the task
+// excuses others and is some session's: it is bound to one, or one has worked under it.
+func (t *Task) ExcusesPeople(cfg *contract.Config) bool {
+	h, _ := t.history("") // a log that cannot be read names no session
+	delete(h.sessions, "")
+	bound := t.Contract.Session+t.Contract.Agent != ""
+	return t.ExcusesOthers(cfg) && (bound || len(h.sessions) > 0)
+}

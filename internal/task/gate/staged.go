@@ -11,7 +11,7 @@ import (
 // Staged checks what is staged against a task or, if that has no contract, against the one just
 // done. With neither it passes. In warn mode only a protected path fails.
 //
-// Unless an agent is known to be making the commit, a task that excuses others is asked only
+// Unless an agent is known to be making the commit, a task that excuses people is asked only
 // about its own strays, and only while one of its calls is running.
 func Staged(t *task.Task, cfg *contract.Config, byAgent bool) (*Report, error) {
 	if t.Fault != nil {
@@ -24,7 +24,7 @@ func Staged(t *task.Task, cfg *contract.Config, byAgent bool) (*Report, error) {
 			return r, nil
 		}
 	}
-	straysOnly := !byAgent && t.ExcusesOthers(cfg)
+	straysOnly := !byAgent && t.ExcusesPeople(cfg)
 	if straysOnly && !slices.ContainsFunc(t.Calling(), t.AnswersFor) {
 		return r, nil
 	}
@@ -48,8 +48,8 @@ func Staged(t *task.Task, cfg *contract.Config, byAgent bool) (*Report, error) {
 // StagedByAny is [Staged] for a commit that may be any of several tasks'. A file
 // fails if it keeps to none of them.
 func StagedByAny(tasks []*task.Task, cfg *contract.Config, byAgent bool) (r *Report, err error) {
-	// A person's commit keeps to a task that excuses others, and fails for any such task's strays.
-	holds := func(t *task.Task) bool { return byAgent || !t.ExcusesOthers(cfg) }
+	// A person's commit keeps to a task that excuses people, and fails for any such task's strays.
+	holds := func(t *task.Task) bool { return byAgent || !t.ExcusesPeople(cfg) }
 	lenient := slices.DeleteFunc(slices.Clone(tasks), holds)
 	straysOnly := len(lenient) > 0
 	if straysOnly {
