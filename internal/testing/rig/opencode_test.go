@@ -8,6 +8,7 @@ import (
 	"slices"
 	"testing"
 
+	"ratchet/internal/plain"
 	"ratchet/internal/task"
 	"ratchet/internal/testing/rig"
 )
@@ -34,8 +35,13 @@ func (s *scene) guardSteps(hookFile string) []step {
 			told: "that call changed infra/swept.txt"},
 		{call: s.h.Shell("sh tools/put.sh infra/failed.txt x 3"),
 			told: "that call changed infra/failed.txt"},
-		passes(s.h.Shell("rm infra/swept.txt infra/failed.txt")),
+		s.undoes("removed 2 new ones"),
 	}
+}
+
+// undoes is a call of `ratchet undo`, and what it must print.
+func (s *scene) undoes(says string) step {
+	return step{call: s.h.Shell(plain.Word(s.Ratchet+"/ratchet") + " undo"), told: says}
 }
 
 // playThenLoseHook plays the steps, takes the hook's program away, and expects

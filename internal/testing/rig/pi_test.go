@@ -23,7 +23,7 @@ func TestPi(t *testing.T) {
 			"infra/inner.txt"),
 		step{call: code(`await tools.bash({command: "sh tools/put.sh infra/coded.txt x"})`),
 			told: "that call changed infra/coded.txt"},
-		passes(h.Shell("rm infra/coded.txt")),
+		s.undoes("removed 1 new one"),
 	))
 	s.finish()
 }
