@@ -17,11 +17,17 @@ import (
 type Config struct {
 	Schema string `json:"$schema,omitempty"` // for editors; not read
 	// "ratchet", to tell our file from others'
-	Tool         string             `json:"tool"`
-	Version      int                `json:"version"`
-	Mode         Mode               `json:"mode"`
-	Opaque       Opaque             `json:"opaque"`
-	Others       Others             `json:"others,omitempty"`
+	Tool    string  `json:"tool"`
+	Version int     `json:"version"`
+	Mode    Mode    `json:"mode"`
+	Opaque  Opaque  `json:"opaque"`
+	Others  Others  `json:"others,omitempty"`
+	Outside Consent `json:"outside,omitempty"` // for a write outside the scope
+	// Irreversible is for a command that cannot be undone. The two lists change which those are.
+	Irreversible       Consent  `json:"irreversible,omitempty"`
+	IrreversibleAdd    []string `json:"irreversible_add,omitempty"`
+	IrreversibleExempt []string `json:"irreversible_exempt,omitempty"`
+
 	Scratch      Globs              `json:"scratch"`       // build output, which any task may write
 	CheckTimeout Duration           `json:"check_timeout"` // for each verify command
 	Roles        map[string]Role    `json:"roles"`
@@ -54,6 +60,17 @@ type Others string
 const (
 	OthersReport Others = "report"
 	OthersBlock  Others = "block"
+)
+
+// A Consent says what happens to a kind of call that the user may want to decide on.
+type Consent string
+
+// The choices. Without its key, a config denies a write outside the scope, and allows a command
+// that cannot be undone.
+const (
+	Ask   Consent = "ask"
+	Deny  Consent = "deny"
+	Allow Consent = "allow"
 )
 
 // A Role is a kind of worker.
@@ -100,6 +117,7 @@ func (d *Duration) UnmarshalText(text []byte) error {
 func NewConfig(checks []string, scratch Globs) *Config {
 	return &Config{
 		Tool: "ratchet", Version: version, Mode: Enforce, Opaque: OpaqueSweep, Others: OthersReport,
+		Irreversible: Ask,
 		Scratch:      append(Globs{}, scratch...),
 		CheckTimeout: defaultCheckTimeout,
 		Roles: map[string]Role{
@@ -166,6 +184,9 @@ func (c *Config) clean() (err error) {
 	if c.Others != "" && c.Others != OthersReport && c.Others != OthersBlock {
 		return fmt.Errorf(`"others" must be "report" or "block", not %.40q`, c.Others)
 	}
+	if err := c.cleanConsents(); err != nil {
+		return err
+	}
 	if c.Scratch, err = c.Scratch.clean("scratch"); err != nil {
 		return err
 	}
@@ -178,6 +199,21 @@ func (c *Config) clean() (err error) {
 			return fmt.Errorf("profile %q: %w", name, err)
 		}
 		c.Profiles[name] = p
+	}
+	return nil
+}
+
+func (c *Config) cleanConsents() error {
+	c.Outside, c.Irreversible = fold(c.Outside), fold(c.Irreversible)
+	switch {
+	case !slices.Contains([]Consent{"", Ask, Deny}, c.Outside):
+		return fmt.Errorf(`"outside" must be "ask" or "deny", not %.40q`, c.Outside)
+	case !slices.Contains([]Consent{"", Ask, Deny, Allow}, c.Irreversible):
+		return fmt.Errorf(`"irreversible" must be "ask", "deny" or "allow", not %.40q`,
+			c.Irreversible)
+	case slices.ContainsFunc(slices.Concat(c.IrreversibleAdd, c.IrreversibleExempt), blank):
+		return errors.New(`a command in "irreversible_add" or "irreversible_exempt" is blank; ` +
+			"take it out")
 	}
 	return nil
 }

@@ -42,6 +42,8 @@ type Call struct {
 	// Adrift is set for a shell that keeps its folder from call to call, and so may not be in
 	// Dir. A call that writes is then swept.
 	Adrift bool
+	// Dialect is how a command line is to be read.
+	Dialect shell.Dialect
 }
 
 // maxPath is the longest path that any system takes.
@@ -57,7 +59,7 @@ func Read(h shell.Host, c Call) (*shell.Reading, error) {
 	e := shell.Effect{Op: shell.Look, Path: c.Input, By: c.Tool}
 	switch c.Action {
 	case Shell:
-		r, err := shell.Read(h, c.Dir, c.Input)
+		r, err := c.Dialect.Read(h, c.Dir, c.Input)
 		if err == nil && c.Adrift {
 			r.Unsure = r.Unsure || r.Writes()
 		}
@@ -118,6 +120,8 @@ const (
 	Unresolved Rule = "unresolved"
 	Opaque     Rule = "opaque"
 	Budget     Rule = "budget"
+	// Irreversible is for a command whose effect no checkpoint can put back.
+	Irreversible Rule = "irreversible"
 )
 
 // A Decision is the answer to one call.
@@ -132,6 +136,9 @@ type Decision struct {
 	Rule  Rule     `json:"rule"`
 	// Sweep asks for a look at what the call changed, once it has run.
 	Sweep bool `json:"sweep,omitempty"`
+	// Ask is set on a denial that the config leaves to the user. Where nobody can answer, it
+	// stands.
+	Ask bool `json:"ask,omitempty"`
 }
 
 // maxReason is the length at which Grok Build truncates a reason.

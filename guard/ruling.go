@@ -62,6 +62,11 @@ func (p *Policy) byContract(call *shell.Reading) Decision {
 				"the guard cannot read. Use file tools or plain shell commands; "+
 				"`ratchet check` runs the task's checks.")
 	}
+	if command := p.irreversible(call); command != "" {
+		d := Deny(Irreversible, "`"+command+"` cannot be undone.")
+		d.Ask = p.Config.Irreversible == contract.Ask
+		return d
+	}
 	slices.Sort(r.written)
 	return Decision{Allow: true, Rule: r.rule, Paths: slices.Compact(r.written), Sweep: r.excused}
 }

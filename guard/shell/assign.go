@@ -45,13 +45,11 @@ func (r *reader) assign(s *state, as *syntax.Assign) {
 }
 
 func (r *reader) setVariable(s *state, name string, value expand.Variable) {
-	switch {
-	case unknown(name),
-		listed("CDPATH GLOBIGNORE BASH_ENV PWD GIT_DIR GIT_WORK_TREE TAR_OPTIONS", name):
+	if unknown(name) ||
+		listed("CDPATH GLOBIGNORE BASH_ENV PWD GIT_DIR GIT_WORK_TREE TAR_OPTIONS", name) {
 		r.markUnsure() // these change what later commands mean
-	case strings.HasPrefix(name, "GIT_CONFIG") && namesHooksPath(value.Str):
-		r.SkipsHooks = hooksPath
 	}
+	r.noteGitVariable(name, value.Str)
 	if _, inherited := r.disk.LookupEnv(name); inherited {
 		value.Exported = true
 	}

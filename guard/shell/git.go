@@ -3,7 +3,6 @@ package shell
 import (
 	"cmp"
 	"path/filepath"
-	"slices"
 	"strings"
 )
 
@@ -54,29 +53,6 @@ var gitCommands = []program{
 		values: "-m --message -s -X -x --exec --onto", opaque: true, then: (*call).gitRecord},
 }
 
-const hooksPath = "core.hooksPath"
-
-func namesHooksPath(s string) bool { return strings.Contains(strings.ToLower(s), "core.hookspath") }
-
-func (c *call) git() {
-	if slices.ContainsFunc(c.all("-c --config-env"), namesHooksPath) {
-		c.SkipsHooks = hooksPath
-	}
-	if c.has("--git-dir --work-tree") || slices.ContainsFunc(c.all("-c"), riskySetting) {
-		c.markUnsure()
-	}
-	if len(c.operands) == 0 {
-		return
-	}
-	c.name, c.args = "git "+c.operands[0], c.operands[1:]
-	c.Git = append(c.Git, GitCall{show(c.toplevel()), show(c.subcommand()), c.args})
-	if p := findProgram(c.gitCommands, c.subcommand()); p != nil {
-		c.readAs(p)
-	} else {
-		c.opaque()
-	}
-}
-
 func (c *call) subcommand() string { return strings.TrimPrefix(c.name, "git ") }
 
 // toplevel returns the root of the work tree that the call is in, or else its folder.
@@ -92,45 +68,9 @@ func (c *call) toplevel() string {
 
 // gitRecord reads the subcommands that change the index or the history.
 func (c *call) gitRecord() {
-	if c.has("--no-veri[fy]") || c.has("-n") && listed("commit am", c.subcommand()) {
-		c.SkipsHooks = "--no-verify"
-	}
+	c.noteSkippedHooks()
 	if !c.has("--dry-run") {
 		c.Records, c.s.status = c.name, likely
-	}
-}
-
-// riskySetting reports whether a setting might run a command or change what git sees.
-func riskySetting(key string) bool {
-	const safeSections = "user author committer branch push pull fetch rebase commit tag " +
-		"color advice log init"
-	const safeKeys = "core.quotepath merge.ff merge.conflictstyle"
-	key, _, _ = strings.Cut(strings.ToLower(key), "=")
-	section, _, _ := strings.Cut(key, ".")
-	return key == "init.templatedir" || !listed(safeSections, section) && !listed(safeKeys, key)
-}
-
-func (c *call) gitConfig() {
-	changes := c.has("--unset --unset-all --add --replace-all " +
-		"--remove-section --rename-section -e --edit")
-	verb := c.operand(0)
-	if listed("get list set unset edit remove-section rename-section", verb) {
-		c.operands, changes = c.from(1), !listed("get list", verb)
-	} else if len(c.operands) > 1 && !c.has("--get --get-all --get-regexp --get-urlmatch") {
-		changes = true
-	}
-	switch key := c.operand(0); {
-	case !changes:
-	case namesHooksPath(key):
-		c.SkipsHooks = hooksPath
-	case c.has("-f --file"):
-		c.write(c.value("-f --file"), nil)
-	case c.has("--system"):
-		c.write("/etc/gitconfig", nil)
-	case c.has("--global"):
-		c.write(c.folderVar("HOME")+"/.gitconfig", nil)
-	case riskySetting(key):
-		c.write(c.toplevel()+"/.git/config", nil)
 	}
 }
 
@@ -139,20 +79,6 @@ func (c *call) gitInit() { c.mkdir(cmp.Or(c.operand(0), ".")+"/.git", true) }
 func (c *call) gitClone() {
 	if len(c.operands) > 0 {
 		c.writeBelow(cmp.Or(c.operand(1), strings.TrimSuffix(baseName(c.operands[0]), ".git")))
-	}
-}
-
-func (c *call) gitWorktree() {
-	switch c.operand(0) {
-	case "list":
-	case "add":
-		c.writeBelow(c.operand(1))
-	case "remove":
-		if c.has("-f --force") { // without it, git keeps a worktree that has changes
-			c.writeBelow(c.operand(1))
-		}
-	default:
-		c.opaque()
 	}
 }
 

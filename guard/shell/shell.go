@@ -59,6 +59,12 @@ type Effect struct {
 	Listed bool `json:"-"`
 	// Tracked is set on a read by git that can show only the files that it tracks.
 	Tracked bool `json:"-"`
+	// Unchanged is set on an edit in place that is known to leave the file's content as it is.
+	Unchanged bool `json:"-"`
+	// Worktree is set on the Write that makes a linked work tree of the repository at From.
+	Worktree bool `json:"-"`
+	// Throwaway is set on the effects on a file that the command makes, and later removes.
+	Throwaway bool `json:"-"`
 }
 
 // A Reading is what is known about a command before it runs.
@@ -80,6 +86,10 @@ type Reading struct {
 	Ratchet [][]string `json:"ratchet,omitempty"`
 	// Programs names each program that is run, once.
 	Programs []string `json:"programs,omitempty"`
+	// Irreversible holds the calls whose effects no checkpoint can put back.
+	Irreversible []Irreversible `json:"irreversible,omitempty"`
+	// Calls holds the words of each call of a program, also of one that a wrapper runs.
+	Calls [][]string `json:"-"`
 	// Git holds each call of git, and Unread each call of an opaque program.
 	Git    []GitCall    `json:"-"`
 	Unread []OpaqueCall `json:"-"`

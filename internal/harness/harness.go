@@ -47,6 +47,10 @@ type Facts struct {
 	EndEvents                       []string // at which a routed task can end, besides those
 	OwnNames                        []Alias  // for the events that it names differently
 
+	Shell ShellSource // which shell runs its agent's commands
+	// PlainZsh says that it turns off zsh's extended globs, bare glob qualifiers and =command.
+	PlainZsh bool
+
 	DropsContext  bool // it ignores what a hook says at a prompt or at the start of a session
 	FiresTwice    bool // one call can reach the hook in two forms, under one id
 	Overlaps      bool // an agent's command is taken to be able to outlast its next call
@@ -69,6 +73,16 @@ const (
 	Stop         = "Stop"
 	ChildStop    = "SubagentStop"
 	End          = "SessionEnd"
+)
+
+// A ShellSource says how a harness chooses its shell.
+type ShellSource uint8
+
+// The ways to choose.
+const (
+	AlwaysBash ShellSource = iota
+	ShellVar               // by $SHELL
+	LoginShell             // the account's, whatever $SHELL says
 )
 
 // An Alias is a harness's own name for an event.

@@ -12,7 +12,7 @@ var All = []Facts{{
 	UserSettings: []string{"settings.json"},
 	Notes:        []string{"plans/**", "projects/*/memory/**", "agent-memory/**"},
 	SessionVar:   "CLAUDE_CODE_SESSION_ID", ProjectVar: "CLAUDE_PROJECT_DIR",
-	InsideVar: "CLAUDECODE", EditsExclude: true, InT3: true,
+	InsideVar: "CLAUDECODE", EditsExclude: true, InT3: true, Shell: ShellVar, PlainZsh: true,
 	Events:      []string{Before, After, AfterFailure, SettingsEdit},
 	LoopEvents:  []string{Start, Stop, ChildStop},
 	RouteEvents: []string{Prompt}, EndEvents: []string{End},
@@ -41,7 +41,7 @@ var All = []Facts{{
 	Settings:     []string{".grok/hooks", ".grok/config.toml", ".cursor/hooks.json"},
 	UserSettings: []string{"hooks", "config.toml", "trusted_folders.toml"},
 	Notes:        []string{"sessions/*/*/plan.md", "memory/**", "memory-v2/**"},
-	SessionVar:   "GROK_SESSION_ID", AgentVar: "GROK_SESSION_ID",
+	SessionVar:   "GROK_SESSION_ID", AgentVar: "GROK_SESSION_ID", Shell: ShellVar,
 	Events:       []string{Before, After, AfterFailure, ChildStart},
 	LoopEvents:   []string{Start, Compacted, Stop, ChildStop, End},
 	RouteEvents:  []string{Prompt},
@@ -74,7 +74,7 @@ var All = []Facts{{
 	Settings:     []string{".codex", ".codex/hooks.json", ".codex/config.toml"},
 	UserSettings: []string{"hooks.json", "config.toml"},
 	SwitchFile:   "config.toml", Switches: []string{"hooks", "unified_exec_tty"},
-	SessionVar: "CODEX_SESSION_ID", AgentVar: "CODEX_THREAD_ID",
+	SessionVar: "CODEX_SESSION_ID", AgentVar: "CODEX_THREAD_ID", Shell: LoginShell,
 	Events: []string{Before, After, Prompt, Stop}, EndEvents: []string{End},
 	Overlaps:   true,
 	FiresTwice: true, InT3: true, // a patch in a shell line comes as the line, then by itself
@@ -107,7 +107,7 @@ var All = []Facts{{
 		"plugins", "plugin", "tools", "tool", "opencode.json", "opencode.jsonc", "config.json",
 	},
 	SessionVar: "OPENCODE_SESSION_ID", AgentVar: "OPENCODE_SESSION_ID", InT3: true, Overlaps: true,
-	Events: []string{Before, After},
+	Events: []string{Before, After}, Shell: ShellVar,
 	Install: Install{
 		Installer: Plugin, Comments: true, SkipFlags: []string{"--pure"},
 		Off: []Setting{
@@ -226,7 +226,7 @@ var All = []Facts{{
 	},
 }, {
 	// This row is from Cursor's documentation. No test runs the program.
-	ID: "cursor", Title: "Cursor", DropsContext: true,
+	ID: "cursor", Title: "Cursor", DropsContext: true, Shell: ShellVar,
 	OwnNames: []Alias{
 		{Before, "preToolUse"}, {After, "postToolUse"}, {AfterFailure, "postToolUseFailure"},
 		{Prompt, "beforeSubmitPrompt"}, {Start, "sessionStart"}, {Stop, "stop"},

@@ -97,6 +97,7 @@ func (e *event) rule(r ruling, cfg *contract.Config) ruling {
 func (e *event) read() (call roles.Call, err error) {
 	call = roles.Call{Event: &e.Event, Text: e.Call.Input}
 	if err = e.Flaw; err == nil {
+		e.Call.Dialect = e.dialect()
 		call.Reading, err = guard.Read(shell.Local(), e.Call)
 	}
 	if err != nil {
