@@ -31,6 +31,7 @@ type adapter struct {
 
 	// These are set where its replies differ from Claude Code's.
 	denial      func(reason string) object
+	question    func(text string) object
 	contextKey  string // holds text for the model
 	stopsByExit bool   // exit code 2 keeps its agent from stopping
 	warnsUser   bool   // it shows a "systemMessage" to the user
@@ -100,7 +101,11 @@ type Event struct {
 	Sent string
 	File string // the settings file that was edited
 
-	Text      string // the prompt
+	// CanAsk says that the harness will put a question to the user, and will not run the call
+	// unless they say yes.
+	CanAsk bool
+
+	Text      string // the prompt or, at a stop, the agent's last message
 	Child     *Child // the subagent that the call starts
 	Steers    bool   // the call messages or resumes an agent, or runs a workflow
 	Compacted bool   // the session goes on with a summary in place of its context
@@ -143,7 +148,13 @@ func Decode(expected Harness, data []byte, env Env) (Event, error) {
 		return ev, fmt.Errorf("the payload is unreadable: %w; send one JSON object", err)
 	}
 	reason := p.lenient("reason")
-	ev.Text = p.lenient("prompt")
+	if ev.Moment != Stop {
+		ev.Text = p.lenient("prompt")
+	} else if ev.Text == "" {
+		ev.Text = cmp.Or(p.lenient("last_assistant_message"), p.lenient("lastAssistantMessage"),
+			p.lenient("prompt_response"))
+	}
+	ev.CanAsk = ev.CanAsk && ev.Harness != Script
 	ev.Compacted = ev.Moment == Compacted || ev.Moment == Start && p.lenient("source") == "compact"
 	ev.Leaving = ev.Leaving || ev.Moment == Stop && reason != "" && reason != "end_turn"
 	return ev.validated()

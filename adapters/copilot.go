@@ -3,6 +3,7 @@ package adapters
 import (
 	"cmp"
 	"encoding/json"
+	"os"
 	"strconv"
 	"strings"
 	"time"
@@ -29,6 +30,9 @@ func init() {
 		denial: func(reason string) object {
 			return object{"permissionDecision": "deny", "permissionDecisionReason": reason}
 		},
+		question: func(text string) object {
+			return object{"permissionDecision": "ask", "permissionDecisionReason": text}
+		},
 		contextKey: "additionalContext",
 	})
 }
@@ -52,7 +56,10 @@ func (ev *Event) copilot(p *payload) error {
 	ev.Agent, ev.Moment = p.text("agent_id", "agentId"), copilotMoment(p)
 	if ev.Moment == Stop && ev.Agent != "" {
 		ev.Moment = ChildStop
+	} else if ev.Moment == Stop {
+		ev.Text = copilotLastMessage(p.text("transcript_path", "transcriptPath"))
 	}
+	ev.CanAsk = true // with nobody to answer, it denies
 	name, in := p.text("tool_name", "toolName"), p.fields["tool_input"]
 	if in == nil {
 		in = p.fields["toolArgs"]
@@ -90,6 +97,29 @@ func copilotMoment(p *payload) Moment {
 		return Prompt
 	}
 	return "Other"
+}
+
+// copilotLastMessage returns the agent's last message in a session's transcript, or "". The stop
+// event does not have it.
+func copilotLastMessage(transcript string) (text string) {
+	const tail = 256 << 10
+	type entry struct {
+		Type string
+		Data struct{ Content string }
+	}
+	info, err := os.Stat(transcript)
+	if err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	_, _ = jsonx.ReadLines(transcript, max(info.Size()-tail, 0), func(e entry) {
+		switch e.Type {
+		case "assistant.message":
+			text = e.Data.Content
+		case "user.message":
+			text = ""
+		}
+	})
+	return text
 }
 
 // copilotTime returns the event's time in milliseconds, as Copilot's own form gives it.

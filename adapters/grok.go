@@ -48,6 +48,7 @@ func (ev *Event) grok(p *payload) error {
 	ev.Home = p.text("workspaceRoot")
 	ev.Moment = cmp.Or(pascalCase(p.text("hookEventName", "hook_event_name")), Before)
 	ev.Session, ev.CallID = p.text("sessionId", "session_id"), p.text("toolUseId", "tool_use_id")
+	ev.CanAsk = cmp.Or(p.lenient("permissionMode"), p.lenient("permission_mode")) == "default"
 	switch {
 	case ev.Moment == ChildStart:
 		ev.Agent = p.text("subagentId")

@@ -61,7 +61,7 @@ func (ev *Event) openCode(sent *payload) error {
 	}[p.Hook]
 	v2 := map[string]Moment{
 		"execute.before": Before, "execute.after": After, "prompt": Prompt,
-		"experimental.idle": Stop,
+		"experimental.idle": Stop, "start": Start, // the plugin's own, in both versions
 	}[p.Hook]
 	if v1 == "" && v2 == "" {
 		return fmt.Errorf("OpenCode's plugin has no hook %.40q; "+
@@ -138,11 +138,12 @@ func (ev *Event) openCode2(data input) (input, error) {
 		Tool, SessionID, ID string
 		Input               input
 		Prompt              struct{ Text string }
+		LastMessage string
 	}
 	if err := jsonx.Skim(data, &e); err != nil {
 		return nil, err
 	}
-	ev.Session, ev.CallID, ev.Text = e.SessionID, e.ID, e.Prompt.Text
+	ev.Session, ev.CallID, ev.Text = e.SessionID, e.ID, cmp.Or(e.Prompt.Text, e.LastMessage)
 	if e.Tool == "" {
 		return nil, nil
 	}

@@ -32,15 +32,19 @@ func (ev *Event) pi(sent *payload) error {
 			Type, ToolName, ToolCallID           string
 			Input                                input
 			Prompt, MessageType, Outcome, Reason string
+			LastMessage                          string
 		}
-		Ctx struct{ Cwd, SessionID string }
+		Ctx struct {
+			Cwd, SessionID string
+			HasUI          bool
+		}
 	}
 	if err := jsonx.Skim(sent.data, &p); err != nil {
 		return err
 	}
 	e := p.Event
 	ev.Home, ev.Call.Dir = p.Ctx.Cwd, p.Ctx.Cwd
-	ev.Session, ev.CallID = p.Ctx.SessionID, e.ToolCallID
+	ev.Session, ev.CallID, ev.CanAsk = p.Ctx.SessionID, e.ToolCallID, p.Ctx.HasUI
 	switch {
 	case e.Type == "":
 		return errors.New("it names no event of pi; run `ratchet install` to renew the plugin")
@@ -56,7 +60,9 @@ func (ev *Event) pi(sent *payload) error {
 	case e.Type == "before_agent_start" && e.MessageType != "custom":
 		ev.Moment, ev.Text = Prompt, e.Prompt
 	case e.Type == "agent_before_settle":
-		ev.Moment, ev.Leaving = Stop, e.Outcome != "completed"
+		ev.Moment, ev.Leaving, ev.Text = Stop, e.Outcome != "completed", e.LastMessage
+	case e.Type == "session_start" && e.Reason != "reload", e.Type == "session_compact":
+		ev.Moment, ev.Compacted = Start, e.Type == "session_compact"
 	case e.Type == "session_shutdown" && e.Reason != "reload":
 		ev.Moment = End
 	default:

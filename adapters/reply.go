@@ -19,7 +19,9 @@ type Response struct {
 const denied = 2
 
 // allowing has the rules under which a reason is a notice, and not a denial that warn mode lifted.
-var allowing = []guard.Rule{guard.NoWrites, guard.InScope, guard.Scratch, guard.Swept}
+var allowing = []guard.Rule{
+	guard.NoWrites, guard.InScope, guard.Scratch, guard.Swept, guard.Approved,
+}
 
 type hookReply struct {
 	Specific hookSpecific `json:"hookSpecificOutput"`
@@ -63,6 +65,16 @@ func Reply(h Harness, when Moment, d guard.Decision) Response {
 		r.Stdout = line(hookReply{Specific: denial})
 	}
 	return r
+}
+
+// Ask has the harness put a call to the user. It is only for an event with CanAsk set: elsewhere the
+// call may run unasked.
+func Ask(h Harness, question string) Response {
+	if form := h.adapter().question; form != nil {
+		return Response{Stdout: line(form(question))}
+	}
+	ask := hookSpecific{Event: Before, Decision: "ask", Reason: question}
+	return Response{Stdout: line(hookReply{Specific: ask})}
 }
 
 // Tell adds text to what the model is sent, at the start of a session or after a call.

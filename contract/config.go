@@ -117,7 +117,8 @@ func (d *Duration) UnmarshalText(text []byte) error {
 func NewConfig(checks []string, scratch Globs) *Config {
 	return &Config{
 		Tool: "ratchet", Version: version, Mode: Enforce, Opaque: OpaqueSweep, Others: OthersReport,
-		Irreversible: Ask,
+		Outside: Ask, Irreversible: Ask,
+		Route:        json.RawMessage(`{"enabled": true, "fallback": {"profile": "default"}}`),
 		Scratch:      append(Globs{}, scratch...),
 		CheckTimeout: defaultCheckTimeout,
 		Roles: map[string]Role{

@@ -124,6 +124,7 @@ type Amendment struct {
 	Scope, Deny, Hide   Globs
 	Allow               Globs // patterns to take out of Deny and Hide
 	Verify              []string
+	ReplaceVerify       []string // if any, they take the place of the contract's checks
 	MaxFiles, MaxWrites *int
 	TTL                 time.Duration // counted from now
 }
@@ -152,7 +153,10 @@ func (c *Contract) Amend(a Amendment, now time.Time) (*Contract, error) {
 	next.Scope = slices.Concat(c.Scope, a.Scope)
 	next.Deny = slices.DeleteFunc(slices.Concat(c.Deny, a.Deny), lifted)
 	next.Hide = slices.DeleteFunc(slices.Concat(c.Hide, a.Hide), lifted)
-	next.Verify = slices.Concat(c.Verify, a.Verify)
+	if len(a.ReplaceVerify) > 0 {
+		next.Verify = a.ReplaceVerify
+	}
+	next.Verify = slices.Concat(next.Verify, a.Verify)
 	if a.MaxFiles != nil {
 		next.MaxFiles = *a.MaxFiles
 	}

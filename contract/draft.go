@@ -67,6 +67,12 @@ func (c *Config) Draft(r Request, now time.Time) (*Contract, error) {
 	return k, nil
 }
 
+// TTL returns how long a task from that profile lasts, unless its request says otherwise.
+func (c *Config) TTL(profile string) time.Duration {
+	_, p, _ := pick("profile", orZero(c).Profiles, profile) // one that is gone has the default
+	return cmp.Or(time.Duration(p.TTL), defaultTTL)
+}
+
 // withDefaults fills l in from a profile's limits.
 func (l Limits) withDefaults(base Limits) Limits {
 	if len(l.Scope) == 0 {

@@ -38,9 +38,8 @@ func (p *Policy) Charge(d Decision, id string, spent *Spent) Decision {
 	slices.Sort(all)
 	all = slices.Compact(all)
 	over := func(limit int, noun, flag string) Decision {
-		reason := "this call would pass the task's budget of " + plain.Count(limit, noun) +
-			". Finish with what is written, or ask the user to run `ratchet task amend " +
-			flag + "`."
+		reason := p.orAsk("this call would pass the task's budget of "+plain.Count(limit, noun)+
+			". Finish with what is written.", flag)
 		denial := p.soften(Deny(Budget, reason, d.Paths[:min(len(d.Paths), maxPaths)]...))
 		denial.Sweep = denial.Allow && d.Sweep
 		return denial

@@ -98,6 +98,7 @@ const (
 	Scratch   Rule = "scratch"
 	Undo      Rule = "undo" // see [Policy.Undoes]
 	Swept     Rule = "swept"
+	Approved  Rule = "approved" // a person has let it through
 )
 
 // The rules that deny in every mode.

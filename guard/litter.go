@@ -26,6 +26,9 @@ func (r *ruling) harmless(e shell.Effect, key string) bool {
 	if key == "" || r.Strict || e.Reach != shell.Itself && r.rules.Excludes(key) {
 		return false
 	}
+	if e.Throwaway {
+		return true // the sweep finds it if it stays
+	}
 	if e.Listed {
 		return true // each file at stake is decided on by itself
 	}

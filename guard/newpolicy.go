@@ -37,15 +37,19 @@ func NewPolicy(root string, cfg *contract.Config, c *contract.Contract, now time
 	case c == nil:
 	case c.Expired(now):
 		p.Lapse = "task " + c.ID + " expired at " + c.Expires.Format(time.RFC3339) + ". Ask the " +
-			"user to run `ratchet task amend --ttl 8h`, or `ratchet task start` for a new one."
+			"user to run " + renewal(c) + ", or to start a new one."
 	case c.Created.Sub(now) > clockSlack:
 		p.Lapse = fmt.Sprintf("the clock has gone back to before %s, when task %s began, so the "+
-			"task may have expired. Ask the user to set the clock, or to run `ratchet task amend "+
-			"--ttl 8h`.", c.Created.Format(time.RFC3339), c.ID)
+			"task may have expired. Ask the user to set the clock, or to run %s.",
+			c.Created.Format(time.RFC3339), c.ID, renewal(c))
 	default:
 		p.Contract = c
 	}
 	return p
+}
+
+func renewal(c *contract.Contract) string {
+	return "`ratchet task amend --ttl 8h --task " + c.ID + "`"
 }
 
 func newSite(tree string) Site {
@@ -53,13 +57,10 @@ func newSite(tree string) Site {
 	tree = resolve(tree)
 	repo, _ := git.At(tree)
 	repo.Tree = tree
-	root := tree // that holds ratchet's state
-	if main := repo.Main(); main != "" && main != tree && layout.InUse(main) {
-		root = main
-	}
+	root := layout.Root(repo)
 	s := Site{
 		Trees: repo.Trees(root), Protected: make([]string, 0, 64),
-		Drafts: filepath.Join(root, layout.Drafts), FoldsCase: foldsCase(root),
+		Drafts: filepath.Join(root, layout.Drafts), FoldsCase: foldsCase(root), root: root,
 	}
 	for _, dir := range s.Trees {
 		top := newDirCache(dir, resolve)

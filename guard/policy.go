@@ -31,6 +31,11 @@ type Policy struct {
 	// ReadOnly. The usual words speak of a task.
 	Advice map[Rule]string
 
+	// Lift, if set, is the command with which a person lets this call through. Denials name it.
+	Lift string
+	// PutsBack says that the caller keeps the files of [Policy.Cleaned], and restores them.
+	PutsBack bool
+
 	// Last, if set, returns the contract that the caller's session held before, or nil. An agent
 	// cannot get a wider task by finishing the one that it has.
 	Last func() *contract.Contract
@@ -42,6 +47,12 @@ type Policy struct {
 
 // Decide allows or denies what a call will do. It leaves budgets to [Policy.Charge].
 func (p *Policy) Decide(r *shell.Reading) Decision {
+	d := p.decide(r, nil)
+	d.Ask = !d.Allow && d.Rule.Liftable() && p.asks(d.Rule) && p.asksAll(r)
+	return d
+}
+
+func (p *Policy) decide(r *shell.Reading, a *Approval) Decision {
 	switch {
 	case p == nil || p.Config == nil || r == nil:
 		return Deny(Unreadable,
@@ -49,12 +60,13 @@ func (p *Policy) Decide(r *shell.Reading) Decision {
 	case p.Host == nil:
 		local := *p
 		local.Host = shell.Local()
-		return local.Decide(r)
+		return local.decide(r, a)
 	}
+	p = p.withNewTrees(r)
 	if d := p.always(r); d.Rule != "" {
 		return d
 	}
-	d := p.soften(p.byContract(r))
+	d := p.soften(p.byContract(r, a))
 	d.Sweep = d.Allow && (d.Sweep || r.Unsure || len(r.Opaque) > 0 || d.Rule == Unresolved)
 	if d.Sweep && d.Rule == NoWrites {
 		d.Rule = Swept
@@ -103,7 +115,7 @@ func (p *Policy) always(r *shell.Reading) Decision {
 // touchesProtected returns why a write would change a protected path, or "".
 func (p *Policy) touchesProtected(e shell.Effect) string {
 	hit := p.endangers(p.Host, e)
-	if hit == "" || p.undoes(e) {
+	if hit == "" || p.undoes(e) || p.spares(e) || hit != e.Path && p.addsTree(e) {
 		return ""
 	}
 	subject, remedy := short(p.show(e.Path)), "Leave it out, or ask the user to change it."

@@ -21,18 +21,18 @@ type ruling struct {
 	written []string
 	excused bool            // a write outside the scope was harmless
 	ignored map[string]bool // what git has said that it ignores
+
+	approval *Approval // if set, it takes the refusals, and the call is allowed
 }
 
 // maxPaths bounds the paths that a denial lists.
 const maxPaths = 20
 
-func (p *Policy) byContract(call *shell.Reading) Decision {
-	terms := access.Terms{Scratch: p.Config.Scratch, FoldsCase: p.FoldsCase}
-	_, terms.Own = p.Locate(p.Own)
-	if p.Contract != nil {
-		terms.Limits = p.Contract.Limits
+func (p *Policy) byContract(call *shell.Reading, a *Approval) Decision {
+	r := ruling{
+		Policy: p, rules: p.Rules(p.Config, p.Contract), approval: a,
+		rule: NoWrites, ignored: map[string]bool{},
 	}
-	r := ruling{Policy: p, rules: access.New(terms), rule: NoWrites, ignored: map[string]bool{}}
 	for _, e := range call.Effects {
 		if e.Op != shell.Look {
 			r.write(e)
@@ -40,53 +40,74 @@ func (p *Policy) byContract(call *shell.Reading) Decision {
 			r.look(e)
 		}
 	}
-	if r.refusal.Rule != "" {
-		return r.refusal
-	}
-	for _, e := range call.Unresolved {
-		if e.Op != shell.Look && e.Op != shell.Remove {
-			e.Op = shell.Write
-		}
-		if e.Op != shell.Look || p.hides() {
-			return Deny(Unresolved, fmt.Sprintf("cannot tell which file %s would %s (%s). "+
-				"Spell the path out: if another command works it out, run that first.",
-				plain.Clip(e.By, 30), e.Op, short(e.Path)))
-		}
-	}
-	switch {
-	case call.Records != "" && p.Contract != nil && p.Contract.ReadOnly:
-		return Deny(ReadOnly, call.Records+" changes the repository, and "+readOnly(p.Contract))
-	case len(call.Opaque) > 0 && p.Config.Opaque == contract.OpaqueDeny:
-		return Deny(Opaque,
-			short(call.Opaque[0])+" may write anywhere, and this project denies what "+
-				"the guard cannot read. Use file tools or plain shell commands; "+
-				"`ratchet check` runs the task's checks.")
+	if r.refusal.Rule == "" {
+		r.unseen(call)
 	}
 	if command := p.irreversible(call); command != "" {
-		d := Deny(Irreversible, "`"+command+"` cannot be undone.")
-		d.Ask = p.Config.Irreversible == contract.Ask
-		return d
+		r.lasting(command)
+	}
+	if r.refusal.Rule != "" {
+		return r.refusal
 	}
 	slices.Sort(r.written)
 	return Decision{Allow: true, Rule: r.rule, Paths: slices.Compact(r.written), Sweep: r.excused}
 }
 
-// readOnly returns the end of the denial for a read-only role.
-func readOnly(c *contract.Contract) string {
-	role := "role " + plain.Clip(c.Role, 30) + " is read-only. "
-	if c.Routed() { // nobody chose it, so the user may not know of it
-		return role + "Routing chose it from the prompt. Report what should change, " +
-			"or ask the user to run `ratchet task start --profile NAME`."
+// unseen decides on what a call does besides its effects on known paths.
+func (r *ruling) unseen(call *shell.Reading) {
+	for _, e := range call.Unresolved {
+		if e.Op != shell.Look && e.Op != shell.Remove {
+			e.Op = shell.Write
+		}
+		if e.Op != shell.Look || r.hides() {
+			r.refuse(Unresolved, "", r.orAsk(fmt.Sprintf("cannot tell which file %s would %s "+
+				"(%s). Spell the path out (if a command works it out, run that first).",
+				plain.Clip(e.By, 30), e.Op, short(e.Path)), ""))
+			break
+		}
 	}
-	return role + "Report what should change instead."
+	if call.Records != "" && r.Contract != nil && r.Contract.ReadOnly {
+		r.refuse(ReadOnly, "", call.Records+" changes the repository, and "+r.readOnly())
+	}
+	if len(call.Opaque) > 0 && r.Config.Opaque == contract.OpaqueDeny {
+		r.refuse(Opaque, "", r.orAsk(plain.Clip(call.Opaque[0], 40)+" may write anywhere, and "+
+			"this project denies what the guard cannot read. Use file tools or plain shell "+
+			"commands, and ratchet check for the task's checks.", ""))
+	}
+}
+
+// lasting refuses a command that cannot be undone. Any other refusal of the call names it too,
+// since a person who lets the call through lets all of it through.
+func (r *ruling) lasting(command string) {
+	cause := plain.Code(command) + " cannot be undone"
+	switch {
+	case r.approval != nil:
+		r.approval.command = command
+	case r.refusal.Rule != "":
+		r.refusal.Reason = plain.Clip(cause+", and "+r.refusal.Reason, maxReason)
+	}
+	r.refuse(Irreversible, "", r.orAsk(cause+". Leave it to the user.", ""))
+}
+
+// readOnly returns the end of the denial for a read-only role.
+func (p *Policy) readOnly() string {
+	role := "role " + plain.Clip(p.Contract.Role, 30) + " is read-only. "
+	if p.Contract.Routed() { // nobody chose it, so the user may not know of it
+		role += "Routing chose it from the prompt. "
+	}
+	return p.orAsk(role+"Report what should change instead.", "")
 }
 
 // refuse notes a refusal, and reports whether more paths are worth looking for.
 func (r *ruling) refuse(rule Rule, path, reason string) bool {
+	if r.approval != nil {
+		r.approval.waive(rule, path)
+		return true
+	}
 	if r.refusal.Rule == "" {
 		r.refusal = Deny(rule, reason)
 	}
-	if len(r.refusal.Paths) < maxPaths && !slices.Contains(r.refusal.Paths, path) {
+	if path != "" && len(r.refusal.Paths) < maxPaths && !slices.Contains(r.refusal.Paths, path) {
 		r.refusal.Paths = append(r.refusal.Paths, path)
 	}
 	return len(r.refusal.Paths) < maxPaths
@@ -100,7 +121,7 @@ func (r *ruling) allow(rule Rule) bool {
 }
 
 func (r *ruling) hiddenReason(name string) string {
-	return r.advise(Hidden, name, "is hidden from this task. Work without it.")
+	return r.advise(Hidden, name, r.orAsk("is hidden from this task. Work without it.", ""))
 }
 
 // look decides on a read, under a contract that hides something.
@@ -120,7 +141,7 @@ func (r *ruling) look(e shell.Effect) {
 		r.refuse(Hidden, shown, r.hiddenReason(short(shown)))
 	case e.Reach != shell.Itself && mayHold(e.Path) && !walk(r.Host, e.Path, mayHold, visible):
 		hidden := "hidden from you (" + short(r.Contract.Hide.String()) + ")."
-		r.refuse(Hidden, shown, r.readsThrough(e, hidden))
+		r.refuse(Hidden, shown, r.orAsk(r.readsThrough(e, hidden), ""))
 	}
 }
 
@@ -130,10 +151,13 @@ func (r *ruling) write(e shell.Effect) bool {
 	switch {
 	case key == "" && r.free(e), r.within(r.Drafts, e.Path):
 		return r.allow(Scratch)
+	case r.spares(e) && r.IsProtected(e.Path), r.addsTree(e):
+		r.excused = true
+		return r.allow(Scratch)
 	case key != "" && e.Reach == shell.Existing && !r.uniform(key):
 		r.write(shell.Effect{Op: shell.Folder, Path: e.Path})
 		return walk(r.Host, e.Path, func(string) bool { return true }, func(path string) bool {
-			return r.write(shell.Effect{Op: e.Op, Path: path})
+			return r.write(shell.Effect{Op: e.Op, Path: path, Throwaway: e.Throwaway})
 		})
 	}
 	switch rule, reason := r.explain(e, short(shown), key); {
@@ -148,6 +172,9 @@ func (r *ruling) write(e shell.Effect) bool {
 		r.excused = true
 		return r.allow(Scratch)
 	default:
+		if r.approval != nil && e.Op != shell.Folder && !e.Listed {
+			r.approval.Writes = append(r.approval.Writes, e)
+		}
 		return r.refuse(rule, shown, reason)
 	}
 }
@@ -162,7 +189,6 @@ func (r *ruling) uniform(key string) bool {
 
 // explain returns the rule for a write and, if that rule refuses it, the reason.
 func (r *ruling) explain(e shell.Effect, name, key string) (Rule, string) {
-	const amend = " ask the user to run `ratchet task amend"
 	c, answer := r.Contract, access.OutOfScope
 	if key != "" && e.Reach == shell.Itself {
 		answer = r.rules.Check(access.Write, key)
@@ -176,38 +202,41 @@ func (r *ruling) explain(e shell.Effect, name, key string) (Rule, string) {
 	case answer == access.Hidden:
 		return Hidden, r.hiddenReason(name)
 	case answer == access.Denied:
-		return Denied, fmt.Sprintf("%s is denied by %s. Leave it as it is, or%s --allow`.",
-			name, short(c.Deny.String()), amend)
-	case answer == access.Scratch:
+		return Denied, r.orAsk(name+" is denied by "+short(c.Deny.String())+
+			". Leave it as it is.", "--allow")
+	case answer == access.Scratch,
+		answer == access.OutOfScope && e.Op == shell.Folder && r.rules.HoldsNotes(key):
 		return Scratch, ""
 	case c == nil:
 		noTask := name + " cannot be written: no task is open. " + r.howToStart()
 		return NoContract, cmp.Or(r.Lapse, noTask)
 	case c.ReadOnly:
-		return ReadOnly, r.advise(ReadOnly, name+" cannot be written:", readOnly(c))
+		return ReadOnly, r.advise(ReadOnly, name+" cannot be written:", r.readOnly())
 	case answer == access.Allowed:
 		return InScope, ""
 	}
 	scope := short(c.Scope.String())
 	switch {
 	case key == "":
-		return OutOfScope, name + " is outside the project, and so outside scope " + scope +
-			". Write in scope or in the temp folder."
+		return OutOfScope, r.orAsk(name+" is outside the project, and so outside scope "+scope+
+			". Write in scope or in the temp folder.", "")
 	case r.Own != "" && !r.within(r.Own, e.Path):
 		return OutOfScope, name + " is outside scope. Write only in your own folder, " +
 			short(r.Own) + "."
 	case e.Op == shell.Folder && r.rules.Reaches(key):
 		return InScope, ""
 	case e.Op == shell.Revert && e.Reach == shell.Anything:
-		return OutOfScope, fmt.Sprintf("%s can discard work in %s, which is outside scope %s. "+
-			"Limit it to paths in scope, after `--`, or ask the user.", e.By, name, scope)
+		return OutOfScope, r.orAsk(fmt.Sprintf("%s can discard work in %s, which is outside "+
+			"scope %s. Limit it to paths in scope, after --.", e.By, name, scope), "")
 	}
-	return OutOfScope, name + " is outside scope " + scope +
-		". Stay inside it, or" + amend + " --scope`."
+	return OutOfScope, r.orAsk(name+" is outside scope "+scope+". Stay inside it.", "--scope")
 }
 
 func (p *Policy) howToStart() string {
-	const ask = "Ask the user to run `ratchet task start --goal \"...\" --scope \"GLOB\"`"
+	ask := "Ask the user to start one (ratchet task start)"
+	if p.Lift != "" {
+		ask += " or to run `" + p.Lift + "`"
+	}
 	if len(p.Config.Profiles["default"].Scope) == 0 || p.last() != nil {
 		return ask + "."
 	}

@@ -35,7 +35,20 @@ type Site struct {
 	FreeGlobs  contract.Globs // more free paths, with forward slashes
 	FoldsCase  bool           // the file system ignores letter case
 
+	root   string // the work tree that holds ratchet's state
 	gitDir string // the one that all the work trees share
+}
+
+// Rules returns the path rule for a contract. A nil one has an empty scope.
+func (s *Site) Rules(cfg *contract.Config, c *contract.Contract) *access.Rules {
+	terms := access.Terms{Scratch: cfg.Scratch, FoldsCase: s.FoldsCase}
+	if _, terms.Own = s.Locate(s.Own); s.root != "" && s.Own == "" { // a run's child has no notes
+		terms.Notes = notes(s.root)
+	}
+	if c != nil {
+		terms.Limits = c.Limits
+	}
+	return access.New(terms)
 }
 
 func (s *Site) fold(path string) string {

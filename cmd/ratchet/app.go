@@ -27,7 +27,8 @@ func actions() map[string]cli.ActionFunc {
 		"task abandon": withTask(taskAbandon), "route": withTask(route), "prompt": withTask(prompt),
 		"check": withTask(check), "done": withTask(done), "status": withTask(status),
 		"task list": withTask(taskList), "task show": withTask(taskShow),
-		"task diff": withTask(taskDiff), "undo": undo, "log": withTask(showLog), "gate": runGate,
+		"task diff": withTask(taskDiff), "undo": undo, "allow": withTask(allow),
+		"log": withTask(showLog), "gate": runGate,
 
 		"guard": runGuard, "guard explain": explain, "explain": explain, "audit": runAudit,
 

@@ -59,6 +59,8 @@ func printExplanation(x hook.Explanation) {
 	}
 	d := x.Decision
 	switch {
+	case d.Ask:
+		say("ask the user or, where nobody can answer, deny, by rule %s: %s", d.Rule, d.Reason)
 	case !d.Allow:
 		say("deny, by rule %s: %s", d.Rule, d.Reason)
 	case d.Reason != "":

@@ -37,7 +37,8 @@ func initProject(c *cli.Context) error {
 		if len(s.Config.Scratch) > 0 {
 			field("scratch", strings.Join(s.Config.Scratch, ", "))
 		}
-		say("Next: `ratchet install`, then `ratchet task start`.")
+		say("Next: `ratchet install`. Then each prompt to your agent starts a task from the " +
+			"default profile; `ratchet task start` starts a narrower one.")
 	})
 }
 

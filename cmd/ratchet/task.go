@@ -35,10 +35,29 @@ func callerOf(c *cli.Context, p *task.Project) (who task.Caller) {
 
 func open(c *cli.Context) (*task.Task, *contract.Config, error) {
 	p, cfg, err := task.Open(here)
-	if err != nil {
+	if p == nil {
 		return nil, nil, err
 	}
-	return p.Lookup(callerOf(c, p)), cfg, nil
+	t := p.Lookup(callerOf(c, p))
+	if err == nil {
+		return t, cfg, nil
+	}
+	if other, unknown := named(c, t); unknown == nil {
+		t = other
+	}
+	if cfg, _ = t.Config(); cfg == nil {
+		return t, nil, err
+	}
+	complain("note: task " + t.ID + " keeps the config that it began with, as " + err.Error())
+	return t, cfg, nil
+}
+
+// named returns the task that --task names, or else t.
+func named(c *cli.Context, t *task.Task) (*task.Task, error) {
+	if !c.IsSet("task") {
+		return t, nil
+	}
+	return t.ByID(c.String("task"))
 }
 
 func withTask(action func(*cli.Context, *task.Task, *contract.Config) error) cli.ActionFunc {
@@ -116,6 +135,10 @@ func printContract(k *contract.Contract) {
 }
 
 func taskAmend(c *cli.Context, t *task.Task, cfg *contract.Config) error {
+	t, err := named(c, t)
+	if err != nil {
+		return err
+	}
 	optional := func(name string) *int {
 		if !c.IsSet(name) {
 			return nil
@@ -125,7 +148,8 @@ func taskAmend(c *cli.Context, t *task.Task, cfg *contract.Config) error {
 	change := task.Change{Summary: amendFlags(c), Amendment: contract.Amendment{
 		Scope: c.StringSlice("scope"), Deny: c.StringSlice("deny"), Hide: c.StringSlice("hide"),
 		Allow: c.StringSlice("allow"), Verify: c.StringSlice("verify"),
-		MaxFiles: optional("max-files"), MaxWrites: optional("max-writes"), TTL: c.Duration("ttl"),
+		ReplaceVerify: c.StringSlice("replace-verify"),
+		MaxFiles:      optional("max-files"), MaxWrites: optional("max-writes"), TTL: c.Duration("ttl"),
 	}}
 	if change.Summary == "" {
 		return usage(c, "there is nothing to amend; give a flag such as --scope or --ttl")
@@ -148,7 +172,7 @@ func amendFlags(c *cli.Context) string {
 	var words []string
 	for _, flag := range c.Command.Flags {
 		name := flag.Names()[0]
-		if !c.IsSet(name) || slices.Contains([]string{"session", "agent", "json", "reason"}, name) {
+		if !c.IsSet(name) || slices.Contains(strings.Fields("task session agent json reason"), name) {
 			continue
 		}
 		values := c.StringSlice(name)
@@ -163,11 +187,9 @@ func amendFlags(c *cli.Context) string {
 }
 
 func taskAbandon(c *cli.Context, t *task.Task, _ *contract.Config) error {
-	if c.IsSet("task") {
-		var err error
-		if t, err = t.ByID(c.String("task")); err != nil {
-			return err
-		}
+	t, err := named(c, t)
+	if err != nil {
+		return err
 	}
 	result, err := t.Abandon(c.String("reason"), time.Now())
 	if err != nil {

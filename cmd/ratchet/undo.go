@@ -29,10 +29,16 @@ func undo(c *cli.Context) error {
 		return usage(c, "a path is empty")
 	}
 	p, cfg, err := task.OpenToUndo(here)
-	if p == nil || err != nil && !req.Last && req.To == "" && !c.Bool("list") {
+	if p == nil {
 		return err
 	}
 	t := p.Lookup(callerOf(c, p))
+	if err != nil {
+		cfg, _ = t.Config()
+	}
+	if cfg == nil && !req.Last && req.To == "" && !c.Bool("list") {
+		return err
+	}
 	if req.Agent = p.Undoer(); req.Agent != nil && !req.Force {
 		own := p.Lookup(*req.Agent)
 		if (c.IsSet("session") || c.IsSet("agent")) && own.ID != t.ID {

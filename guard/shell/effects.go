@@ -70,6 +70,9 @@ func (c *call) record(e Effect) bool {
 		c.markUnsure()
 	}
 	e.Path, e.From, e.By = show(e.Path), show(e.From), c.name
+	if e.Op != Look && e.Op != Remove {
+		c.keep(e.Path)
+	}
 	switch {
 	case c.seen[e]:
 	case resolved:
@@ -198,9 +201,39 @@ func (c *call) remove(name string, recursive bool) {
 			// the working folder is rarely removed.
 			mayStay := strings.HasSuffix(name, "/") || strings.HasSuffix(name, ".")
 			c.disk.put(e.Path, node{maybe: mayStay || files.Within(e.Path, c.s.dir)})
+			c.throwAway(show(e.Path))
 		}
 	}
 }
+
+// throwAway marks the effects at and below a path that has been removed, if the command line itself
+// made all that was there.
+func (c *call) throwAway(path string) {
+	if strings.Contains(path, "*") || c.disk.onDisk(path).kind != absent ||
+		len(c.Effects) > maxThrowaway {
+		return
+	}
+	for i := range c.Effects {
+		if e := &c.Effects[i]; e.Op != Look && files.Within(path, e.Path) {
+			e.Throwaway = true
+		}
+	}
+}
+
+// keep takes that mark away, as the path is written again.
+func (c *call) keep(path string) {
+	if len(c.Effects) > maxThrowaway+1 {
+		return // the sweep finds it
+	}
+	for i := range c.Effects {
+		if e := &c.Effects[i]; e.Throwaway && files.Within(e.Path, path) {
+			e.Throwaway = false
+		}
+	}
+}
+
+// maxThrowaway bounds the effects that are searched at each write and removal.
+const maxThrowaway = 1000
 
 // mkdir records a new folder and, if parents, the missing ones above it.
 func (c *call) mkdir(name string, parents bool) status {

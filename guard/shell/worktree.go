@@ -4,12 +4,21 @@ func (c *call) gitWorktree() {
 	switch c.operand(0) {
 	case "list":
 	case "add":
-		c.writeBelow(c.operand(1))
+		c.writeTree(c.operand(1))
+		c.disk.put(c.path(c.operand(1), true), node{kind: folder, maybe: true})
 	case "remove":
 		if c.has("-f --force") { // without it, git keeps a worktree that has changes
-			c.writeBelow(c.operand(1))
+			c.writeTree(c.operand(1))
 		}
 	default:
 		c.opaque()
 	}
+}
+
+// writeTree records that a linked work tree is made or removed.
+func (c *call) writeTree(name string) {
+	c.markUnsure()
+	c.record(Effect{
+		Op: Write, Path: c.path(name, true), Reach: Anything, From: c.toplevel(), Worktree: true,
+	})
 }

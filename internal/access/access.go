@@ -6,6 +6,7 @@
 package access
 
 import (
+	"slices"
 	"strings"
 
 	"ratchet/contract"
@@ -41,6 +42,9 @@ func (r Reason) Refuses() bool { return r < Scratch }
 type Terms struct {
 	contract.Limits
 	Scratch contract.Globs
+	// Notes, if set, returns the folders in which harnesses keep plans and memories. The Markdown
+	// files there count as scratch.
+	Notes func() []string
 	// Protected adds to the names that are always protected. Each counts in any folder.
 	Protected []string
 	// Own, if set, is a folder that is neither protected nor hidden, even inside one that is.
@@ -104,12 +108,34 @@ func (r *Rules) check(op Op, path string, grants func(contract.Globs, string) bo
 		return Allowed
 	case forbids(t.Deny, path):
 		return Denied
-	case op == Write && grants(t.Scratch, path):
+	case op == Write && grants(t.Scratch, path), op == Write && r.IsNote(path):
 		return Scratch
 	case grants(t.Scope, path):
 		return Allowed
 	}
 	return OutOfScope
+}
+
+// IsNote reports whether a path is that of a harness's plan or memory.
+func (r *Rules) IsNote(path string) bool {
+	return r.terms.Notes != nil && strings.HasSuffix(path, ".md") &&
+		slices.ContainsFunc(r.terms.Notes(), func(dir string) bool {
+			return within(dir, path, r.terms.FoldsCase)
+		})
+}
+
+// HoldsNotes reports whether a folder is one for notes, or lies above or below one.
+func (r *Rules) HoldsNotes(dir string) bool {
+	return r.terms.Notes != nil && dir != "" &&
+		slices.ContainsFunc(r.terms.Notes(), func(notes string) bool {
+			return within(notes, dir, r.terms.FoldsCase) || within(dir, notes, r.terms.FoldsCase)
+		})
+}
+
+// Forbids reports whether a write is refused whatever the scope.
+func (r *Rules) Forbids(path string) bool {
+	answer := r.Check(Write, path)
+	return answer.Refuses() && answer != OutOfScope
 }
 
 // Reaches reports whether the scope has dir, or anything that could be below it.

@@ -101,6 +101,8 @@ var All = []Spec{
 		Flags: []Flag{
 			scope, deny, hide, verify, maxFiles, maxWrites, ttl,
 			{Name: "allow", Kind: List, Usage: "take this `GLOB` out of deny and hide"},
+			{Name: "replace-verify", Kind: List, Usage: "drop the checks, and require `COMMAND`"},
+			{Name: "task", Kind: Text, Usage: "change the task with this `ID`"},
 			{Name: "accept", Kind: List, Usage: "count the change to `PATH` as your own"},
 			reason, session, agent, asJSON,
 		}},
@@ -129,6 +131,9 @@ var All = []Spec{
 		}},
 	{Name: "done", Group: tasks, Who: leads, Flags: forCaller,
 		Usage: "end the task, if its checks passed and nothing changed out of scope"},
+	{Name: "allow", Group: tasks, Who: PeopleOnly, Operands: "[ID]", Flags: jsonOnly,
+		Usage:   "let a denied call through once, when its agent makes it again (for people)",
+		Details: "The ID is in the denial. With none, it takes the last call that was denied."},
 	{Name: "undo", Group: tasks, Who: Agent, Traits: Restores, Operands: "[PATH...]",
 		Refine: func(c *Call) {
 			if c.Has("force") {

@@ -91,6 +91,9 @@ func (r Repo) Main() string {
 	return ""
 }
 
+// Bare reports whether the repository of a linked work tree has no main one.
+func (r Repo) Bare() bool { return !files.Exists(filepath.Join(r.Common, "index")) }
+
 // Linked returns the roots of the repository's linked work trees.
 func (r Repo) Linked() (trees []string) {
 	dir := filepath.Join(r.Common, "worktrees")

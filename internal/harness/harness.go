@@ -29,6 +29,9 @@ type Facts struct {
 	Settings, UserSettings []string
 	Notes                  []string // globs of the plans and memories in its own folder
 
+	// ProjectNotes are its folders for those in a project, and NoteKeys the settings that name more.
+	ProjectNotes, NoteKeys []string
+
 	// SwitchFile lies beside its hooks file. A line there that sets one of Switches to false turns
 	// hooks off. The harness rewrites the rest of that file, so a sweep compares only those lines.
 	SwitchFile   string
@@ -45,6 +48,7 @@ type Facts struct {
 	// Only a harness with LoopEvents gets the loop's skill and roles.
 	Events, LoopEvents, RouteEvents []string
 	EndEvents                       []string // at which a routed task can end, besides those
+	StartEvents                     []string // at which an agent is told its contract, likewise
 	OwnNames                        []Alias  // for the events that it names differently
 
 	Shell ShellSource // which shell runs its agent's commands
@@ -195,7 +199,7 @@ func (f *Facts) RunsCommands() bool { return f.Installer == Hooks || f.Installer
 
 // Hooked returns all the events that an installation hooks.
 func (f *Facts) Hooked() []string {
-	return slices.Concat(f.Events, f.LoopEvents, f.RouteEvents, f.EndEvents)
+	return slices.Concat(f.Events, f.LoopEvents, f.RouteEvents, f.EndEvents, f.StartEvents)
 }
 
 // NameOf returns the harness's name for an event.

@@ -11,6 +11,8 @@ var All = []Facts{{
 	Settings:     []string{".claude/settings.json", ".claude/settings.local.json"},
 	UserSettings: []string{"settings.json"},
 	Notes:        []string{"plans/**", "projects/*/memory/**", "agent-memory/**"},
+	ProjectNotes: []string{".claude/plans", ".claude/agent-memory", ".claude/agent-memory-local"},
+	NoteKeys:     []string{"plansDirectory", "autoMemoryDirectory"},
 	SessionVar:   "CLAUDE_CODE_SESSION_ID", ProjectVar: "CLAUDE_PROJECT_DIR",
 	InsideVar: "CLAUDECODE", EditsExclude: true, InT3: true, Shell: ShellVar, PlainZsh: true,
 	Events:      []string{Before, After, AfterFailure, SettingsEdit},
@@ -41,6 +43,7 @@ var All = []Facts{{
 	Settings:     []string{".grok/hooks", ".grok/config.toml", ".cursor/hooks.json"},
 	UserSettings: []string{"hooks", "config.toml", "trusted_folders.toml"},
 	Notes:        []string{"sessions/*/*/plan.md", "memory/**", "memory-v2/**"},
+	ProjectNotes: []string{".grok/plan.md", ".grok/agent-memory", ".grok/agent-memory-local"},
 	SessionVar:   "GROK_SESSION_ID", AgentVar: "GROK_SESSION_ID", Shell: ShellVar,
 	Events:       []string{Before, After, AfterFailure, ChildStart},
 	LoopEvents:   []string{Start, Compacted, Stop, ChildStop, End},
@@ -76,8 +79,9 @@ var All = []Facts{{
 	SwitchFile:   "config.toml", Switches: []string{"hooks", "unified_exec_tty"},
 	SessionVar: "CODEX_SESSION_ID", AgentVar: "CODEX_THREAD_ID", Shell: LoginShell,
 	Events: []string{Before, After, Prompt, Stop}, EndEvents: []string{End},
-	Overlaps:   true,
-	FiresTwice: true, InT3: true, // a patch in a shell line comes as the line, then by itself
+	StartEvents: []string{Start},
+	Overlaps:    true,
+	FiresTwice:  true, InT3: true, // a patch in a shell line comes as the line, then by itself
 	Install: Install{
 		SkipFlags: []string{`--disable[ =]hooks`, `features\.hooks=false`},
 		Installer: ApprovedHooks, Timeout: 60, OnFailure: true, Strict: true, FromMainTree: true,
@@ -106,7 +110,8 @@ var All = []Facts{{
 	UserSettings: []string{
 		"plugins", "plugin", "tools", "tool", "opencode.json", "opencode.jsonc", "config.json",
 	},
-	SessionVar: "OPENCODE_SESSION_ID", AgentVar: "OPENCODE_SESSION_ID", InT3: true, Overlaps: true,
+	ProjectNotes: []string{".opencode/plans"},
+	SessionVar:   "OPENCODE_SESSION_ID", AgentVar: "OPENCODE_SESSION_ID", InT3: true, Overlaps: true,
 	Events: []string{Before, After}, Shell: ShellVar,
 	Install: Install{
 		Installer: Plugin, Comments: true, SkipFlags: []string{"--pure"},
@@ -158,9 +163,10 @@ var All = []Facts{{
 	HomeVarIsParent: true, User: "settings.json", Shared: ".gemini/settings.json",
 	Settings:     []string{".gemini/settings.json"},
 	UserSettings: []string{"settings.json", "trustedFolders.json"},
-	Notes:        []string{"tmp/**"},
-	ProjectVar:   "GEMINI_PROJECT_DIR", Overlaps: true,
+	Notes:        []string{"tmp/**"}, NoteKeys: []string{"general.plan.directory"},
+	ProjectVar: "GEMINI_PROJECT_DIR", Overlaps: true,
 	Events: []string{Before, After, Prompt, Stop}, EndEvents: []string{End},
+	StartEvents: []string{Start},
 	OwnNames: []Alias{
 		{Before, "BeforeTool"}, {After, "AfterTool"}, {Prompt, "BeforeAgent"}, {Stop, "AfterAgent"},
 	},
@@ -203,7 +209,7 @@ var All = []Facts{{
 	Notes:        []string{"session-state/*/plan.md", "session-state/*/files/**"},
 	SessionVar:   "COPILOT_AGENT_SESSION_ID", ProjectVar: "COPILOT_PROJECT_DIR", Overlaps: true,
 	Events:    []string{Before, After, AfterFailure, ChildStart, Prompt, Stop},
-	EndEvents: []string{End},
+	EndEvents: []string{End}, StartEvents: []string{Start},
 	Install: Install{
 		Installer: Hooks, Timeout: 60, Flat: true, Comments: true, AlsoLoads: "claude",
 		Off: []Setting{{Key: "disableAllHooks", Values: []string{"true"}}},
@@ -227,6 +233,7 @@ var All = []Facts{{
 }, {
 	// This row is from Cursor's documentation. No test runs the program.
 	ID: "cursor", Title: "Cursor", DropsContext: true, Shell: ShellVar,
+	ProjectNotes: []string{".cursor/plans"},
 	OwnNames: []Alias{
 		{Before, "preToolUse"}, {After, "postToolUse"}, {AfterFailure, "postToolUseFailure"},
 		{Prompt, "beforeSubmitPrompt"}, {Start, "sessionStart"}, {Stop, "stop"},

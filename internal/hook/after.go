@@ -28,9 +28,10 @@ func (e *event) afterTask(project *task.Project) (guard.Decision, adapters.Respo
 			t = project.Lookup(e.holder())
 		}
 	}
+	project.EndGrant(e.budgetID()...)
 	d := e.sweep(project)
 	if d.Reason == "" && e.Agent == "" && text == "" {
-		text = t.Dequeue()
+		text = t.Dequeue(e.Session)
 	}
 	if !d.Allow || text == "" {
 		return d, silence

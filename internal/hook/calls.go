@@ -37,9 +37,17 @@ func (e *event) journalCall() checkpoint.Call {
 
 // begin takes the checkpoint for an allowed call, and adds to the decision what the agent must
 // know.
-func (e *event) begin(r ruling, d guard.Decision, earlier string) (guard.Decision, error) {
+func (e *event) begin(r ruling, d guard.Decision, earlier string,
+	approval *checkpoint.Approval) (guard.Decision, error) {
+	for _, cmd := range r.call.Commands {
+		if cmd.Is(command.StartsTask) && r.task.Contract != nil {
+			if err := r.task.MarkStart(cmd.Request()); err != nil {
+				return d, err
+			}
+		}
+	}
 	c := task.Call{Reading: r.call.Reading, Sweep: d.Sweep, Slow: e.slow}
-	c.Call, c.Finishes = e.journalCall(), r.next() == task.NextDone
+	c.Call, c.Finishes, c.Approval = e.journalCall(), r.next() == task.NextDone, approval
 	c.Commits = slices.ContainsFunc(r.call.Git, func(g shell.GitCall) bool {
 		return g.Command == "commit"
 	})

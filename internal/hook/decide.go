@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"ratchet/contract"
@@ -59,10 +60,13 @@ func (e *event) decide() ruling {
 	}
 	cfg, err := r.config()
 	switch t := r.task; {
+	case err != nil && r.caller == nil && t.Unguarded(err):
+		r.task = nil
 	case err != nil:
 		r.Decision = guard.Deny(guard.Unreadable, err.Error())
 		r.task = nil // write no log, since the folder may be another tool's
-		if flaw == nil && harmless(call) && (t.Contract == nil || len(t.Contract.Hide) == 0) {
+		if flaw == nil && (harmless(call) || leavesBranch(call)) &&
+			(t.Contract == nil || len(t.Contract.Hide) == 0) {
 			r.Decision = guard.Decision{Allow: true, Rule: guard.NoWrites}
 		}
 	case flaw != nil:
@@ -81,14 +85,14 @@ func (e *event) rule(r ruling, cfg *contract.Config) ruling {
 	}
 	if len(r.policy.Trees) > 1 {
 		if own := e.inOwnTree(r); own == nil && cfg.Mode != contract.Warn {
-			r.Decision = spansTasks
+			r.Decision, r.policy.Lift = spansTasks, ""
 			return r
 		} else if own != nil && own != r.task {
 			r.task = own
 			r.policy = e.policy(r, cfg)
 		}
 	}
-	if r.Decision = e.apply(r); r.Allow && e.refusesUndo(r) {
+	if r.Decision = e.apply(r); (r.Allow || r.Rule.Liftable()) && e.refusesUndo(r) {
 		r.Decision = guard.Deny(guard.ForPeople, task.ErrNotOwnCall.Error())
 	}
 	return r
@@ -129,18 +133,23 @@ func (e *event) identify(run hookstate.Dir, call roles.Call) *caller {
 	return c
 }
 
-// config returns the config that applies. In a run, only the "opaque" setting does.
+// config returns the config that applies. In a run, only the settings for opaque and
+// irreversible commands do, and nobody is there to ask.
 func (r ruling) config() (*contract.Config, error) {
 	if !r.caller.takesPart() {
 		return r.task.Config()
 	}
 	strict := &contract.Config{Mode: contract.Enforce}
-	if r.call.Reading != nil && len(r.call.Opaque) > 0 {
+	if r.call.Reading != nil && len(r.call.Opaque)+len(r.call.Irreversible) > 0 {
 		cfg, err := r.task.Config()
 		if err != nil {
 			return nil, err
 		}
 		strict.Opaque = cfg.Opaque
+		strict.IrreversibleAdd, strict.IrreversibleExempt = cfg.IrreversibleAdd, cfg.IrreversibleExempt
+		if strict.Irreversible = cfg.Irreversible; cfg.Irreversible == contract.Ask {
+			strict.Irreversible = contract.Deny
+		}
 	}
 	return strict, nil
 }
@@ -152,6 +161,9 @@ func (e *event) policy(r ruling, cfg *contract.Config) (p *guard.Policy) {
 	case !c.takesPart():
 		p = r.task.Policy(cfg, e.now)
 		p.Last = func() *contract.Contract { return r.task.Last(e.Session) }
+		if p.PutsBack = true; cfg.Mode != contract.Warn && r.task.Fault == nil {
+			p.Lift = command.Program + " allow " + e.denialID(r.call)
+		}
 	case slices.ContainsFunc(r.call.Effects, leavesFolder):
 		p = guard.NewPolicy(c.Tree, cfg, c.Contract(e.now), e.now)
 	default: // the call keeps to its own folder, so what is protected elsewhere need not be found
@@ -202,7 +214,23 @@ func harmless(call roles.Call) bool {
 	unresolved := shell.Reading{Effects: call.Unresolved}
 	mayWrite := func(c command.Call) bool { return !c.Is(command.Diagnoses) }
 	return len(call.Opaque) == 0 && !call.Unsure && call.Records == "" && call.SkipsHooks == "" &&
-		!call.Writes() && !unresolved.Writes() && !slices.ContainsFunc(call.Commands, mayWrite)
+		len(call.Irreversible) == 0 && !call.Writes() && !unresolved.Writes() && !slices.ContainsFunc(call.Commands, mayWrite)
+}
+
+// leavesBranch reports whether a call only has git switch branches or give up a merge, which is the
+// way back from a config that cannot be read. Git refuses that if it would lose work.
+func leavesBranch(call roles.Call) bool {
+	other := func(c shell.OpaqueCall) bool {
+		return c.Name != "git checkout" && c.Name != "git switch" &&
+			(!strings.HasPrefix(c.Name, "git ") || !slices.Equal(c.Args, []string{"--abort"})) &&
+			(c.Name != "git bisect" || !slices.Equal(c.Args, []string{"reset"}))
+	}
+	rest := *call.Reading
+	rest.Opaque, rest.Records, call.Reading = nil, "", &rest
+	return len(rest.Unread) > 0 && !slices.ContainsFunc(rest.Unread, other) && harmless(call) &&
+		!slices.ContainsFunc(rest.Git, func(g shell.GitCall) bool {
+			return g.Command == "commit" || g.Command == "push"
+		})
 }
 
 // targetProject is for a call made outside any project. It returns the project that the call

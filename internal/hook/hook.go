@@ -40,6 +40,7 @@ type event struct {
 	// fromShell says that the ids come from a shell's variables. There, some harnesses give the
 	// main agent its session's id as an agent id, as they do for each subagent.
 	fromShell bool
+	question  string // for the user, if the decision on the call is to ask
 }
 
 // Run answers the event on standard input and ends the process. Expected is the
@@ -107,7 +108,9 @@ func (e *event) answer() adapters.Response {
 	}
 	switch e.Moment {
 	case adapters.Before:
-		d = e.record(e.decide())
+		if d = e.record(e.decide()); d.Ask {
+			said = adapters.Ask(e.Harness, e.question)
+		}
 	case adapters.After, adapters.AfterFailure:
 		project := e.project()
 		d, said = e.afterTask(project)
@@ -120,7 +123,9 @@ func (e *event) answer() adapters.Response {
 	case adapters.SettingsEdit:
 		d = e.settingsEdit()
 	case adapters.Start, adapters.Compacted:
-		said = e.started()
+		if said = e.started(); said == silence {
+			said = e.remind()
+		}
 	case adapters.Stop:
 		if said = e.stop(); said == silence {
 			said = e.taskStop()

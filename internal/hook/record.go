@@ -5,7 +5,6 @@ import (
 	"strconv"
 
 	"ratchet/guard"
-	"ratchet/internal/command"
 	"ratchet/internal/files"
 	"ratchet/internal/harness"
 	"ratchet/internal/loop/hookstate"
@@ -31,10 +30,11 @@ func (e *event) record(r ruling) guard.Decision {
 		r.Decision = unrecorded(err)
 	}
 	line := e.logLine(task.KindCall, r.Decision)
+	line.Denial, line.Ask = e.denial(r), r.Ask
 	if r.caller.takesPart() && (r.caller.Role == roles.Judge || r.policy == nil) {
 		line.Input = "" // it may hold a ballot
 	}
-	if err := r.task.Log(line); err != nil && r.Allow && !harmless(r.call) {
+	if err := r.task.Log(line); err != nil && (r.Allow || r.Ask) && !harmless(r.call) {
 		return unrecorded(err)
 	}
 	return r.Decision
@@ -54,21 +54,27 @@ func (e *event) recordInTask(r ruling) (guard.Decision, error) {
 		t.Use()
 	}
 	earlier, err := e.settle(t.Project, r.next())
-	if !r.Allow || err != nil && harmless(r.call) {
-		return r.Decision, nil
-	} else if err != nil {
+	if err != nil {
+		if r.Ask = false; !r.Allow || harmless(r.call) {
+			err = nil
+		}
 		return r.Decision, err
 	}
-	d, err := t.Charge(r.policy, r.Decision, e.budgetID()...)
-	for _, cmd := range r.call.Commands {
-		if err == nil && d.Allow && cmd.Is(command.StartsTask) && t.Contract != nil {
-			err = t.MarkStart(cmd.Request())
-		}
+	if r.Allow {
+		r.Decision, err = e.charge(r, r.Decision)
 	}
-	if err != nil || !d.Allow || r.policy == nil {
-		return d, err
+	switch {
+	case err != nil || r.policy == nil:
+		return r.Decision, err
+	case !r.Allow:
+		return e.consent(r, earlier)
 	}
-	return e.begin(r, d, earlier)
+	return e.begin(r, r.Decision, earlier, nil)
+}
+
+// charge counts an allowed call against the task's budgets.
+func (e *event) charge(r ruling, d guard.Decision) (guard.Decision, error) {
+	return r.task.Charge(r.policy, d, e.budgetID()...)
 }
 
 // budgetID identifies a call for the budget, so that one that reaches the hook twice counts once.

@@ -35,7 +35,7 @@ func (e *event) prompted() adapters.Response {
 	if e.Session == "" || len(e.Session) > maxSession || Automatic(e.Text) || !e.isMain(project) {
 		return silence
 	}
-	cfg, err := project.Config()
+	cfg, err := project.Lookup(e.holder()).Config()
 	if err != nil {
 		return silence // the first write is denied with the cause
 	}
@@ -50,13 +50,32 @@ func (e *event) prompted() adapters.Response {
 	return adapters.Tell(e.Harness, e.Moment, text)
 }
 
+// remind tells a session that has started, resumed or been compacted of its task, if it has one.
+func (e *event) remind() adapters.Response {
+	project := e.project()
+	if !e.isMain(project) {
+		return silence
+	}
+	t := project.Lookup(e.holder())
+	if t.Contract == nil {
+		return silence
+	}
+	text := "ratchet holds this session to an open task.\n\n" + t.Contract.Brief()
+	if harness.Get(e.Harness).DropsContext {
+		t.Dequeue(e.Session)         // it is out of date
+		_ = t.Queue(e.Session, text) // on failure, the guard's denials still tell
+		return silence
+	}
+	return adapters.Tell(e.Harness, e.Moment, text)
+}
+
 // sessionEnded ends the session's routed task, if nothing is pending in it.
 func (e *event) sessionEnded() {
 	project := e.project()
 	if !e.isMain(project) {
 		return
 	}
-	if cfg, err := project.Config(); err == nil {
+	if cfg, err := project.Lookup(e.holder()).Config(); err == nil {
 		e.slow()
 		_ = project.EndSession(cfg, e.Session, e.now) // on failure, it stays open
 	}
@@ -88,7 +107,7 @@ func (e *event) route(project *task.Project, cfg *contract.Config) (string, erro
 		text = contract.SkillAdvice(m.Skills)
 	}
 	if text != "" && harness.Get(e.Harness).DropsContext {
-		err = r.Task.Queue(text)
+		err = r.Task.Queue(e.Session, text)
 	}
 	return text, err
 }

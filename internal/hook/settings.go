@@ -23,9 +23,10 @@ func (e *event) settingsEdit() guard.Decision {
 	d := guard.Deny(guard.Protected, "this change of settings would switch ratchet's hook off, "+
 		"so the session keeps its old ones. If you meant it, start a new session; "+
 		"if not, run `ratchet install`.", e.File)
-	if _, err := project.Config(); err == nil {
+	t := project.Lookup(e.holder())
+	if _, err := t.Config(); err == nil {
 		e.Call.Tool = string(adapters.SettingsEdit)
-		_ = project.Lookup(e.holder()).Log(e.logLine(task.KindCall, d)) // it is denied either way
+		_ = t.Log(e.logLine(task.KindCall, d)) // it is denied either way
 	}
 	return d
 }

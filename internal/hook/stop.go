@@ -32,12 +32,13 @@ func (e *event) taskStop() adapters.Response {
 	if e.Leaving || !e.isMain(project) {
 		return silence
 	}
-	cfg, err := project.Config()
+	t := project.Lookup(e.holder())
+	cfg, err := t.Config()
 	if err != nil {
 		return silence
 	}
 	e.slow()
-	obstacle, count, err := project.Lookup(e.holder()).Stop(cfg, e.Session, e.now)
+	obstacle, count, err := t.Stop(cfg, e.Session, e.Text, e.now)
 	if err != nil || obstacle == "" {
 		return silence
 	}

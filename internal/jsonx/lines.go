@@ -49,6 +49,14 @@ func (l Line) Text(key, text string) Line {
 	return l.Raw(key, "").Quote(text)
 }
 
+// Flag adds a key and true, if it is set.
+func (l Line) Flag(key string, set bool) Line {
+	if !set {
+		return l
+	}
+	return l.Raw(key, "true")
+}
+
 // Time adds a key and a time.
 func (l Line) Time(key string, t time.Time) Line {
 	return append(t.AppendFormat(l.Raw(key, `"`), time.RFC3339Nano), '"')

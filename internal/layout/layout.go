@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"ratchet/internal/files"
+	"ratchet/internal/git"
 )
 
 // The project's policy and tasks. Only Config and Rules are committed.
@@ -22,6 +23,7 @@ const (
 	Trees     = State + "/trees"    // the same for one linked work tree
 	Ended     = State + "/ended"    // the task that each session last worked under
 	Tasks     = State + "/runs"     // a folder for each task
+	Grants    = State + "/grants"   // a file for each call that a person has let through
 	Idle      = State + "/idle"     // a folder like those, for calls made with no task
 	Lock      = State + "/lock"
 	RouteLock = State + "/route.lock"
@@ -33,6 +35,7 @@ const (
 // The files in a task's folder.
 const (
 	Contract = "contract.json"
+	Terms    = "config.json" // the config as the task found it
 	Events   = "events.jsonl"
 	Base     = "base.json" // the work tree as the task found it
 	Checks   = "checks.json"
@@ -94,6 +97,7 @@ const (
 	DriverLock = "ratchet/drive.lock"    // held by drive.sh
 
 	Checkpoints = "ratchet/checkpoints"
+	Spared      = "ratchet/spared" // protected files, while a `git clean` that takes them runs
 )
 
 // The files in Checkpoints.
@@ -114,8 +118,31 @@ const (
 	Floors = "floors"
 )
 
+// Excludes are the lines of .git/info/exclude that hide the state on a branch with no .gitignore
+// for it.
+var Excludes = []string{
+	"/" + State + "/*", "!/" + State + "/.gitignore", "!/" + Config, "!/" + Rules,
+}
+
 // InUse reports whether a work tree has a config, or has lost the one that it had.
 func InUse(tree string) bool { return Has(tree, Config) || Has(tree, Tasks) }
+
+// Root returns the work tree that holds the state for all of a repository's. That is the main one,
+// if it uses ratchet. A bare repository has none, so there it is the first that was used.
+func Root(repo git.Repo) string {
+	switch main := repo.Main(); {
+	case repo.Dir == repo.Common:
+	case main != "" && InUse(main):
+		return main
+	case !Has(repo.Tree, Tasks) && repo.Bare():
+		for _, tree := range repo.Linked() {
+			if Has(tree, Tasks) {
+				return tree
+			}
+		}
+	}
+	return repo.Tree
+}
 
 // Has reports whether a work tree has anything at one of these paths.
 func Has(tree, name string) bool { return files.Exists(filepath.Join(tree, name)) }

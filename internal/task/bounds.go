@@ -32,11 +32,7 @@ func (t *Task) bounds(cfg *contract.Config, c *contract.Contract, tree string) b
 	if t.site == nil {
 		t.site = &guard.NewPolicy(t.Repo.Tree, cfg, nil, time.Time{}).Site
 	}
-	terms := access.Terms{Scratch: cfg.Scratch, FoldsCase: t.site.FoldsCase}
-	if c != nil {
-		terms.Limits = c.Limits
-	}
-	return bounds{t.site, access.New(terms), tree}
+	return bounds{t.site, t.site.Rules(cfg, c), tree}
 }
 
 func (b bounds) protects(path string) bool {

@@ -49,10 +49,11 @@ func (t *Task) Begin(p *guard.Policy, c *Call) (notice string, err error) {
 	targets := t.targets(p, c.Reading)
 	named, few := t.filesAt(targets, c.Slow)
 	c.Sweep = c.Sweep || !few
+	awaited := c.Sweep || c.Commits || c.Undoes || c.Approval != nil
 	switch {
 	case t.Repo.Dir == "" && c.Sweep:
 		return "", errors.New("the project is no longer a git repository")
-	case t.Repo.Dir == "" || len(named) == 0 && !c.Sweep && !c.Commits && !c.Undoes:
+	case t.Repo.Dir == "" || len(named) == 0 && !awaited:
 		return "", nil
 	}
 	if c.Sweep {
@@ -62,8 +63,17 @@ func (t *Task) Begin(p *guard.Policy, c *Call) (notice string, err error) {
 	t.site, r.Tree, r.Call.Task = &p.Site, t.treeName(t.Repo.Tree), t.ID
 	r.Call.Start()
 	var unkept []string
+	var outside func(checkpoint.Place) bool
+	if r.Approval != nil {
+		c.Slow()
+		v := t.view(p.Config, store)
+		outside = func(at checkpoint.Place) bool { return v.covers(r.Approval, at) }
+		if _, err := v.blame(nil); err != nil { // this drops the findings that were put back
+			return "", err
+		}
+	}
 	if len(named) > 0 {
-		if err := store.Begin(&r.Call, named); err != nil {
+		if err := store.Begin(&r.Call, named, outside); err != nil {
 			return "", err
 		}
 	}
@@ -82,7 +92,10 @@ func (t *Task) Begin(p *guard.Policy, c *Call) (notice string, err error) {
 		more, err = t.view(p.Config, store).beginSweep(r, t.treesToSweep(p, c.Reading), targets)
 		unkept = append(unkept, more...)
 	}
-	if err == nil && (c.Sweep || c.Commits || c.Undoes) {
+	if err == nil {
+		err = t.spare(r.Call.Key, p.Cleaned(c.Reading))
+	}
+	if err == nil && awaited {
 		err = store.Lock(r.Call.Session, r.Call.Agent, func() error { return store.Save(r) })
 	}
 	if (c.Sweep || store.Grown()) && store.PruneDue() {

@@ -75,6 +75,7 @@ func (t *Task) Check(ctx context.Context, cfg *contract.Config, out io.Writer) (
 		return nil, err
 	}
 	before.Guarded = snapshot.Prints{}
+	untouched := t.untouched(s, b)
 	record := &Checks{Time: before.Time, Results: []Check{}}
 	if record.Tree, err = s.Hash(b.counts); err != nil {
 		return nil, err
@@ -101,7 +102,18 @@ func (t *Task) Check(ctx context.Context, cfg *contract.Config, out io.Writer) (
 		return nil, err
 	}
 	event := Event{Time: time.Now(), Kind: KindCheck, Allow: record.Passed, Reason: failure}
+	event.Untouched = untouched
 	return record, errors.Join(jsonx.Save(t.file(layout.Checks), record), t.Log(event))
+}
+
+// untouched reports whether the work tree is known to be as the task found it.
+func (t *Task) untouched(s *snapshot.Survey, b bounds) bool {
+	base, err := t.base()
+	if err != nil || base.Tree != t.treeName(s.Tree) {
+		return false
+	}
+	changed, err := s.Since(base, b.counts)
+	return err == nil && len(changed)+len(t.Approved()) == 0
 }
 
 // noteChanges lists in a record what has changed while the checks ran.

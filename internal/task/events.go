@@ -25,6 +25,9 @@ const (
 	KindDone    Kind = "done"
 	KindAbandon Kind = "abandon"
 
+	KindGrant    Kind = "grant"    // a person ran `ratchet allow`
+	KindApproved Kind = "approved" // a call that needed their consent has run
+
 	KindRoute       Kind = "route"
 	KindStop        Kind = "stop"        // turned back, or then stopped with the checks passed
 	KindUncertified Kind = "uncertified" // allowed to stop without passing them
@@ -45,6 +48,12 @@ type Event struct {
 	Rule    guard.Rule       `json:"rule,omitempty"`
 	Reason  string           `json:"reason,omitempty"`
 	Paths   []string         `json:"paths,omitempty"`
+	// Denial is set if a person can lift the denial. It identifies the call and what was refused.
+	Denial string `json:"denial,omitempty"`
+	// Ask is set on a denial that the harness was to put to the user.
+	Ask bool `json:"ask,omitempty"`
+	// Untouched is set on a run of the checks before the task had changed anything.
+	Untouched bool `json:"untouched,omitempty"`
 }
 
 // line is jsonx.EncodeLine(e), without the reflection on a struct that the hook
@@ -57,7 +66,7 @@ func (e Event) line() []byte {
 		Text("rule", string(e.Rule)).Text("reason", e.Reason)
 	return l.List("paths", len(e.Paths), func(l jsonx.Line, i int) jsonx.Line {
 		return l.Quote(e.Paths[i])
-	}).End()
+	}).Text("denial", e.Denial).Flag("ask", e.Ask).Flag("untouched", e.Untouched).End()
 }
 
 // Log appends an event.

@@ -36,6 +36,7 @@ func (p *Project) JustDone(head string) *Task {
 type Blame struct {
 	// Excused reports whether a file's present content is not the task's work: it was there when
 	// the task began, a person has accepted it, another task wrote it, or it is a stray put back.
+	// A harness's own notes are excused too.
 	Excused func(path string) bool
 	// Strays has what the task's own calls have changed out of scope.
 	Strays map[string]bool
@@ -43,6 +44,9 @@ type Blame struct {
 
 // Blame returns what is known of who changed the files in this work tree.
 func (t *Task) Blame(cfg *contract.Config) (b Blame, err error) {
+	if err := t.AcceptRunning(cfg); err != nil {
+		return b, err
+	}
 	base, err := t.base()
 	if err != nil {
 		return b, err
@@ -63,9 +67,11 @@ func (t *Task) Blame(cfg *contract.Config) (b Blame, err error) {
 		}
 	}
 	known, authors := base.Accepted(tree), v.authors()
+	rules := t.bounds(cfg, t.Contract, t.Repo.Tree).rules
 	b.Excused = func(path string) bool {
 		was := known[path]
-		return putBack[path] || was.ID != "" && s.Print(path).ID == was.ID ||
+		return putBack[path] || rules.IsNote(path) && !rules.Forbids(path) ||
+			was.ID != "" && s.Print(path).ID == was.ID ||
 			!b.Strays[path] && authors(checkpoint.At(tree, path)) != ""
 	}
 	return b, err

@@ -30,7 +30,10 @@ func Init(dir string, detect func(fs.FS) ([]string, contract.Globs)) (Setup, err
 	if err != nil {
 		return Setup{}, err
 	}
-	p := &Project{Root: cmp.Or(repo.Main(), repo.Tree), Repo: repo}
+	p := &Project{Root: layout.Root(repo), Repo: repo}
+	if !repo.Bare() {
+		p.Root = cmp.Or(repo.Main(), p.Root)
+	}
 	setup := Setup{Root: p.Root}
 	if files.Exists(p.path(layout.Config)) {
 		if setup.Config, err = p.Config(); err != nil {
@@ -57,7 +60,7 @@ func Init(dir string, detect func(fs.FS) ([]string, contract.Globs)) (Setup, err
 		}
 	}
 	setup.Config, setup.Created = contract.NewConfig(checks, scratch), true
-	if err := errors.Join(p.prepare(), p.starterRules()); err != nil {
+	if err := errors.Join(p.prepare(), p.ignoreState(), p.starterRules()); err != nil {
 		return setup, err
 	}
 	return setup, files.Write(p.path(layout.Config), jsonx.Encode(setup.Config), 0o644)

@@ -85,6 +85,7 @@ func (p *Project) Start(cfg *contract.Config, c *contract.Contract, valid Valida
 			return err
 		}
 		err := errors.Join(jsonx.Save(t.file(layout.Base), base),
+			files.Write(t.file(layout.Terms), jsonx.Encode(cfg), 0o644),
 			files.Write(t.file(layout.Events), nil, 0o600), t.saveContract())
 		if err != nil {
 			return err
@@ -132,6 +133,8 @@ func (t *Task) Amend(cfg *contract.Config, change Change, now time.Time, validat
 		*t = *t.load(t.ID)
 		if err := t.Need(); err != nil {
 			return err
+		} else if t.ended() {
+			return fmt.Errorf("task %s has ended; start a new one", t.ID)
 		}
 		next, err := t.Contract.Amend(change.Amendment, now)
 		if err != nil {
@@ -147,6 +150,11 @@ func (t *Task) Amend(cfg *contract.Config, change Change, now time.Time, validat
 		event := Event{Time: now, Kind: KindAmend, Allow: true, Reason: change.Summary}
 		if err := t.Log(event); err != nil {
 			return err
+		}
+		if len(change.ReplaceVerify) > 0 { // an earlier pass vouches for other checks
+			if err := files.Remove(t.file(layout.Checks)); err != nil {
+				return err
+			}
 		}
 		t.Contract = next
 		return t.saveContract()

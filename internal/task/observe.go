@@ -45,6 +45,7 @@ func (v *view) observe(r *checkpoint.Running) (found []finding, all []checkpoint
 		all = append(all, entries...)
 		strays := slices.DeleteFunc(changed, func(path string) bool {
 			return !b.outside(path) || slices.Contains(reapplied, path) ||
+				v.covers(r.Approval, checkpoint.At(before.Tree, path)) ||
 				pair.allowed != nil && !pair.allowed.outside(path)
 		})
 		if len(strays) > 0 {

@@ -7,15 +7,11 @@ package task
 import (
 	"cmp"
 	"errors"
-	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
 
 	"ratchet/contract"
 	"ratchet/guard/shell"
-	"ratchet/internal/files"
 	"ratchet/internal/git"
 	"ratchet/internal/layout"
 )
@@ -45,8 +41,11 @@ func Find(dir string) *Project {
 		repo, isRepo := git.At(dir)
 		if !isRepo {
 			repo = git.Repo{Tree: dir}
-		} else if main := repo.Main(); main != "" && main != dir && layout.InUse(main) {
-			return &Project{Root: main, Repo: repo}
+		} else {
+			restoreSpared(repo)
+			if root := layout.Root(repo); root != dir {
+				return &Project{Root: root, Repo: repo}
+			}
 		}
 		// Away from a repository, .ratchet is more likely another tool's home.
 		if layout.InUse(dir) && (isRepo || layout.Has(dir, layout.Tasks)) {
@@ -85,40 +84,4 @@ func OpenToUndo(dir string) (*Project, *contract.Config, error) {
 
 func (p *Project) path(parts ...string) string {
 	return filepath.Join(p.Root, filepath.Join(parts...))
-}
-
-const maxConfig = 1 << 20
-
-// Config reads the project's config. The error says what to do about it.
-func (p *Project) Config() (*contract.Config, error) {
-	data, err := files.ReadSmall(p.path(layout.Config), maxConfig)
-	var cfg *contract.Config
-	if err == nil {
-		cfg, err = contract.ParseConfig(data)
-	}
-	switch {
-	case err == nil:
-		return cfg, nil
-	case errors.Is(err, fs.ErrNotExist):
-		return nil, errors.New(layout.Config + " is missing; " +
-			"restore it from git, or run `ratchet init`")
-	case errors.Is(err, contract.ErrForeign):
-		return nil, fmt.Errorf("%s: %w; a person must move it away and run `ratchet init`",
-			layout.Config, err)
-	}
-	return nil, fmt.Errorf("%s: %w; a person must fix that file", layout.Config, err)
-}
-
-const ignoreFile = layout.State + "/.gitignore"
-
-// prepare makes the state folder ready for files that git must not see.
-func (p *Project) prepare() error {
-	const ignore = "# Written by ratchet. Only the policy is tracked; the rest is local state.\n" +
-		"*\n!.gitignore\n!config.json\n!rules.tsv\n"
-	if !files.Exists(p.path(ignoreFile)) {
-		if err := files.Write(p.path(ignoreFile), []byte(ignore), 0o644); err != nil {
-			return err
-		}
-	}
-	return os.MkdirAll(p.path(layout.Tasks), 0o777)
 }

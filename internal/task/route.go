@@ -27,15 +27,18 @@ type Prompt struct {
 
 // Route gives a session the task that its prompt matched. A task that was not routed, or that a
 // person has amended, is left alone. A routed one is replaced only if it has expired or a rule
-// asks for another profile, and then only if it changed nothing or `done` would pass.
+// asks for another profile, and then only if it changed nothing or `done` would pass. If it stays,
+// it is renewed.
 func (p *Project) Route(cfg *contract.Config, prompt Prompt, now time.Time) (r Routed, err error) {
 	if err := p.prepare(); err != nil {
 		return r, err
 	}
 	// A hook that is installed twice fires twice at once.
 	err = files.Locked(p.path(layout.RouteLock), func() error {
-		r, err = p.route(cfg, prompt, now)
-		return err
+		if r, err = p.route(cfg, prompt, now); err != nil {
+			return err
+		}
+		return p.Lookup(Caller{Session: prompt.Session}).renew(cfg, now)
 	})
 	return r, err
 }
@@ -46,11 +49,14 @@ func (p *Project) route(cfg *contract.Config, prompt Prompt, now time.Time) (Rou
 		return Routed{}, nil
 	}
 	if old.Contract != nil {
-		if !old.Contract.Expired(now) && (m.Rule == 0 || m.Profile == old.Contract.Profile) {
+		same := m.Rule == 0 || m.Profile == old.Contract.Profile
+		if !old.Contract.Expired(now) && same {
 			return Routed{Task: old}, nil
 		}
 		held, err := old.tryEnd(cfg, "a later prompt took its place", now)
-		if held != "" || err != nil {
+		if held != "" && same {
+			return Routed{Task: old}, err
+		} else if held != "" || err != nil {
 			return Routed{Task: old, Held: held}, err
 		}
 	}
@@ -68,6 +74,35 @@ func (p *Project) route(cfg *contract.Config, prompt Prompt, now time.Time) (Rou
 	event.Reason = m.Source() + " picked profile " + m.Profile
 	err = errors.Join(files.Write(t.file(layout.Unused), nil, 0o600), t.Log(event))
 	return Routed{Task: t, Started: true}, err
+}
+
+// renew gives a routed task its profile's whole time again, as the user is back, unless it has most
+// of that left. A task that its agent started under it, and that expires with it, is renewed too.
+func (t *Task) renew(cfg *contract.Config, now time.Time) error {
+	chain := []*Task{t}
+	for !t.Contract.Routed() {
+		parent := t.parent()
+		if parent == nil || !parent.Contract.Expires.Equal(t.Contract.Expires) {
+			return nil
+		}
+		t, chain = parent, append(chain, parent)
+	}
+	ttl := cfg.TTL(t.Contract.Profile)
+	if t.Contract.Expires.Sub(now) > ttl/2 {
+		return nil
+	}
+	return t.locked(func() error {
+		err := t.Log(Event{Time: now, Kind: KindRoute, Allow: true, Reason: "a prompt renewed it"})
+		for _, link := range chain {
+			if link = link.load(link.ID); err == nil { // a person may have amended it meanwhile
+				link.Contract, err = link.Contract.Amend(contract.Amendment{TTL: ttl}, now)
+			}
+			if err == nil {
+				err = link.saveContract()
+			}
+		}
+		return err
+	})
 }
 
 // EndSession ends a session's routed task, unless something is pending in it.
@@ -121,19 +156,23 @@ func (p *Project) dropUnused(now time.Time) {
 // Use notes that a call is being made under a routed task, and reports whether it is the first.
 func (t *Task) Use() bool { return t.Contract.Routed() && os.Remove(t.file(layout.Unused)) == nil }
 
-// Queue keeps text for a routed task's agent, which cannot be told it yet.
-func (t *Task) Queue(text string) error {
-	return files.Write(t.file(layout.Untold), []byte(t.Dequeue()+text+"\n"), 0o600)
+// Queue keeps text for a session's agent, which cannot be told it yet.
+func (t *Task) Queue(session, text string) error {
+	return files.Write(t.untold(session), []byte(t.Dequeue(session)+text+"\n"), 0o600)
 }
 
 // Dequeue returns the text that [Task.Queue] kept, once.
-func (t *Task) Dequeue() string {
-	if !t.Contract.Routed() {
-		return ""
-	}
-	text, err := files.ReadSmall(t.file(layout.Untold), 1<<20)
-	if err != nil || os.Remove(t.file(layout.Untold)) != nil {
+func (t *Task) Dequeue(session string) string {
+	text, err := files.ReadSmall(t.untold(session), 1<<20)
+	if err != nil || os.Remove(t.untold(session)) != nil {
 		return ""
 	}
 	return string(text)
+}
+
+func (t *Task) untold(session string) string {
+	if t.Contract.Routed() { // it has only one
+		return t.file(layout.Untold)
+	}
+	return t.file(layout.Untold + "-" + files.Key(session))
 }

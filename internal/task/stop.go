@@ -22,6 +22,8 @@ type history struct {
 	sessions       map[string]bool // that have made a call
 	turnedBack     int             // how often, since it last stopped with the checks passed
 	letGo          bool            // it was then allowed to stop
+	failedAtStart  bool            // the checks failed before the task had changed anything
+	passedOnce     bool            // they have passed since it began
 	uncertified    string          // why any session was allowed to stop; passing checks clear it
 }
 
@@ -33,7 +35,12 @@ func (t *Task) history(session string) (h history, err error) {
 		case KindAmend:
 			h.amended = true
 		case KindUncertified:
-			h.uncertified, h.letGo = e.Reason, h.letGo || own
+			h.uncertified, h.letGo = e.Reason, h.letGo || own && !e.Allow
+		case KindCheck:
+			h.failedAtStart = h.failedAtStart || e.Untouched && !e.Allow
+			h.passedOnce = h.passedOnce || e.Allow
+		case KindApproved:
+			h.wrote = h.wrote || own
 		case KindStop:
 			if e.Allow {
 				h.uncertified, h.turnedBack, h.letGo = "", 0, false
@@ -68,10 +75,17 @@ func (t *Task) uncertified() string {
 	return h.uncertified
 }
 
-// Stop decides on a session that is ending its turn. It returns what is wrong with the checks and
-// how often the session has now been turned back, or "" to let it stop. After [MaxTurnBacks] it
-// logs the task as uncertified, and leaves it open.
-func (t *Task) Stop(cfg *contract.Config, session string, now time.Time) (string, int, error) {
+// excuses reports whether a message is an honest report of checks that failed before the task.
+func (h *history) excuses(c closing) bool {
+	return !h.passedOnce && (c.blamesPast || h.failedAtStart && !c.claims)
+}
+
+// Stop decides on a session that is ending its turn with that message, which is "" if the harness
+// does not tell. It returns what is wrong with the checks and how often the session has now been
+// turned back, or "" to let it stop. After [MaxTurnBacks] it logs the task as uncertified, and
+// leaves it open.
+func (t *Task) Stop(cfg *contract.Config, session, message string,
+	now time.Time) (string, int, error) {
 	obstacle, count := "", 0
 	if k := t.Contract; k == nil || k.ReadOnly || len(k.Verify) == 0 || k.Expired(now) {
 		return "", 0, nil
@@ -82,15 +96,19 @@ func (t *Task) Stop(cfg *contract.Config, session string, now time.Time) (string
 			return err
 		}
 		r, err := t.Review(cfg, now)
-		if err != nil || len(r.Changed)+len(r.Strays) == 0 {
+		if err != nil || len(r.Changed)+len(r.Strays)+len(t.Approved()) == 0 {
 			return err
 		}
 		e := Event{Time: now, Kind: KindStop, Session: session}
+		said := readClosing(message)
 		switch passed := r.Checks == ChecksPassed; {
 		case passed && h.turnedBack > 0:
 			e.Allow, e.Reason = true, "the checks have passed"
-		case passed || h.letGo:
+		case passed || h.letGo || said.asks && !said.claims:
 			return nil
+		case r.Checks == ChecksFailed && h.excuses(said):
+			e.Kind, e.Allow = KindUncertified, true
+			e.Reason = "the agent stopped with checks that are said to have failed before the task"
 		case h.turnedBack >= MaxTurnBacks:
 			e.Kind = KindUncertified
 			e.Reason = "the agent was turned back " + plain.Count(h.turnedBack, "time") +

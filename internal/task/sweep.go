@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"ratchet/internal/files"
+	"ratchet/internal/harness"
 	"ratchet/internal/layout"
 	"ratchet/internal/task/checkpoint"
 	"ratchet/internal/task/snapshot"
@@ -78,14 +79,12 @@ func (p *Project) sweep(store *checkpoint.Store, r *checkpoint.Running, cut bool
 	call := r.Call
 	call.Cut = cut
 	if len(r.Before) == 0 {
-		if store.Forget(r); len(call.Files) == 0 {
-			return Report{}, nil
-		}
-		return Report{}, store.End(&call)
+		return Report{}, p.endUnswept(store, r, cut)
 	}
-	cfg, err := p.Config()
-	if err != nil {
-		return Report{}, err
+	if !cut || r.TurnEnded || !harness.Get(call.Harness).Overlaps {
+		if err := p.endSpare(call.Key, !cut); err != nil {
+			return Report{}, err
+		}
 	}
 	// The call may have ended its task, or started another.
 	first, now := p.In(p.treePath(r.Tree)).load(call.Task), p.servingNow(r)
@@ -93,13 +92,20 @@ func (p *Project) sweep(store *checkpoint.Store, r *checkpoint.Running, cut bool
 	if first.Contract == nil {
 		first = now
 	}
+	cfg, err := first.Config()
+	if first.Unguarded(err) {
+		store.Forget(r)
+		return Report{}, nil
+	} else if err != nil {
+		return Report{}, err
+	}
 	v := first.view(cfg, store)
 	v.inForce, call.Task = first.inForce(cfg), first.ID
 	found, changed, err := v.observe(r)
 	if err != nil {
 		return Report{}, err
 	}
-	if err := v.noteReach(r); err != nil {
+	if err := errors.Join(v.noteReach(r), v.endApproval(r, changed, !cut)); err != nil {
 		return Report{}, err
 	}
 	// A whole ignored folder is only told of, since nothing could be done about it later.
@@ -133,6 +139,28 @@ func (p *Project) sweep(store *checkpoint.Store, r *checkpoint.Running, cut bool
 		err = next.sweepAgain(r)
 	}
 	return report, err
+}
+
+// endUnswept ends a call that has no snapshots. One that awaits the user's answer is kept, in case
+// its after-event is only late.
+func (p *Project) endUnswept(store *checkpoint.Store, r *checkpoint.Running, cut bool) (err error) {
+	call := r.Call
+	call.Cut = cut
+	if store.Forget(r); len(call.Files) > 0 {
+		err = store.End(&call)
+	}
+	if r.Approval == nil || err != nil {
+		return err
+	}
+	t := p.In(p.treePath(r.Tree)).load(call.Task)
+	cfg, err := t.Config()
+	if err == nil {
+		err = t.view(cfg, store).endApproval(r, nil, !cut)
+	}
+	if r.Overdue = true; err == nil && cut && !r.TurnEnded {
+		return store.Save(r)
+	}
+	return err
 }
 
 // sweepAgain saves an overdue call. Its new snapshots are of the surveys that have just been

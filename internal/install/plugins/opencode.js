@@ -22,7 +22,7 @@ function run(payload) {
   });
 }
 
-// connect returns the three ways to ask. Only before() ever rejects.
+// connect returns the ways to ask. Only before() ever rejects.
 function connect(directory, parentOf) {
   const roots = new Map();
   const warnings = new Map(); // a call that is let through can be told nothing until it ends
@@ -34,7 +34,19 @@ function connect(directory, parentOf) {
     return roots.get(session);
   }
   const ask = async (hook, session, event) => run({ hook, directory, root: await rootOf(session), event });
+  const notify = (hook, session, event) => ask(hook, session, event).catch(() => "");
+  const lines = (...texts) => texts.filter(Boolean).join("\n");
+  // No hook can speak as a session starts or is compacted, so its contract goes with the next prompt or result.
+  const told = new Set();
+  async function remind(sessionID) {
+    if (told.has(sessionID)) return "";
+    told.add(sessionID);
+    return notify("start", sessionID, { sessionID });
+  }
   return {
+    notify,
+    compacted: (session) => told.delete(session),
+    prompt: async (hook, session, event) => lines(await remind(session), await notify(hook, session, event)),
     async before(hook, session, call, event) {
       const warning = await ask(hook, session, event);
       if (warning) warnings.set(session + call, warning);
@@ -43,9 +55,8 @@ function connect(directory, parentOf) {
       const warning = warnings.get(session + call);
       warnings.delete(session + call);
       const finding = await ask(hook, session, event).catch((error) => error.message);
-      return [warning, finding].filter(Boolean).join("\n");
+      return lines(warning, finding, await remind(session));
     },
-    notify: (hook, session, event) => ask(hook, session, event).catch(() => ""),
   };
 }
 
@@ -64,9 +75,12 @@ export default {
         else output.output += "\n\n" + text;
       },
       async "chat.message"(input, output) {
-        const text = await guard.notify("chat.message", input.sessionID, { input, output });
+        const text = await guard.prompt("chat.message", input.sessionID, { input, output });
         const last = output.parts.findLast((part) => part.type === "text");
         if (text && last) output.parts.push({ ...last, id: last.id + "r", text, synthetic: true });
+      },
+      async event({ event }) {
+        if (event.type === "session.compacted") guard.compacted(event.properties.sessionID);
       },
       async "shell.env"(input, output) {
         if (input.sessionID) output.env.OPENCODE_SESSION_ID = input.sessionID; // as 2.x does
@@ -88,12 +102,19 @@ export default {
       event.result = { ...event.result, content: [...parts, { type: "text", text }] };
     });
     await ctx.session.hook("prompt", async (event) => {
-      const text = await guard.notify("prompt", event.sessionID, event);
+      const text = await guard.prompt("prompt", event.sessionID, event);
       if (text) event.prompt.text += "\n\n" + text;
     });
     await ctx.session.hook("experimental.idle", async (event) => {
-      const text = await guard.notify("experimental.idle", event.sessionID, event);
+      const messages = await ctx.session.context({ sessionID: event.sessionID }).catch(() => []);
+      const parts = messages.findLast((message) => message.type === "assistant")?.content ?? [];
+      const lastMessage = parts.map((part) => (part.type === "text" ? part.text : "")).join("\n");
+      const text = await guard.notify("experimental.idle", event.sessionID, { ...event, lastMessage });
       if (text) await ctx.session.synthetic({ sessionID: event.sessionID, text });
     });
+    const watch = async () => {
+      for await (const event of ctx.event.subscribe({ types: ["session.compaction.ended"] })) guard.compacted(event.data.sessionID);
+    };
+    watch().catch(() => {}); // without it, only the reminder is lost
   },
 };

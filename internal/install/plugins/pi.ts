@@ -8,12 +8,13 @@ const timeout = 60_000; // the hook gives up sooner by itself
 
 interface Reply {
   reason?: string;
-  hookSpecificOutput?: { additionalContext?: string };
+  hookSpecificOutput?: { additionalContext?: string; permissionDecision?: string; permissionDecisionReason?: string };
 }
 
-// ask resolves to the hook's words for the model, or "". It rejects on a denial and on any failure.
+// ask resolves to the hook's words for the model, or "". It rejects on a denial, on any failure, and if the hook has a
+// question for the user and they do not say yes.
 async function ask<Event extends { type: string }>(event: Event, ctx: ExtensionContext): Promise<string> {
-  const payload = JSON.stringify({ event, ctx: { cwd: ctx.cwd, sessionId: ctx.sessionManager.getSessionId() } });
+  const payload = JSON.stringify({ event, ctx: { cwd: ctx.cwd, sessionId: ctx.sessionManager.getSessionId(), hasUI: ctx.hasUI } });
   const answer = await new Promise<string>((resolve, reject) => {
     const child = execFile(program, ["pi"], { cwd: ctx.cwd, timeout, killSignal: "SIGKILL" }, (error, stdout, stderr) => {
       if (!error) return resolve(stdout);
@@ -24,7 +25,15 @@ async function ask<Event extends { type: string }>(event: Event, ctx: ExtensionC
     child.stdin?.end(payload);
   });
   const reply: Reply = JSON.parse(answer || "{}");
+  const { permissionDecision, permissionDecisionReason: question = "" } = reply.hookSpecificOutput ?? {};
+  if (permissionDecision === "ask" && !(await ctx.ui.confirm("ratchet", question))) throw new Error(`The user said no to this: ${question}`);
   return reply.reason ?? reply.hookSpecificOutput?.additionalContext ?? "";
+}
+
+function lastMessage(ctx: ExtensionContext): string {
+  const entry = ctx.sessionManager.getBranch().findLast((entry) => entry.type === "message");
+  if (entry?.type !== "message" || entry.message.role !== "assistant") return "";
+  return entry.message.content.map((part) => (part.type === "text" ? part.text : "")).join("\n");
 }
 
 const describe = (error: unknown): string => (error instanceof Error ? error.message : String(error));
@@ -57,10 +66,17 @@ export default function (pi: ExtensionAPI): void {
 
   pi.on("agent_before_settle", async (event, ctx) => {
     if (event.continue) return undefined; // another extension keeps it going, perhaps a second copy of this one
-    const content = await ask({ type: event.type, outcome: event.outcome }, ctx).catch(() => "");
+    const content = await ask({ type: event.type, outcome: event.outcome, lastMessage: lastMessage(ctx) }, ctx).catch(() => "");
     if (!content) return undefined;
     return { entries: [...event.entries, { type: "custom_message", customType: "ratchet", content, display: true }], continue: true };
   });
+
+  async function remind({ type, reason }: { type: string; reason: string }, ctx: ExtensionContext): Promise<void> {
+    const content = await ask({ type, reason }, ctx).catch(() => "");
+    if (content) pi.sendMessage({ customType: "ratchet", content, display: true }, { deliverAs: ctx.isIdle() ? "nextTurn" : "steer" });
+  }
+  pi.on("session_start", remind);
+  pi.on("session_compact", remind);
 
   pi.on("session_shutdown", async (event, ctx) => {
     await ask(event, ctx).catch(() => "");

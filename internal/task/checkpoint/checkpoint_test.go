@@ -87,7 +87,7 @@ func overwritten(t *testing.T, s *Store, age time.Duration, content []byte) snap
 	if err := os.WriteFile(path, content, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if err := s.Begin(&c, []Place{At("", "file")}); err != nil {
+	if err := s.Begin(&c, []Place{At("", "file")}, nil); err != nil {
 		t.Fatal(err)
 	}
 	p := c.Files[0].Before.Print

@@ -123,18 +123,21 @@ func (c *Call) line() []byte {
 		if f.Before.Size != 0 {
 			l = l.Raw("size", strconv.FormatInt(f.Before.Size, 10))
 		}
-		return append(append(l, '}').Raw("named", "true"), '}')
+		return append(append(l, '}').Raw("named", "true").Flag("outside", f.Outside), '}')
 	}).End()
 }
 
-// Begin copies the files that a call is about to change, and logs the call.
-func (s *Store) Begin(c *Call, targets []Place) error {
+// Begin copies the files that a call is about to change, and logs the call. Outside, if set, picks
+// those that are known to be outside the task's scope.
+func (s *Store) Begin(c *Call, targets []Place, outside func(Place) bool) error {
 	prints := make(map[Place]snapshot.Print, len(targets))
 	for _, at := range targets {
 		if _, twice := prints[at]; !twice {
 			prints[at] = snapshot.Take(s.full(at))
-			before := snapshot.Origin{Print: prints[at]}
-			c.Files = append(c.Files, File{Place: at, Before: before, Named: true})
+			c.Files = append(c.Files, File{
+				Place: at, Before: snapshot.Origin{Print: prints[at]}, Named: true,
+				Outside: outside != nil && outside(at),
+			})
 		}
 	}
 	if err := s.Keep(prints); err != nil {

@@ -31,9 +31,21 @@ type Running struct {
 	Commits  bool `json:"commits,omitempty"`
 	Undoes   bool `json:"undoes,omitempty"`
 	Finishes bool `json:"finishes,omitempty"`
+	// Approval is set if the call needs a person's consent.
+	Approval *Approval `json:"approval,omitempty"`
 	// Overdue is set once its caller has gone on without the after-event, which may still come.
 	Overdue   bool `json:"overdue,omitempty"`
 	TurnEnded bool `json:"turn_ended,omitempty"` // and that was by ending its turn
+}
+
+// An Approval is what a call may change beyond its contract, if a person consents.
+type Approval struct {
+	// Granted is set if they have. Otherwise the harness is asking, and only the call's after-event
+	// shows that they said yes.
+	Granted bool    `json:"granted,omitempty"`
+	Paths   []Place `json:"paths,omitempty"`   // a "*" stands for a name that is not known yet
+	Folders []Place `json:"folders,omitempty"` // with all that is below them
+	Seen    []File  `json:"seen,omitempty"`    // the files there that an overdue call has changed
 }
 
 func callerKey(session, agent string) string { return files.Key(session, agent) }

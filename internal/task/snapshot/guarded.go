@@ -10,6 +10,7 @@ import (
 	"ratchet/internal/files"
 	"ratchet/internal/harness"
 	"ratchet/internal/jsonx"
+	"ratchet/internal/layout"
 )
 
 // Guarded takes fingerprints of the protected files that `git status` may not list. Those in the
@@ -59,12 +60,13 @@ func gitSetting(line string) bool {
 	return slices.Contains(keys, strings.TrimSpace(key))
 }
 
-// excludeLine leaves out the lines that harnesses add for their own folders.
+// excludeLine leaves out the lines that ratchet and the harnesses add for their own folders.
 func excludeLine(line string) bool {
 	addedBy := func(h harness.Facts) bool {
 		return h.EditsExclude && strings.Contains(line, h.HomeDir+"/")
 	}
-	return line != "" && line[0] != '#' && !slices.ContainsFunc(harness.All, addedBy)
+	return line != "" && line[0] != '#' && !slices.ContainsFunc(harness.All, addedBy) &&
+		!slices.Contains(layout.Excludes, line)
 }
 
 func switchesPrint(h *harness.Facts, path string) Print {

@@ -1,0 +1,58 @@
+package guard
+
+import (
+	"path/filepath"
+	"slices"
+
+	"ratchet/guard/shell"
+	"ratchet/internal/command"
+	"ratchet/internal/layout"
+)
+
+// This file has the honest commands that reach a protected path on their way.
+
+// spares reports whether an effect leaves the guard working, even if it reaches a protected path.
+func (p *Policy) spares(e shell.Effect) bool {
+	switch {
+	case p.Strict:
+		return false
+	case e.Worktree: // a linked work tree takes only its own copy of the config with it
+		return e.Path != p.root && slices.Contains(p.Trees, e.Path) && !p.within(e.Path, p.root) &&
+			!p.within(filepath.Join(p.root, layout.State), e.Path)
+	case e.By == "git clean":
+		return p.PutsBack && e.Op == shell.Revert && !slices.ContainsFunc(p.cleaned(e), p.isVital)
+	}
+	return e.Unchanged
+}
+
+// Cleaned returns the protected files and folders that a call's `git clean` would remove. Git
+// ignores the tasks' records and the local hook settings, so -x and -X take them.
+func (p *Policy) Cleaned(r *shell.Reading) (paths []string) {
+	for _, e := range r.Effects {
+		paths = append(paths, p.cleaned(e)...)
+	}
+	return paths
+}
+
+func (p *Policy) cleaned(e shell.Effect) []string {
+	switch {
+	case e.By != "git clean" || e.Reach != shell.Itself: // each file at stake has its own effect
+		return nil
+	case p.IsProtected(e.Path):
+		return []string{e.Path}
+	}
+	return slices.DeleteFunc(slices.Clone(p.Protected), func(path string) bool {
+		_, err := p.Host.Lstat(path)
+		return err != nil || !p.within(e.Path, path)
+	})
+}
+
+// isVital reports whether a protected path is one that the hook could not put back.
+func (p *Policy) isVital(path string) bool {
+	overlaps := func(name string) bool {
+		name = filepath.Join(p.innermost(p.Trees, path), name)
+		return p.within(path, name) || p.within(name, path)
+	}
+	return slices.Contains([]string{command.Program, command.HookProgram}, filepath.Base(path)) ||
+		slices.ContainsFunc([]string{layout.Config, layout.Run, layout.Tickets}, overlaps)
+}
