@@ -35,7 +35,7 @@ func TestCapturedGemini(t *testing.T) {
 		"before-mcp":            "PreToolUse unknown",
 		"after-shell-exit3":     "PostToolUse bash exit 3",
 		"before-agent":          "UserPromptSubmit unknown go",
-		"after-agent":           "Stop unknown go",
+		"after-agent":           "Stop unknown done",
 		"session-start":         "SessionStart unknown",
 	}, recognisedAs(adapters.Gemini))
 }

@@ -26,7 +26,7 @@ func TestCapturedPi(t *testing.T) {
 		"result-bash-exit3":   "PostToolUse bash exit 3",
 		"result-edit":         "PostToolUse write /repo/src/a.txt",
 		"before-agent-start":  "UserPromptSubmit [[main]] go", "agent-before-settle": "Stop",
-		"input": "input", "session-start": "session_start", "session-shutdown": "SessionEnd",
+		"input": "input", "session-start": "SessionStart", "session-shutdown": "SessionEnd",
 	}, func(_, data string) (adapters.Event, error) {
 		return adapters.Decode(adapters.Pi, []byte(data), env)
 	})

@@ -124,7 +124,7 @@ func TestConfigAsPeopleSaveIt(t *testing.T) {
 		"globs": strings.Replace(clean, "ビルド/**", " ./ビルド/", 1),
 	} {
 		if got, err := contract.ParseConfig([]byte(text)); err != nil ||
-			!reflect.DeepEqual(got, want) {
+			string(jsonx.Encode(got)) != string(jsonx.Encode(want)) {
 			t.Errorf("%s: got %+v, %v", name, got, err)
 		}
 	}

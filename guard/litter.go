@@ -23,14 +23,15 @@ const maxIgnoreChecks = 64
 // harmless reports whether an effect needs no scope. The answer depends on the disk, which may
 // change before the call runs, so the call must be swept.
 func (r *ruling) harmless(e shell.Effect, key string) bool {
-	if key == "" || r.Strict || e.Reach != shell.Itself && r.rules.Excludes(key) {
+	switch {
+	case key == "" || r.Strict:
 		return false
-	}
-	if e.Throwaway {
-		return true // the sweep finds it if it stays
-	}
-	if e.Listed {
+	case e.Listed:
 		return true // each file at stake is decided on by itself
+	case e.Throwaway:
+		return true // the sweep finds it if it stays
+	case e.Reach != shell.Itself && r.rules.Excludes(key):
+		return false
 	}
 	info, err := r.Host.Lstat(e.Path)
 	// A "*" is an unknown name, and bash may drop a backslash that the reader kept.

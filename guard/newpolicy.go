@@ -37,7 +37,7 @@ func NewPolicy(root string, cfg *contract.Config, c *contract.Contract, now time
 	case c == nil:
 	case c.Expired(now):
 		p.Lapse = "task " + c.ID + " expired at " + c.Expires.Format(time.RFC3339) + ". Ask the " +
-			"user to run " + renewal(c) + ", or to start a new one."
+			"user to run " + renewal(c) + ", or to start a new one (ratchet task start)."
 	case c.Created.Sub(now) > clockSlack:
 		p.Lapse = fmt.Sprintf("the clock has gone back to before %s, when task %s began, so the "+
 			"task may have expired. Ask the user to set the clock, or to run %s.",

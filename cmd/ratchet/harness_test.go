@@ -16,9 +16,11 @@ import (
 //	as WHO allow|deny COMMAND             the same for a shell line
 //	as WHO run COMMAND                    a shell line between the two hooks; it must be allowed
 //	as WHO try COMMAND                    the same, and it runs only if it is
+//	as WHO ask COMMAND                    the hook must have the harness ask; the user says no
+//	as WHO approve COMMAND                the same, and it runs, as the user says yes
 //	as WHO event NAME KEY=VALUE...        any other event, which must exit 0
 //
-// For each shell line, `ratchet explain` must give the hook's answer.
+// $MODE is the session's permission mode. For each shell line, `ratchet explain` must give the hook's answer.
 func cmdAs(ts *testscript.TestScript, neg bool, args []string) {
 	session, agent, _ := strings.Cut(args[0], "/")
 	grok := ts.Getenv("HARNESS") == "grok"
@@ -30,6 +32,7 @@ func cmdAs(ts *testscript.TestScript, neg bool, args []string) {
 	fire := func(event string, payload map[string]any) int {
 		payload["cwd"], payload["hook_event_name"], payload["session_id"] = ts.MkAbs("."), event,
 			session
+		payload["permission_mode"] = ts.Getenv("MODE")
 		switch {
 		case grok && event == "SubagentStart":
 			payload["hookEventName"], payload["subagentId"] = event, agent
@@ -62,8 +65,8 @@ func cmdAs(ts *testscript.TestScript, neg bool, args []string) {
 	call := func() map[string]any {
 		return map[string]any{"tool_name": tool, "tool_input": pairs, "tool_use_id": "1"}
 	}
-	explained := ""
-	if len(args) == 3 {
+	asks, explained := verb == "ask" || verb == "approve", ""
+	if len(args) == 3 && !asks {
 		explained = explainAs(ts, session, agent, name)
 	}
 	code := fire("PreToolUse", call())
@@ -71,10 +74,13 @@ func cmdAs(ts *testscript.TestScript, neg bool, args []string) {
 		((code == 0) != (explained == "") || !strings.Contains(said, explained)) {
 		ts.Fatalf("explain says %q, and the hook %q", explained, said)
 	}
+	if asked := strings.Contains(ts.ReadFile("stdout"), `"permissionDecision":"ask"`); asked != asks {
+		ts.Fatalf("the hook asks: %v", asked)
+	}
 	if want := map[string]int{"deny": 2}[verb]; code != want && verb != "try" {
 		ts.Fatalf("exit code %d, want %d", code, want)
 	}
-	if code != 0 || verb == "allow" {
+	if code != 0 || verb == "allow" || verb == "ask" {
 		return
 	}
 	err := ts.Exec("sh", "-c", name)

@@ -13,6 +13,7 @@ import (
 type loss struct {
 	tracked, untracked, ignored bool
 	stash                       bool   // the files are those of the stash that source names
+	kept                        bool   // git keeps them, so the sweep may judge any that are missed
 	source                      string // the commit that tracked files are taken from, if not HEAD
 }
 
@@ -62,7 +63,7 @@ func (c *call) discard(specs []string, l loss) {
 			if !known {
 				e.Op = Write
 			}
-			e.Listed = known && complete
+			e.Listed = known && (complete || l.kept)
 		}
 		c.record(e)
 	}
@@ -162,7 +163,10 @@ func (c *call) gitReset() {
 		c.writeBelow(dirName(c.value("--prefix") + "x"))
 	case sub == "checkout-index" && !c.has("-a --all"):
 		c.discard(c.operands, loss{tracked: true})
-	case sub == "checkout-index" || c.has("--ha[rd] --merge --keep -u"):
+	case c.has("--keep"): // like switch, it refuses to touch a file that has changes
+		c.Records = c.name
+		c.opaque()
+	case sub == "checkout-index" || c.has("--ha[rd] --merge -u"):
 		c.discard(wholeTree, loss{tracked: true, source: c.operand(0)})
 	default:
 		c.Records, c.s.status = c.name, likely
@@ -192,7 +196,7 @@ func (c *call) gitStash() {
 		}
 		c.stashed = true
 		untracked, ignored := c.has("-u --include-untracked -a --all"), c.has("-a --all")
-		c.discard(specs, loss{tracked: true, untracked: untracked, ignored: ignored})
+		c.discard(specs, loss{tracked: true, untracked: untracked, ignored: ignored, kept: !ignored})
 	case "clear":
 		c.discard(wholeTree, loss{})
 	case "drop":

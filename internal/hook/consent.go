@@ -1,6 +1,7 @@
 package hook
 
 import (
+	"cmp"
 	"slices"
 
 	"ratchet/guard"
@@ -15,7 +16,7 @@ import (
 // denialID returns an id that is the same each time that an agent makes a call. For a file tool it
 // goes by the paths, since a model seldom writes the same content twice.
 func (e *event) denialID(call roles.Call) string {
-	parts := []string{e.Session, e.Agent}
+	parts := []string{e.Session, cmp.Or(e.Agent, e.Session)} // as `explain` has them too
 	if e.Call.Action == guard.Shell || len(call.Effects) == 0 {
 		parts = append(parts, e.Call.Dir, e.Call.Input)
 		parts = append(parts, call.Opaque...)

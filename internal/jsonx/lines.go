@@ -94,7 +94,7 @@ func ReadLines[T any](path string, offset int64, visit func(T)) (torn int, err e
 		if whole {
 			visit(v)
 		}
-		if lastObject(line) > 0 || !whole && len(bytes.TrimSpace(line)) > 0 {
+		if len(LastObject(line)) < len(line) || !whole && len(bytes.TrimSpace(line)) > 0 {
 			torn++
 		}
 		if errors.Is(err, io.EOF) {
@@ -108,7 +108,8 @@ func ReadLines[T any](path string, offset int64, visit func(T)) (torn int, err e
 // DecodeLine reads the last object on a log's line, and reports whether it is whole. The object
 // that follows a torn one is on the same line.
 func DecodeLine[T any](line []byte, v *T) bool {
-	return json.Unmarshal(line[lastObject(line):], v) == nil
+	return json.Unmarshal(LastObject(line), v) == nil
 }
 
-func lastObject(line []byte) int { return max(bytes.LastIndex(line, []byte(lineStart)), 0) }
+// LastObject returns a line from where its last object starts.
+func LastObject(line []byte) []byte { return line[max(bytes.LastIndex(line, []byte(lineStart)), 0):] }

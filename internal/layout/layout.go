@@ -41,7 +41,8 @@ const (
 	Checks   = "checks.json"
 	Checked  = "checked.json" // the work tree as the latest checks found it
 	Result   = "result.json"  // once this exists, the task has ended
-	Budget   = "budget.json"
+	Spending = "spent.jsonl"
+	Budget   = "budget.json"   // in a task from before Spending: its totals
 	Findings = "findings.json" // what sweeps found out of scope
 	Saved    = "saved"         // in a task from before checkpoints: copies of uncommitted files
 	Starts   = "starts"        // a mark for each task that the agent has asked to start

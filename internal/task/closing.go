@@ -36,7 +36,7 @@ const (
 		`implementation|refactor)s?)(?:'m|'s|'ve| am| is| are| have| has been)? (?:now |all )?` +
 		`(?:done|finished|complete|ready)(?: to (?:merge|ship|go)| for review)?\s*(?:[.!,:;—–-]|and\b|$)|` +
 		`\b(?:tests?|checks?) (?:(?:all|now|are) )*(?:pass|green)`
-	failure = `\b(?:fail|broken|red\b|not pass|n't pass)`
+	failure = `\b(?:fail|broken|red\b|not pass|\w+n't pass)`
 	older   = `\b(?:before|already|pre-?existing|unrelated|prior to|predates?|on (?:main|master|the base)|` +
 		`without my|(?:not|n't) (?:caused|related|from|introduced))`
 	newer = `\b(?:passed|passing|green|worked) before`

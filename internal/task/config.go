@@ -66,8 +66,14 @@ func (t *Task) Unguarded(err error) bool {
 		return false
 	}
 	t.exclude()
-	listed, err := t.Repo.Line("ls-tree", "HEAD", "--", layout.Config)
-	return err == nil && listed == ""
+	if listed, err := t.Repo.Line("ls-tree", "HEAD", "--", layout.Config); err != nil || listed != "" {
+		return false
+	}
+	if !layout.Has(t.Root, ignoreFile) { // a checkout took both
+		return true
+	}
+	committed, _ := t.Repo.Line("rev-list", "-1", "--all", "--", layout.Config) // if not, it is lost
+	return committed != ""
 }
 
 const ignoreFile = layout.State + "/.gitignore"

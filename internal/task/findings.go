@@ -252,7 +252,7 @@ func (v *view) unswept() (found []finding, err error) {
 			continue
 		}
 		var s *snapshot.Survey
-		if s, err = v.survey(at.Tree); s == nil || s.Ignores(path) && !b.protects(path) {
+		if s, err = v.survey(at.Tree); s == nil || s.WouldIgnore(path) && !b.protects(path) {
 			continue
 		}
 		last, accepted := work[len(work)-1], base.Accepted(at.Tree)[path].ID

@@ -127,6 +127,15 @@ func (s *Survey) Ignores(name string) bool {
 	})
 }
 
+// WouldIgnore is [Survey.Ignores] for a file that may be gone.
+func (s *Survey) WouldIgnore(name string) bool {
+	if s.Ignores(name) || s.Print(name).Exists() {
+		return s.Ignores(name)
+	}
+	_, err := s.With("GIT_LITERAL_PATHSPECS=0").Run("check-ignore", "-q", "--", "./"+name)
+	return err == nil
+}
+
 // FilesAt lists the file at a path of a work tree, or those below the folder there, less git's own.
 // If there are more than limit, it lists none and reports false.
 func FilesAt(tree, name string, limit int) (found []string, ok bool) {
