@@ -100,25 +100,31 @@ func copilotMoment(p *payload) Moment {
 }
 
 // copilotLastMessage returns the agent's last message in a session's transcript, or "". The stop
-// event does not have it.
+// event does not have it. Copilot writes that file a little late, so this waits for the event to
+// appear there, for up to a second.
 func copilotLastMessage(transcript string) (text string) {
 	const tail = 256 << 10
 	type entry struct {
 		Type string
-		Data struct{ Content string }
+		Data struct{ Content, HookType string }
 	}
-	info, err := os.Stat(transcript)
-	if err != nil || !info.Mode().IsRegular() {
-		return ""
-	}
-	_, _ = jsonx.ReadLines(transcript, max(info.Size()-tail, 0), func(e entry) {
-		switch e.Type {
-		case "assistant.message":
-			text = e.Data.Content
-		case "user.message":
-			text = ""
+	for stopping, tries := false, 0; !stopping && tries < 20; tries++ {
+		info, err := os.Stat(transcript)
+		if err != nil || !info.Mode().IsRegular() {
+			return ""
+		} else if tries > 0 {
+			time.Sleep(50 * time.Millisecond)
 		}
-	})
+		_, _ = jsonx.ReadLines(transcript, max(info.Size()-tail, 0), func(e entry) {
+			stopping = e.Type == "hook.start" && e.Data.HookType == "agentStop"
+			switch e.Type {
+			case "assistant.message":
+				text = e.Data.Content
+			case "user.message":
+				text = ""
+			}
+		})
+	}
 	return text
 }
 

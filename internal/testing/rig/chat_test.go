@@ -37,20 +37,26 @@ func TestChat(t *testing.T) {
 	}
 }
 
-// Claude Code has a hook that can answer its prompt, which here stands in for the user.
+// Claude Code puts its prompts to the program that drives it, which here stands in for the user.
 func TestAskInClaude(t *testing.T) {
-	h := rig.Claude{Prompts: true}
+	h := rig.Claude{}
 	s := newScene(t, h)
-	s.Write(s.Home+"/answer.sh", `grep -q declined && b=deny || b=allow
-echo '{"hookSpecificOutput":{"hookEventName":"PermissionRequest","decision":{"behavior":"'$b'"}}}'`)
-	s.Write(s.Home+"/.claude/settings.json", `{"permissions": {"allow": ["Bash", "Edit"]}, "hooks":
-		{"PermissionRequest": [{"hooks": [{"type": "command", "command": "sh $HOME/answer.sh"}]}]}}`)
 	s.Must("ratchet", "install", "--harness", "git")
 	s.guard()
-	s.Project.Run(rig.Session{Harness: h, Script: rig.Calls(
+	s.Write(s.Home+"/user.sh", `coproc CLAUDE_CODE_ENTRYPOINT=sdk-ts claude --verbose --allowedTools Bash,Edit \
+	--permission-mode default --permission-prompt-tool stdio --input-format stream-json --output-format stream-json
+echo '{"type": "user", "message": {"role": "user", "content": "`+rig.Lead+`"}}' >&${COPROC[1]}
+while read -r line <&${COPROC[0]} && [[ $line != *'"type":"result"'* ]]; do
+	[[ $line == *can_use_tool*'scope [src/**]'* && $line =~ \"request_id\":(\"[^\"]*\") ]] || continue
+	[[ $line == *declined* ]] && answer='"deny", "message": "no"' || answer='"allow", "updatedInput": {}'
+	echo '{"type": "control_response", "response": {"subtype": "success", "request_id": '${BASH_REMATCH[1]}', "response": {"behavior": '$answer'}}}' >&${COPROC[1]}
+done
+exec {COPROC[1]}>&-
+wait`)
+	s.Through(rig.Session{Harness: h, Script: rig.Calls(
 		h.Write(s.Abs("infra/declined.tf"), "new"), h.Write(s.Abs("infra/approved.tf"), "new"),
 		h.Shell("echo more >> infra/prod.tf && git add -A && git commit -qm approved"),
-	)})
+	)}, "bash", s.Home+"/user.sh")
 	if s.read("infra/declined.tf") != missing || len(s.events(task.KindApproved)) == 0 {
 		s.Error("the user's answers were not kept to")
 	}

@@ -5,7 +5,6 @@ import "strings"
 // Claude is Claude Code.
 type Claude struct {
 	NoHooks bool // start it with all hooks turned off
-	Prompts bool // it asks for permissions, as when another program drives it
 	Plan    bool // it is logged in to a plan, which has usage limits, and does not retry
 }
 
@@ -26,9 +25,6 @@ func (c Claude) Launch(modelURL, prompt string) Launch {
 	if c.Plan {
 		l.Env = append(l.Env, "ANTHROPIC_API_KEY=", "CLAUDE_CODE_OAUTH_TOKEN=dummy",
 			"CLAUDE_CODE_MAX_RETRIES=0")
-	}
-	if c.Prompts {
-		l.Args[len(l.Args)-1], l.Env = "default", append(l.Env, "CLAUDE_CODE_ENTRYPOINT=sdk-ts")
 	}
 	if c.NoHooks {
 		l.Args = append(l.Args, "--settings", `{"disableAllHooks": true}`)
