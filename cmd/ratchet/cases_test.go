@@ -47,7 +47,7 @@ func (s sandbox) command(argv ...string) *exec.Cmd {
 		"PATH=" + bin + string(os.PathListSeparator) + os.Getenv("PATH"), "PWD=" + cmd.Dir,
 		"HOME=" + filepath.Join(s.dir, "home"), "TMPDIR=" + filepath.Join(s.dir, "tmp"),
 		"npm_config_cache=" + filepath.Join(s.dir, "tmp"),
-		"npm_config_update_notifier=false",
+		"npm_config_update_notifier=false", "RATCHET_SYSTEM_ROOT=" + s.dir,
 	}, fixture.GitEnv...)
 	return cmd
 }

@@ -101,6 +101,7 @@ func runScripts(t *testing.T, dir, harness string) {
 			env.Setenv("HARNESS", harness)
 			env.Setenv("PAYLOADS", payloads)
 			env.Setenv("HOME", filepath.Join(env.WorkDir, "home"))
+			env.Setenv("RATCHET_SYSTEM_ROOT", filepath.Join(env.WorkDir, "system"))
 			env.Values[fixtureKey{}] = map[string]fixture.State{}
 			return os.Mkdir(env.Getenv("HOME"), 0o700)
 		},

@@ -31,6 +31,10 @@ func (d *doctor) checkApproval(h *harness.Facts, own []source) (userHook bool) {
 	}
 	user, level := readConfig(h, userFile), Fail
 	for _, s := range own {
+		if s.managed { // it needs no approval
+			level, userHook = Warn, true
+			continue
+		}
 		if !s.ofUser && !layout.Has(d.root, h.HomeDir) {
 			d.add(level, "this worktree has no "+h.HomeDir+" folder, so "+h.Title+
 				" skips the main checkout's hook", runInstall(h.ID)+" here")

@@ -69,6 +69,7 @@ func (d *doctor) add(level Level, detail, fix string) {
 func Doctor(dir string, named []*harness.Facts) Report {
 	d := newDoctor(dir)
 	d.checkProject(dir)
+	d.checkGitVersion()
 	targets, installed, detected := named, 0, Detect()
 	d.named = named
 	if named == nil {
@@ -112,8 +113,7 @@ func (d *doctor) checkProject(dir string) {
 		d.routes = routing.Enabled
 	}
 	if _, err := p.Repo.Status(); err != nil {
-		d.add(Fail, "the sweep cannot run: "+err.Error(),
-			"repair the repository, or install git 2.38 or later")
+		d.add(Fail, "the sweep cannot run: "+err.Error(), "repair the repository")
 	}
 	if f, err := os.CreateTemp(filepath.Join(p.Root, layout.State), files.TempPrefix); err != nil {
 		d.add(Fail, "the guard cannot keep its records: "+err.Error(),
@@ -128,7 +128,8 @@ type source struct {
 	adapters.Hooks
 	path, file string // in full, and as it is shown
 	data       []byte
-	ofUser     bool
+	ofUser     bool // it applies in every project
+	managed    bool // by an administrator
 	program    string
 }
 
@@ -164,6 +165,8 @@ func runInstall(target string) string { return "run `ratchet install --harness "
 // reinstall returns the advice that writes the source again.
 func (d *doctor) reinstall(s source) string {
 	switch {
+	case s.managed:
+		return askAdmin + "update the hooks in " + s.file
 	case s.ofUser:
 		return runInstall(d.subject + " --user")
 	case s.program == command.HookProgram:

@@ -21,8 +21,12 @@ import (
 // or that turn hooks off.
 func (d *doctor) hookSources(h *harness.Facts) (ours []source) {
 	all := d.sources(h)
-	for _, s := range all {
-		_, err := parseStrict(h, s.data)
+	managed, _ := managedSources(h)
+	for _, s := range slices.Concat(managed, all) {
+		var err error
+		if !s.managed {
+			_, err = parseStrict(h, s.data)
+		}
 		if err == nil {
 			s.Hooks, err = adapters.Harness(h.ID).ReadHooks(s.data)
 		}
@@ -36,8 +40,9 @@ func (d *doctor) hookSources(h *harness.Facts) (ours []source) {
 			d.add(Fail, s.file+" is skipped, hooks and all: "+err.Error(), "fix that file")
 		}
 	}
+	immune := slices.ContainsFunc(ours, isManaged) && !h.Managed().Overridable
 	for _, s := range all {
-		if key := h.TurnedOff(h.Uncomment(s.data)); key != "" && ours != nil {
+		if key := h.TurnedOff(h.Uncomment(s.data)); key != "" && ours != nil && !immune {
 			d.add(Fail, s.file+" sets "+key, "take that out")
 		}
 	}
@@ -49,6 +54,7 @@ func (d *doctor) checkHooks(h *harness.Facts) bool {
 	if own == nil {
 		return false
 	}
+	d.checkManaged(h, own)
 	for _, s := range own {
 		if missing := missing(h, h.Events, s); missing != nil {
 			d.add(Fail, s.file+" has no "+missing[0]+" hook for all tools", d.reinstall(s))

@@ -1,96 +1,114 @@
 package install
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
-	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"ratchet/internal/command"
 	"ratchet/internal/files"
-	"ratchet/internal/git"
 	"ratchet/internal/harness"
+	"ratchet/internal/jsonx"
 )
 
 // This file installs the commit gate. It has no entry in the manifest: git's hooks are shared by
 // worktrees and even clones, so the hook's own text says what was installed.
 
-// keptSuffix ends the name of the hook that was there before ours.
-const keptSuffix = ".before-ratchet"
+const othersShare = "other repositories may share its folder"
 
-// A gitHook is a repository's pre-commit hook, as it is now.
-type gitHook struct {
-	path   string
-	data   []byte
-	husky  bool // it is run by sh, whatever its mode and first line
-	inTree bool // it may be committed, so it must not name this machine's paths
-}
-
-func findGitHook(repo git.Repo) (h gitHook, err error) {
-	dir, err := repo.Line("rev-parse", "--path-format=absolute", "--git-path", "hooks")
-	if err != nil {
-		return h, err
-	}
-	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
-		return h, fmt.Errorf("git looks for hooks in %s, which is not a folder; "+
-			"run `git config --unset core.hooksPath`", dir)
-	}
-	// Husky writes its "_" folder afresh at each npm install, and runs the hooks above it.
-	if h.husky = filepath.Base(dir) == "_" && files.Exists(filepath.Join(dir, "h")); h.husky {
-		dir = filepath.Dir(dir)
-	}
-	h.path = filepath.Join(dir, "pre-commit")
-	h.inTree = files.Within(repo.Tree, dir) && !files.Within(repo.Common, dir)
-	if h.data, err = os.ReadFile(h.path); errors.Is(err, fs.ErrNotExist) {
-		err = nil
-	}
-	return h, err
-}
-
-func (h gitHook) runs() bool {
-	info, err := os.Stat(h.path)
-	return err == nil && (h.husky || info.Mode()&0o100 != 0 || filepath.Separator != '/')
-}
-
+// addGitHook takes out any gate that is there, wherever a hook manager has moved it, and puts in a
+// new one.
 func (p *Plan) addGitHook(*harness.Facts) error {
 	if p.User {
 		return errors.New("git's hooks belong to a repository; run this in one, without --user")
 	}
-	h, err := findGitHook(p.place.repo)
-	if err != nil {
-		return err
-	}
-	kept := h.path + keptSuffix
-	script, ours := parseGateScript(h.data)
+	h, err := findGitHooks(p.place.repo)
 	switch {
-	case ours:
-	case runsGate(h.data):
-		p.gitStep(h.path, h.data, h.data, nil).Note = "it already runs the gate"
-		return nil
-	case !files.Exists(h.path):
-		data, _ := os.ReadFile(kept) // there is one only if an installation was cut short
-		script.chain = h.chain(kept, data)
-		for dir := filepath.Dir(h.path); !files.Exists(dir); dir = filepath.Dir(dir) {
-			script.folders++
+	case err != nil:
+		return err
+	case h.byHand() || h.shared && slices.Contains(h.gates(), h.slot()):
+		p.leave(h.path(h.slot()), "it already runs the gate")
+		if h.shared {
+			return nil
 		}
-	case files.Exists(kept):
-		return fmt.Errorf("%s has replaced ratchet's hook, and %s holds an earlier one; "+
-			"delete or rename the one that you do not need", p.place.rel(h.path), p.place.rel(kept))
+	case h.shared:
+		return fmt.Errorf("git takes its hooks from %s, which other repositories may share, so "+
+			"ratchet does not write there; %s", h.dir, h.sharedAdvice(p.place.repo))
 	default:
-		script.chain = h.chain(h.path, h.data)
-		p.gitStep(kept, nil, []byte("moved"), func() error { return os.Rename(h.path, kept) })
+		p.planGate(h)
+	}
+	if h.noStubs {
+		if err := p.copyStubs(h); err != nil {
+			return err
+		}
+	}
+	for _, path := range h.skipped() {
+		name := filepath.Base(path)
+		if path == h.stub || bytes.Equal(h.was[name].data, h.now[name].data) {
+			p.gitStep(path, []byte("off"), []byte("on"), func() error { return makeRunnable(path) })
+		}
+	}
+	return p.recordGate(h.dir)
+}
+
+func (p *Plan) planGate(h gitHooks) {
+	var script gateScript
+	if gates := h.gates(); len(gates) > 0 {
+		script, _ = parseGateScript(h.now[gates[0]].data)
+	}
+	for dir := h.dir; !files.Exists(dir); dir = filepath.Dir(dir) {
+		script.folders++
 	}
 	script.program = command.Program
 	if !h.inTree {
 		script.program = ratchetBeside(p.program)
 	}
-	data := script.bytes()
-	if ours && !h.runs() {
-		h.data = []byte("switched off")
+	h.takeOut()
+	if spare := h.putIn(script); spare != "" {
+		p.Note = "Your earlier hook stopped running when the gate was overwritten. It is now " +
+			p.place.rel(h.path(spare)) + "."
 	}
-	p.gitStep(h.path, h.data, data, func() error { return files.Write(h.path, data, 0o755) })
+	p.folderSteps(h.hookFolder)
+}
+
+func makeRunnable(path string) error {
+	info, err := os.Stat(path)
+	if err != nil {
+		return err
+	}
+	return os.Chmod(path, info.Mode().Perm()|0o100)
+}
+
+// copyStubs gives this worktree the folder that husky generates, from a worktree that has it.
+// Git ignores that folder, so a new worktree runs no hook at all.
+func (p *Plan) copyStubs(h gitHooks) error {
+	to := filepath.Dir(h.stub)
+	for _, other := range worktrees(p.place.repo) {
+		from := filepath.Join(other.Tree, p.place.rel(to))
+		if !files.Exists(to) && files.Exists(filepath.Join(from, preCommit)) {
+			p.gitStep(to, nil, []byte("copied"),
+				func() error { return os.CopyFS(to, os.DirFS(from)) })
+			return nil
+		}
+	}
+	return fmt.Errorf("%s is missing, so git runs no hook here; "+
+		"run `npx husky`, and then this again", p.place.rel(h.stub))
+}
+
+func (p *Plan) recordGate(dir string) error {
+	record, was := readGateRecord(p.place.repo)
+	name, err := filepath.Rel(p.place.repo.Common, dir)
+	if name = filepath.ToSlash(name); err != nil || slices.Contains(record.Folders, name) {
+		return err
+	}
+	record.Folders = append(record.Folders, name)
+	file := gateRecordFile(p.place.repo)
+	p.gitStep(file, was, jsonx.Encode(record), func() error { return jsonx.Save(file, record) })
 	return nil
 }
 
@@ -98,32 +116,70 @@ func (p *Plan) removeGitHook() error {
 	if p.User || !slices.Contains(p.Targets, gitGate) {
 		return nil
 	}
-	h, err := findGitHook(p.place.repo)
-	if err != nil && len(p.Targets) == 1 { // with more targets, still remove the others
-		return err
+	repo := p.place.repo
+	active, err := findGitHooks(repo)
+	for _, f := range gateFolders(repo) {
+		gates := f.gates()
+		switch {
+		case f.byHand():
+			p.leave(f.path(f.slot()), notOurs+"; take the gate out by hand")
+		case owns(repo, f.dir) && (err != nil || !active.shared || active.dir != f.dir):
+			p.removeGate(f)
+		case len(gates) > 0:
+			p.leave(f.path(gates[0]), othersShare+"; if none of them needs the gate, delete it, "+
+				"and give its name to "+keptHook+" if there is one")
+		}
 	}
-	kept := h.path + keptSuffix
-	script, ours := parseGateScript(h.data)
-	switch {
-	case !ours && runsGate(h.data):
-		p.gitStep(h.path, h.data, h.data, nil).Note = notOurs + "; take the gate out by hand"
-	case !ours:
-	case files.Exists(kept):
-		restore := func() error { return os.Rename(kept, h.path) }
-		p.gitStep(h.path, h.data, []byte("restored"), restore)
-		p.gitStep(kept, []byte("moved"), nil, func() error { return nil })
-	default:
-		p.gitStep(h.path, h.data, nil, func() error {
-			err, dir := os.Remove(h.path), h.path
-			for range script.folders {
-				dir = filepath.Dir(dir)
-				_ = os.Remove(dir) // one that holds anything stays
-			}
-			return err
-		})
+	if _, was := readGateRecord(repo); was != nil {
+		file := gateRecordFile(repo)
+		p.gitStep(file, was, nil, func() error { return os.Remove(file) })
+		p.removeIfEmpty(filepath.Dir(file))
 	}
 	return nil
 }
+
+func (p *Plan) removeGate(f *hookFolder) {
+	for _, name := range f.gates() {
+		script, _ := parseGateScript(f.now[name].data)
+		for n, dir := 0, f.dir; n < script.folders; n, dir = n+1, filepath.Dir(dir) {
+			p.removeIfEmpty(dir)
+		}
+	}
+	f.takeOut()
+	p.folderSteps(f)
+	if f.has(keptHook) {
+		p.leave(f.path(keptHook), "it is your earlier hook, and another has taken its name")
+	}
+}
+
+func (p *Plan) removeIfEmpty(dir string) {
+	if name := p.place.rel(dir); !slices.Contains(p.manifest.Folders, name) {
+		p.manifest.Folders = append(p.manifest.Folders, name)
+	}
+}
+
+// folderSteps adds a step for each file that a folder's edits change. The first makes them all.
+func (p *Plan) folderSteps(f *hookFolder) {
+	edit := sync.OnceValue(func() (err error) {
+		for _, edit := range f.edits {
+			if err = edit(); err != nil {
+				break
+			}
+		}
+		return err
+	})
+	names := slices.AppendSeq(slices.Collect(maps.Keys(f.was)), maps.Keys(f.now))
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
+		if was, now := f.was[name].data, f.now[name].data; name == f.slot() && now != nil ||
+			(was == nil) != (now == nil) || !bytes.Equal(was, now) {
+			p.gitStep(f.path(name), was, now, edit)
+		}
+	}
+}
+
+// leave adds a step that says why a file stays as it is.
+func (p *Plan) leave(path, why string) { p.gitStep(path, []byte{}, []byte{}, nil).Note = why }
 
 // gitStep adds a step that do carries out, since a hook may be a link or a binary and is moved
 // whole. Was and data only decide the step's action; nil stands for no file.
@@ -132,28 +188,4 @@ func (p *Plan) gitStep(path string, was, data []byte, do func() error) *Step {
 		was: was, data: data, existed: was != nil, gone: data == nil}
 	p.steps = append(p.steps, s)
 	return s
-}
-
-func (d *doctor) checkGitHook(*harness.Facts) bool {
-	if d.root == "" {
-		return false
-	}
-	h, err := findGitHook(d.repo)
-	if err != nil || !runsGate(h.data) {
-		return false
-	}
-	fix := runInstall(gitGate.ID)
-	name := d.rel(h.path)
-	switch script, ours := parseGateScript(h.data); {
-	case !h.runs():
-		d.add(Fail, name+" is not executable, so git skips it", fix)
-	case !ours:
-		d.add(Warn, name+" names the gate, but is not as ratchet wrote it, so it was not tried", "")
-	case !script.works(d.root):
-		d.add(Fail, name+" runs "+script.program+", which is missing or has no gate, "+
-			"so every commit is refused", buildAdvice+", then "+fix)
-	default:
-		d.add(OK, name+" runs the gate before each commit", "")
-	}
-	return true
 }
