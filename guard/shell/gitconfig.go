@@ -1,45 +1,67 @@
 package shell
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
 
-// This file reads what changes git's settings, or turns off its hooks.
-
-const hooksPath = "core.hooksPath"
-
-func namesHooksPath(s string) bool { return strings.Contains(strings.ToLower(s), "core.hookspath") }
+// This file reads what changes git's settings.
 
 func (c *call) git() {
-	if slices.ContainsFunc(c.all("-c --config-env"), namesHooksPath) {
-		c.SkipsHooks = hooksPath
-	}
+	c.noteSettings()
 	if c.has("--git-dir --work-tree") || slices.ContainsFunc(c.all("-c"), riskySetting) {
 		c.markUnsure()
 	}
 	if len(c.operands) == 0 {
 		return
 	}
-	c.name, c.args = "git "+c.operands[0], c.operands[1:]
+	sub := c.operands[0]
+	p := findProgram(c.gitCommands, sub)
+	mayBeAlias := p == nil && !listed(otherGitCommands, sub)
+	if listed(runsHooks, sub) || mayBeAlias {
+		c.noteOtherConfig()
+	}
+	if mayBeAlias && c.expandAlias() {
+		return
+	}
+	if listed(runsHooks, sub) {
+		c.noteManagerVariables()
+	}
+	c.notePlumbingCommit(sub)
+	c.name, c.args = "git "+sub, c.operands[1:]
 	c.Git = append(c.Git, GitCall{show(c.toplevel()), show(c.subcommand()), c.args})
-	if p := findProgram(c.gitCommands, c.subcommand()); p != nil {
+	if p != nil {
 		c.readAs(p)
 	} else {
 		c.opaque()
 	}
 }
 
-func (c *call) noteSkippedHooks() {
-	if c.has("--no-veri[fy]") || c.has("-n") && listed("commit am", c.subcommand()) {
-		c.SkipsHooks = "--no-verify"
+// A setting is one that is given to a single call of git.
+type setting struct{ key, value string }
+
+// settings returns those in the call's environment and options. Of two, the later counts.
+func (c *call) settings() (all []setting) {
+	for _, v := range c.s.vars {
+		if n, ok := strings.CutPrefix(v.name, "GIT_CONFIG_KEY_"); ok && v.Set {
+			all = append(all, setting{v.Str, c.getenv("GIT_CONFIG_VALUE_" + n)})
+		}
 	}
+	for _, o := range c.options {
+		switch key, value, _ := strings.Cut(o.value, "="); o.name {
+		case "-c":
+			all = append(all, setting{key, value})
+		case "--config-env":
+			all = append(all, setting{key, cmp.Or(c.getenv(value), anything)})
+		}
+	}
+	return all
 }
 
-func (r *reader) noteGitVariable(name, value string) {
-	if strings.HasPrefix(name, "GIT_CONFIG") && namesHooksPath(value) {
-		r.SkipsHooks = hooksPath
-	}
+func section(key string) string {
+	name, _, _ := strings.Cut(strings.ToLower(key), ".")
+	return name
 }
 
 // riskySetting reports whether a setting might run a command or change what git sees.
@@ -48,29 +70,49 @@ func riskySetting(key string) bool {
 		"color advice log init"
 	const safeKeys = "core.quotepath merge.ff merge.conflictstyle"
 	key, _, _ = strings.Cut(strings.ToLower(key), "=")
-	section, _, _ := strings.Cut(key, ".")
-	return key == "init.templatedir" || !listed(safeSections, section) && !listed(safeKeys, key)
+	return key == "init.templatedir" ||
+		!listed(safeSections, section(key)) && !listed(safeKeys, key)
+}
+
+// configChange reads the arguments of git config. The verb is "" if the call only reads.
+func (l *commandLine) configChange() (verb string, operands []string) {
+	const verbs = "set unset edit remove-section rename-section"
+	switch first := l.operand(0); {
+	case listed(verbs, first):
+		return first, l.from(1)
+	case listed("get list", first):
+	case l.has("-e --ed[it]"):
+		return "edit", nil
+	case l.has("--rem[ove-section] --ren[ame-section]"):
+		return "remove-section", l.operands
+	case l.has("--unset --unset-[all]"):
+		return "unset", l.operands
+	case l.has("--add --rep[lace-all]"),
+		len(l.operands) > 1 && !l.has("--get --get-all --get-regexp --get-urlmatch --get-color"):
+		return "set", l.operands
+	}
+	return "", nil
 }
 
 func (c *call) gitConfig() {
-	changes := c.has("--unset --unset-all --add --replace-all " +
-		"--remove-section --rename-section -e --edit")
-	verb := c.operand(0)
-	if listed("get list set unset edit remove-section rename-section", verb) {
-		c.operands, changes = c.from(1), !listed("get list", verb)
-	} else if len(c.operands) > 1 && !c.has("--get --get-all --get-regexp --get-urlmatch") {
-		changes = true
+	verb, operands := c.configChange()
+	if verb == "" {
+		return
 	}
-	switch key := c.operand(0); {
-	case !changes:
-	case namesHooksPath(key):
+	c.operands = operands
+	key, file := c.operand(0), cmp.Or(c.value("-f --file"), c.getenv("GIT_CONFIG"))
+	if namesHooksPath(key) {
 		c.SkipsHooks = hooksPath
-	case c.has("-f --file"):
-		c.write(c.value("-f --file"), nil)
-	case c.has("--system"):
-		c.write("/etc/gitconfig", nil)
-	case c.has("--global"):
-		c.write(c.folderVar("HOME")+"/.gitconfig", nil)
+		return
+	}
+	c.noteConfigChange(verb)
+	switch {
+	case file != "":
+		c.write(file, nil)
+	case c.has("--sy[stem]"):
+		c.write(cmp.Or(c.getenv("GIT_CONFIG_SYSTEM"), "/etc/gitconfig"), nil)
+	case c.has("--gl[obal]"):
+		c.write(cmp.Or(c.getenv("GIT_CONFIG_GLOBAL"), c.folderVar("HOME")+"/.gitconfig"), nil)
 	case riskySetting(key):
 		c.write(c.toplevel()+"/.git/config", nil)
 	}
