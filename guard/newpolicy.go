@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"ratchet/contract"
@@ -83,6 +84,8 @@ func (s *Site) protectGit(repo git.Repo, resolve func(string) string) {
 		return
 	}
 	s.gitDir = repo.Common
+	trees := s.Trees
+	s.hookFiles = sync.OnceValue(func() hookFiles { return findHookFiles(repo, trees, resolve) })
 	// Of these names, people symlink only the hooks folder.
 	s.Protected = append(s.Protected, resolve(filepath.Join(repo.Common, "hooks")))
 	for _, dir := range slices.Compact([]string{repo.Common, repo.Dir}) {

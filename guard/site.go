@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"cmp"
 	"path/filepath"
 	"strings"
 
@@ -35,8 +36,9 @@ type Site struct {
 	FreeGlobs  contract.Globs // more free paths, with forward slashes
 	FoldsCase  bool           // the file system ignores letter case
 
-	root   string // the work tree that holds ratchet's state
-	gitDir string // the one that all the work trees share
+	root      string // the work tree that holds ratchet's state
+	gitDir    string // the one that all the work trees share
+	hookFiles func() hookFiles
 }
 
 // Rules returns the path rule for a contract. A nil one has an empty scope.
@@ -107,12 +109,17 @@ func (s *Site) endangers(h shell.Host, e shell.Effect) string {
 	if s.IsProtected(e.Path) {
 		return e.Path
 	}
+	return cmp.Or(s.below(h, e, s.Protected), s.endangersHooks(h, e))
+}
+
+// below returns the one of the paths that an effect would change through a folder above it, or "".
+func (s *Site) below(h shell.Host, e shell.Effect, paths []string) string {
 	// A revert lists each file by itself. Files unpacked above the project are assumed to miss it.
 	outside := s.innermost(s.Trees, e.Path) == ""
 	if e.Op == shell.Folder || e.Reach == shell.Anything && (e.Op == shell.Revert || outside) {
 		return ""
 	}
-	for _, p := range s.Protected {
+	for _, p := range paths {
 		if !s.within(e.Path, p) {
 			continue
 		}

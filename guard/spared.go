@@ -38,10 +38,10 @@ func (p *Policy) cleaned(e shell.Effect) []string {
 	switch {
 	case e.By != "git clean" || e.Reach != shell.Itself: // each file at stake has its own effect
 		return nil
-	case p.IsProtected(e.Path):
+	case p.IsProtected(e.Path), p.innermost(p.hookPaths(), e.Path) != "":
 		return []string{e.Path}
 	}
-	return slices.DeleteFunc(slices.Clone(p.Protected), func(path string) bool {
+	return slices.DeleteFunc(slices.Concat(p.Protected, p.hookPaths()), func(path string) bool {
 		_, err := p.Host.Lstat(path)
 		return err != nil || !p.within(e.Path, path)
 	})

@@ -190,3 +190,21 @@ func TestPreCommitOverwrites(t *testing.T) {
 	s.do(installGate + " && pre-commit uninstall")
 	s.expect(commitStray, 1, strayRefused, 0)
 }
+
+// A package's prepare script installs the manager again, which the sweep must not blame.
+func TestAHookManagerInstalledByAnAgent(t *testing.T) {
+	t.Parallel()
+	for _, m := range managers {
+		t.Run(m.program, func(t *testing.T) {
+			s := newManaged(t, m)
+			s.do(m.install + " && " + installGate + " && ratchet task start --goal g --scope src")
+			before, denied := s.hook(scriptCall("bash", "npm ci"))
+			s.do(m.install)
+			after, blamed := s.hook(scriptCall("bash", "npm ci", "event=after"))
+			if denied != 0 || blamed != 0 {
+				t.Fatal(before, after)
+			}
+			s.do("ratchet done")
+		})
+	}
+}

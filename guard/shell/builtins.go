@@ -41,7 +41,10 @@ func (c *call) builtin() bool {
 		c.readLines()
 	case "printf":
 		c.printf()
-	case "getopts", "alias", "enable", "hash":
+	case "alias":
+		c.defineAliases()
+		fallthrough
+	case "getopts", "enable", "hash":
 		c.markUnsure()
 		c.s.status = either
 	default:

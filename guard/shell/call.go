@@ -78,6 +78,7 @@ func (r *reader) function(s state, f *syntax.FuncDecl, args []string) []state {
 func (r *reader) command(s state, argv []string) []state {
 	c := &call{reader: r, s: &s, name: argv[0], args: argv[1:]}
 	s.status = passed
+	c.tryAlias(c.name, c.args)
 	if !c.builtin() {
 		s.status = c.spawn(s, argv)
 	}

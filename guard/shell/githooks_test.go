@@ -41,6 +41,9 @@ GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=alias.x GIT_CONFIG_VALUE_0='commit -n' git x
 git config --global alias.x 'commit -n'
 git config set --global alias.x '!HUSKY=0 git commit'
 git config --global alias.x commit && git x -n
+alias gc='git commit -n'
+alias g=git; g commit -n
+alias gc='git commit'; HUSKY=0 gc
 git -c include.path=/tmp/c commit
 git -c includeIf.onbranch:main.path=/tmp/c commit
 git --config-env=include.path=F commit
@@ -60,7 +63,13 @@ git config --global --remove-section core
 git config -f /tmp/c --rename-section mine Core
 git config --global -e
 git rebase --exec 'git commit --amend -n' main
-git update-ref HEAD $(git commit-tree -p HEAD -m x $(git write-tree))`
+git update-ref HEAD $(git commit-tree -p HEAD -m x $(git write-tree))
+pre-commit uninstall
+pre-commit install -f
+python3 -m pre_commit uninstall
+npx lefthook@latest uninstall
+pnpm exec lefthook uninstall
+bundle exec overcommit --uninstall`
 
 const keeping = `HUSKY=0 npm ci
 HUSKY=0 npm ci && git commit -m x

@@ -61,6 +61,7 @@ func findProgram(table []program, name string) *program {
 // opaque notes a program that may write anywhere, and may read what it is given.
 func (c *call) opaque() {
 	c.guess()
+	c.noteHookManager()
 	c.Opaque = addOnce(c.Opaque, show(c.name))
 	c.Unread = append(c.Unread, OpaqueCall{show(c.path(".", true)), show(c.name), c.args})
 	for _, arg := range c.args {

@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"cmp"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -89,14 +90,26 @@ func linesPrint(path string, matters func(line string) bool) Print {
 
 func folderPrint(dir string) Print {
 	entries, _ := os.ReadDir(dir) // a missing folder has no files
-	var parts []string
+	hooks := map[string]string{}
 	for _, e := range entries {
 		path := filepath.Join(dir, e.Name())
 		info, err := os.Stat(path)
 		if err == nil && info.Mode().IsRegular() && !strings.HasSuffix(path, ".sample") {
 			data, _ := os.ReadFile(path)
-			parts = append(parts, e.Name(), info.Mode().String(), string(data))
+			hooks[e.Name()] = info.Mode().String() + "\x00" + string(data)
 		}
+	}
+	// `lefthook install` renames the commit gate, and a hook of ours will put it back.
+	const hook, old = "pre-commit", "pre-commit.old"
+	if hooks[old] != "" && hooks["post-index-change"] != "" &&
+		hooks[hook] == hooks[hook+".before-ratchet"] && strings.Contains(hooks[hook], "lefthook") {
+		hooks[hook] = hooks[old]
+		delete(hooks, old)
+	}
+	var parts []string
+	for _, name := range slices.Sorted(maps.Keys(hooks)) {
+		mode, data, _ := strings.Cut(hooks[name], "\x00")
+		parts = append(parts, name, mode, data)
 	}
 	return Print{ID: files.Key(parts...)}
 }

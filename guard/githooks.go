@@ -1,0 +1,84 @@
+package guard
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"ratchet/guard/shell"
+	"ratchet/internal/files"
+	"ratchet/internal/git"
+)
+
+// hookFiles is what decides whether git runs its hooks, besides the files in its own folder.
+// Finding it takes a few reads, so that is done only for a call that writes.
+type hookFiles struct {
+	configs []string // git's config files, and those that they include
+	hooks   []string // the folders that core.hooksPath names, and what a manager runs from there
+}
+
+func findHookFiles(repo git.Repo, trees []string, resolve func(string) string) (f hookFiles) {
+	configs, folders := repo.HookSettings()
+	for _, path := range configs {
+		f.configs = append(f.configs, resolve(path))
+	}
+	for _, folder := range folders {
+		if filepath.IsAbs(folder) {
+			f.addFolder(resolve(folder), trees, resolve)
+			continue
+		}
+		for _, tree := range trees {
+			f.addFolder(resolve(filepath.Join(tree, folder)), trees, resolve)
+		}
+	}
+	return f
+}
+
+// addFolder protects a folder of hooks. Of one that a team commits, it protects only the gate.
+func (f *hookFiles) addFolder(dir string, trees []string, resolve func(string) string) {
+	inTree := slices.ContainsFunc(trees, func(tree string) bool {
+		return files.Within(dir, tree) ||
+			files.Within(tree, dir) && !files.Within(filepath.Join(tree, ".git"), dir)
+	})
+	switch {
+	case dir == os.DevNull:
+		return
+	case filepath.Base(dir) == "_": // husky's, which runs the user's init.sh and the hooks above it
+		startup := filepath.Join(git.UserConfigDir(), "husky", "init.sh")
+		f.hooks = append(f.hooks, dir, resolve(startup))
+		dir = filepath.Dir(dir)
+	case !inTree:
+		f.hooks = append(f.hooks, dir)
+		return
+	}
+	const maxHook = 1 << 20
+	hook := filepath.Join(dir, "pre-commit")
+	if data, _ := files.ReadSmall(hook, maxHook); bytes.Contains(data, []byte(" gate --staged")) {
+		f.hooks = append(f.hooks, hook, resolve(hook))
+	}
+}
+
+// hookPaths returns the hooks among the [hookFiles].
+func (s *Site) hookPaths() []string {
+	if s.hookFiles == nil {
+		return nil
+	}
+	return s.hookFiles().hooks
+}
+
+// endangersHooks returns the one of the [hookFiles] that an effect would change, or "".
+func (s *Site) endangersHooks(h shell.Host, e shell.Effect) string {
+	if s.hookFiles == nil {
+		return ""
+	}
+	f := s.hookFiles()
+	paths := f.hooks
+	if e.By != "git config" { // the reader judges that by its key
+		paths = slices.Concat(paths, f.configs)
+	}
+	if s.innermost(paths, e.Path) != "" {
+		return e.Path
+	}
+	return s.below(h, e, paths)
+}
