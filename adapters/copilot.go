@@ -108,12 +108,13 @@ func copilotLastMessage(transcript string) (text string) {
 		Type string
 		Data struct{ Content, HookType string }
 	}
-	for stopping, tries := false, 0; !stopping && tries < 20; tries++ {
+	for stopping, tries := transcript == "", 0; !stopping && tries < 20; tries++ {
+		if tries > 0 {
+			time.Sleep(50 * time.Millisecond)
+		}
 		info, err := os.Stat(transcript)
 		if err != nil || !info.Mode().IsRegular() {
-			return ""
-		} else if tries > 0 {
-			time.Sleep(50 * time.Millisecond)
+			continue
 		}
 		_, _ = jsonx.ReadLines(transcript, max(info.Size()-tail, 0), func(e entry) {
 			stopping = e.Type == "hook.start" && e.Data.HookType == "agentStop"

@@ -74,6 +74,9 @@ func (d *doctor) checkHooks(h *harness.Facts) bool {
 		d.add(Warn, "the "+missing[0]+" hook is missing, so a routed task outlasts its session",
 			fix)
 	}
+	if missing := missing(h, h.StartEvents, own...); missing != nil {
+		d.add(Warn, "the "+missing[0]+" hook is missing, so a session is not told its contract", fix)
+	}
 	loaded := own
 	if h.AlsoLoads != "" && h.SharesHooks {
 		loaded = append(newDoctor(d.root).hookSources(harness.Get(h.AlsoLoads)), own...)

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"ratchet/internal/files"
+	"ratchet/internal/harness"
 	"ratchet/internal/proc"
 )
 
@@ -138,7 +139,7 @@ func (p *Project) exec(ctx context.Context, dir string, env []string, program st
 	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, &out, &out
 	cmd.Env = slices.Concat([]string{"PATH=" + p.Path, "HOME=" + p.Home, "TMPDIR=" + p.temp,
-		"SHELL=/bin/bash", "PWD=" + dir}, p.Env, env)
+		"SHELL=/bin/bash", "PWD=" + dir, harness.SystemRootVar + "=" + p.temp}, p.Env, env)
 	code, err := proc.Run(cmd)
 	must(p.t, err)
 	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
