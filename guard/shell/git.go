@@ -16,8 +16,9 @@ var gitCommands = []program{
 		"ls-remote check-ignore check-attr count-objects fsck cherry var version help " +
 		"verify-commit verify-tag hash-object fetch"},
 	{names: "log show diff diff-tree diff-index diff-files whatchanged range-diff cat-file " +
-		"blame annotate reflog", values: "-n -S -G -L --grep --author --since --until",
-		outputs: "--output", then: (*call).gitShow},
+		"blame annotate", values: logValues, outputs: "--output", then: (*call).gitShow},
+	{names: "reflog", values: logValues, outputs: "--output", then: (*call).gitShow,
+		records: []string{reflogChanges}, risk: &risk{stops: []string{reflogChanges}}},
 	{names: "grep", values: grepValues + " -f", runs: "-O --open-files-in-pager",
 		skip: 1, noSkip: "-e -f", then: (*call).gitShow},
 	{names: "ls-files", values: "-x --exclude", then: (*call).gitListing},
@@ -30,20 +31,40 @@ var gitCommands = []program{
 	{names: "add stage", then: (*call).gitRecord},
 	{names: "commit", values: "-m --message -C -c --author --date --fixup --squash --trailer -t",
 		attached: "-u -S", inputs: "-F --file", then: (*call).gitRecord},
-	{names: "push", values: "-o", then: (*call).gitRecord},
-	{names: "branch tag remote notes gc", values: "-m -F --format --sort"},
+	{names: "push", values: "-o --push-option --repo --receive-pack", then: (*call).gitRecord,
+		risk: &risk{check: (*call).checkPush}},
+	{names: "branch", values: "--format --sort --points-at -u --set-upstream-to",
+		risk: &risk{check: (*call).checkBranch}, then: (*call).gitBranch},
+	{names: "tag", values: "-m -F -u --format --sort --points-at", attached: "-n",
+		then: (*call).gitTag},
+	{names: "remote", records: []string{"add|remove|rm|rename|set-*", "prune !-n|--dry-run"}},
+	{names: "notes", values: "-m -F",
+		records: []string{"add|append|copy|edit|merge|remove", "prune !-n|--dry-run"}},
+	{names: "symbolic-ref", values: "-m", opaque: true, then: (*call).gitSymbolicRef},
+	{names: "update-ref", opaque: true, then: (*call).gitRecord,
+		risk: &risk{stops: []string{"-d"}, check: (*call).checkUpdateRef}},
+	{names: "replace", opaque: true, records: []string{"* !-l|--list"}},
+	{names: "bisect", opaque: true, records: []string{"start|good|bad|new|old|skip|reset|run"}},
+	{names: "gc", risk: &risk{check: (*call).checkGC}},
+	{names: "prune", opaque: true, risk: &risk{stops: []string{"!-n"}}},
+	{names: "filter-branch filter-repo", opaque: true, risk: &rewriteRisk,
+		records: []string{"!--analyze|--dry-run"}},
+	{names: "lfs", opaque: true, records: []string{lfsRewrites},
+		risk: &risk{stops: []string{lfsRewrites, "prune -f|--force"}}},
 	{names: "config", values: "-f --file --type --default", then: (*call).gitConfig},
 	{names: "init", values: "-b --initial-branch --template", then: (*call).gitInit},
 	{names: "clone", values: "-b --branch --depth -o --origin -c --config --filter --reference -j",
 		opaque: true, then: (*call).gitClone},
-	{names: "worktree", values: "-b -B --reason", then: (*call).gitWorktree},
+	{names: "worktree", values: "-b -B --reason", then: (*call).gitWorktree,
+		records: []string{"add -b|-B|--orphan", "add * $ !-d|--detach"}},
 
 	{names: "checkout", values: "-b -B --orphan --conflict", then: (*call).gitCheckout},
 	{names: "switch", values: "-c -C --create --force-create --orphan", then: (*call).gitCheckout},
 	{names: "restore", values: "-s --source", then: (*call).gitRestore},
 	{names: "reset read-tree checkout-index", then: (*call).gitReset},
 	{names: "clean", values: "-e --exclude", then: (*call).gitClean},
-	{names: "stash", values: "-m --message", then: (*call).gitStash},
+	{names: "stash", values: "-m --message", then: (*call).gitStash,
+		records: []string{"drop|clear|store"}, risk: &risk{check: (*call).checkStash}},
 	{names: "rm", then: (*call).gitRm},
 	{names: "mv", then: (*call).gitMv},
 	{names: "update-index", opaque: true, then: (*call).gitUpdateIndex},
@@ -52,6 +73,12 @@ var gitCommands = []program{
 	{names: "merge pull rebase cherry-pick revert am",
 		values: "-m --message -s -X -x --exec --onto", opaque: true, then: (*call).gitRecord},
 }
+
+const (
+	logValues     = "-n -S -G -L --grep --author --since --until"
+	reflogChanges = "expire|delete|drop !-n|--dry-run"
+	lfsRewrites   = "migrate import|export !--no-rewrite"
+)
 
 func (c *call) subcommand() string { return strings.TrimPrefix(c.name, "git ") }
 
@@ -71,6 +98,29 @@ func (c *call) gitRecord() {
 	c.noteSkippedHooks()
 	if !c.has("--dry-run") {
 		c.Records, c.s.status = c.name, likely
+	}
+}
+
+// refFilters are the options with which git branch and git tag take their operands as patterns.
+const refFilters = "-l --list --contains --no-contains --merged --no-merged --points-at"
+
+func (c *call) gitBranch() {
+	const changes = deletesRef + " -m -M --mo[ve] -c -C --cop[y] -u --set-upstream-to " +
+		"--unset-upstream --edit-description"
+	if c.has(changes) || len(c.operands) > 0 && !c.has(refFilters+" -a --all -r --remotes") {
+		c.Records = c.name
+	}
+}
+
+func (c *call) gitTag() {
+	if len(c.operands) > 0 && !c.has(refFilters+" -n -v --verify") {
+		c.Records = c.name
+	}
+}
+
+func (c *call) gitSymbolicRef() {
+	if len(c.operands) > 1 || c.has("-d --delete") {
+		c.Records = c.name
 	}
 }
 

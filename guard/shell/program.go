@@ -30,6 +30,9 @@ type program struct {
 	opaque bool   // it runs code, or may write more than the row says
 	runs   string // options that make it opaque
 
+	risk    *risk    // which of its calls cannot be undone
+	records []string // for git: patterns of the calls that change refs or remotes
+
 	then func(*call) // handles what the columns cannot express; called last
 }
 
@@ -56,6 +59,10 @@ func (c *call) readAs(p *program) {
 	}
 	for _, dir := range c.all(p.chdir) {
 		c.s.dir = c.path(dir, true)
+	}
+	c.assess(p.risk)
+	if matchesOne(p.records, c.args) {
+		c.Records = c.name
 	}
 	c.followOptions(p)
 	if !c.has(p.noSkip) {

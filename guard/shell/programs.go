@@ -6,6 +6,8 @@ package shell
 // a sweep after a harmless program. The columns are described in program.go.
 //
 // After adding a row, add a command that uses it to testdata/shell/more.jsonl.
+//
+// An opaque program that needs only the risk column has its row in a risks_*.go file.
 var programs = []program{
 	// Programs that touch no file.
 	{names: "true :", then: (*call).succeed},
@@ -69,7 +71,7 @@ var programs = []program{
 	{names: "csplit", values: "-f --prefix -b --suffix-format -n --digits", then: (*call).split},
 	{names: "curl", values: curlValues, inputs: "-T --upload-file", runs: "-K --config",
 		outputs: "-D --dump-header -c --cookie-jar --trace --trace-ascii --stderr --etag-save " +
-			"--libcurl", then: (*call).curl},
+			"--libcurl", risk: &curlRisk, then: (*call).curl},
 	{names: "wget",
 		values: "-O --output-document -P --directory-prefix -t -T -U -e -l -A -R --header",
 		inputs: "-i", outputs: "-o --output-file -a --append-output --save-cookies",
@@ -101,7 +103,7 @@ var programs = []program{
 	{names: "install", values: copyValues + " -m --mode -o --owner -g --group",
 		then: (*call).install},
 	{names: "rsync", values: rsyncValues, outputs: "--log-file --write-batch --only-write-batch",
-		folders: "--backup-dir", then: (*call).rsync},
+		folders: "--backup-dir", risk: &rsyncRisk, then: (*call).rsync},
 	{names: "scp", values: "-P -i -o -F -J -l -c", then: (*call).rsync},
 	{names: "rename", opaque: true, skip: 1, then: (*call).rename},
 
@@ -111,7 +113,7 @@ var programs = []program{
 	{names: "awk gawk mawk nawk", style: first, values: "-F -v --assign -i --include -e --source",
 		inputs: "-f --file", runs: "-f --file", then: (*call).awk},
 	{names: "perl ruby", style: first, values: "-e -E", attached: "-i -M -m -I -F -C -x -r",
-		opaque: true, then: (*call).perl},
+		opaque: true, risk: &interpreterRisk, then: (*call).perl},
 	{names: "ed", values: "-p", operands: writes, opaque: true},
 	{names: "ex vi vim nvim", values: "-c --cmd -u -S -i", opaque: true, then: (*call).vim},
 	{names: "dos2unix unix2dos", operands: replaces, unless: "-i --info -n --newfile",
@@ -143,7 +145,7 @@ var programs = []program{
 
 	// Programs that run other programs.
 	{names: "sh bash dash zsh ksh ash", style: first, values: "-o -O --rcfile",
-		then: (*call).shell},
+		risk: &shellRisk, then: (*call).shell},
 	{names: "env", style: first, values: "-u --unset -S --split-string", chdir: "-C --chdir",
 		then: (*call).env},
 	{names: "sudo doas", style: first, values: "-u --user -g --group -p -h -C", chdir: "-D --chdir",
@@ -156,7 +158,8 @@ var programs = []program{
 	{names: "taskset chrt", style: first, skip: 1, operands: wraps},
 	{names: "time", style: first, values: "-f --format", outputs: "-o --output", operands: wraps},
 	{names: "strace ltrace", style: first, values: "-e -s -p", outputs: "-o", operands: wraps},
-	{names: "npx bunx", style: first, values: "-p --package -c", operands: wraps, opaque: true},
+	{names: "npx bunx", style: first, values: "-p --package -c", operands: wraps, opaque: true,
+		risk: &npxRisk},
 	{names: "script", values: "-c --command", operands: writes, opaque: true},
 	{names: "flock", style: first, values: "-w --timeout -E", then: (*call).flock},
 	{names: "watch", style: first, values: "-n --interval", then: (*call).watch},

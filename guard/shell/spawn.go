@@ -19,6 +19,8 @@ func (r *reader) spawn(s state, argv []string) status {
 	c := &call{reader: r, s: &s, name: name, args: argv[1:]}
 	s.status = either
 	r.Programs = addOnce(r.Programs, show(name))
+	r.Calls = append(r.Calls, argv)
+	effects, found := len(r.Effects), len(r.Irreversible)
 	p := r.program(name)
 	installed := dir == "" || listed("/bin/ /usr/bin/ /usr/local/bin/ /opt/homebrew/bin/", dir)
 	switch {
@@ -28,6 +30,8 @@ func (r *reader) spawn(s state, argv []string) status {
 		c.Ratchet, c.name = append(c.Ratchet, []string{"guard"}), argv[0]
 		c.opaque()
 	case p == nil || !installed && !strings.HasSuffix(dir, "bin/"): // ./install is not install(1)
+		c.name = programName(argv[0])
+		c.assess(findRisk(c.name))
 		c.name = argv[0]
 		c.opaque()
 	default:
@@ -35,6 +39,10 @@ func (r *reader) spawn(s state, argv []string) status {
 			r.markUnsure()
 		}
 		c.readAs(p)
+	}
+	c.assessRemovals(r.Effects[effects:])
+	for i := found; i < len(r.Irreversible); i++ {
+		r.Irreversible[i].Calls = append(r.Irreversible[i].Calls, argv)
 	}
 	if !c.printed {
 		c.print(anything)
@@ -62,6 +70,9 @@ func findProgram(table []program, name string) *program {
 func (c *call) opaque() {
 	c.guess()
 	c.noteHookManager()
+	if listed("source .", c.name) && len(c.args) > 0 {
+		c.Calls = append(c.Calls, c.args)
+	}
 	c.Opaque = addOnce(c.Opaque, show(c.name))
 	c.Unread = append(c.Unread, OpaqueCall{show(c.path(".", true)), show(c.name), c.args})
 	for _, arg := range c.args {
