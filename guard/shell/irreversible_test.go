@@ -22,7 +22,8 @@ const shop = `git init -q -b main --template= && mkdir data db && echo data/ >> 
 echo x > data/app.db
 printf '\357\273\277-- start over\r\ndrop\ttable users;\r\n' > db/wipe.sql
 echo '{"scripts": {"release": "npm run build && npm publish", "format": "prettier -w .",
-  "test": "prisma migrate reset -f && jest", "again": "npm run again; npm run again"}}' > package.json
+  "test": "prisma migrate reset -f && jest",
+  "again": "npm run again; npm run again"}}' > package.json
 git add -A && git commit -qm first && git branch empty
 git checkout -qb spike/cache && echo x > cache.txt && git add -A && git commit -qm cache
 git checkout -qb squashed main && echo x > done.txt && git add -A && git commit -qm done
@@ -92,25 +93,27 @@ func TestIrreversibleCases(t *testing.T) {
 
 func TestIrreversibleNamesHoldNoValues(t *testing.T) {
 	dir := newShop(t)
-	for command, want := range map[string]string{
-		"git push https://u:hunter@example.com/r.git +main :old":         "git push --delete, git push --force",
-		"psql postgres://u:hunter@db/shop -c 'drop table a; truncate b'": "psql: DROP TABLE, psql: TRUNCATE",
-		"mysqladmin -p hunter drop shop":                                 "mysqladmin drop",
-		"redis-cli -a hunter flushall":                                   "redis-cli: FLUSHALL",
-		"gh secret set TOKEN -b hunter":                                  "gh secret set",
-		"vercel --token hunter --prod":                                   "vercel --prod",
-		"aws --profile hunter rds delete-db-instance":                    "aws rds delete-db-instance",
-		"gcloud --project hunter sql instances delete db":                "gcloud sql instances delete",
-		"goose postgres postgres://u:hunter@db/shop down":                "goose postgres down",
-		"goose mysql u:hunter down":                                      "goose mysql down",
-		"ssh db 'docker compose -p hunter down -v'":                      "docker compose down -v",
-		"npx -y aws-cdk@2 destroy":                                       "aws-cdk destroy",
-		"rclone purge hunter:old":                                        "rclone purge",
-		"kubectl delete pod/a pvc/hunter --token hunter":                 "kubectl delete pvc",
-		"sudo rm -r .git/objects":                                        "rm .git/objects",
+	for _, c := range [][2]string{
+		{"git push https://u:hunter@example.com/r.git +main :old",
+			"git push --delete, git push --force"},
+		{"psql postgres://u:hunter@db/shop -c 'drop table a; truncate b'",
+			"psql: DROP TABLE, psql: TRUNCATE"},
+		{"mysqladmin -p hunter drop shop", "mysqladmin drop"},
+		{"redis-cli -a hunter flushall", "redis-cli: FLUSHALL"},
+		{"gh secret set TOKEN -b hunter", "gh secret set"},
+		{"vercel --token hunter --prod", "vercel --prod"},
+		{"aws --profile hunter rds delete-db-instance", "aws rds delete-db-instance"},
+		{"gcloud --project hunter sql instances delete db", "gcloud sql instances delete"},
+		{"goose postgres postgres://u:hunter@db/shop down", "goose postgres down"},
+		{"goose mysql u:hunter down", "goose mysql down"},
+		{"ssh db 'docker compose -p hunter down -v'", "docker compose down -v"},
+		{"npx -y aws-cdk@2 destroy", "aws-cdk destroy"},
+		{"rclone purge hunter:old", "rclone purge"},
+		{"kubectl delete pod/a pvc/hunter --token hunter", "kubectl delete pvc"},
+		{"sudo rm -r .git/objects", "rm .git/objects"},
 	} {
-		if got := findings(mustRead(t, dir, command)); got != want {
-			t.Errorf("%s: found %q, want %q", command, got, want)
+		if got := findings(mustRead(t, dir, c[0])); got != c[1] {
+			t.Errorf("%s: found %q, want %q", c[0], got, c[1])
 		}
 	}
 }
@@ -131,7 +134,15 @@ func TestARunnersCommandHasNoLocalEffects(t *testing.T) {
 		}
 	}
 	// Nor does the rest of the line see what it would change.
-	if r := mustRead(t, dir, "touch new; uv run rm new lib/x.txt; rm lib/x.*"); writes(dir, r) != "new lib/x.txt" {
+	r := mustRead(t, dir, "touch new; uv run rm new lib/x.txt; rm lib/x.*")
+	if writes(dir, r) != "new lib/x.txt" {
+		t.Errorf("got %+v", r)
+	}
+}
+
+func TestARunnersCommandIsHeldToTheLimits(t *testing.T) {
+	deep := "ssh host '" + strings.Repeat("env ", 80) + "dropdb shop'"
+	if r, err := shell.Read(shell.Local(), t.TempDir(), deep); err == nil {
 		t.Errorf("got %+v", r)
 	}
 }
@@ -186,19 +197,23 @@ func TestMatches(t *testing.T) {
 			[]string{"docs/deploy.sh"}},
 		{" make\trelease ", []string{"make release", "make -C api V=1 clean release"},
 			[]string{"make", "make release-notes"}},
-		{"git push", []string{"git -C a push -f"}, []string{"git stash push", "git commit -m push"}},
+		{"git push", []string{"git -C a push -f"},
+			[]string{"git stash push", "git commit -m push"}},
 		{"docker compose down -v", []string{"docker compose -p a down --timeout 1 -v"},
 			[]string{"docker compose down"}},
 		{"kubectl delete --context dev-*", []string{"kubectl --context=dev-1 delete ns a",
 			"kubectl delete ns a --context dev-2"}, []string{"kubectl --context prod delete ns a"}},
 		{"docker volume rm test_* $", []string{"docker volume rm -f test_a"},
 			[]string{"docker volume rm test_a db", "docker volume rm db"}},
-		{"git push --force origin wip/*", []string{"git push --force origin wip/a", "git push origin wip/a --force"},
+		{"git push --force origin wip/*",
+			[]string{"git push --force origin wip/a", "git push origin wip/a --force"},
 			[]string{"git push --force origin main"}},
-		{"prisma db seed|push !--local", []string{"prisma@5 db seed"}, []string{"prisma db push --local"}},
+		{"prisma db seed|push !--local", []string{"prisma@5 db seed"},
+			[]string{"prisma db push --local"}},
 	} {
 		for _, call := range slices.Concat(c.yes, c.no) {
-			if got := shell.Matches(c.command, strings.Fields(call)); got != slices.Contains(c.yes, call) {
+			got := shell.Matches(c.command, strings.Fields(call))
+			if got != slices.Contains(c.yes, call) {
 				t.Errorf("%q against %q: got %v", c.command, call, got)
 			}
 		}
@@ -211,12 +226,12 @@ func TestSQLStringsAndCommentsAreText(t *testing.T) {
 	dir := t.TempDir()
 	piece := rapid.SampledFrom([]string{"DROP TABLE a", ";", " ", "truncate b", "--", "/ * ", `"`,
 		"(", "ROLLBACK", "BEGIN", `\`, "é", "WHERE", "."})
+	form := rapid.SampledFrom([]string{"SELECT 'X';", "-- X\r\n", "/* X */", "SELECT $a$X$a$;"})
 	rapid.Check(t, func(t *rapid.T) {
 		var sql string
 		loses := rapid.Bool().Draw(t, "loses")
 		for i := range 3 {
 			text := strings.Join(rapid.SliceOfN(piece, 0, 6).Draw(t, "text"), "")
-			form := rapid.SampledFrom([]string{"SELECT 'X';", "-- X\r\n", "/* X */", "SELECT $a$X$a$;"})
 			sql += strings.Replace(form.Draw(t, "form"), "X", text, 1)
 			if i == 1 && loses {
 				sql += "Delete\tFrom c;"

@@ -114,7 +114,7 @@ func appendName(name []string, word string) []string {
 			return name
 		}
 	}
-	if digits > 2 || len(word) > 40 {
+	if word == "" || digits > 2 || len(word) > 40 {
 		return name
 	}
 	return append(name, word)

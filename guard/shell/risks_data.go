@@ -45,7 +45,8 @@ var migrationRisks = []risk{
 	{names: "rails rake", tests: true, passes: []string{"-T|--tasks|-D|-n", "generate|g|test|t"},
 		stops: []string{"... db:drop*|db:reset*|db:purge*|db:truncate_all|db:rollback*|" +
 			"db:migrate:down*|db:migrate:redo*|db:migrate:reset|db:schema:load*|" +
-			"db:structure:load|db:seed:replant|db:fixtures:load|release", "... db:migrate ... VERSION=0"},
+			"db:structure:load|db:seed:replant|db:fixtures:load|release",
+			"... db:migrate ... VERSION=0"},
 		check: (*call).checkConsole},
 	{names: "manage.py django-admin django", tests: true, check: (*call).checkConsole,
 		stops: []string{"flush|reset_db|reset_schema", "migrate * zero !--plan|--fake"}},
@@ -55,7 +56,8 @@ var migrationRisks = []risk{
 		"migrate:fresh|migrate:refresh|migrate:reset|migrate:rollback|db:wipe !--pretend"}},
 	{names: "console symfony", tests: true, stops: []string{
 		"... doctrine:database:drop|d:d:d|doctrine:schema:drop|d:s:d --force|-f",
-		"... doctrine:fixtures:load|d:f:l !--append", "... doctrine:migrations:migrate first|prev|0",
+		"... doctrine:fixtures:load|d:f:l !--append",
+		"... doctrine:migrations:migrate first|prev|0",
 		"... doctrine:migrations:execute --down"}},
 	{names: "knex", tests: true, stops: []string{"migrate:rollback|migrate:down"}},
 	{names: "sequelize sequelize-cli", tests: true,
@@ -66,7 +68,8 @@ var migrationRisks = []risk{
 		stops: []string{"schema:drop|schema:fresh -r|--run", "migration:down|migration:fresh"}},
 	{names: "drizzle-kit", tests: true, stops: []string{"push|push:* --force"}},
 	{names: "ace", tests: true, stops: []string{
-		"migration:fresh|migration:refresh|migration:reset|migration:rollback|db:wipe|db:truncate"}},
+		"migration:fresh|migration:refresh|migration:reset|migration:rollback",
+		"db:wipe|db:truncate"}},
 	{names: "flyway", tests: true, stops: []string{"... clean|undo"}},
 	{names: "liquibase", tests: true, passes: []string{"*-sql|*SQL"},
 		stops: []string{"drop-all|dropAll|rollback*"}},
@@ -81,8 +84,8 @@ var migrationRisks = []risk{
 	{names: "mix", tests: true, stops: []string{"hex.publish|hex.retire",
 		"ecto.drop|ecto.reset|ecto.rollback", "do ... ecto.drop*|ecto.reset*|ecto.rollback*"}},
 	{names: "dotnet-ef", tests: true, stops: []string{"database drop", "database update 0"}},
-	{names: "supabase", stops: []string{"db reset", "migration down", "* delete", "stop --no-backup",
-		"storage rm", "secrets set|unset", "functions deploy"}},
+	{names: "supabase", stops: []string{"db reset", "migration down", "* delete",
+		"stop --no-backup", "storage rm", "secrets set|unset", "functions deploy"}},
 	{names: "hasura", stops: []string{"migrate apply --down", "metadata clear"}},
 	{names: "wp", stops: []string{"db drop|reset|clean|import", "site empty|delete"},
 		check: (*call).checkMySQL},
@@ -131,8 +134,8 @@ func (c *call) checkRestore() {
 }
 
 func (c *call) checkRedis() {
-	c.parseAs(&program{style: first, values: "-h -p -s -a -u -n -r -i -d -t --user --pass --cacert " +
-		"--cert --key --sni --pattern --eval --rdb"})
+	c.parseAs(&program{style: first, values: "-h -p -s -a -u -n -r -i -d -t --user --pass " +
+		"--cacert --cert --key --sni --pattern --eval --rdb"})
 	commands := [][]string{c.operands}
 	if len(c.operands) == 0 {
 		for line := range strings.Lines(c.stdin().read().s) {
@@ -160,7 +163,7 @@ func (c *call) checkMongo() {
 	for _, source := range c.texts("*.js|*.mongodb") {
 		code := strings.Join(tokens(source, javaScript), "")
 		for method := range strings.SplitSeq("drop dropDatabase dropUser dropAllUsers", " ") {
-			if strings.Contains(code, "."+method+"(") || strings.Contains(code, "Command({"+method+":") {
+			if fits("*."+method+"(*|*Command({"+method+":*", code) {
 				c.cannotUndo(c.name + ": " + method + "()")
 			}
 		}

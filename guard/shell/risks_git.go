@@ -86,7 +86,9 @@ func (c *call) currentBranch() string {
 			return name
 		}
 	}
-	out, _ := c.askGit("symbolic-ref", "-q", "--short", "HEAD")
+	top := c.clone() // an earlier command may be making the call's folder
+	top.s.dir = c.toplevel()
+	out, _ := top.askGit("symbolic-ref", "-q", "--short", "HEAD")
 	return strings.TrimSpace(out)
 }
 
@@ -134,7 +136,8 @@ func (c *call) holdsOnlyCopy(branch string) bool {
 // differ reports whether any of the files differs between two commits, or one and the work tree.
 func (c *call) differ(names []string, commits ...string) bool {
 	differing, ok := c.gitFiles("diff --name-only --no-relative -z", append(commits, "--")...)
-	return !ok || slices.ContainsFunc(differing, func(n string) bool { return slices.Contains(names, n) })
+	isNamed := func(name string) bool { return slices.Contains(names, name) }
+	return !ok || slices.ContainsFunc(differing, isNamed)
 }
 
 func (c *call) checkStash() {
@@ -196,7 +199,8 @@ func (c *call) checkUpdateRef() {
 func (c *call) checkGC() {
 	const soon = "now|all|*second*|*minute*|*hour*"
 	expiresNow := func(arg string) bool { return fits("gc.*expire*=now", strings.ToLower(arg)) }
-	if fits(soon, c.value("--pru[ne]")) || slices.ContainsFunc(c.Calls[len(c.Calls)-1], expiresNow) {
+	words := c.Calls[len(c.Calls)-1] // with the options before the subcommand
+	if fits(soon, c.value("--pru[ne]")) || slices.ContainsFunc(words, expiresNow) {
 		c.cannotUndo("git gc --prune=now")
 	}
 }

@@ -10,7 +10,8 @@ import (
 
 // runnerRisks has the programs that run other commands, and have no risk of their own.
 var runnerRisks = []risk{
-	{names: "python py pypy3", runs: []runner{{values: "-W -X -c", command: (*call).scriptOperand}}},
+	{names: "python py pypy3",
+		runs: []runner{{values: "-W -X -c", command: (*call).scriptOperand}}},
 	{names: "node tsx ts-node ts-node-esm php",
 		runs: []runner{{values: "-r --require --import --loader --env-file -d -e -p --project -P",
 			command: (*call).scriptOperand}}},
@@ -41,8 +42,8 @@ var runnerRisks = []risk{
 	{names: "sshpass", runs: []runner{{values: "-p -f -d -P"}}},
 	{names: "ssh", runs: []runner{{skip: 1, shell: true, login: true, remote: true,
 		values: "-B -b -c -D -E -e -F -I -i -J -L -l -m -O -o -p -Q -R -S -W -w"}}},
-	{names: "vagrant", runs: []runner{{after: "ssh", skip: 1, option: "-c --command", remote: true}},
-		stops: []string{"destroy"}},
+	{names: "vagrant", stops: []string{"destroy"},
+		runs: []runner{{after: "ssh", skip: 1, option: "-c --command", remote: true}}},
 	{names: "sail", runs: []runner{{after: "artisan", command: (*call).allArguments, remote: true}},
 		stops: []string{"down -v|--volumes"}},
 	{names: "ddev lando", runs: []runner{{after: "exec", values: "-s -d", remote: true},
@@ -53,7 +54,7 @@ var runnerRisks = []risk{
 // These are columns of rows in programs.go.
 var (
 	interpreterRisk = risk{runs: []runner{{values: "-I -r -e -E", command: (*call).scriptOperand}}}
-	shellRisk       = risk{runs: []runner{{values: "-o -O --rcfile", command: (*call).scriptOperand}}}
+	shellRisk       = risk{runs: []runner{{values: "-o -O", command: (*call).scriptOperand}}}
 	npxRisk         = risk{runs: []runner{{after: "-c|--call", values: "-p --package",
 		option: "-c --call"}}}
 )
@@ -119,7 +120,8 @@ func (c *call) parallelJob() []string {
 func (c *call) packageScript() []string {
 	name := c.operand(0)
 	running := c.getenv("npm_lifecycle_event")
-	if fits("|*test*|*e2e*|build*|lint*|dev|start|install|i|add|ci", name) || listed(running, name) {
+	const unread = "|*test*|*e2e*|build*|lint*|dev|start|install|i|add|ci"
+	if fits(unread, name) || listed(running, name) {
 		return nil
 	}
 	all := (&program{values: nodeValues}).parse(c.args)

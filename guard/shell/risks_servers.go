@@ -99,7 +99,8 @@ var cloudRisks = []risk{
 
 // deployRisks has the hosting platforms. A preview passes, and a release to production does not.
 var deployRisks = []risk{
-	{names: "vercel vc", passes: []string{"ls|list|build|pull|inspect|logs|dev", "* status|pull|ls"},
+	{names: "vercel vc",
+		passes: []string{"ls|list|build|pull|inspect|logs|dev", "* status|pull|ls"},
 		stops: []string{"--prod|--production|--target=production",
 			"remove|rm|promote|rollback|redeploy",
 			"* rm|remove|del", "alias set"}},
@@ -115,7 +116,7 @@ var deployRisks = []risk{
 		stops: []string{"destroy|rollback|*:destroy|*:delete|addons:remove|pg:reset|pg:copy|" +
 			"pg:push|pg:backups:restore|pg:credentials:rotate|config:unset|config:remove|" +
 			"releases:rollback|container:push|container:release|pipelines:promote|" +
-			"domains:clear|domains:remove|certs:remove|apps:transfer"}},
+			"pg:unfollow|domains:clear|domains:remove|certs:remove|apps:transfer"}},
 	{names: "wrangler", passes: []string{"--local"}, check: (*call).checkPlatformSQL,
 		stops: []string{"deploy|publish|delete|rollback", "pages|versions|triggers deploy|publish",
 			"* delete|purge", "kv|r2|pages|queues * delete", "secret put|bulk",

@@ -102,7 +102,9 @@ func (r *reader) readApart(s state, argv []string, remote bool) {
 		r.Calls = append(r.Calls, apart.Calls...)
 		r.Irreversible = append(r.Irreversible, apart.Irreversible...)
 		p := recover()
-		if why, ok := p.(refusal); p != nil && (!ok || !strings.Contains(why.Error(), "not valid")) {
+		why, refused := p.(refusal)
+		badSyntax := refused && strings.Contains(why.Error(), "not valid")
+		if p != nil && !badSyntax {
 			panic(p)
 		}
 	}()

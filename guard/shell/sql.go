@@ -39,8 +39,7 @@ func tokens(source string, lang language) (all []string) {
 			lang == javaScript && strings.HasPrefix(start, "//"):
 			s.upTo("\n")
 		case ch == '\'' || ch == '"' || ch == '`':
-			escapes := lang != standardSQL || len(all) > 0 && strings.EqualFold(all[len(all)-1], "E")
-			if escapes {
+			if lang != standardSQL || strings.EqualFold(at(all, len(all)-1), "E") {
 				s.delimited(ch, false)
 			} else {
 				skipPast(string(ch))
@@ -54,7 +53,7 @@ func tokens(source string, lang language) (all []string) {
 			}
 			word := start[:len(start)-len(s.rest)]
 			isTag := lang == standardSQL && len(word) > 1 && ch == '$'
-			runs := len(all) > 0 && strings.EqualFold(all[len(all)-1], "DO")
+			runs := strings.EqualFold(at(all, len(all)-1), "DO")
 			if i := strings.IndexByte(word[1:], '$'); isTag && i >= 0 { // as in $$text$$
 				tag := word[:i+2]
 				var body string
