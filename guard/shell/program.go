@@ -61,9 +61,6 @@ func (c *call) readAs(p *program) {
 		c.s.dir = c.path(dir, true)
 	}
 	c.assess(p.risk)
-	if matchesOne(p.records, c.args) {
-		c.Records = c.name
-	}
 	c.followOptions(p)
 	if !c.has(p.noSkip) {
 		c.operands = c.from(p.skip)
@@ -75,6 +72,9 @@ func (c *call) readAs(p *program) {
 	c.use(use, p.recursive == "always" || c.has(p.recursive))
 	if p.then != nil {
 		p.then(c)
+	}
+	if matchesOne(p.records, c.args) {
+		c.Records = c.name
 	}
 	if p.opaque || c.has(p.runs) {
 		c.opaque()
