@@ -1,11 +1,14 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -23,38 +26,66 @@ git init -q --bare ../origin && git remote add origin ../origin && git push -q o
 git clone -q -b main ../origin ../other && (cd ../other && echo news > NEWS && git add NEWS && git commit -qm news && git push -q origin main:upstream) &&
 ratchet install --harness git`
 
-// TestDay replays the ordinary commands of testdata/day between the two hooks.
+// Each project takes the topic at its own index, and under the narrow scope the next one.
+var (
+	dayProjects = [...]string{"go", "npm", "python", "rust"}
+	dayTopics   = [len(dayProjects)]string{"explore", "edit", "history", "scratch"}
+)
+
+// TestDay replays the ordinary actions of testdata/day between the two hooks.
 func TestDay(t *testing.T) {
 	fixture.Slow(t)
 	t.Parallel()
+	env := toolchainEnv(t)
+	for i, project := range dayProjects {
+		for j, terms := range []string{"--profile default", "--scope src --scope tests"} {
+			t.Run(project+"/"+[]string{"default", "narrow"}[j], func(t *testing.T) {
+				t.Parallel()
+				if project == "rust" {
+					needCargo(t)
+				}
+				d := &day{sandbox: sandbox{t, t.TempDir()}, env: env, narrow: j == 1}
+				d.unpack("any")
+				d.unpack(project)
+				d.must(daySetup + " && ratchet task start --goal work " + terms)
+				for _, action := range d.actions(project, dayTopics[(i+j)%len(dayTopics)]) {
+					d.step(action)
+				}
+				d.step("ratchet check && ratchet done")
+			})
+		}
+	}
+}
+
+func TestDayHas500Actions(t *testing.T) {
+	d, distinct := &day{sandbox: sandbox{TB: t}}, map[string]bool{}
+	for i, project := range dayProjects {
+		for _, action := range d.actions(project, dayTopics[i]) {
+			distinct[strings.TrimPrefix(action, "wide: ")] = true
+		}
+	}
+	if t.Logf("%d different actions", len(distinct)); len(distinct) < 500 {
+		t.Fail()
+	}
+}
+
+// toolchainEnv returns the variables with which Go, npm and Cargo work offline in a sandbox.
+func toolchainEnv(t *testing.T) []string {
 	cache, err := exec.Command("go", "env", "GOCACHE").Output()
 	if err != nil {
 		t.Fatal(err)
 	}
-	env := []string{"GOCACHE=" + strings.TrimSpace(string(cache)), "GOPROXY=off",
-		"GOTOOLCHAIN=local",
-		"npm_config_offline=true", "npm_config_audit=false", "npm_config_fund=false"}
-	for _, project := range []string{"go", "npm", "python"} {
-		for name, terms := range map[string]string{
-			"default": "--profile default",
-			"narrow":  "--scope src --scope tests",
-		} {
-			t.Run(project+"/"+name, func(t *testing.T) {
-				t.Parallel()
-				d := &day{sandbox: sandbox{t, t.TempDir()}, env: env, narrow: name == "narrow"}
-				d.unpack("any")
-				script := d.unpack(project) + string(d.read("day/any.txt"))
-				d.must(daySetup + " && ratchet task start --goal work " + terms)
-				for line := range strings.SplitSeq(strings.ReplaceAll(script, "\\\n", "\x00"),
-					"\n") {
-					if line != "" && line[0] != '#' {
-						d.step(strings.ReplaceAll(line, "\x00", "\n"))
-					}
-				}
-				d.step("ratchet check && ratchet done")
-				t.Logf("%d commands", d.calls)
-			})
-		}
+	rustup := cmp.Or(os.Getenv("RUSTUP_HOME"), filepath.Join(os.Getenv("HOME"), ".rustup"))
+	return []string{
+		"GOCACHE=" + strings.TrimSpace(string(cache)), "GOPROXY=off", "GOTOOLCHAIN=local",
+		"npm_config_offline=true", "npm_config_audit=false", "npm_config_fund=false",
+		"RUSTUP_HOME=" + rustup, "RUSTUP_AUTO_INSTALL=0", "CARGO_NET_OFFLINE=true",
+	}
+}
+
+func needCargo(t *testing.T) {
+	if _, err := exec.LookPath("cargo"); err != nil && os.Getenv("CI") == "" {
+		t.Skip("it needs cargo")
 	}
 }
 
@@ -74,24 +105,80 @@ func (d *day) read(name string) []byte {
 	return data
 }
 
-// unpack writes an archive's files into the project, and returns its commands.
-func (d *day) unpack(name string) string {
-	archive := txtar.Parse(d.read("day/" + name + ".txtar"))
-	for _, f := range archive.Files {
-		path := filepath.Join(d.dir, "repo", f.Name)
-		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-			d.Fatal(err)
-		}
-		if err := os.WriteFile(path, f.Data, 0o644); err != nil {
-			d.Fatal(err)
+// unpack writes an archive's files into the project.
+func (d *day) unpack(name string) {
+	for _, f := range txtar.Parse(d.read("day/" + name + ".txtar")).Files {
+		d.check(writeWithFolders(filepath.Join(d.dir, "repo", f.Name), f.Data))
+	}
+}
+
+func writeWithFolders(path string, data []byte) error {
+	return errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, data, 0o644))
+}
+
+// actions returns a project's day, in order.
+func (d *day) actions(project, topic string) (all []string) {
+	script := slices.Concat(txtar.Parse(d.read("day/"+project+".txtar")).Comment,
+		d.read("day/any.txt"), d.read("day/topics/"+topic+".txt"))
+	for line := range strings.SplitSeq(strings.ReplaceAll(string(script), "\\\n", "\x00"), "\n") {
+		if line != "" && line[0] != '#' {
+			all = append(all, strings.ReplaceAll(line, "\x00", "\n"))
 		}
 	}
-	return string(archive.Comment)
+	return all
+}
+
+// A toolUse is an action as Claude Code sends it.
+type toolUse struct {
+	tool  string
+	input []byte
+}
+
+func (d *day) parse(action string) toolUse {
+	tool, input, _ := strings.Cut(action, " ")
+	if !slices.Contains([]string{"Write", "Edit", "Read", "Grep", "Glob"}, tool) {
+		return toolUse{"Bash", jsonx.EncodeLine(map[string]string{"command": action})}
+	}
+	folders := strings.NewReplacer("$PWD", d.dir+"/repo", "$HOME", d.dir+"/home",
+		"$TMPDIR", d.dir+"/tmp")
+	return toolUse{tool, []byte(folders.Replace(input))}
+}
+
+// perform does what the tool would. A search changes nothing, and is left out.
+func (d *day) perform(use toolUse) error {
+	var in struct {
+		Command, Content string
+		Path             string `json:"file_path"`
+		Old              string `json:"old_string"`
+		New              string `json:"new_string"`
+		All              bool   `json:"replace_all"`
+	}
+	d.check(json.Unmarshal(use.input, &in))
+	switch use.tool {
+	case "Bash":
+		cmd := d.command("bash", "-c", in.Command)
+		cmd.Env = append(cmd.Env, d.env...)
+		if out, err := cmd.CombinedOutput(); err != nil {
+			return fmt.Errorf("%w\n%s", err, out)
+		}
+	case "Write":
+		return writeWithFolders(in.Path, []byte(in.Content))
+	case "Read":
+		_, err := os.ReadFile(in.Path)
+		return err
+	case "Edit":
+		data, err := os.ReadFile(in.Path)
+		if n := strings.Count(string(data), in.Old); err != nil || n == 0 || n > 1 && !in.All {
+			return errors.Join(err, fmt.Errorf("old_string occurs %d times", n))
+		}
+		return os.WriteFile(in.Path, []byte(strings.ReplaceAll(string(data), in.Old, in.New)), 0)
+	}
+	return nil
 }
 
 // objection sends Claude Code's payload for an event, and returns what the hook has against the
 // call.
-func (d *day) objection(event, command string) string {
+func (d *day) objection(event string, use toolUse) string {
 	var payload map[string]json.RawMessage
 	if err := json.Unmarshal(d.read("payloads/claude/"+event+".Bash.json"), &payload); err != nil {
 		d.Fatal(err)
@@ -99,14 +186,15 @@ func (d *day) objection(event, command string) string {
 	for key, value := range map[string]string{
 		"cwd":         filepath.Join(d.dir, "repo"),
 		"session_id":  "day",
+		"tool_name":   use.tool,
 		"tool_use_id": fmt.Sprint("call", d.calls),
 	} {
 		payload[key] = jsonx.EncodeLine(value)
 	}
-	payload["tool_input"] = jsonx.EncodeLine(map[string]string{"command": command})
+	payload["tool_input"] = use.input
 	answer, code := d.hook(jsonx.EncodeLine(payload))
 	if code != 0 && answer == "" {
-		d.Fatalf("%s\nthe hook ended with %d and said nothing", command, code)
+		d.Fatalf("%s\nthe hook ended with %d and said nothing", use.input, code)
 	}
 	return answer
 }
@@ -114,21 +202,19 @@ func (d *day) objection(event, command string) string {
 func (d *day) step(line string) {
 	d.calls++
 	command, wide := strings.CutPrefix(line, "wide: ")
-	strays := wide && d.narrow
-	if denial := d.objection("PreToolUse", command); denial != "" {
+	use, strays := d.parse(command), wide && d.narrow
+	if denial := d.objection("PreToolUse", use); denial != "" {
 		if !strays {
 			d.Errorf("false denial: %s\n%s", command, denial)
 		}
 		return
 	}
-	cmd := d.command("bash", "-c", command)
-	cmd.Env = append(cmd.Env, d.env...)
 	event := "PostToolUse"
-	if out, err := cmd.CombinedOutput(); err != nil {
+	if err := d.perform(use); err != nil {
 		event = "PostToolUseFailure"
-		d.Errorf("failed: %s\n%s", command, out)
+		d.Errorf("failed: %s\n%v", command, err)
 	}
-	switch finding := d.objection(event, command); {
+	switch finding := d.objection(event, use); {
 	case finding != "" && !strays:
 		d.Errorf("false finding: %s\n%s", command, finding)
 	case finding == "" && strays:
