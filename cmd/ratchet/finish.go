@@ -2,13 +2,16 @@ package main
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/urfave/cli/v2"
 
 	"ratchet/contract"
+	"ratchet/internal/layout"
 	"ratchet/internal/plain"
 	"ratchet/internal/task"
+	"ratchet/internal/task/caveat"
 	"ratchet/internal/task/checkpoint"
 )
 
@@ -41,14 +44,21 @@ func done(c *cli.Context, t *task.Task, cfg *contract.Config) error {
 	if err != nil {
 		return err
 	}
+	unverified := ""
+	if result != nil && !result.Certified {
+		unverified = "Nothing was verified. To give later tasks a check, add a command under " +
+			`"verify" in their profile in ` + layout.Config + ", or start them with --verify CMD."
+	}
 	err = showThenExit(c, struct {
 		Done bool `json:"done"`
 		*task.Review
-		Result *task.Result `json:"result,omitempty"`
-	}{result != nil, review, result}, func() {
+		Result     *task.Result `json:"result,omitempty"`
+		Unverified string       `json:"unverified,omitempty"`
+	}{result != nil, review, result, unverified}, func() {
 		if result == nil {
 			printStrays(review.Strays)
 			printOtherChanges(review.Others)
+			printCaveats(review.Report)
 			return
 		}
 		verdict := "its checks passed"
@@ -59,6 +69,10 @@ func done(c *cli.Context, t *task.Task, cfg *contract.Config) error {
 			t.ID, plain.Count(len(result.Changed), "file"), verdict)
 		printOtherChanges(review.Others)
 		printSinceChecks(review)
+		printCaveats(review.Report)
+		if unverified != "" {
+			say("%s", unverified)
+		}
 		printResumed(*result)
 	}, result == nil, exitRefused)
 	for _, obstacle := range review.Obstacles {
@@ -86,6 +100,15 @@ func printOtherChanges(others []task.Other) {
 		field("by others", o.String())
 	}
 	printOthers(len(others) - maxListed)
+}
+
+// printCaveats lists the changes that make a pass mean less.
+func printCaveats(r caveat.Report) {
+	all := slices.Concat(r.DeletedTests, r.ChangedChecks)
+	for _, note := range all[:min(len(all), maxListed)] {
+		field("review", note.Reason)
+	}
+	printOthers(len(all) - maxListed)
 }
 
 func printSinceChecks(r *task.Review) {

@@ -108,6 +108,7 @@ func printBranch(r *gate.Report) {
 	for _, check := range r.Checks {
 		field("check", "`"+check.Command+"` "+check.Verdict())
 	}
+	printCaveats(r.Report)
 	verdict := "passed"
 	if !r.Passed {
 		verdict = "failed"
@@ -115,6 +116,9 @@ func printBranch(r *gate.Report) {
 	say("The gate %s, by the policy in %.10s: %s changed, %s, %s run.", verdict, r.Base,
 		plain.Count(r.Files, "file"), plain.Count(len(r.Violations), "violation"),
 		plain.Count(len(r.Checks), "check"))
+	if r.Unverified != "" {
+		say("%s", r.Unverified)
+	}
 	protected := func(v gate.Violation) bool { return v.Rule == gate.Protected }
 	if slices.ContainsFunc(r.Violations, protected) {
 		say("If the change of policy is intended, put it in a pull request of its own, " +

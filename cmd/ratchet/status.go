@@ -55,7 +55,7 @@ func status(c *cli.Context, t *task.Task, cfg *contract.Config) error {
 }
 
 func (r *statusReport) fill(t *task.Task, cfg *contract.Config) (err error) {
-	if r.Review, err = t.Review(cfg, time.Now()); err != nil {
+	if r.Review, err = t.FullReview(cfg, time.Now()); err != nil {
 		return err
 	}
 	if t.Contract.MaxFiles+t.Contract.MaxWrites > 0 {
@@ -111,6 +111,7 @@ func printReview(k *contract.Contract, r *task.Review) {
 	printStrays(r.Strays)
 	printOtherChanges(r.Others)
 	printSinceChecks(r)
+	printCaveats(r.Report)
 	if r.Uncertified != "" {
 		field("stopped", "uncertified: "+r.Uncertified)
 	}

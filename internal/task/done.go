@@ -9,7 +9,7 @@ import (
 
 // Finish ends the task, unless the review finds an obstacle. Then the result is nil.
 func (t *Task) Finish(cfg *contract.Config, now time.Time) (*Review, *Result, error) {
-	r, err := t.Review(cfg, now)
+	r, err := t.FullReview(cfg, now)
 	if err != nil {
 		return nil, nil, err
 	}

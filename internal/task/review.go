@@ -10,6 +10,7 @@ import (
 	"ratchet/contract"
 	"ratchet/guard"
 	"ratchet/internal/plain"
+	"ratchet/internal/task/caveat"
 	"ratchet/internal/task/checkpoint"
 	"ratchet/internal/task/snapshot"
 )
@@ -30,9 +31,12 @@ type Review struct {
 	Obstacles []string `json:"obstacles"`
 	// Uncertified says how the stop hook gave up, if it did and the checks do not pass now.
 	Uncertified string `json:"uncertified,omitempty"`
+	// The caveats are no obstacles. Only [Task.FullReview] looks for them.
+	caveat.Report
 
 	tree string
 	head string
+	own  []ownWork
 }
 
 // An Other is a file that someone else has changed.
@@ -57,6 +61,16 @@ func (r *Review) add(format string, args ...any) {
 // Review looks at the whole change since the task began, whether or not any
 // hook saw it, and at the checks. It changes nothing.
 func (t *Task) Review(cfg *contract.Config, now time.Time) (*Review, error) {
+	return t.review(cfg, now, nil)
+}
+
+// FullReview is [Task.Review] with the caveats, for which it reads the changed tests and scripts.
+func (t *Task) FullReview(cfg *contract.Config, now time.Time) (*Review, error) {
+	return t.review(cfg, now, (*view).caveats)
+}
+
+func (t *Task) review(cfg *contract.Config, now time.Time,
+	caveats func(*view, []ownWork) caveat.Report) (*Review, error) {
 	if err := t.Need(); err != nil {
 		return nil, err
 	}
@@ -85,6 +99,9 @@ func (t *Task) Review(cfg *contract.Config, now time.Time) (*Review, error) {
 	r.head = s.Head
 	if v.reviewChecks(s, r); r.Checks != ChecksPassed {
 		r.Uncertified = t.uncertified()
+	}
+	if caveats != nil {
+		r.Report = caveats(v, r.own)
 	}
 	return r, v.err
 }
@@ -149,16 +166,22 @@ func (v *view) reviewChanges(here *snapshot.Survey, r *Review) error {
 		if err != nil {
 			return err
 		}
+		own := map[string][]checkpoint.Entry{}
+		r.own = append(r.own, ownWork{pair, own})
 		for _, path := range changed {
 			at := checkpoint.At(tree, path)
 			// No sweep can see a change to a file that git was told not to watch during the task.
 			c, uncommitted := s.Change(path)
 			unseen := !lenient || c.Unwatched && !slices.Contains(pair.before.Unwatched, at.Path) ||
 				b.outside(path) && v.cameFromElsewhere(at, uncommitted)
+			var work []checkpoint.Entry
+			if !unseen && !b.outside(path) {
+				work = v.journal.Work(at, v.owns)
+			}
 			switch {
 			case found[at]:
-			case !b.outside(path) && (unseen || len(v.journal.Work(at, v.owns)) > 0):
-				r.Changed = append(r.Changed, path)
+			case !b.outside(path) && (unseen || len(work) > 0):
+				r.Changed, own[path] = append(r.Changed, path), work
 			case !unseen:
 				r.Others = append(r.Others, Other{path, tree, v.lastAuthor(at)})
 			case authors(at) != "":

@@ -56,7 +56,8 @@ func TestChecks(t *testing.T) {
 		"cd p/a && npm test": {`package.json={"workspaces": ["p/*"]}`, "p/a/" + tested},
 		"pnpm test; cd other && pnpm test; cd p/old && pnpm test": {tested, "other/" + tested,
 			"p/old/" + tested, "p/a/b/" + tested, "pnpm-workspace.yaml=packages:\r\n" +
-				"  # all\r\n  - 'p/**'\r\n  - \"!p/old\"\r\nonlyBuiltDependencies:\r\n  - other\r\n"},
+				"  # all\r\n  - 'p/**'\r\n  - \"!p/old\"\r\n" +
+				"onlyBuiltDependencies:\r\n  - other\r\n"},
 		"cd rs && cargo test; cd rs/fuzz && cargo test; cd rs/old/a && cargo test": {
 			"rs/Cargo.toml=[workspace]\nmembers = ['c/*']\nexclude = ['old']", "rs/c/a/Cargo.toml",
 			"rs/old/a/Cargo.toml", "rs/fuzz/Cargo.toml=[workspace]\n"},
@@ -73,10 +74,12 @@ func TestChecks(t *testing.T) {
 			"lib/" + makefile, "other/" + makefile, "docs/Makefile=html:\n"},
 		"cd a/b/c/d && make test": {"a/b/c/d/" + makefile, "e/b/c/d/e/" + makefile},
 		"cd gen/keep && make test; cd src/out && make test": {
-			".gitignore=\ufeff/out/\r\ngen/**\r\n!gen/keep\r\n# src\r\n*.tmp \r\n", "out/" + makefile,
-			"src/out/" + makefile, "gen/a/" + makefile, "gen/keep/" + makefile, "src/x.tmp/" + makefile,
-			"src/.gitignore=local", "src/local/" + makefile, ".git/info/exclude=mine", "mine/" + makefile},
-		"": {"node_modules/a/go.mod", "a/vendor/b/go.mod", "testdata/go.mod", "t/__fixtures__/go.mod",
+			".gitignore=\ufeff/out/\r\ngen/**\r\n!gen/keep\r\n# src\r\n*.tmp \r\n",
+			"out/" + makefile, "src/out/" + makefile, "gen/a/" + makefile, "gen/keep/" + makefile,
+			"src/x.tmp/" + makefile, "src/.gitignore=local", "src/local/" + makefile,
+			".git/info/exclude=mine", "mine/" + makefile},
+		"": {"node_modules/a/go.mod", "a/vendor/b/go.mod", "testdata/go.mod",
+			"t/__fixtures__/go.mod",
 			"Examples/a/go.mod", ".tools/go.mod", "sub/.git", "sub/go.mod", "sub/a/go.mod",
 			"env/pyvenv.cfg", "env/a/setup.py", "a\nb/go.mod", "\xff/go.mod"},
 	} {
@@ -88,7 +91,8 @@ func TestChecks(t *testing.T) {
 
 func TestBuildFolders(t *testing.T) {
 	_, builds := Project(treeOf("web/"+tested, "libs/x/go.mod", "rs/Cargo.toml=[workspace]",
-		"rs/a/Cargo.toml", "py/setup.py", `js/package.json={"workspaces": ["p/*"]}`, "js/p/a/"+tested))
+		"rs/a/Cargo.toml", "py/setup.py", `js/package.json={"workspaces": ["p/*"]}`,
+		"js/p/a/"+tested))
 	for path, want := range map[string]bool{
 		"web/dist/a": true, "web/node_modules/a": true, "libs/x/bin/a": true, "rs/target/a": true,
 		"py/.venv/a": true, "js/p/new/dist/a": true,
@@ -100,7 +104,7 @@ func TestBuildFolders(t *testing.T) {
 	}
 }
 
-// Whatever a folder is called, its check runs there, and its globs fit a config and no other folder.
+// Whatever a folder is called, its check runs there, and its globs are valid and match no other.
 func TestFolderNamesStayText(t *testing.T) {
 	names := rapid.StringOfN(rapid.SampledFrom([]rune("ab -+~!*?[]{},\\'\"$`;&#(é日")), 1, 4, -1)
 	rapid.Check(t, func(r *rapid.T) {
@@ -150,7 +154,7 @@ func TestLimits(t *testing.T) {
 	if !slices.Equal(checks, []string{"cd libs/x && cargo test"}) {
 		t.Errorf("beside a folder of data: %q", checks)
 	}
-	tree := endlessTree{treeOf(strings.Fields("a/x b/x c/x d/x e/x f/x g/x h/x i/x j/x")...), new(int)}
+	tree := endlessTree{treeOf(modules[:10]...), new(int)}
 	if Project(tree); *tree.listed != maxFolders {
 		t.Errorf("%d folders were listed", *tree.listed)
 	}

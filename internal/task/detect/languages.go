@@ -18,7 +18,7 @@ func (f *folder) golang() {
 	}
 	env := ""
 	if root := f.with("go.work"); root != nil && root != f {
-		uses := func(word string) bool { return path.Clean(strings.Trim(word, `"`)) == f.below(root) }
+		uses := func(w string) bool { return path.Clean(strings.Trim(w, `"`)) == f.below(root) }
 		if !slices.ContainsFunc(strings.Fields(root.read("go.work")), uses) {
 			env = "GOWORK=off " // go refuses a module that the workspace does not list
 		}
@@ -73,7 +73,9 @@ func (f *folder) cargo() {
 }
 
 func (f *folder) python() {
-	settings := strings.Fields("pyproject.toml setup.py setup.cfg requirements.txt pytest.ini tox.ini")
+	settings := []string{
+		"pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "pytest.ini", "tox.ini",
+	}
 	if !f.has(settings...) || f.parent != nil && !f.isPythonSubproject(settings) {
 		return
 	}

@@ -56,7 +56,8 @@ func folders(tree fs.FS) iter.Seq[*folder] {
 }
 
 func (f *folder) subfolders() (all []*folder) {
-	dirs := slices.DeleteFunc(slices.Clone(f.entries), func(e fs.DirEntry) bool { return !e.IsDir() })
+	isFile := func(e fs.DirEntry) bool { return !e.IsDir() }
+	dirs := slices.DeleteFunc(slices.Clone(f.entries), isFile)
 	if strings.Count(f.path, "/")+1 >= maxDepth || f.parent != nil && len(dirs) > maxSubfolders {
 		return nil
 	}

@@ -27,22 +27,31 @@ func Mute(w io.Writer) (resume func()) {
 	return func() { _, _ = fmt.Fprintf(w, "\n::%s::\n", token) }
 }
 
-// Annotate marks the failed checks, and the file of each violation.
+// Annotate marks the failed checks and the file of each violation as errors, and what makes a pass
+// mean less as warnings.
 func (r *Report) Annotate(w io.Writer) {
-	mark := func(properties, text string) {
-		_, _ = fmt.Fprintf(w, "::error %s::%s\n", properties, escapeText.Replace(plain.Line(text)))
+	mark := func(level, title, file, text string) {
+		if file != "" {
+			file = ",file=" + plain.Line(escapeSeparators.Replace(escapeText.Replace(file)))
+		}
+		_, _ = fmt.Fprintf(w, "::%s title=ratchet %s%s::%s\n",
+			level, title, file, escapeText.Replace(plain.Line(text)))
 	}
 	for _, c := range r.Checks {
 		if c.Exit != 0 {
-			mark("title=ratchet check", "`"+c.Command+"` "+c.Verdict())
+			mark("error", "check", "", "`"+c.Command+"` "+c.Verdict())
 		}
 	}
 	for _, v := range r.Violations[:min(len(r.Violations), MaxShown)] {
-		properties := "title=ratchet " + string(v.Rule)
-		if v.Path != "" {
-			properties += ",file=" +
-				plain.Line(escapeSeparators.Replace(escapeText.Replace(v.Path)))
-		}
-		mark(properties, v.Reason)
+		mark("error", string(v.Rule), v.Path, v.Reason)
+	}
+	if r.Unverified != "" {
+		mark("warning", "no checks", "", r.Unverified)
+	}
+	for _, n := range r.ChangedChecks[:min(len(r.ChangedChecks), MaxShown)] {
+		mark("warning", "changed check", n.Path, n.Reason)
+	}
+	for _, n := range r.DeletedTests[:min(len(r.DeletedTests), MaxShown)] {
+		mark("warning", "deleted tests", n.Path, n.Reason)
 	}
 }

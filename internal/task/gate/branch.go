@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"ratchet/internal/layout"
 	"ratchet/internal/plain"
 	"ratchet/internal/task"
+	"ratchet/internal/task/caveat"
 )
 
 // workflow is where the docs say to put the job that runs this gate.
@@ -57,6 +59,12 @@ func Branch(ctx context.Context, repo git.Repo, req Request, progress io.Writer)
 	}
 	r.Files, r.Violations = len(entries), newChecker(c.Limits, all, workflow).check(entries)
 	r.Passed = len(r.Violations) == 0
+	r.Report = caveats(repo, r.MergeBase, entries, c.Verify, progress)
+	if len(c.Verify) == 0 {
+		r.Unverified = fmt.Sprintf("Nothing was verified, because the policy has no checks. To "+
+			`add one, put a command under "verify" in the profile %q of %s, and land that on %s.`,
+			cmp.Or(req.Profile, "default"), layout.Config, req.Base)
+	}
 	tracked := func(c git.Change) bool { return !c.Untracked }
 	status, _ := repo.Status()
 	if len(c.Verify) > 0 && slices.ContainsFunc(status.Changes, tracked) {
@@ -74,6 +82,29 @@ func Branch(ctx context.Context, repo git.Repo, req Request, progress io.Writer)
 		r.Checks, r.Passed = append(r.Checks, check), r.Passed && check.Exit == 0
 	}
 	return r, nil
+}
+
+// caveats reports on the change from a commit to HEAD. What git cannot read only gets a warning.
+func caveats(repo git.Repo, from string, entries []git.Entry, checks []string,
+	progress io.Writer) caveat.Report {
+	var failure error
+	at := func(commit string) caveat.Files {
+		return func(paths []string) map[string]string {
+			contents, err := repo.Contents(commit, paths)
+			failure = cmp.Or(failure, err)
+			return contents
+		}
+	}
+	change := caveat.Change{Before: at(from), After: at("HEAD")}
+	for _, e := range entries {
+		change.Paths = append(change.Paths, e.Path)
+	}
+	report := caveat.Find(checks, change)
+	if failure != nil {
+		_, _ = fmt.Fprintln(progress, "warning: the list of deleted tests and changed checks may "+
+			"be wrong: "+plain.Line(failure.Error()))
+	}
+	return report
 }
 
 // locate returns the commit that ref names, and its merge base with HEAD.

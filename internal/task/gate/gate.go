@@ -13,6 +13,7 @@ import (
 	"ratchet/internal/git"
 	"ratchet/internal/layout"
 	"ratchet/internal/task"
+	"ratchet/internal/task/caveat"
 )
 
 // A Rule names what a change broke.
@@ -43,6 +44,10 @@ type Report struct {
 	Files      int          `json:"files"`
 	Violations []Violation  `json:"violations"`
 	Checks     []task.Check `json:"checks"`
+	// Unverified is set if a branch's policy has no checks, and says how to add one.
+	Unverified string `json:"unverified,omitempty"`
+	// A branch's caveats do not fail it.
+	caveat.Report
 }
 
 // Pass returns the report on a change that nothing applies to.
