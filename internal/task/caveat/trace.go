@@ -46,9 +46,9 @@ const root = "/tree"
 
 // shell traces shell source, which is run in dir with those words as $0, $1 and so on.
 func (t *trace) shell(dir, source string, words ...string) {
-	// After a program that it does not know, the reader takes both sides of each test. Globs stay
-	// as they are, so the tests that a script loops over are not taken for its own code.
-	source = "set -f; unknown-program\n" + strings.NewReplacer(
+	// After a program that it does not know, the reader takes both sides of each test. No glob
+	// matches, so the tests that a script loops over are not taken for its own code.
+	source = "unknown-program\n" + strings.NewReplacer(
 		"${BASH_SOURCE[0]", "${0", "${BASH_SOURCE", "${0", "$BASH_SOURCE", "$0",
 		"git rev-parse --show-toplevel", "echo "+root).Replace(source)
 	line := "bash -c " + quote(append([]string{source}, words...))
