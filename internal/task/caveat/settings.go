@@ -132,7 +132,7 @@ func (p patterns) part(s *setting, text string) string {
 		if m := p.re(`^\[+ *([\w.:*,"-]+) *\]+ *(#.*)?$`).FindStringSubmatch(line); m != nil {
 			inside = slices.ContainsFunc(strings.Fields(s.sections), func(section string) bool {
 				rest, ok := strings.CutPrefix(m[1], section)
-				return ok && (rest == "" || strings.Contains(".:-", rest[:1]))
+				return ok && (rest == "" || strings.ContainsAny(rest[:1], ".:-"))
 			})
 		}
 		if inside && line != "" && line[0] != '#' && line[0] != ';' {
