@@ -78,7 +78,7 @@ var grammar = map[string][]string{
 		"*.txt", "*", "../lib", "sub/../a.txt"},
 }
 
-func derive(t *rapid.T, text string) string {
+func derive(t *rapid.T, grammar map[string][]string, text string) string {
 	for at := 0; ; at++ {
 		next := strings.IndexByte(text[at:], '<')
 		if next < 0 {
@@ -108,7 +108,9 @@ func (s sealed) LookupEnv(name string) (string, bool) {
 
 // TestAgainstBash runs generated commands in bash, and fails if one that the
 // guard read as in scope, with no need of a sweep, changed anything outside it.
-func TestAgainstBash(t *testing.T) {
+func TestAgainstBash(t *testing.T) { againstShell(t, "bash", grammar) }
+
+func againstShell(t *testing.T, program string, grammar map[string][]string) {
 	fixture.Slow(t)
 	top, err := filepath.EvalSymlinks(t.TempDir())
 	if err != nil {
@@ -134,8 +136,10 @@ func TestAgainstBash(t *testing.T) {
 	generated, ran, wrote := 0, 0, 0
 	rapid.Check(t, func(t *rapid.T) {
 		generated++
-		command := derive(t, "<line>")
-		reading, err := guard.Read(host, guard.Call{Action: guard.Shell, Input: command, Dir: repo})
+		command := derive(t, grammar, "<line>")
+		reading, err := guard.Read(host, guard.Call{
+			Action: guard.Shell, Input: command, Dir: repo, Dialect: shell.Dialect{Zsh: program == "zsh"},
+		})
 		if err != nil {
 			if strings.Contains(err.Error(), "could not be read") {
 				t.Fatalf("%s\n%v", command, err)
@@ -147,7 +151,7 @@ func TestAgainstBash(t *testing.T) {
 		}
 		ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
 		defer cancel()
-		cmd := exec.CommandContext(ctx, "bash", "-c", command)
+		cmd := exec.CommandContext(ctx, program, "-c", command)
 		cmd.Dir, cmd.Env = repo,
 			[]string{"PATH=" + os.Getenv("PATH"), "HOME=" + repo, "v=src/a.txt", "w=src"}
 		out, _ := cmd.CombinedOutput() // many fail, which is part of the test

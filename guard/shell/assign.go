@@ -15,6 +15,11 @@ func (r *reader) assign(s *state, as *syntax.Assign) {
 	old, known := s.get(r.disk, name)
 	var value expand.Variable
 	switch {
+	case s.zsh.on && as.Index != nil && (as.Array != nil || as.Append || old.Kind == expand.String):
+		zshExpander{r, s}.skip(as) // it changes part of a string, or the length of an array
+		value = array([]string{anything})
+	case s.zsh.on && as.Index == nil && as.Array == nil && as.Append && old.Kind == expand.Indexed:
+		value = array(append(slices.Clip(old.List), r.literal(s, as.Value)))
 	case as.Array != nil:
 		value = expand.Variable{Set: true, Kind: expand.Indexed}
 		if old.Kind == expand.Associative {
@@ -22,13 +27,19 @@ func (r *reader) assign(s *state, as *syntax.Assign) {
 		}
 		if as.Append {
 			value.List, value.Map = old.List, old.Map
+			if s.zsh.on && old.Kind == expand.String {
+				value.List = []string{old.Str}
+			}
 		}
 		for _, elem := range as.Array.Elems {
 			if elem.Index != nil {
 				value = r.setElement(s, value, elem.Index, r.literal(s, elem.Value))
 			} else {
-				value.List = append(slices.Clip(value.List), r.fields(s, elem.Value)...)
+				value.List = append(slices.Clip(value.List), r.items(s, elem.Value)...)
 			}
+		}
+		if s.zsh.on && value.Kind == expand.Associative {
+			value = withPairs(value)
 		}
 	case as.Index != nil:
 		value = r.setElement(s, old, as.Index, r.literal(s, as.Value))
@@ -44,8 +55,18 @@ func (r *reader) assign(s *state, as *syntax.Assign) {
 	r.setVariable(s, name, value)
 }
 
+// withPairs moves the words of zsh's h=(key value …) into the map.
+func withPairs(v expand.Variable) expand.Variable {
+	entries := map[string]string{}
+	maps.Copy(entries, v.Map)
+	for pair := range slices.Chunk(v.List, 2) {
+		entries[pair[0]] = pair[len(pair)-1]
+	}
+	return expand.Variable{Set: true, Kind: v.Kind, Map: entries}
+}
+
 func (r *reader) setVariable(s *state, name string, value expand.Variable) {
-	if unknown(name) ||
+	if unknown(name) || s.zsh.on && listed(zshSpecials, name) ||
 		listed("CDPATH GLOBIGNORE BASH_ENV PWD GIT_DIR GIT_WORK_TREE TAR_OPTIONS", name) {
 		r.markUnsure() // these change what later commands mean
 	}
@@ -67,6 +88,9 @@ func (r *reader) setElement(
 	}
 	i, ok := r.number(s, index)
 	list := slices.Clone(v.List)
+	if s.zsh.on {
+		i-- // its arrays start at 1
+	}
 	switch {
 	case ok && i >= 0 && i < len(list):
 		list[i] = value
@@ -89,7 +113,7 @@ func (r *reader) declare(s *state, cmd *syntax.DeclClause) {
 			r.declareOne(s, cmd.Variant.Value, flags, as)
 			continue
 		}
-		for _, word := range r.fields(s, as.Value) {
+		for _, word := range r.items(s, as.Value) {
 			name, value, assigns := strings.Cut(word, "=")
 			if strings.HasPrefix(word, "-") {
 				flags += word
@@ -110,7 +134,9 @@ func (r *reader) declareOne(s *state, variant, flags string, as *syntax.Assign) 
 	switch {
 	case has("A"):
 		s.set(name, expand.Variable{Kind: expand.Associative})
-	case as.Naked && variant == "local":
+	case s.zsh.on && as.Naked && has("a") && (s.inFunction || findVar(s.vars, name) == nil):
+		s.set(name, array(nil))
+	case as.Naked && (variant == "local" || s.zsh.on && s.inFunction && variant != "export" && !has("gp")):
 		s.set(name, expand.Variable{})
 	}
 	if !as.Naked {
@@ -125,7 +151,7 @@ func (r *reader) declareOne(s *state, variant, flags string, as *syntax.Assign) 
 	if has("n") && !has("x") {
 		value.Kind = expand.NameRef
 	}
-	if has("ilur") || variant == "readonly" {
+	if has("ilur") || s.zsh.on && has("UTLRZEF") || variant == "readonly" {
 		r.guess() // these alter or reject later assignments, which the reader does not model
 	}
 	s.set(name, value)

@@ -65,6 +65,10 @@ func (c *call) changeDir() {
 	case c.name == "popd" && len(c.args) == 0 && !unknown(s.dir):
 		s.status = failed
 		return
+	case s.zsh.on && len(c.operands) == 2 && strings.Contains(s.dir, to): // cd OLD NEW
+		to, c.operands = strings.Replace(s.dir, to, c.operands[1], 1), c.operands[:1]
+	case s.zsh.on && (strings.HasPrefix(to, "+") || !c.only("-P -L -q -s")): // from the stack
+		to = anything
 	case c.name != "cd" && (to == "" || to[0] == '+' || len(c.args) > 1):
 		to = anything
 	case to == "-":
@@ -210,6 +214,9 @@ func (c *call) unset() {
 func (c *call) readLine() {
 	c.parseAs(&program{values: "-a -d -i -n -N -p -t -u"})
 	s := c.s
+	if s.zsh.on {
+		c.zshRead()
+	}
 	names := orDefault(c.operands, "REPLY")
 	in := c.relyOn(c.stdin())
 	line, _, ended := strings.Cut(in.s, c.delimiter())

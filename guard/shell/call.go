@@ -20,7 +20,19 @@ type call struct {
 
 func (r *reader) simple(s state, cmd *syntax.CallExpr, redirs []*syntax.Redirect) []state {
 	outer := s
-	argv := r.fields(&s, cmd.Args...)
+	var argv []string
+	if s.zsh.on {
+		argv = r.zshArguments(&s, cmd.Args)
+	} else {
+		argv = r.fields(&s, cmd.Args...)
+	}
+	if s.unmatched {
+		s.unmatched = false
+		return r.skipped(s, func(s state) {
+			r.redirect(&s, redirs)
+			r.run(s, argv)
+		})
+	}
 	var saved []*variable
 	for _, as := range cmd.Assigns {
 		if len(argv) > 0 {
@@ -62,10 +74,14 @@ func (r *reader) run(s state, argv []string) []state {
 func (r *reader) function(s state, f *syntax.FuncDecl, args []string) []state {
 	inner := s
 	inner.args, inner.shadowed, inner.loops, inner.inFunction = args, nil, 0, true
+	if s.zsh.on && f.Name != nil {
+		inner.name = f.Name.Value
+	}
 	after := r.stmt(inner, f.Body)
 	for i := range after {
 		a := &after[i]
 		a.restore(a.shadowed)
+		a.name = s.name
 		a.args, a.shadowed, a.loops, a.inFunction = s.args, s.shadowed, s.loops, s.inFunction
 		if a.jump.kind != exiting {
 			a.jump = jump{}
@@ -79,7 +95,7 @@ func (r *reader) command(s state, argv []string) []state {
 	c := &call{reader: r, s: &s, name: argv[0], args: argv[1:]}
 	s.status = passed
 	c.tryAlias(c.name, c.args)
-	if !c.builtin() {
+	if done := s.zsh.on && c.zshBuiltin() || c.builtin(); !done {
 		s.status = c.spawn(s, argv)
 	}
 	if c.after != nil {

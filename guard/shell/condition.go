@@ -60,12 +60,19 @@ func (r *reader) condition(s *state, expr syntax.TestExpr) status {
 
 // matches tests text against a pattern of case or [[ == ]].
 func (r *reader) matches(s *state, text string, w *syntax.Word) status {
-	p := r.expandWith(expand.Pattern, s, w)
+	var p string
+	if s.zsh.on {
+		p = zshExpander{r, s}.pattern(w, asValue)
+	} else {
+		p = r.expandWith(expand.Pattern, s, w)
+	}
 	switch {
 	case p == "*":
 		return passed
 	case r.guessed:
 		return either
+	case s.zsh.on:
+		return zshExpander{r, s}.matcher(p)(text)
 	}
 	return matcher(p, 0)(text)
 }

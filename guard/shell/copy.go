@@ -150,7 +150,7 @@ func (c *call) cp() {
 }
 
 func (c *call) mv() {
-	for _, p := range c.pairs(true) {
+	for _, p := range c.pairs(!c.has("-h")) { // only BSD's has -h
 		c.backUp(p.to)
 		from, changes := c.path(p.from, false), len(c.disk.changes)
 		copier{call: c, recursive: true, keepLinks: true}.copy(p)

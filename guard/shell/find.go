@@ -30,7 +30,7 @@ type finder struct {
 	*call
 	rest               []string // of the expression, while it is parsed
 	minDepth, maxDepth int
-	follow             bool
+	follow, extended   bool
 	acts, prints       bool // the expression has -delete or -exec; has -print or the like
 	out                []string
 	commands           *stream // what -exec prints
@@ -41,10 +41,7 @@ type finder struct {
 
 func (c *call) find() {
 	f := &finder{call: c.clone(), rest: c.args, maxDepth: 1 << 20, commands: new(stream)}
-	for f.at("-L -H -P -E") {
-		f.follow = listed("-L -H", f.take()) || f.follow
-	}
-	var roots []string
+	roots := f.leadingOptions()
 	for len(f.rest) > 0 && !strings.HasPrefix(f.rest[0], "-") && !f.at("( !") {
 		roots = append(roots, f.take())
 	}
@@ -68,6 +65,27 @@ func (c *call) find() {
 	}
 	c.printLazy(out.read)
 	c.printLazy(f.commands.read)
+}
+
+// leadingOptions consumes the options before find's paths, and returns the paths given with -f.
+func (f *finder) leadingOptions() (roots []string) {
+	letters := "LHPE"
+	if f.isBSD() {
+		letters += "Xdsxf"
+	}
+	for len(f.rest) > 0 && len(f.rest[0]) > 1 && f.rest[0][0] == '-' &&
+		strings.Trim(f.rest[0][1:], letters) == "" {
+		word := f.take()
+		f.follow = f.follow || strings.ContainsAny(word, "LH")
+		f.extended = f.extended || strings.Contains(word, "E")
+		if strings.HasSuffix(word, "f") {
+			roots = append(roots, f.take())
+		}
+	}
+	if f.at("--") {
+		f.take()
+	}
+	return roots
 }
 
 func (f *finder) start(root string, test predicate) {
@@ -179,9 +197,10 @@ func (f *finder) primary() predicate {
 	case "-size":
 		return f.size(f.take())
 	case "-regex", "-iregex":
-		otherSyntax := slices.Contains(f.args, "-regextype") || slices.Contains(f.args, "-E")
-		return regexTest(word, f.take(), otherSyntax)
-	case "-a", "-and", "-true", "-depth", "-xdev", "-mount":
+		return f.regexTest(word, f.take())
+	case "-depth":
+		return f.depth()
+	case "-a", "-and", "-true", "-d", "-xdev", "-mount":
 		return constant(passed)
 	case "-false":
 		return constant(failed)
@@ -207,10 +226,38 @@ func nameTest(word, glob string) predicate {
 	}
 }
 
-// regexTest reads find's own syntax, which is grep's except for "+" and "?".
-func regexTest(word, expr string, otherSyntax bool) predicate {
+// depth reads -depth, which on BSD is a test if a number follows.
+func (f *finder) depth() predicate {
+	if len(f.rest) == 0 || !f.isBSD() {
+		return constant(passed)
+	}
+	n, err := strconv.Atoi(f.rest[0])
+	if err != nil {
+		return constant(passed)
+	}
+	sign := map[byte]int{'+': 1, '-': -1}[f.take()[0]]
+	return func(it *found) status {
+		if unknown(it.name) {
+			return either
+		}
+		return truth(cmp.Compare(it.depth, max(n, -n)) == sign)
+	}
+}
+
+// regexTest reads -regex. GNU's syntax is grep's except for "+" and "?", and BSD's is grep's.
+func (f *finder) regexTest(word, expr string) predicate {
+	otherSyntax := slices.Contains(f.args, "-regextype")
 	toGrep := strings.NewReplacer(`\\`, `\\`, `\+`, "+", `\?`, "?", "+", `\+`, "?", `\?`)
-	rx := compileRegexp(`^\(`+toGrep.Replace(expr)+`\)$`, false, word == "-iregex")
+	switch {
+	case f.extended:
+		expr = "^(" + expr + ")$"
+	case f.isBSD():
+		expr = `^\(` + expr + `\)$`
+		f.guess() // it may lack GNU's \| and \+, and then matches less
+	default:
+		expr = `^\(` + toGrep.Replace(expr) + `\)$`
+	}
+	rx := compileRegexp(expr, f.extended, word == "-iregex")
 	return func(it *found) status {
 		if rx == nil || otherSyntax || unknown(it.name) {
 			return either
@@ -240,6 +287,9 @@ func (f *finder) size(arg string) predicate {
 	n, err := strconv.ParseInt(number, 10, 64)
 	if err != nil || unit == 0 || f.edits {
 		return constant(either)
+	}
+	if f.isBSD() && number != arg { // it compares bytes
+		n, unit = n*unit, 1
 	}
 	sign := map[byte]int{'+': 1, '-': -1}[number[0]]
 	return func(it *found) status {
@@ -289,7 +339,8 @@ func (f *finder) action(word string) predicate {
 		f.markUnsure() // it may be -delete
 	}
 	const takeValue = "-mtime -mmin -atime -amin -ctime -cmin -anewer -cnewer -perm -user -group " +
-		"-uid -gid -links -inum -samefile -lname -ilname -xtype -fstype -regextype"
+		"-uid -gid -links -inum -samefile -lname -ilname -xtype -fstype -regextype " +
+		"-Bmin -Btime -Bnewer -mnewer -flags -xattrname"
 	if strings.HasPrefix(word, "-newer") || listed(takeValue, word) {
 		f.take()
 	}

@@ -71,10 +71,13 @@ func (r *reader) stmt(s state, stmt *syntax.Stmt) []state {
 		after = r.simple(s, simple, stmt.Redirs)
 	} else {
 		r.redirect(&s, stmt.Redirs)
+		if stmt.Cmd == nil && s.zsh.on { // redirections alone run cat
+			s.out.add((&call{s: &s}).stdin().read)
+		}
 		after = r.compound(s, stmt.Cmd)
 		restoreStreams(after, &s, &outer)
 	}
-	if stmt.Background {
+	if stmt.Background || stmt.Disown {
 		r.guess() // what follows may run before it
 		outer.status = passed
 		return []state{outer}
@@ -101,7 +104,7 @@ func (r *reader) compound(s state, cmd syntax.Command) []state {
 		if !piped(cmd) {
 			return r.andOr(s, cmd)
 		}
-		s.status = r.pipeline(s, cmd)
+		return r.pipeline(s, cmd)
 	case *syntax.IfClause:
 		return r.ifClause(s, cmd)
 	case *syntax.CaseClause:
@@ -111,6 +114,9 @@ func (r *reader) compound(s state, cmd syntax.Command) []state {
 	case *syntax.ForClause:
 		return r.forLoop(s, cmd)
 	case *syntax.FuncDecl:
+		if s.zsh.on {
+			return r.zshFunction(s, cmd)
+		}
 		s.funcs, s.status = append(slices.Clip(s.funcs), cmd), passed
 	case *syntax.DeclClause:
 		r.declare(&s, cmd)
@@ -172,19 +178,28 @@ func chain(cmd *syntax.BinaryCmd) (*syntax.Stmt, []*syntax.BinaryCmd) {
 	}
 }
 
-func (r *reader) pipeline(s state, cmd *syntax.BinaryCmd) status {
+func (r *reader) pipeline(s state, cmd *syntax.BinaryCmd) []state {
 	stmt, ops := chain(cmd)
-	out := s.out
+	part := s
 	for _, op := range ops {
-		s.out = new(stream)
-		r.subshell(s, stmt)
-		s.in, s.offset, stmt = s.out, 0, op.Y
+		part.out, part.pipedOut = new(stream), s.zsh.on
+		r.subshell(part, stmt)
+		part.in, part.offset, part.pipedIn, stmt = part.out, 0, s.zsh.on, op.Y
 	}
-	s.out = out
-	if r.subshell(s, stmt) == failed {
-		return failed
+	part.out, part.pipedOut = s.out, false
+	after := []state{s}
+	if s.zsh.on { // it runs the last part itself
+		after = r.stmt(part, stmt)
+		restoreStreams(after, &part, &s)
+	} else {
+		after[0].status = r.subshell(part, stmt)
 	}
-	return either // with pipefail, any part can fail it
+	for i := range after {
+		if after[i].pipedIn = false; after[i].status != failed {
+			after[i].status = either // with pipefail, any part can fail it
+		}
+	}
+	return after
 }
 
 // fork sorts states into those in which the last command passed and failed.

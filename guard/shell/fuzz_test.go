@@ -79,11 +79,16 @@ func FuzzRead(f *testing.F) {
 		`case $x in a*) exec 3> f;; *) [[ -f a && b =~ c ]] || dd of=z;; esac`,
 		`env A=1 timeout 5 bash -c 'trap "rm t" EXIT; eval echo \> y'`,
 		`python3 -c "open('a','w')"; rsync -a --delete src/ docs; curl -o x u; install -D a b/c`,
+		`for f (src/**/*(.N:t) <1-3>) { print -l ${(s:,:)f[1,2]} $f:r >! "${${f:h}%a}" }`,
+		`setopt extendedglob; if [[ a == (a|b)# ]] { rm ^a~b } else { repeat 2 =rm ${^@} }`,
+		`sed -i '' -e '/a/,$s/[ \t]*\(b\)$//' .gitignore; find -sE . -depth 1; ditto a b`,
 	} {
 		f.Add(command)
 	}
 	host := newIsland(f)
 	f.Fuzz(func(t *testing.T, command string) {
+		other, err := shell.Dialect{Zsh: true, BSD: true}.Read(host, host.dir, command)
+		sound(t, other, err)
 		r, err := shell.Read(host, host.dir, "echo > first\n"+command)
 		sound(t, r, err)
 		if err == nil && !slices.ContainsFunc(r.Effects, func(e shell.Effect) bool { return e.Op == shell.Write && e.Path == host.dir+"/first" }) {

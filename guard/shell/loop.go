@@ -2,6 +2,7 @@ package shell
 
 import (
 	"slices"
+	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -84,7 +85,7 @@ func (r *reader) forLoop(s state, cmd *syntax.ForClause) []state {
 	case *syntax.WordIter:
 		items := s.args
 		if loop.InPos.IsValid() {
-			items = r.fields(&s, loop.Items...)
+			items = r.items(&s, loop.Items...)
 		}
 		return r.forEach(s, loop.Name.Value, items, cmd.Do)
 	case *syntax.CStyleLoop:
@@ -100,18 +101,33 @@ func (r *reader) forLoop(s state, cmd *syntax.ForClause) []state {
 func (r *reader) forEach(s state, name string, items []string, body []*syntax.Stmt) []state {
 	var left []state
 	states := []state{s}
-	for _, item := range items {
-		for i := range states {
-			states[i].set(name, scalar(item))
+	names := strings.Split(name, ",") // zsh can take several items at a time
+	if s.zsh.on && listed(zshSpecials, name) || len(names) > 1 && anyUnknown(items) {
+		r.markUnsure()
+	}
+	for group := range slices.Chunk(items, len(names)) {
+		take := func(s *state) {
+			for i, name := range names {
+				item := ""
+				if i < len(group) {
+					item = group[i]
+				} else if anyUnknown(group) {
+					item = anything
+				}
+				s.set(name, scalar(item))
+			}
 		}
-		if !unknown(item) {
+		for i := range states {
+			take(&states[i])
+		}
+		if !anyUnknown(group) {
 			r.uncertainIf(len(left) > 0, s, func() { states = r.iterate(states, body, &left) })
 			continue
 		}
 		// An unknown item may stand for any number of words, including none.
 		states = r.each(states, func(s state) []state {
 			return r.repeat(s, func(s state) []state {
-				s.set(name, scalar(item))
+				take(&s)
 				s.status = either
 				return []state{s}
 			}, body, func(*state) {})

@@ -35,14 +35,23 @@ func (c *call) echo() {
 		args, flags = args[1:], flags+args[0]
 	}
 	out := strings.Join(args, " ")
-	if strings.Contains(flags, "e") {
-		out, _, _ = expand.Format(new(expand.Config), out, nil) // cannot fail with no arguments
+	if strings.LastIndex(flags, "e") > strings.LastIndex(flags, "E") {
+		out = c.unescape(out)
 	}
 	if !strings.Contains(flags, "n") {
 		out += "\n"
 	}
 	c.print(out)
 	c.s.status = likely
+}
+
+// unescape reads the backslashes in what echo prints.
+func (c *call) unescape(s string) string {
+	if strings.Contains(s, `\c`) || strings.Contains(s, `\0`) {
+		c.guess() // printf's rules, which are used here, differ for these
+	}
+	out, _, _ := expand.Format(new(expand.Config), s, nil) // cannot fail with no arguments
+	return out
 }
 
 func (c *call) pwd() {

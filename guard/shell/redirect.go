@@ -10,9 +10,18 @@ import (
 // redirect records the files that redirections open, and points the state's
 // input and output at them.
 func (r *reader) redirect(s *state, redirs []*syntax.Redirect) {
+	var inputs, outputs []*stream // for zsh, which uses all of them and not only the last
+	if s.pipedIn {
+		inputs = append(inputs, s.in)
+	}
+	if s.pipedOut {
+		outputs = append(outputs, s.out)
+	}
+	s.pipedIn, s.pipedOut = false, false
 	for _, rd := range redirs {
 		c := &call{reader: r, s: s, name: rd.Op.String()}
 		in, out := s.in, s.out
+		isInput, isOutput := rd.N == nil || rd.N.Value == "0", rd.N == nil || rd.N.Value == "1"
 		switch rd.Op {
 		case syntax.Hdoc, syntax.DashHdoc:
 			in = literal(r.document(s, rd))
@@ -22,17 +31,44 @@ func (r *reader) redirect(s *state, redirs []*syntax.Redirect) {
 			r.literal(s, rd.Word)
 			in = nil
 		default:
-			for _, name := range r.fields(s, rd.Word) {
+			for _, name := range r.targets(s, rd.Word) {
+				if out != s.out && isOutput {
+					outputs = append(outputs, out)
+				} else if in != s.in && isInput {
+					inputs = append(inputs, in)
+				}
 				in, out = c.open(rd.Op, name)
 			}
 		}
-		if in != s.in && (rd.N == nil || rd.N.Value == "0") {
-			s.in, s.offset = in, 0
+		if in != s.in && isInput {
+			s.in, s.offset, inputs = in, 0, append(inputs, in)
 		}
-		if rd.N == nil || rd.N.Value == "1" {
-			s.out = out
+		if out != s.out && isOutput {
+			s.out, outputs = out, append(outputs, out)
 		}
 	}
+	if s.zsh.on && len(inputs) > 1 {
+		s.in = new(stream)
+		for _, in := range inputs {
+			s.in.add(in.read)
+		}
+	}
+	if s.zsh.on && len(outputs) > 1 {
+		s.out = new(stream)
+		for _, out := range outputs {
+			out.add(s.out.read)
+		}
+	}
+}
+
+// targets expands the word of a redirection.
+func (r *reader) targets(s *state, w *syntax.Word) []string {
+	names := r.fields(s, w)
+	if s.unmatched { // zsh does not run the command
+		s.unmatched = false
+		r.guess()
+	}
+	return names
 }
 
 func (c *call) open(op syntax.RedirOperator, name string) (in, out *stream) {
@@ -44,7 +80,7 @@ func (c *call) open(op syntax.RedirOperator, name string) (in, out *stream) {
 		return nil, c.s.out
 	case op == syntax.DplOut && strings.Trim(name, "0123456789-") == "":
 		return c.s.in, nil
-	case op == syntax.AppOut || op == syntax.AppAll:
+	case strings.Contains(op.String(), ">>"):
 		before := c.content(name)
 		if c.node(name, true).kind == absent {
 			before = literal("")
@@ -63,7 +99,11 @@ func (r *reader) document(s *state, rd *syntax.Redirect) string {
 		return ""
 	}
 	body := rd.Hdoc.Lit()
-	if word := rd.Word.Lit(); word != "" && !strings.Contains(word, `\`) { // not quoted
+	switch word := rd.Word.Lit(); {
+	case word == "" || strings.Contains(word, `\`): // quoted
+	case s.zsh.on:
+		body = unescaped(zshExpander{r, s}.pattern(rd.Hdoc, inDocument))
+	default:
 		body = r.expandWith(expand.Document, s, rd.Hdoc)
 	}
 	if rd.Op != syntax.DashHdoc {

@@ -14,7 +14,8 @@ func (c *call) sed() {
 	if !c.has("-e --expression -f --file") && len(names) > 0 {
 		scripts, names = names[:1], names[1:]
 	}
-	script := parseSed(strings.Join(scripts, "\n"))
+	source := strings.Join(scripts, "\n")
+	script := parseSed(source)
 	for _, name := range script.writes {
 		c.write(name, nil)
 	}
@@ -31,7 +32,9 @@ func (c *call) sed() {
 		if c.has("--follow-symlinks") {
 			name = c.path(name, true)
 		}
-		c.editInPlace(name, c.value(inPlace))
+		c.editUnless(name, c.value(inPlace), func(content string) bool {
+			return c.sedKeeps(source, content)
+		})
 	}
 	c.printed, c.s.status = true, likely
 }

@@ -1,5 +1,5 @@
-// Package shell says what a bash command line will read and write, without
-// running it. Start with [Read].
+// Package shell says what a bash or zsh command line will read and write, without
+// running it. Start with [Read], or with [Dialect] for zsh and the tools of macOS.
 //
 // The reader is a small interpreter. It follows cd, variables, loops and
 // functions, takes both sides of a test that it cannot decide, and keeps its own
@@ -134,7 +134,7 @@ func show(s string) string {
 // Read reads a command line that bash will run in dir, an absolute path. It
 // returns an error for bad syntax and for a command that is over a limit.
 func Read(h Host, dir, command string) (*Reading, error) {
-	return read(h, dir, func(r *reader, s state) { r.finish(r.script(s, command)) })
+	return Dialect{}.Read(h, dir, command)
 }
 
 // ReadPatch reads a patch that a tool will apply in dir, given in the format of
@@ -175,6 +175,7 @@ type reader struct {
 	disk *disk
 	// The tables are fields because using them directly would be an initialization cycle.
 	programs, gitCommands []program
+	bsdPrograms           []program // nil if the tools are GNU's
 
 	seen  map[Effect]bool
 	pipes []*stream // of process substitutions, from /dev/fd/63 up
@@ -222,12 +223,25 @@ func (r *reader) script(s state, source string) []state {
 	if len(source) > maxText {
 		refuse("the command is over 1 MiB; write the content with a file tool, in parts")
 	}
-	file, err := syntax.NewParser().Parse(&depthLimiter{Reader: strings.NewReader(source)}, "")
+	if s.zsh.on {
+		return r.list([]state{s}, r.parseZsh(source))
+	}
+	stmts, err := parse(syntax.LangBash, source)
 	if err != nil {
 		refuse("the command is not valid bash (" + show(err.Error()) + "); fix it and try again")
 	}
-	return r.list([]state{s}, file.Stmts)
+	return r.list([]state{s}, stmts)
 }
+
+func parse(language syntax.LangVariant, source string) ([]*syntax.Stmt, error) {
+	file, err := syntax.NewParser(syntax.Variant(language)).Parse(limited(source), "")
+	if err != nil {
+		return nil, err
+	}
+	return file.Stmts, nil
+}
+
+func limited(source string) io.Reader { return &depthLimiter{Reader: strings.NewReader(source)} }
 
 const tooDeep = "the command nests more than 64 levels deep; flatten it or put it in a script"
 

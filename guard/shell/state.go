@@ -63,6 +63,7 @@ type state struct {
 	args     []string
 	lastArg  string // $_
 	globs    globOptions
+	zsh      zshOptions
 	in       *stream
 	offset   int // how many bytes of in have been read
 	out      *stream
@@ -71,6 +72,10 @@ type state struct {
 
 	loops      int // how many loops enclose the command
 	inFunction bool
+
+	// These last only until the statement's words and redirections are read, and only zsh sets them.
+	unmatched         bool // a glob has matched nothing
+	pipedIn, pipedOut bool // in and out are pipes of this very statement
 }
 
 type globOptions struct{ star, dot, null, noCase bool }
@@ -189,7 +194,7 @@ func sameValue(a, b *variable) bool {
 func (s *state) same(t *state) bool {
 	differs := func(v *variable) bool { return !sameValue(v, findVar(t.vars, v.name)) }
 	return s.dir == t.dir && s.jump == t.jump && s.offset == t.offset && s.globs == t.globs &&
-		slices.Equal(s.pushed, t.pushed) && slices.Equal(s.args, t.args) &&
+		s.zsh == t.zsh && slices.Equal(s.pushed, t.pushed) && slices.Equal(s.args, t.args) &&
 		slices.Equal(s.funcs, t.funcs) && slices.Equal(s.traps, t.traps) &&
 		len(s.vars) == len(t.vars) && !slices.ContainsFunc(s.vars, differs)
 }

@@ -120,7 +120,7 @@ func (x *expansion) cmdSubst(w io.Writer, subst *syntax.CmdSubst) error {
 func (x *expansion) procSubst(subst *syntax.ProcSubst) (string, error) {
 	inner := *x.s
 	name := "/dev/fd/" + strconv.Itoa(63+len(x.pipes))
-	if subst.Op == syntax.CmdIn {
+	if subst.Op != syntax.CmdOut {
 		inner.out = new(stream)
 		x.pipes = append(x.pipes, inner.out)
 	} else {
@@ -237,6 +237,10 @@ func (r *reader) simpleGlob(s *state, word string) (found []string) {
 func (r *reader) fields(s *state, words ...*syntax.Word) []string {
 	all := make([]string, 0, len(words))
 	for _, w := range words {
+		if s.zsh.on {
+			all = append(all, zshExpander{r, s}.fields(w)...)
+			continue
+		}
 		if text, ok := plainWord(w); ok {
 			all = append(all, text)
 			continue
@@ -255,10 +259,24 @@ func (r *reader) fields(s *state, words ...*syntax.Word) []string {
 	return all
 }
 
+// items expands the words of a loop or an array. There, a glob that matches nothing ends zsh.
+func (r *reader) items(s *state, words ...*syntax.Word) []string {
+	all := r.fields(s, words...)
+	if s.unmatched {
+		s.unmatched = false
+		r.markUnsure() // unless the user's settings say otherwise
+		return nil
+	}
+	return all
+}
+
 // literal expands a word that is neither split nor globbed.
 func (r *reader) literal(s *state, w *syntax.Word) string {
 	if w == nil {
 		return ""
+	}
+	if s.zsh.on {
+		return zshExpander{r, s}.literal(w)
 	}
 	if text, ok := plainWord(w); ok {
 		return text
@@ -279,6 +297,10 @@ func (r *reader) expandWith(how expander, s *state, w *syntax.Word) string {
 
 // number evaluates an arithmetic expression, and reports whether it could.
 func (r *reader) number(s *state, expr syntax.ArithmExpr) (int, bool) {
+	if s.zsh.on {
+		r.expansion(s, expr) // refuses one that is too long
+		expr = zshExpander{r, s}.substituted(expr)
+	}
 	x, cfg := r.expansion(s, expr)
 	x.isArithm = true
 	n, err := expand.Arithm(cfg, expr)

@@ -12,6 +12,14 @@ import (
 func (c *call) shell() {
 	s := c.s
 	inner := state{dir: s.dir, name: c.name, funcs: s.funcs, in: s.in, offset: s.offset, out: s.out}
+	if inner.zsh.on = c.name == "zsh"; inner.zsh.on || s.zsh.on {
+		inner.funcs = nil // only bash passes them on, and only to bash
+	}
+	if inner.zsh.on {
+		for _, name := range c.all("-o") {
+			(&call{reader: c.reader, s: &inner}).setOption(name, true)
+		}
+	}
 	for _, v := range s.vars {
 		if v.Exported || !v.Set {
 			inner.vars = append(inner.vars, v)
@@ -32,8 +40,8 @@ func (c *call) shell() {
 	if hasAnything(source) {
 		c.opaque()
 	}
-	mayNeedBash := c.name != "bash" && strings.ContainsAny(source, "{[")
-	if mayNeedBash || len(inner.funcs) > 0 || c.has("-O -l -i") {
+	mayNeedBash := !listed("bash zsh", c.name) && strings.ContainsAny(source, "{[")
+	if mayNeedBash || inner.zsh.on && !c.only("-c -f -e -u -x -o -s") || len(inner.funcs) > 0 || c.has("-O -l -i") {
 		c.guess() // the text may mean something else to this shell
 	}
 	c.printed, c.s.status = true, c.finish(c.script(inner, source))
@@ -83,7 +91,7 @@ func (c *call) xargs() {
 	t := c.relyOn(in)
 	items := c.splitInput(t.s, placeholder != "")
 	size, err := strconv.Atoi(c.value("-n --max-args -L"))
-	if c.has("-L -l -E -e") || size > 1 && t.unordered {
+	if c.has("-L -l -E -e -R") || size > 1 && t.unordered {
 		c.guess()
 	}
 	switch {
@@ -97,11 +105,13 @@ func (c *call) xargs() {
 	for batch := range slices.Chunk(items, size) {
 		if placeholder != "" {
 			c.spawn(s, replaceAll(argv, placeholder, batch[0]))
+		} else if at := slices.Index(argv, c.value("-J")); at >= 0 && c.has("-J") {
+			c.spawn(s, slices.Concat(argv[:at], batch, argv[at+1:]))
 		} else {
 			c.spawn(s, slices.Concat(argv, batch))
 		}
 	}
-	if len(items) == 0 && placeholder == "" && !c.has("-r --no-run-if-empty") {
+	if len(items) == 0 && placeholder == "" && !c.has("-r --no-run-if-empty") && !c.isBSD() {
 		c.spawn(s, argv)
 	}
 }

@@ -140,6 +140,10 @@ func (c *call) mktemp() {
 	if len(c.operands) == 0 || c.has("-p -t --tmpdir") {
 		name = cmp.Or(c.value("-p --tmpdir"), c.getenv("TMPDIR"), "/tmp") + "/" + name
 	}
+	c.makeTemp(name)
+}
+
+func (c *call) makeTemp(name string) {
 	for c.exists(name) { // made earlier in this line
 		name += "X"
 	}
@@ -206,7 +210,7 @@ func (c *call) perl() {
 		names = c.from(1)
 	}
 	for _, name := range names {
-		c.editInPlace(name, c.value("-i"))
+		c.editUnless(name, c.value("-i"), c.perlKeeps)
 	}
 }
 
