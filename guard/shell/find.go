@@ -252,8 +252,10 @@ func (f *finder) regexTest(word, expr string) predicate {
 	case f.extended:
 		expr = "^(" + expr + ")$"
 	case f.isBSD():
+		if strings.ContainsAny(expr, "+?|") {
+			f.markUnsure() // whether these are operators depends on the release
+		}
 		expr = `^\(` + expr + `\)$`
-		f.guess() // it may lack GNU's \| and \+, and then matches less
 	default:
 		expr = `^\(` + toGrep.Replace(expr) + `\)$`
 	}

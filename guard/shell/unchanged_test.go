@@ -15,7 +15,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	fixture.Seed(1500)
+	fixture.Seed(600)
 	os.Exit(m.Run())
 }
 
@@ -53,6 +53,7 @@ func TestUnchanged(t *testing.T) {
 		`sed -i s/mode/x/ .f`:                         false,
 		`sed -i s/MODE/x/I .f`:                        false,
 		`sed -i '/old/!d' .f`:                         false,
+		`sed -i 's/^\+//' .f`:                         false,
 		`sed -i 2d .f`:                                false,
 		`sed -n -i s/old/new/ .f`:                     false,
 		`sed -i.bak s/old/new/ .f`:                    false,

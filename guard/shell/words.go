@@ -101,9 +101,16 @@ func (x *expansion) Set(name string, v expand.Variable) error {
 	return nil
 }
 
+// inner returns the state in which a substitution's commands start.
+func (x *expansion) inner() state {
+	s := *x.s
+	s.unmatched, s.pipedIn, s.pipedOut = false, false, false
+	return s
+}
+
 func (x *expansion) cmdSubst(w io.Writer, subst *syntax.CmdSubst) error {
 	x.substs = slices.DeleteFunc(x.substs, func(s *syntax.CmdSubst) bool { return s == subst })
-	inner := *x.s
+	inner := x.inner()
 	inner.out = new(stream)
 	if len(subst.Stmts) == 1 && subst.Stmts[0].Cmd == nil { // $(<file)
 		x.redirect(&inner, subst.Stmts[0].Redirs)
@@ -118,7 +125,7 @@ func (x *expansion) cmdSubst(w io.Writer, subst *syntax.CmdSubst) error {
 }
 
 func (x *expansion) procSubst(subst *syntax.ProcSubst) (string, error) {
-	inner := *x.s
+	inner := x.inner()
 	name := "/dev/fd/" + strconv.Itoa(63+len(x.pipes))
 	if subst.Op != syntax.CmdOut {
 		inner.out = new(stream)

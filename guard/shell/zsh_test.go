@@ -34,6 +34,8 @@ f=src/sub/c.tar.gz; show $f:h $f:t $f:r $f:e $f:t:r ${f:h:h} "$f:r.md" ${f:s/s/x
 f=Img; show $f:latest $f:port $f:8 $f:main $f:file ${f}:t $f:h $f:e $f:s/I/i/x "$f":t
 f=src/link/x.txt; show $f:a $f:A $f:P ${f:A:h} ~+/a
 f=a.b.c; show ${f%.*} ${f%%.*} ${f#*.} ${f##*.} ${f/./_} ${f//./_} ${f/#a/x} ${f/%c/x} ${f%.(c|d)}
+f=a/b; show "${f/a\/b/c\/d}" ${f/a\/b/c\/d} "${f//\//_}" "${f/a/"x y"}" "${f/a/$f}" "${f#"a/"}"
+show $(echo $(echo a > /dev/null; echo b) | cat) $(cat <(echo a > /dev/null) | cat)
 f='a*b'; p='*'; show ${f#$p} ${f#a$p} ${f%"*b"} ${f/\*/x} ${f##${~p}}
 a=(a.c b.h c.c); show ${a%.c} ${a:#*.c} ${(M)a:#*.c} "${a%.c}" "${a[@]/./_}" $a:r
 f=src/a.txt; show ${${f:t}%.txt} ${${(s:/:)f}[1]} ${(j:,:)${(s:/:)f}} "${(s./.)f}"

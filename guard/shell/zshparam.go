@@ -320,7 +320,7 @@ func (z zshExpander) operate(
 	case p.Slice != nil:
 		return z.slice(p, v)
 	case p.Repl != nil:
-		return z.replace(v, p.Repl)
+		return z.replace(v, p.Repl, where)
 	case p.Exp == nil:
 		return v
 	case p.Exp.Op <= syntax.AssignUnsetOrNull:
@@ -423,8 +423,9 @@ func (z zshExpander) trim(v zshValue, e *syntax.Expansion, keepMatch bool) zshVa
 }
 
 // replace reads ${name/pattern/text}.
-func (z zshExpander) replace(v zshValue, r *syntax.Replace) zshValue {
-	pattern, with := z.pattern(r.Orig, asValue), z.literal(r.With)
+func (z zshExpander) replace(v zshValue, r *syntax.Replace, where placement) zshValue {
+	pattern := z.pattern(r.Orig, asValue)
+	with := unescaped(z.fileName(z.pattern(r.With, max(where, asValue))))
 	var start, end string
 	if rest, ok := strings.CutPrefix(pattern, "#"); ok {
 		pattern, start = rest, "^"
