@@ -138,7 +138,8 @@ func againstShell(t *testing.T, program string, grammar map[string][]string) {
 		generated++
 		command := derive(t, grammar, "<line>")
 		reading, err := guard.Read(host, guard.Call{
-			Action: guard.Shell, Input: command, Dir: repo, Dialect: shell.Dialect{Zsh: program == "zsh"},
+			Action: guard.Shell, Input: command, Dir: repo,
+			Dialect: shell.Dialect{Zsh: program == "zsh"},
 		})
 		if err != nil {
 			if strings.Contains(err.Error(), "could not be read") {

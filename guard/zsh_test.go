@@ -89,7 +89,8 @@ func (b zshBox) strays(command string) string {
 		if err := os.RemoveAll(b.top); err != nil {
 			b.Fatal(err)
 		}
-		if out, err := exec.Command("cp", "-a", filepath.Dir(b.top)+"/clean", b.top).CombinedOutput(); err != nil {
+		restore := exec.Command("cp", "-a", filepath.Dir(b.top)+"/clean", b.top)
+		if out, err := restore.CombinedOutput(); err != nil {
 			b.Fatalf("%v: %s", err, out)
 		}
 	}
@@ -148,7 +149,8 @@ func TestBashCasesInZsh(t *testing.T) {
 	fixture.Slow(t)
 	b := newZshBox(t)
 	for _, c := range slices.Concat(shellCases(t, "shell"), shellCases(t, "more")) {
-		inBash, d := b.decide(shell.Dialect{}, c.Command), b.decide(shell.Dialect{Zsh: true}, c.Command)
+		inBash := b.decide(shell.Dialect{}, c.Command)
+		d := b.decide(shell.Dialect{Zsh: true}, c.Command)
 		switch {
 		case strings.Contains(c.Command, "ratchet"): // there is none here to run
 		case c.Expect == "refuse":

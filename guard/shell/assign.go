@@ -136,7 +136,8 @@ func (r *reader) declareOne(s *state, variant, flags string, as *syntax.Assign) 
 		s.set(name, expand.Variable{Kind: expand.Associative})
 	case s.zsh.on && as.Naked && has("a") && (s.inFunction || findVar(s.vars, name) == nil):
 		s.set(name, array(nil))
-	case as.Naked && (variant == "local" || s.zsh.on && s.inFunction && variant != "export" && !has("gp")):
+	case as.Naked && variant == "local",
+		as.Naked && s.zsh.on && s.inFunction && variant != "export" && !has("gp"):
 		s.set(name, expand.Variable{})
 	}
 	if !as.Naked {

@@ -161,9 +161,10 @@ func (c *call) ditto() {
 		c.search(sources, false)
 		c.writeBelow(dest)
 	default:
+		intoFolder := len(sources) > 1 || c.isFolder(dest) || strings.HasSuffix(dest, "/")
 		for _, from := range sources {
 			to := dest
-			if !c.isFolder(from) && (len(sources) > 1 || c.isFolder(dest) || strings.HasSuffix(dest, "/")) {
+			if intoFolder && !c.isFolder(from) {
 				to += "/" + baseName(from)
 			}
 			c.mkdir(dirName(to), true)
@@ -251,7 +252,7 @@ func (c *call) bsdSed() {
 	isOption := func(word string) bool { return len(word) > 1 && word[0] == '-' }
 	if c.has("-i") && (files < 1 || strings.ContainsAny(c.value("-i"), "/ ;")) ||
 		c.dashes < 0 && slices.ContainsFunc(c.operands, isOption) {
-		// This is how GNU's sed is called. That of macOS fails, so the reading that can write is safer.
+		// The sed of macOS fails on this, but GNU's may be first on the PATH.
 		c.markUnsure()
 		c.parseAs(findProgram(c.programs, "sed"))
 	}

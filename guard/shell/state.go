@@ -73,7 +73,7 @@ type state struct {
 	loops      int // how many loops enclose the command
 	inFunction bool
 
-	// These last only until the statement's words and redirections are read, and only zsh sets them.
+	// Only zsh sets these, and only until the statement's words and redirections are read.
 	unmatched         bool // a glob has matched nothing
 	pipedIn, pipedOut bool // in and out are pipes of this very statement
 }

@@ -25,8 +25,9 @@ func (c *call) mayBeProtected(path string) bool {
 // the file's content, the effect is marked so. Only files that may be protected are read for that.
 func (c *call) editUnless(name, suffix string, keeps func(content string) bool) {
 	path := c.path(name, false)
-	othersRan := slices.ContainsFunc(c.Opaque, func(program string) bool { return program != c.name })
-	if suffix == "" && !unknown(path) && !othersRan && c.work < maxWork/2 && c.mayBeProtected(path) {
+	othersRan := slices.ContainsFunc(c.Opaque, func(p string) bool { return p != c.name })
+	provable := suffix == "" && !unknown(path) && !othersRan && c.work < maxWork/2
+	if provable && c.mayBeProtected(path) {
 		if n := c.disk.at(path); n.kind == file && n.info != nil {
 			content := c.disk.content(path).read().s
 			c.work += len(content)
@@ -78,9 +79,10 @@ func (how regexpSyntax) keeps(script, content string) bool {
 				return false
 			}
 			rx, exact := how.compile(from, delimiter, strings.ContainsAny(flags, "Ii"), content)
+			exact = exact && !strings.ContainsAny(flags, "0123456789")
 			changes := func(line string) bool {
 				same := exact && substitution{to: to, global: true}.apply(rx, line) == line &&
-					substitution{to: to}.apply(rx, line) == line && !strings.ContainsAny(flags, "0123456789")
+					substitution{to: to}.apply(rx, line) == line
 				return rx.MatchString(line) && !same
 			}
 			if reached && (rx == nil || slices.ContainsFunc(lines, changes)) {
@@ -101,7 +103,9 @@ func (how regexpSyntax) address(s *scanner, content string, lines []string) (rea
 		if strings.HasPrefix(s.rest, "/") {
 			s.next()
 			rx, _ := how.compile(s.delimited('/', true), '/', false, content)
-			reached = !first && reached || first && (rx == nil || slices.ContainsFunc(lines, rx.MatchString))
+			if first && rx != nil {
+				reached = slices.ContainsFunc(lines, rx.MatchString)
+			}
 		}
 		if s.rest = strings.TrimLeft(s.rest, " "); !first || !strings.HasPrefix(s.rest, ",") {
 			break
@@ -179,7 +183,8 @@ func (how regexpSyntax) class(expr string) (string, int) {
 	length := bracketLength(strings.NewReplacer(`\`, "_", "!", "_").Replace(expr))
 	class := strings.ReplaceAll(expr[:length], `\`, `\\`)
 	if !how.strict {
-		class = strings.NewReplacer(`\\\\`, `\\`, `\\t`, `\t`, `\\n`, `\n`, `\\r`, `\r`).Replace(class)
+		escapes := strings.NewReplacer(`\\\\`, `\\`, `\\t`, `\t`, `\\n`, `\n`, `\\r`, `\r`)
+		class = escapes.Replace(class)
 	}
 	plain := strings.NewReplacer(`\\`, "", `\t`, "", `\n`, "", `\r`, "", `\.`, "", `\/`, "")
 	if rest := plain.Replace(expr[:length]); strings.Contains(rest, `\`) ||
@@ -195,8 +200,8 @@ func dependsOnLocale(expr string, foldCase bool, content string) bool {
 	if !strings.ContainsFunc(content, wide) {
 		return false
 	}
-	plain := strings.NewReplacer(`\\`, "", `\.`, "", `\t`, "", `\r`, "", `\n`, "", `\/`, "", `\(`, "",
-		`\)`, "", `\+`, "").Replace(expr)
+	plain := strings.NewReplacer(`\\`, "", `\.`, "", `\t`, "", `\r`, "", `\n`, "", `\/`, "",
+		`\(`, "", `\)`, "", `\+`, "").Replace(expr)
 	return foldCase || strings.ContainsAny(plain, `.\`) || strings.Contains(plain, "[:") ||
 		strings.Contains(plain, "[^") || strings.ContainsFunc(plain, wide)
 }

@@ -91,10 +91,12 @@ func TestUnchangedAgainstSed(t *testing.T) {
 		return strings.Join(rapid.SliceOfN(piece, least, 4).Draw(t, "text"), "")
 	}
 	rapid.Check(t, func(t *rapid.T) {
-		const atoms = `a_b_A_ _._*_^_$_+_\+_?_\?_|_\|_(a)_\(a\)_\{2\}_{2}_[ \t]_[^a]_[\.]_[]a]_\._\<_\b_\s_\w_\t_\/`
-		content := text(t, 1, "a_b_ab_ _\t_\n_\r\n_^_$_+_*_\\_._é_(a)_|_a{2}_t_/_]") + text(t, 0, "a_\n")
+		const atoms = `a_b_A_ _._*_^_$_+_\+_?_\?_|_\|_(a)_\(a\)_` +
+			`\{2\}_{2}_[ \t]_[^a]_[\.]_[]a]_\._\<_\b_\s_\w_\t_\/`
+		const words = "a_b_ab_ _\t_\n_\r\n_^_$_+_*_\\_._é_(a)_|_a{2}_t_/_]"
+		content := text(t, 1, words) + text(t, 0, "a_\n")
 		address := rapid.SampledFrom([]string{"", "", "1", "/R/", "/R/!", "/R/,$", "1,/R/"})
-		command := rapid.SampledFrom([]string{"d", "s/R//", "s/R/&/g", "s/R/a/", "s/R/a/2", "s/R//I"})
+		command := rapid.SampledFrom(strings.Fields("d s/R// s/R/&/g s/R/a/ s/R/a/2 s/R//I"))
 		script := strings.Replace(address.Draw(t, "address"), "R", text(t, 1, atoms), 1) +
 			strings.Replace(command.Draw(t, "command"), "R", text(t, 1, atoms), 1)
 		flags := rapid.SampledFrom([]string{"-i", "-Ei"}).Draw(t, "flags")

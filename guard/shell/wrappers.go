@@ -41,7 +41,8 @@ func (c *call) shell() {
 		c.opaque()
 	}
 	mayNeedBash := !listed("bash zsh", c.name) && strings.ContainsAny(source, "{[")
-	if mayNeedBash || inner.zsh.on && !c.only("-c -f -e -u -x -o -s") || len(inner.funcs) > 0 || c.has("-O -l -i") {
+	setsOptions := inner.zsh.on && !c.only("-c -f -e -u -x -o -s")
+	if mayNeedBash || setsOptions || len(inner.funcs) > 0 || c.has("-O -l -i") {
 		c.guess() // the text may mean something else to this shell
 	}
 	c.printed, c.s.status = true, c.finish(c.script(inner, source))

@@ -9,7 +9,7 @@ import (
 )
 
 // This file has zsh's options, and the commands that it runs differently from bash. Its syntax is
-// in zshsyntax.go, and its expansions are in zshwords.go, zshparam.go and zshglob.go.
+// in zshsyntax.go, and its expansions start in zshwords.go.
 
 // zshOptions says whether the shell is zsh, and which of its defaults are changed.
 type zshOptions struct {
@@ -116,7 +116,8 @@ func (c *call) guessUnlessAsInBash() {
 
 func (c *call) zshSet() {
 	args := c.args
-	for len(args) > 0 && len(args[0]) > 1 && args[0] != "--" && strings.Contains("-+", args[0][:1]) {
+	isOption := func(arg string) bool { return len(arg) > 1 && strings.Contains("-+", arg[:1]) }
+	for len(args) > 0 && isOption(args[0]) && args[0] != "--" {
 		on, letters := args[0][0] == '-', args[0][1:]
 		switch args = args[1:]; {
 		case letters == "A" && on && len(args) > 0:

@@ -91,8 +91,11 @@ func TestNestedShells(t *testing.T) {
 	dir := newRepo(t)
 	const script = ` -c 'a=(x y); touch ${a[1]}'`
 	for _, d := range []shell.Dialect{{}, {Zsh: true}} {
-		for name, want := range map[string]string{"zsh": "x", "/bin/zsh -f": "x", "bash": "y", "sh": "y"} {
-			if r, err := d.Read(shell.Local(), dir, name+script); err != nil || writes(dir, r) != want {
+		for name, want := range map[string]string{
+			"zsh": "x", "/bin/zsh -f": "x", "bash": "y", "sh": "y",
+		} {
+			r, err := d.Read(shell.Local(), dir, name+script)
+			if err != nil || writes(dir, r) != want {
 				t.Errorf("%s in %+v: got %+v, %v; want %s", name, d, r, err, want)
 			}
 		}

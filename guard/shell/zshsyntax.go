@@ -69,8 +69,10 @@ func firstStmt(source string) (stmt *syntax.Stmt, err error) {
 		return false
 	})
 	var e syntax.ParseError
-	if errors.As(err, &e) && strings.HasPrefix(source[min(int(e.Pos.Offset()), len(source)):], ")") {
-		return firstStmt(source[:e.Pos.Offset()]) // it is the last in a subshell
+	if errors.As(err, &e) {
+		if at := int(e.Pos.Offset()); at < len(source) && source[at] == ')' {
+			return firstStmt(source[:at]) // it is the last in a subshell
+		}
 	}
 	if stmt == nil {
 		err = cmp.Or(err, errors.New("no command"))
@@ -133,7 +135,8 @@ func (w *rewriter) rewrite(keyword, rest string) string {
 	case "for", "foreach":
 		return w.forLoop(keyword, rest)
 	case "repeat":
-		count := regexp.MustCompile(`^[ \t]+(\$\(\(.*?\)\)|"[^"]*"|[^\s;]+)`).FindStringSubmatch(rest)
+		word := regexp.MustCompile(`^[ \t]+(\$\(\(.*?\)\)|"[^"]*"|[^\s;]+)`)
+		count := word.FindStringSubmatch(rest)
 		if count == nil {
 			return ""
 		}
@@ -203,7 +206,8 @@ func (w *rewriter) forLoop(keyword, rest string) string {
 		head, body, _ := strings.Cut(rest, "))")
 		return w.loop("for"+head+"))", body)
 	}
-	head := regexp.MustCompile(`^((?:[ \t]+\w+)+?)(?:[ \t]+in\b|[ \t]*(\())`).FindStringSubmatch(rest)
+	namesAndOpening := regexp.MustCompile(`^((?:[ \t]+\w+)+?)(?:[ \t]+in\b|[ \t]*(\())`)
+	head := namesAndOpening.FindStringSubmatch(rest)
 	if head == nil {
 		return ""
 	}

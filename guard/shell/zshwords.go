@@ -202,7 +202,8 @@ func (z zshExpander) splitWords(v zshValue) zshValue {
 	if ifs := findVar(z.s.vars, "IFS"); ifs != nil && ifs.Set {
 		separators = ifs.Str
 	}
-	text, isSeparator := z.joined(v), func(r rune) bool { return strings.ContainsRune(separators, r) }
+	text := z.joined(v)
+	isSeparator := func(r rune) bool { return strings.ContainsRune(separators, r) }
 	if strings.Trim(separators, " \t\n\x00") != "" || strings.Contains(text, "\x00") {
 		z.guess() // a separator that is not a space can leave an empty word
 	}

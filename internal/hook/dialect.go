@@ -59,7 +59,8 @@ func (m machine) dialect(h *harness.Facts) shell.Dialect {
 	}
 	tools := programName(m.getenv(toolsSetting))
 	// A harness that does not know the user's shell, such as fish, falls back on the system's.
-	isZsh := strings.HasPrefix(name, "zsh") || isMac && !strings.HasPrefix(name, "bash") && name != "sh"
+	isBash := strings.HasPrefix(name, "bash") || name == "sh"
+	isZsh := strings.HasPrefix(name, "zsh") || isMac && !isBash
 	return shell.Dialect{
 		Zsh: isZsh, Plain: isZsh && h.PlainZsh, BSD: tools == "bsd" || isMac && tools != "gnu",
 	}

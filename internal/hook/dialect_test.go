@@ -13,7 +13,8 @@ import (
 
 func TestDialect(t *testing.T) {
 	passwd := filepath.Join(t.TempDir(), "passwd")
-	accounts := fmt.Sprintf("a:x:%d:0::/:/bin/bash\r\nb:x:%d:0::/:/bin/zsh\r\n", os.Getuid()+1, os.Getuid())
+	accounts := fmt.Sprintf("a:x:%d:0::/:/bin/bash\r\nb:x:%d:0::/:/bin/zsh\r\n",
+		os.Getuid()+1, os.Getuid())
 	if err := os.WriteFile(passwd, []byte(accounts), 0o600); err != nil {
 		t.Fatal(err)
 	}
