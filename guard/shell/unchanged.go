@@ -161,7 +161,7 @@ func (how regexpSyntax) compile(
 			b.WriteString(class)
 			s.rest = rest[length:]
 		case ch == '^' && rest != expr && !how.extended, ch == '$' && s.rest != "" && !how.extended,
-			strings.Contains("*+?{", text) && strings.HasSuffix(b.String(), "^"),
+			strings.ContainsAny(text, "*+?{") && strings.HasSuffix(b.String(), "^"),
 			ch == '{' && strings.HasPrefix(s.rest, ","),
 			ch == '?' && strings.ContainsAny(b.String()[max(b.Len()-1, 0):], "(*+?}"):
 			return nil, false // Go would read these differently

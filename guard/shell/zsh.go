@@ -116,7 +116,7 @@ func (c *call) guessUnlessAsInBash() {
 
 func (c *call) zshSet() {
 	args := c.args
-	isOption := func(arg string) bool { return len(arg) > 1 && strings.Contains("-+", arg[:1]) }
+	isOption := func(arg string) bool { return len(arg) > 1 && strings.ContainsAny(arg[:1], "-+") }
 	for len(args) > 0 && isOption(args[0]) && args[0] != "--" {
 		on, letters := args[0][0] == '-', args[0][1:]
 		switch args = args[1:]; {

@@ -144,7 +144,7 @@ func (w *rewriter) rewrite(keyword, rest string) string {
 	case "if", "while", "until":
 		test, rest := w.command(rest)
 		if next := strings.TrimLeft(rest, " \t"); test == "" || next == "" ||
-			strings.Contains(";\n#&", next[:1]) || startsWith(next, "then") {
+			strings.ContainsAny(next[:1], ";\n#&") || startsWith(next, "then") {
 			return ""
 		}
 		if keyword != "if" {
@@ -186,7 +186,7 @@ func (w *rewriter) body(source string) (first, rest string) {
 
 func startsWith(source, word string) bool {
 	rest, ok := strings.CutPrefix(source, word)
-	return ok && (rest == "" || strings.Contains(" \t\n;{", rest[:1]))
+	return ok && (rest == "" || strings.ContainsAny(rest[:1], " \t\n;{"))
 }
 
 func (w *rewriter) loop(head, rest string) string {
