@@ -253,7 +253,7 @@ func (c *call) bsdSed() {
 	if c.has("-i") && (files < 1 || strings.ContainsAny(c.value("-i"), "/ ;")) ||
 		c.dashes < 0 && slices.ContainsFunc(c.operands, isOption) {
 		// The sed of macOS fails on this, but GNU's may be first on the PATH.
-		c.markUnsure()
+		c.Unsure = true
 		c.parseAs(findProgram(c.programs, "sed"))
 	}
 	c.sed()
