@@ -62,6 +62,9 @@ func (x *expansion) scan(node syntax.Node) bool {
 	case *syntax.ParamExp:
 		x.tooLong = x.tooLong || node.Repl != nil && x.maxLength(node) > maxWork
 		x.replaces = x.replaces || node.Repl != nil
+		if node.Repl != nil && node.Repl.With != nil {
+			node.Repl.With = regroup(node.Repl.With) // the library would keep its backslashes
+		}
 		switch {
 		case node.Exp != nil && node.Param != nil && node.Exp.Op <= syntax.AssignUnsetOrNull:
 			x.defaulted = append(x.defaulted, node.Param.Value)
