@@ -17,6 +17,12 @@ type Request struct {
 	TTL time.Duration
 }
 
+// From is [Globs.From] for each of the request's lists.
+func (r Request) From(dir string) Request {
+	r.Scope, r.Deny, r.Hide = r.Scope.From(dir), r.Deny.From(dir), r.Hide.From(dir)
+	return r
+}
+
 const (
 	defaultTTL = 8 * time.Hour
 	maxGoalKiB = 16

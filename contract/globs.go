@@ -75,6 +75,28 @@ func (g Globs) Within(outer Globs) bool {
 	return true
 }
 
+// From returns the patterns as they are meant when they are typed in dir, a folder of the project.
+// Those that begin with "." or ".." as a whole name start there, and the others at the root.
+func (g Globs) From(dir string) Globs {
+	g = slices.Clone(g)
+	for i, typed := range g {
+		p := strings.TrimSpace(typed)
+		if first, _, _ := strings.Cut(p, "/"); first != "." && first != ".." {
+			continue
+		}
+		start := dir
+		if strings.ContainsAny(p, `*?[{`) || strings.ContainsAny(dir, `*?{}\`) {
+			start = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "]", `\]`,
+				"{", `\{`, "}", `\}`).Replace(dir)
+		}
+		g[i] = path.Join(start, p)
+		if last := path.Base(p); last == "." || last == ".." || strings.HasSuffix(p, "/") {
+			g[i] += "/"
+		}
+	}
+	return g
+}
+
 // String lists the patterns in brackets.
 func (g Globs) String() string { return "[" + plain.Line(strings.Join(g, ", ")) + "]" }
 

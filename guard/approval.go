@@ -61,6 +61,9 @@ func (p *Policy) asksAll(r *shell.Reading) bool {
 // Question returns the words with which to ask the user for an approval. They are also what the
 // agent is told if the harness finds nobody to ask.
 func (p *Policy) Question(a Approval) string {
+	if p == nil {
+		return ""
+	}
 	var causes []string
 	if a.command != "" {
 		causes = append(causes, plain.Code(a.command)+" cannot be undone")

@@ -63,6 +63,9 @@ func Read(h shell.Host, c Call) (*shell.Reading, error) {
 		if err == nil && c.Adrift {
 			r.Unsure = r.Unsure || r.Writes()
 		}
+		if err == nil {
+			forgetNamed(r, c.Input)
+		}
 		return r, err
 	case Patch:
 		return shell.ReadPatch(h, c.Dir, c.Input)

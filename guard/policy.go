@@ -86,8 +86,12 @@ func (p *Policy) always(r *shell.Reading) Decision {
 		return Deny(GitHooks, r.SkipsHooks+
 			" turns off git's hooks. Run the command without it, and fix what the hooks report.")
 	}
-	for _, call := range command.ParseAll(r.Ratchet) {
-		if reason := p.forPeople(call); reason != "" {
+	for i, call := range command.ParseAll(r.Ratchet) {
+		dir := "." // in a reading that another program has made
+		if i < len(r.RatchetDirs) {
+			dir, _ = p.Locate(r.RatchetDirs[i])
+		}
+		if reason := p.forPeople(call, dir); reason != "" {
 			return Deny(ForPeople, reason)
 		}
 	}

@@ -59,7 +59,10 @@ func (r *ruling) unseen(call *shell.Reading) {
 		if e.Op != shell.Look && e.Op != shell.Remove {
 			e.Op = shell.Write
 		}
-		if e.Op != shell.Look || r.hides() {
+		if r.editsAnywhere(e) {
+			r.excused = true
+			r.allow(InScope)
+		} else if e.Op != shell.Look || r.hides() {
 			r.refuse(Unresolved, "", r.orAsk(fmt.Sprintf("cannot tell which file %s would %s "+
 				"(%s). Spell the path out (if a command works it out, run that first).",
 				plain.Clip(e.By, 30), e.Op, short(e.Path)), ""))
@@ -75,6 +78,18 @@ func (r *ruling) unseen(call *shell.Reading) {
 			"commands, and ratchet check for the task's checks.", ""))
 	}
 }
+
+// editsAnywhere reports whether an effect on an unknown file is an edit in place, under a contract
+// that allows every file of the project. The list is then all but surely of those, as in
+// `fd -e go | xargs sed -i`, and the sweep finds a protected one among them.
+func (r *ruling) editsAnywhere(e shell.Effect) bool {
+	c := r.Contract
+	return e.Op == shell.Write && e.Path == "?" && slices.Contains(editors, e.By) && !r.Strict &&
+		c != nil && c.Scope.Covers(".") && len(c.Deny)+len(c.Hide) == 0 && !hasBudget(c) &&
+		r.Config.Opaque != contract.OpaqueDeny
+}
+
+var editors = []string{"sed", "gsed", "perl", "sd"}
 
 // lasting refuses a command that cannot be undone. Any other refusal of the call names it too,
 // since a person who lets the call through lets all of it through.
@@ -154,10 +169,10 @@ func (r *ruling) write(e shell.Effect) bool {
 	case r.spares(e) && r.IsProtected(e.Path), r.addsTree(e):
 		r.excused = true
 		return r.allow(Scratch)
-	case key != "" && e.Reach == shell.Existing && !r.uniform(key):
+	case key != "" && e.Reach == shell.Existing && !e.Throwaway && !r.uniform(key):
 		r.write(shell.Effect{Op: shell.Folder, Path: e.Path})
 		return walk(r.Host, e.Path, func(string) bool { return true }, func(path string) bool {
-			return r.write(shell.Effect{Op: e.Op, Path: path, Throwaway: e.Throwaway})
+			return r.write(shell.Effect{Op: e.Op, Path: path})
 		})
 	}
 	switch rule, reason := r.explain(e, short(shown), key); {

@@ -13,8 +13,8 @@ import (
 
 // This file decides on calls of ratchet itself.
 
-// forPeople returns why an agent may not make the call, or "".
-func (p *Policy) forPeople(c command.Call) string {
+// forPeople returns why an agent may not make the call in dir, or "".
+func (p *Policy) forPeople(c command.Call, dir string) string {
 	switch {
 	case c.Unclear:
 		return "cannot tell which ratchet command this is. Spell it out."
@@ -25,14 +25,14 @@ func (p *Policy) forPeople(c command.Call) string {
 		return "only a harness may send events to the hook, since a prompt starts a task here. " +
 			"Use `ratchet explain` or `ratchet route` to see what it would do."
 	case c.Is(command.StartsTask):
-		return p.start(c)
+		return p.start(c, dir)
 	}
 	return ""
 }
 
 // start lets an agent with no task start one from a profile, and one that has a task start a
 // narrower one. A profile cannot be used to escape an open task.
-func (p *Policy) start(c command.Call) string {
+func (p *Policy) start(c command.Call, dir string) string {
 	const ask = " Ask the user to run it."
 	if len(c.Args) > 0 {
 		c.Err = fmt.Errorf("%q is not a flag", c.Arg())
@@ -41,7 +41,10 @@ func (p *Policy) start(c command.Call) string {
 		cause := short(c.Err.Error())
 		return "cannot tell what task this would start (" + cause + "). Spell out each flag."
 	}
-	request := c.Request()
+	if strings.Contains(dir, "?") { // the folder is unknown, so a glob that starts there is refused
+		dir = "/" + dir
+	}
+	request := c.Request().From(dir)
 	draft, err := p.Config.Draft(request, time.Time{})
 	if err != nil {
 		return err.Error()

@@ -43,7 +43,10 @@ type Site struct {
 
 // Rules returns the path rule for a contract. A nil one has an empty scope.
 func (s *Site) Rules(cfg *contract.Config, c *contract.Contract) *access.Rules {
-	terms := access.Terms{Scratch: cfg.Scratch, FoldsCase: s.FoldsCase}
+	terms := access.Terms{FoldsCase: s.FoldsCase}
+	if cfg != nil {
+		terms.Scratch = cfg.Scratch
+	}
 	if _, terms.Own = s.Locate(s.Own); s.root != "" && s.Own == "" { // a run's child has no notes
 		terms.Notes = notes(s.root)
 	}

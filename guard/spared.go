@@ -3,6 +3,7 @@ package guard
 import (
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"ratchet/guard/shell"
 	"ratchet/internal/command"
@@ -22,12 +23,24 @@ func (p *Policy) spares(e shell.Effect) bool {
 	case e.By == "git clean":
 		return p.PutsBack && e.Op == shell.Revert && !slices.ContainsFunc(p.cleaned(e), p.isVital)
 	}
-	return e.Unchanged
+	return e.Unchanged && p.Contract != nil && p.Contract.Scope.Covers(".")
+}
+
+// forgetNamed keeps [shell.Effect.Unchanged] for the files that a command only comes upon. One that
+// it names, it means to change.
+func forgetNamed(r *shell.Reading, command string) {
+	for i := range r.Effects {
+		e := &r.Effects[i]
+		e.Unchanged = e.Unchanged && !strings.Contains(command, filepath.Base(e.Path))
+	}
 }
 
 // Cleaned returns the protected files and folders that a call's `git clean` would remove. Git
 // ignores the tasks' records and the local hook settings, so -x and -X take them.
 func (p *Policy) Cleaned(r *shell.Reading) (paths []string) {
+	if p == nil || p.Host == nil || r == nil {
+		return nil
+	}
 	for _, e := range r.Effects {
 		paths = append(paths, p.cleaned(e)...)
 	}

@@ -25,7 +25,7 @@ import (
 // exported has the public packages' functions, and a pointer to each type that has methods.
 var exported = []any{
 	adapters.Command, adapters.Program, adapters.Decode, adapters.Parse, adapters.ReadHooks,
-	adapters.Reply, adapters.Tell, adapters.TurnBack, adapters.Setups,
+	adapters.Reply, adapters.Ask, adapters.Tell, adapters.TurnBack, adapters.Setups,
 	new(adapters.Harness), new(adapters.Setup),
 	adjudicate.CheckRulings, adjudicate.Cover, adjudicate.Seated, adjudicate.Labels,
 	adjudicate.Duel,
@@ -33,8 +33,9 @@ var exported = []any{
 	new(adjudicate.Label), new(adjudicate.Rating),
 	contract.SkillAdvice, contract.NewConfig, contract.ParseConfig, contract.Parse,
 	new(contract.Config), new(contract.Contract), new(contract.Duration), new(contract.Globs),
-	new(contract.Match), new(contract.Routing),
-	guard.Read, guard.Deny, guard.NewPolicy, new(guard.Policy), new(guard.Site),
+	new(contract.Request), new(contract.Match), new(contract.Routing),
+	guard.Read, guard.Deny, guard.NewPolicy, new(guard.Policy), new(guard.Site), new(guard.Rule),
+	new(shell.Dialect), shell.Matches,
 	shell.Read, shell.ReadPatch, shell.ReadPath, shell.Resolver, shell.Local, new(shell.Reading),
 	kit.ForHarness, kit.Unfilled, new(kit.Packet),
 	schemas.Validate, schemas.Faults, new(schemas.Fault),

@@ -67,6 +67,7 @@ func done(c *cli.Context, t *task.Task, cfg *contract.Config) error {
 		}
 		say("Task %s is done: %s changed, none out of scope, and %s.",
 			t.ID, plain.Count(len(result.Changed), "file"), verdict)
+		printApproved(review)
 		printOtherChanges(review.Others)
 		printSinceChecks(review)
 		printCaveats(review.Report)
@@ -109,6 +110,12 @@ func printCaveats(r caveat.Report) {
 		field("review", note.Reason)
 	}
 	printOthers(len(all) - maxListed)
+}
+
+func printApproved(r *task.Review) {
+	if len(r.Approved) > 0 {
+		field("approved", plain.List(r.Approved, 8))
+	}
 }
 
 func printSinceChecks(r *task.Review) {

@@ -65,7 +65,8 @@ func checkStaged(c *cli.Context, repo git.Repo) (*gate.Report, error) {
 	}
 	t, cfg, err := open(c)
 	switch {
-	case errors.Is(err, contract.ErrForeign): // one folder of hooks may serve many repositories
+	case errors.Is(err, contract.ErrForeign), // one folder of hooks may serve many repositories
+		t != nil && t.Unguarded(err):
 		return gate.Pass(), nil
 	case err != nil:
 		return nil, err
@@ -95,7 +96,8 @@ func gateBranch(c *cli.Context, repo git.Repo) (r *gate.Report, err error) {
 		}()
 	}
 	req := gate.Request{
-		Base: c.String("base"), Scope: c.StringSlice("scope"), Profile: c.String("profile"),
+		Base: c.String("base"), Profile: c.String("profile"),
+		Scope: contract.Globs(c.StringSlice("scope")).From(folderIn(repo.Tree)),
 	}
 	if r, err = gate.Branch(interruptible(c), repo, req, progress(c)); err != nil {
 		return nil, err

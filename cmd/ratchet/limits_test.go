@@ -128,6 +128,7 @@ func TestAPanicInTheHookDenies(t *testing.T) {
 	self, err := os.Executable()
 	s.check(err)
 	for _, payload := range [][]byte{scriptCall("write", "src/a.txt"), claudeCall(s, benchWrite)} {
+		s.write("src/a.txt", payload) // so that there is something to copy
 		cmd := s.command(self)
 		cmd.Env, cmd.Stdin = append(cmd.Env, "PANIC_IN_HOOK=1"), bytes.NewReader(payload)
 		out, err := cmd.CombinedOutput()

@@ -169,8 +169,8 @@ func TestManualCommands(t *testing.T) {
 
 // notRun has the lines of the walk-throughs that are left out, and why.
 var notRun = map[string]string{
-	`go test -timeout 20m ./...`: "it runs this test",
-	`claude "$(ratchet prompt)"`: "it starts a real harness",
+	`go test -timeout 20m ./...`:      "it runs this test",
+	`claude "Fix the login redirect"`: "it starts a real harness",
 }
 
 // A walkThrough is a page whose commands are run, in order, in one repository.

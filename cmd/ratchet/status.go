@@ -24,6 +24,7 @@ type statusReport struct {
 		Allowed int `json:"allowed"`
 		Denied  int `json:"denied"`
 		Warned  int `json:"warned"`
+		Asked   int `json:"asked,omitempty"`
 	} `json:"calls"`
 	Spent *guard.Spent         `json:"spent,omitempty"`
 	Bound []*contract.Contract `json:"bound,omitempty"` // open for other sessions or agents
@@ -67,6 +68,8 @@ func (r *statusReport) fill(t *task.Task, cfg *contract.Config) (err error) {
 	}
 	_, err = t.Events(func(e task.Event) {
 		switch {
+		case e.Ask:
+			r.Calls.Asked++
 		case e.Kind != task.KindCall:
 		case !e.Allow:
 			r.Calls.Denied++
@@ -89,8 +92,12 @@ func (r *statusReport) print() {
 	default:
 		say("Task %s is open.", r.Task.ID)
 		printContract(r.Task)
-		field("calls", fmt.Sprintf("%d allowed, %d denied, %d warned",
-			r.Calls.Allowed, r.Calls.Denied, r.Calls.Warned))
+		calls := fmt.Sprintf("%d allowed, %d denied, %d warned",
+			r.Calls.Allowed, r.Calls.Denied, r.Calls.Warned)
+		if r.Calls.Asked > 0 {
+			calls += fmt.Sprintf(", %d put to the user", r.Calls.Asked)
+		}
+		field("calls", calls)
 		if r.Spent != nil {
 			files, writes := len(r.Spent.Files), r.Spent.Writes
 			field("spent", plain.Count(files, "file")+", "+plain.Count(writes, "write"))
@@ -108,6 +115,7 @@ func (r *statusReport) print() {
 
 func printReview(k *contract.Contract, r *task.Review) {
 	field("changed", listChanged(r.Changed))
+	printApproved(r)
 	printStrays(r.Strays)
 	printOtherChanges(r.Others)
 	printSinceChecks(r)
@@ -160,6 +168,8 @@ func showLog(c *cli.Context, t *task.Task, _ *contract.Config) (err error) {
 func printEvent(e task.Event) {
 	verdict := string(e.Kind)
 	switch {
+	case e.Ask:
+		verdict = "ask"
 	case e.Kind == task.KindCall && !e.Allow:
 		verdict = "deny"
 	case e.Kind == task.KindCall && e.Reason != "":

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"slices"
@@ -10,7 +11,9 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"ratchet/contract"
+	"ratchet/guard/shell"
 	"ratchet/internal/command"
+	"ratchet/internal/files"
 	"ratchet/internal/harness"
 	"ratchet/internal/plain"
 	"ratchet/internal/task"
@@ -70,10 +73,17 @@ func withTask(action func(*cli.Context, *task.Task, *contract.Config) error) cli
 	}
 }
 
+// folderIn returns the working folder's path in a work tree.
+func folderIn(tree string) string {
+	dir, _ := files.Under(tree, shell.Resolver(shell.Local())(here))
+	return cmp.Or(dir, ".")
+}
+
 func validContract(data []byte) error { return schemas.Validate("contract", data) }
 
 func taskStart(c *cli.Context, current *task.Task, cfg *contract.Config) error {
-	request := command.Parse(os.Args[1:]).Request() // as the guard reads it
+	// This is how the guard reads it too.
+	request := command.Parse(os.Args[1:]).Request().From(folderIn(current.Repo.Tree))
 	draft, err := cfg.Draft(request, time.Now())
 	if err != nil {
 		return err
@@ -135,6 +145,8 @@ func printContract(k *contract.Contract) {
 }
 
 func taskAmend(c *cli.Context, t *task.Task, cfg *contract.Config) error {
+	dir := folderIn(t.Repo.Tree)
+	globs := func(name string) contract.Globs { return contract.Globs(c.StringSlice(name)).From(dir) }
 	t, err := named(c, t)
 	if err != nil {
 		return err
@@ -146,8 +158,8 @@ func taskAmend(c *cli.Context, t *task.Task, cfg *contract.Config) error {
 		return new(c.Int(name))
 	}
 	change := task.Change{Summary: amendFlags(c), Amendment: contract.Amendment{
-		Scope: c.StringSlice("scope"), Deny: c.StringSlice("deny"), Hide: c.StringSlice("hide"),
-		Allow: c.StringSlice("allow"), Verify: c.StringSlice("verify"),
+		Scope: globs("scope"), Deny: globs("deny"), Hide: globs("hide"),
+		Allow: globs("allow"), Verify: c.StringSlice("verify"),
 		ReplaceVerify: c.StringSlice("replace-verify"),
 		MaxFiles:      optional("max-files"), MaxWrites: optional("max-writes"), TTL: c.Duration("ttl"),
 	}}

@@ -82,7 +82,7 @@ func taskShow(c *cli.Context, t *task.Task, cfg *contract.Config) error {
 		Result   *task.Result       `json:"result,omitempty"` // once it has ended
 	}{Summary: t.Summary(time.Now()), Contract: t.Contract}
 	if r.Result, err = t.Result(); r.Open {
-		r.Review, err = t.Review(cfg, time.Now())
+		r.Review, err = t.FullReview(cfg, time.Now())
 	}
 	if err != nil {
 		return err

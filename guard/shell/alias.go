@@ -9,10 +9,9 @@ import (
 
 // otherGitCommands are common subcommands that have no row. No alias can take their names, so git
 // need not be asked.
-const otherGitCommands = "bisect submodule lfs subtree sparse-checkout symbolic-ref update-ref " +
-	"commit-tree write-tree merge-tree mktree maintenance prune repack pack-refs rerere replace " +
-	"difftool mergetool show-branch check-ref-format interpret-trailers credential hook " +
-	"filter-branch filter-repo fast-export fast-import"
+const otherGitCommands = "submodule subtree sparse-checkout commit-tree write-tree merge-tree " +
+	"mktree maintenance repack pack-refs rerere difftool mergetool show-branch check-ref-format " +
+	"interpret-trailers credential hook fast-export fast-import"
 
 // expandAlias reads a call of git as its alias expands, and reports whether it has one.
 func (c *call) expandAlias() bool {

@@ -230,6 +230,9 @@ func (c *call) compress() {
 			c.writeBelow(name)
 			continue
 		}
+		if c.node(name, false).kind > file {
+			c.guess() // it leaves a link or a folder where it is
+		}
 		out := name + suffix
 		if program != c.name || c.has("-d --decompress --uncompress") {
 			out = strings.TrimSuffix(name, suffix)

@@ -201,16 +201,17 @@ func (c *call) remove(name string, recursive bool) {
 			// the working folder is rarely removed.
 			mayStay := strings.HasSuffix(name, "/") || strings.HasSuffix(name, ".")
 			c.disk.put(e.Path, node{maybe: mayStay || files.Within(e.Path, c.s.dir)})
-			c.throwAway(show(e.Path))
+			c.throwAway(show(e.Path), isFolder)
 		}
 	}
 }
 
 // throwAway marks the effects at and below a path that has been removed, if the command line itself
 // made all that was there.
-func (c *call) throwAway(path string) {
+func (c *call) throwAway(path string, isFolder bool) {
+	made := func(e Effect) bool { return e.Path == path && e.Op != Look && e.Op != Remove }
 	if strings.Contains(path, "*") || c.disk.onDisk(path).kind != absent ||
-		len(c.Effects) > maxThrowaway {
+		len(c.Effects) > maxThrowaway || !slices.ContainsFunc(c.Effects, made) && !isFolder {
 		return
 	}
 	for i := range c.Effects {

@@ -20,7 +20,7 @@ func (c *call) ratchet() {
 	if mayHoldFlags || parsed.Is(command.StartsTask) && anyUnknown(globs) {
 		args = append(args, "?")
 	}
-	c.Ratchet = append(c.Ratchet, args)
+	c.noteRatchet(args)
 
 	flagsMatter := parsed.Files != nil || parsed.Refine != nil
 	if parsed.Is(command.RunsOthers) || mayHoldFlags && flagsMatter {
@@ -44,4 +44,8 @@ func (c *call) ratchet() {
 			c.writeBelow(f.Path)
 		}
 	}
+}
+
+func (c *call) noteRatchet(args []string) {
+	c.Ratchet, c.RatchetDirs = append(c.Ratchet, args), append(c.RatchetDirs, show(c.path(".", true)))
 }

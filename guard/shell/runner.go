@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"errors"
 	"io/fs"
 	"maps"
 	"slices"
@@ -102,9 +103,8 @@ func (r *reader) readApart(s state, argv []string, remote bool) {
 		r.Calls = append(r.Calls, apart.Calls...)
 		r.Irreversible = append(r.Irreversible, apart.Irreversible...)
 		p := recover()
-		why, refused := p.(refusal)
-		badSyntax := refused && strings.Contains(why.Error(), "not valid")
-		if p != nil && !badSyntax {
+		why, _ := p.(refusal)
+		if _, badSyntax := errors.AsType[syntaxError](why.error); p != nil && !badSyntax {
 			panic(p)
 		}
 	}()

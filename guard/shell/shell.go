@@ -84,6 +84,8 @@ type Reading struct {
 	// Ratchet holds the arguments of each call of ratchet itself. If some of
 	// them are unknown, and so may be any number of words, a "?" ends the list.
 	Ratchet [][]string `json:"ratchet,omitempty"`
+	// RatchetDirs holds the folder of each of those calls.
+	RatchetDirs []string `json:"-"`
 	// Programs names each program that is run, once.
 	Programs []string `json:"programs,omitempty"`
 	// Irreversible holds the calls whose effects no checkpoint can put back.
@@ -190,6 +192,11 @@ type reader struct {
 // A refusal is a panic that [read] recovers and returns as an error.
 type refusal struct{ error }
 
+// A syntaxError is the cause of a refusal for text that does not parse.
+type syntaxError string
+
+func (e syntaxError) Error() string { return string(e) }
+
 func refuse(message string) { panic(refusal{errors.New(message)}) }
 
 func read(h Host, dir string, walk func(*reader, state)) (_ *Reading, err error) {
@@ -228,7 +235,8 @@ func (r *reader) script(s state, source string) []state {
 	}
 	stmts, err := parse(syntax.LangBash, source)
 	if err != nil {
-		refuse("the command is not valid bash (" + show(err.Error()) + "); fix it and try again")
+		panic(refusal{syntaxError("the command is not valid bash (" + show(err.Error()) +
+			"); fix it and try again")})
 	}
 	return r.list([]state{s}, stmts)
 }

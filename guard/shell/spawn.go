@@ -27,7 +27,8 @@ func (r *reader) spawn(s state, argv []string) status {
 	case listed("ratchet ratchet.exe", name):
 		c.ratchet()
 	case listed("ratchet-hook ratchet-hook.exe", name):
-		c.Ratchet, c.name = append(c.Ratchet, []string{"guard"}), argv[0]
+		c.noteRatchet([]string{"guard"})
+		c.name = argv[0]
 		c.opaque()
 	case p == nil || !installed && !strings.HasSuffix(dir, "bin/"): // ./install is not install(1)
 		c.name = programName(argv[0])

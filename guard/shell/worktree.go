@@ -7,7 +7,7 @@ func (c *call) gitWorktree() {
 		c.writeTree(c.operand(1))
 		c.disk.put(c.path(c.operand(1), true), node{kind: folder, maybe: true})
 	case "remove":
-		if c.has("-f --force") { // without it, git keeps a worktree that has changes
+		if c.has("-f --force") && !c.isCleanTree(c.operand(1)) { // else git loses no change
 			c.writeTree(c.operand(1))
 		}
 	default:
@@ -21,4 +21,13 @@ func (c *call) writeTree(name string) {
 	c.record(Effect{
 		Op: Write, Path: c.path(name, true), Reach: Anything, From: c.toplevel(), Worktree: true,
 	})
+}
+
+// isCleanTree reports whether a work tree is known to have no uncommitted change.
+func (c *call) isCleanTree(name string) bool {
+	if !c.filesStable() || !c.isFile(name+"/.git") {
+		return false
+	}
+	status, ok := c.askGit("-C", name, "status", "--porcelain", "-unormal")
+	return ok && status == ""
 }

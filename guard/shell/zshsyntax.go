@@ -32,9 +32,8 @@ func (r *reader) parseZsh(source string) []*syntax.Stmt {
 		r.markUnsure()
 		return stmts
 	}
-	refuse("the command cannot be read as zsh (" + show(err.Error()) +
-		"); fix it, or write it as you would for bash")
-	return nil
+	panic(refusal{syntaxError("the command cannot be read as zsh (" + show(err.Error()) +
+		"); fix it, or write it as you would for bash")})
 }
 
 // misparsed reports whether the parser took a keyword that it does not know for a program.

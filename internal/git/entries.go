@@ -1,10 +1,8 @@
 package git
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 )
 
@@ -60,20 +58,7 @@ func (r Repo) Links(commit string) (map[string]string, error) {
 	if err != nil || len(names) == 0 {
 		return nil, err
 	}
-	out, err := r.Feed(ids.String(), "cat-file", "--batch=%(objectsize)")
-	if err != nil {
-		return nil, err
-	}
-	links := map[string]string{}
-	for _, name := range names {
-		header, rest, _ := strings.Cut(out, "\n")
-		size, err := strconv.Atoi(header)
-		if err != nil || size >= len(rest) {
-			return nil, fmt.Errorf("git cannot read the link %q; run `git fsck`", name)
-		}
-		links[name], out = rest[:size], rest[size+1:]
-	}
-	return links, nil
+	return r.blobs(names, ids.String())
 }
 
 // Arriving returns what an unfinished merge, rebase or cherry-pick is bringing

@@ -9,6 +9,9 @@ import (
 
 // Finish ends the task, unless the review finds an obstacle. Then the result is nil.
 func (t *Task) Finish(cfg *contract.Config, now time.Time) (*Review, *Result, error) {
+	if err := t.AcceptRunning(cfg); err != nil {
+		return nil, nil, err
+	}
 	r, err := t.FullReview(cfg, now)
 	if err != nil {
 		return nil, nil, err

@@ -23,6 +23,8 @@ type Review struct {
 	Checks  CheckState `json:"checks"`
 	Changed []string   `json:"changed"`      // in scope, since the task began
 	Strays  []Stray    `json:"out_of_scope"` // out of it
+	// Approved holds what it has changed beyond its contract, with a person's consent.
+	Approved []string `json:"approved,omitempty"`
 	// Others holds what has changed since the task began, and is not its doing.
 	Others []Other `json:"others,omitempty"`
 	// SinceChecks holds what others have changed since the checks began, which leaves them valid.
@@ -84,6 +86,7 @@ func (t *Task) review(cfg *contract.Config, now time.Time,
 	if err := v.reviewChanges(s, r); err != nil {
 		return nil, err
 	}
+	r.Approved = t.Approved()
 	t.reviewStrays(r)
 	if limit := t.Contract.MaxFiles; limit > 0 && len(r.Changed) > limit {
 		r.add("%d files changed, and the budget is %d; put some back, "+

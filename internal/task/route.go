@@ -128,7 +128,7 @@ func (t *Task) tryEnd(cfg *contract.Config, cause string, now time.Time) (held s
 	case err != nil:
 		return "", err
 	case len(r.Strays) == 0 && r.Checks != ChecksFailed &&
-		(len(r.Changed) == 0 || !h.wrote && !h.mayHaveWritten):
+		(len(r.Changed)+len(r.Approved) == 0 || !h.wrote && !h.mayHaveWritten):
 		_, err = t.Abandon("it changed nothing, and "+cause, now)
 	case len(r.Obstacles) > 0:
 		return r.Obstacles[0], nil

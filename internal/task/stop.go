@@ -96,7 +96,7 @@ func (t *Task) Stop(cfg *contract.Config, session, message string,
 			return err
 		}
 		r, err := t.Review(cfg, now)
-		if err != nil || len(r.Changed)+len(r.Strays)+len(t.Approved()) == 0 {
+		if err != nil || len(r.Changed)+len(r.Strays)+len(r.Approved) == 0 {
 			return err
 		}
 		e := Event{Time: now, Kind: KindStop, Session: session}
