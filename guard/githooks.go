@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"ratchet/guard/shell"
 	"ratchet/internal/files"
@@ -12,7 +13,7 @@ import (
 )
 
 // hookFiles is what decides whether git runs its hooks, besides the files in its own folder.
-// Finding it takes a few reads, so that is done only for a call that writes.
+// Finding it takes a few reads, so that is done only for a write that could touch it.
 type hookFiles struct {
 	configs []string // git's config files, and those that they include
 	hooks   []string // the folders that core.hooksPath names, and what a manager runs from there
@@ -69,7 +70,7 @@ func (s *Site) hookPaths() []string {
 
 // endangersHooks returns the one of the [hookFiles] that an effect would change, or "".
 func (s *Site) endangersHooks(h shell.Host, e shell.Effect) string {
-	if s.hookFiles == nil {
+	if s.hookFiles == nil || s.isPlainSource(e) {
 		return ""
 	}
 	f := s.hookFiles()
@@ -81,4 +82,13 @@ func (s *Site) endangersHooks(h shell.Host, e shell.Effect) string {
 		return e.Path
 	}
 	return s.below(h, e, paths)
+}
+
+// isPlainSource reports whether an effect is on one file of the project, whose path is like none
+// that people give to a hook or to git's settings. Most writes are, and so need no lookup.
+func (s *Site) isPlainSource(e shell.Effect) bool {
+	_, key := s.Locate(e.Path)
+	has := func(word string) bool { return strings.Contains("/"+key, word) }
+	return key != "" && e.Reach == shell.Itself &&
+		!slices.ContainsFunc([]string{"/.", "/_", "git", "hook", "husky", "commit", "conf", ".inc"}, has)
 }

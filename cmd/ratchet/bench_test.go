@@ -66,8 +66,8 @@ func BenchmarkHook(b *testing.B) {
 	})
 }
 
-// BenchmarkHookWithBudget is that for a task that counts its writes, which takes a lock and an
-// fsync.
+// BenchmarkHookWithBudget is that for a task that counts its writes, which takes a lock and a
+// second log.
 func BenchmarkHookWithBudget(b *testing.B) {
 	s := newSandbox(b, "ratchet task start --goal g --scope 'src/**' --max-writes 1000000")
 	benchHook(b, s, map[string][]byte{"write": claudeCall(s, benchWrite)})

@@ -67,8 +67,14 @@ func (c *call) discard(specs []string, l loss) {
 		}
 		c.record(e)
 	}
-	for _, name := range names {
-		c.record(Effect{Op: Revert, Path: filepath.Join(c.toplevel(), name)})
+	for i, name := range names {
+		names[i] = filepath.Join(c.toplevel(), name)
+	}
+	if (l.untracked || l.ignored) && len(c.all("-f --force")) < 2 {
+		names = c.lessWorktrees(names)
+	}
+	for _, path := range names {
+		c.record(Effect{Op: Revert, Path: path})
 	}
 }
 

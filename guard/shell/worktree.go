@@ -1,5 +1,13 @@
 package shell
 
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"ratchet/internal/files"
+)
+
 func (c *call) gitWorktree() {
 	switch c.operand(0) {
 	case "list":
@@ -30,4 +38,32 @@ func (c *call) isCleanTree(name string) bool {
 	}
 	status, ok := c.askGit("-C", name, "status", "--porcelain", "-unormal")
 	return ok && status == ""
+}
+
+// lessWorktrees takes the linked work trees out of a list of files and folders, as git clean and
+// git stash leave them alone.
+func (c *call) lessWorktrees(paths []string) (rest []string) {
+	if !slices.ContainsFunc(paths, c.isFolder) {
+		return paths
+	}
+	var trees []string
+	lines, _ := c.gitFiles("worktree list --porcelain -z")
+	for _, line := range lines {
+		if tree, ok := strings.CutPrefix(line, "worktree "); ok {
+			trees = append(trees, c.path(tree, true))
+		}
+	}
+	for i := 0; i < len(paths); i++ {
+		path := paths[i]
+		switch {
+		case slices.Contains(trees, path):
+		case slices.ContainsFunc(trees, func(tree string) bool { return files.Within(path, tree) }):
+			for _, e := range c.disk.list(path) {
+				paths = append(paths, filepath.Join(path, e.name))
+			}
+		default:
+			rest = append(rest, path)
+		}
+	}
+	return rest
 }

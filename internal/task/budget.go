@@ -5,7 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"io/fs"
+	"os"
 	"slices"
+	"strconv"
 
 	"ratchet/guard"
 	"ratchet/internal/files"
@@ -17,45 +19,75 @@ import (
 // This file keeps what a task has spent, as a log with a line for each call that wrote. A line has
 // the call's id, and then the files that no earlier call wrote.
 
+// Every write reads the whole log. So past maxCharges lines, all but the latest become one line,
+// which has their number in place of an id.
+const maxCharges, latestCharges = 192, 64
+
 // A budgetFile holds the totals of a task from a release that had no such log.
 type budgetFile struct {
 	Version jsonx.V1 `json:"version"`
 	guard.Spent
 }
 
-// Spent returns what the task has used of its budgets. With no budgets, nothing is counted.
-func (t *Task) Spent() (guard.Spent, error) { return t.spent("") }
+// A spending is what a task's records say that it has spent.
+type spending struct {
+	guard.Spent
+	lines  [][]byte // of the log, less any that a full disk cut short
+	logged int      // how many of the writes those stand for
+}
 
-// spent lists call among the result's calls, if that has been counted.
-func (t *Task) spent(call string) (guard.Spent, error) {
-	var b budgetFile
-	if err := loadIfThere(t.file(layout.Budget), &b); err != nil {
-		return b.Spent, err
+// Spent returns what the task has used of its budgets. With no budgets, nothing is counted.
+func (t *Task) Spent() (guard.Spent, error) {
+	s, err := t.spending("")
+	return s.Spent, err
+}
+
+// spending lists call among the result's calls, if that has been counted.
+func (t *Task) spending(call string) (s spending, err error) {
+	var earlier budgetFile
+	if err := loadIfThere(t.file(layout.Budget), &earlier); err != nil {
+		return s, err
 	}
-	data, err := files.ReadSmall(t.file(layout.Spending), 64<<20)
+	data, err := os.ReadFile(t.file(layout.Spending))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return b.Spent, err
+		return s, err
 	}
-	if call != "" && bytes.Contains(data, []byte(`"call":"`+call+`"`)) {
-		b.Calls = append(b.Calls, call)
-	}
-	// The lines are taken apart by hand, since every write pays for all the earlier ones.
+	s.Spent, s.lines = earlier.Spent, make([][]byte, 0, bytes.Count(data, []byte("\n")))
 	for line := range bytes.Lines(data) {
-		body, whole := bytes.CutSuffix(jsonx.LastObject(line), []byte("}\n"))
-		if !whole { // a full disk cut it short, and so its call was denied
+		if line = jsonx.LastObject(line); !bytes.HasSuffix(line, []byte("}\n")) {
 			continue
 		}
-		var names []string
-		if _, list, ok := bytes.Cut(body, []byte(`"files":`)); ok {
-			if err := json.Unmarshal(list, &names); err != nil {
-				return b.Spent, integrity.Errorf("the task's %s is damaged (%w); "+mustAbandon,
-					layout.Spending, err)
-			}
+		if err := s.add(line, call); err != nil {
+			return s, integrity.Errorf("the task's %s is damaged (%w); "+mustAbandon,
+				layout.Spending, err)
 		}
-		b.Writes, b.Files = b.Writes+1, append(b.Files, names...)
 	}
-	slices.Sort(b.Files)
-	return b.Spent, nil
+	slices.Sort(s.Files)
+	s.Writes, s.Files = s.Writes+s.logged, slices.Compact(s.Files)
+	return s, nil
+}
+
+// add takes a line apart by hand, which spares the hook the reflection on a struct.
+func (s *spending) add(line []byte, call string) (err error) {
+	head, list, hasFiles := bytes.Cut(bytes.TrimSuffix(line, []byte("}\n")), []byte(`,"files":`))
+	writes := 1
+	if _, n, ok := bytes.Cut(head, []byte(`"writes":`)); ok {
+		writes, err = strconv.Atoi(string(n))
+	} else if call != "" && bytes.Contains(head, []byte(call)) {
+		s.Calls = append(s.Calls, call)
+	}
+	if hasFiles && err == nil {
+		var names []string
+		err = json.Unmarshal(list, &names)
+		s.Files = append(s.Files, names...)
+	}
+	s.lines, s.logged = append(s.lines, line), s.logged+writes
+	return err
+}
+
+func withFiles(l jsonx.Line, names []string) []byte {
+	name := func(l jsonx.Line, i int) jsonx.Line { return l.Quote(names[i]) }
+	return l.List("files", len(names), name).End()
 }
 
 // Charge counts an allowed call against the task's budgets, if it has any, and returns the final
@@ -69,11 +101,11 @@ func (t *Task) Charge(p *guard.Policy, d guard.Decision, id ...string) (guard.De
 		key = files.Key(id...)
 	}
 	err := files.Locked(t.file(layout.BudgetLock), func() error {
-		before, err := t.spent(key)
+		before, err := t.spending(key)
 		if err != nil {
 			return err
 		}
-		after := before
+		after := before.Spent
 		if d = p.Charge(d, key, &after); after.Writes == before.Writes {
 			return nil
 		}
@@ -81,9 +113,14 @@ func (t *Task) Charge(p *guard.Policy, d guard.Decision, id ...string) (guard.De
 			_, known := slices.BinarySearch(before.Files, name)
 			return known
 		})
-		line := jsonx.NewLine().Text("call", key).List("files", len(added),
-			func(l jsonx.Line, i int) jsonx.Line { return l.Quote(added[i]) })
-		return files.Append(t.file(layout.Spending), line.End(), t.ready)
+		line := withFiles(jsonx.NewLine().Text("call", key), added)
+		if len(before.lines) < maxCharges {
+			return files.Append(t.file(layout.Spending), line, t.ready)
+		}
+		sum := jsonx.NewLine().Raw("writes", strconv.Itoa(before.logged-latestCharges))
+		latest := bytes.Join(before.lines[len(before.lines)-latestCharges:], nil)
+		return files.Write(t.file(layout.Spending),
+			slices.Concat(withFiles(sum, before.Files), latest, line), 0o600)
 	})
 	return d, err
 }
