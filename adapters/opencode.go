@@ -138,7 +138,7 @@ func (ev *Event) openCode2(data input) (input, error) {
 		Tool, SessionID, ID string
 		Input               input
 		Prompt              struct{ Text string }
-		LastMessage string
+		LastMessage         string
 	}
 	if err := jsonx.Skim(data, &e); err != nil {
 		return nil, err
