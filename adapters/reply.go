@@ -67,8 +67,8 @@ func Reply(h Harness, when Moment, d guard.Decision) Response {
 	return r
 }
 
-// Ask has the harness put a call to the user. It is only for an event with CanAsk set: elsewhere the
-// call may run unasked.
+// Ask has the harness put a call to the user. It is only for an event with CanAsk set: elsewhere
+// the call may run unasked.
 func Ask(h Harness, question string) Response {
 	if form := h.adapter().question; form != nil {
 		return Response{Stdout: line(form(question))}

@@ -89,6 +89,6 @@ func (s *Site) endangersHooks(h shell.Host, e shell.Effect) string {
 func (s *Site) isPlainSource(e shell.Effect) bool {
 	_, key := s.Locate(e.Path)
 	has := func(word string) bool { return strings.Contains("/"+key, word) }
-	return key != "" && e.Reach == shell.Itself &&
-		!slices.ContainsFunc([]string{"/.", "/_", "git", "hook", "husky", "commit", "conf", ".inc"}, has)
+	signs := []string{"/.", "/_", "git", "hook", "husky", "commit", "conf", ".inc"}
+	return key != "" && e.Reach == shell.Itself && !slices.ContainsFunc(signs, has)
 }

@@ -25,7 +25,8 @@ func notes(root string) func() []string {
 					dir = filepath.Join(root, dir)
 				}
 				// The root would open the whole project, so a setting must name a folder below it.
-				if rel, ok := files.Under(root, shell.Resolver(shell.Local())(dir)); ok && rel != "." {
+				dir = shell.Resolver(shell.Local())(dir)
+				if rel, ok := files.Under(root, dir); ok && rel != "." {
 					dirs = append(dirs, rel)
 				}
 			}

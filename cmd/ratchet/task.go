@@ -146,7 +146,9 @@ func printContract(k *contract.Contract) {
 
 func taskAmend(c *cli.Context, t *task.Task, cfg *contract.Config) error {
 	dir := folderIn(t.Repo.Tree)
-	globs := func(name string) contract.Globs { return contract.Globs(c.StringSlice(name)).From(dir) }
+	globs := func(name string) contract.Globs {
+		return contract.Globs(c.StringSlice(name)).From(dir)
+	}
 	t, err := named(c, t)
 	if err != nil {
 		return err
@@ -158,10 +160,9 @@ func taskAmend(c *cli.Context, t *task.Task, cfg *contract.Config) error {
 		return new(c.Int(name))
 	}
 	change := task.Change{Summary: amendFlags(c), Amendment: contract.Amendment{
-		Scope: globs("scope"), Deny: globs("deny"), Hide: globs("hide"),
-		Allow: globs("allow"), Verify: c.StringSlice("verify"),
-		ReplaceVerify: c.StringSlice("replace-verify"),
-		MaxFiles:      optional("max-files"), MaxWrites: optional("max-writes"), TTL: c.Duration("ttl"),
+		Scope: globs("scope"), Deny: globs("deny"), Hide: globs("hide"), Allow: globs("allow"),
+		Verify: c.StringSlice("verify"), ReplaceVerify: c.StringSlice("replace-verify"),
+		MaxFiles: optional("max-files"), MaxWrites: optional("max-writes"), TTL: c.Duration("ttl"),
 	}}
 	if change.Summary == "" {
 		return usage(c, "there is nothing to amend; give a flag such as --scope or --ttl")
@@ -182,9 +183,10 @@ func taskAmend(c *cli.Context, t *task.Task, cfg *contract.Config) error {
 // amendFlags returns the flags that amend the contract, as a command line.
 func amendFlags(c *cli.Context) string {
 	var words []string
+	others := []string{"task", "session", "agent", "json", "reason"}
 	for _, flag := range c.Command.Flags {
 		name := flag.Names()[0]
-		if !c.IsSet(name) || slices.Contains(strings.Fields("task session agent json reason"), name) {
+		if !c.IsSet(name) || slices.Contains(others, name) {
 			continue
 		}
 		values := c.StringSlice(name)

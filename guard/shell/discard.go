@@ -202,7 +202,8 @@ func (c *call) gitStash() {
 		}
 		c.stashed = true
 		untracked, ignored := c.has("-u --include-untracked -a --all"), c.has("-a --all")
-		c.discard(specs, loss{tracked: true, untracked: untracked, ignored: ignored, kept: !ignored})
+		c.discard(specs,
+			loss{tracked: true, untracked: untracked, ignored: ignored, kept: !ignored})
 	case "clear":
 		c.discard(wholeTree, loss{})
 	case "drop":

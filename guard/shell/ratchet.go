@@ -47,5 +47,6 @@ func (c *call) ratchet() {
 }
 
 func (c *call) noteRatchet(args []string) {
-	c.Ratchet, c.RatchetDirs = append(c.Ratchet, args), append(c.RatchetDirs, show(c.path(".", true)))
+	c.Ratchet = append(c.Ratchet, args)
+	c.RatchetDirs = append(c.RatchetDirs, show(c.path(".", true)))
 }

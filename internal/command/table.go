@@ -19,7 +19,7 @@ var (
 	reason  = Flag{Name: "reason", Kind: Text, Usage: "why, as `TEXT` for the log"}
 
 	scope = Flag{
-		Name: "scope", Kind: List, Usage: "allow writes to `GLOB`; ./ starts it here, not at the root",
+		Name: "scope", Kind: List, Usage: "allow writes to `GLOB`, from the root or from ./",
 	}
 	deny      = Flag{Name: "deny", Kind: List, Usage: "forbid writes to `GLOB`, and all below it"}
 	hide      = Flag{Name: "hide", Kind: List, Usage: "like --deny, and forbid reading `GLOB` too"}

@@ -29,7 +29,7 @@ type Facts struct {
 	Settings, UserSettings []string
 	Notes                  []string // globs of the plans and memories in its own folder
 
-	// ProjectNotes are its folders for those in a project, and NoteKeys the settings that name more.
+	// ProjectNotes are its folders for those in a project. NoteKeys are settings that name more.
 	ProjectNotes, NoteKeys []string
 
 	// SwitchFile lies beside its hooks file. A line there that sets one of Switches to false turns

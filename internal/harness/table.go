@@ -111,8 +111,8 @@ var All = []Facts{{
 		"plugins", "plugin", "tools", "tool", "opencode.json", "opencode.jsonc", "config.json",
 	},
 	ProjectNotes: []string{".opencode/plans"},
-	SessionVar:   "OPENCODE_SESSION_ID", AgentVar: "OPENCODE_SESSION_ID", InT3: true, Overlaps: true,
-	Events: []string{Before, After}, Shell: ShellVar,
+	SessionVar:   "OPENCODE_SESSION_ID", AgentVar: "OPENCODE_SESSION_ID",
+	Events: []string{Before, After}, Shell: ShellVar, InT3: true, Overlaps: true,
 	Install: Install{
 		Installer: Plugin, Comments: true, SkipFlags: []string{"--pure"},
 		Off: []Setting{

@@ -82,7 +82,8 @@ func overBudget(r ruling, a guard.Approval) ([]shell.Effect, error) {
 	spent, err := r.task.Spent()
 	for _, e := range r.call.Effects {
 		shown, key := r.policy.Locate(e.Path)
-		if r.task.Contract.MaxFiles > 0 && e.Op != shell.Look && !slices.Contains(spent.Files, key) &&
+		isNew := e.Op != shell.Look && !slices.Contains(spent.Files, key)
+		if r.task.Contract.MaxFiles > 0 && isNew &&
 			(e.Reach == shell.Existing || slices.Contains(a.Paths, shown)) {
 			a.Writes = append(a.Writes, e)
 		}

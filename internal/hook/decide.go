@@ -146,7 +146,8 @@ func (r ruling) config() (*contract.Config, error) {
 			return nil, err
 		}
 		strict.Opaque = cfg.Opaque
-		strict.IrreversibleAdd, strict.IrreversibleExempt = cfg.IrreversibleAdd, cfg.IrreversibleExempt
+		strict.IrreversibleAdd = cfg.IrreversibleAdd
+		strict.IrreversibleExempt = cfg.IrreversibleExempt
 		if strict.Irreversible = cfg.Irreversible; cfg.Irreversible == contract.Ask {
 			strict.Irreversible = contract.Deny
 		}
@@ -214,7 +215,8 @@ func harmless(call roles.Call) bool {
 	unresolved := shell.Reading{Effects: call.Unresolved}
 	mayWrite := func(c command.Call) bool { return !c.Is(command.Diagnoses) }
 	return len(call.Opaque) == 0 && !call.Unsure && call.Records == "" && call.SkipsHooks == "" &&
-		len(call.Irreversible) == 0 && !call.Writes() && !unresolved.Writes() && !slices.ContainsFunc(call.Commands, mayWrite)
+		len(call.Irreversible) == 0 && !call.Writes() && !unresolved.Writes() &&
+		!slices.ContainsFunc(call.Commands, mayWrite)
 }
 
 // leavesBranch reports whether a call only has git switch branches or give up a merge, which is the

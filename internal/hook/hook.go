@@ -123,9 +123,7 @@ func (e *event) answer() adapters.Response {
 	case adapters.SettingsEdit:
 		d = e.settingsEdit()
 	case adapters.Start, adapters.Compacted:
-		if said = e.started(); said == silence {
-			said = e.remind()
-		}
+		said = e.started()
 	case adapters.Stop:
 		if said = e.stop(); said == silence {
 			said = e.taskStop()

@@ -7,6 +7,7 @@ import (
 	"ratchet/adapters"
 	"ratchet/contract"
 	"ratchet/internal/harness"
+	"ratchet/internal/layout"
 	"ratchet/internal/plain"
 	"ratchet/internal/task"
 )
@@ -44,26 +45,11 @@ func (e *event) prompted() adapters.Response {
 		text = "ratchet could not route this prompt: " + plain.Clip(err.Error(), 400) +
 			". Tell the user."
 	}
+	if _, err := project.Config(); err != nil && layout.Has(project.Root, layout.Config) {
+		text += "\nratchet goes on with the config that this task began with, as " +
+			plain.Clip(err.Error(), 400) + ". Tell the user."
+	}
 	if text == "" || harness.Get(e.Harness).DropsContext {
-		return silence
-	}
-	return adapters.Tell(e.Harness, e.Moment, text)
-}
-
-// remind tells a session that has started, resumed or been compacted of its task, if it has one.
-func (e *event) remind() adapters.Response {
-	project := e.project()
-	if !e.isMain(project) {
-		return silence
-	}
-	t := project.Lookup(e.holder())
-	if t.Contract == nil {
-		return silence
-	}
-	text := "ratchet holds this session to an open task.\n\n" + t.Contract.Brief()
-	if harness.Get(e.Harness).DropsContext {
-		t.Dequeue(e.Session)         // it is out of date
-		_ = t.Queue(e.Session, text) // on failure, the guard's denials still tell
 		return silence
 	}
 	return adapters.Tell(e.Harness, e.Moment, text)

@@ -29,21 +29,49 @@ func (e *event) inRun() (roles.Caller, hookstate.Dir, bool) {
 	return c, run, err == nil
 }
 
-// started gives the handover to a session that has started, resumed or been
-// compacted. If the harness ignores a reply here, the next tool call gets it.
+// started tells a session that has started, resumed or been compacted of its task, and of any run.
+// If the harness ignores a reply here, the next tool call gets that.
 func (e *event) started() adapters.Response {
+	text := strings.TrimSpace(e.reminder() + "\n" + e.startInRun())
+	if text == "" {
+		return silence
+	}
+	return adapters.Tell(e.Harness, e.Moment, text)
+}
+
+// reminder returns the session's contract, if it has one.
+func (e *event) reminder() string {
+	project := e.project()
+	if !e.isMain(project) {
+		return ""
+	}
+	t := project.Lookup(e.holder())
+	if t.Contract == nil {
+		return ""
+	}
+	text := "ratchet holds this session to an open task.\n\n" + t.Contract.Brief()
+	if harness.Get(e.Harness).DropsContext {
+		t.Dequeue(e.Session)         // it is out of date
+		_ = t.Queue(e.Session, text) // on failure, the guard's denials still tell
+		return ""
+	}
+	return text
+}
+
+// startInRun returns the handover, if there is an unfinished run.
+func (e *event) startInRun() string {
 	c, run, ok := e.inRun()
 	if !ok || !c.Unfinished() || e.isChild() {
-		return silence
+		return ""
 	}
 	if c.Owner == e.Session && !e.Compacted {
 		_ = run.Restarted().Set()
 	}
 	if harness.Get(e.Harness).DropsContext {
 		_ = run.NeedsHandover(e.Session, e.Compacted).Set()
-		return silence
+		return ""
 	}
-	return adapters.Tell(e.Harness, e.Moment, e.handover(run, e.Compacted))
+	return e.handover(run, e.Compacted)
 }
 
 // lateHandover gives the handover to a session that could not be given it at its start.

@@ -75,7 +75,8 @@ func (d *doctor) checkHooks(h *harness.Facts) bool {
 			fix)
 	}
 	if missing := missing(h, h.StartEvents, own...); missing != nil {
-		d.add(Warn, "the "+missing[0]+" hook is missing, so a session is not told its contract", fix)
+		d.add(Warn, "the "+missing[0]+" hook is missing, so a session is not told its contract",
+			fix)
 	}
 	loaded := own
 	if h.AlsoLoads != "" && h.SharesHooks {

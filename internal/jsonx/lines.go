@@ -112,4 +112,6 @@ func DecodeLine[T any](line []byte, v *T) bool {
 }
 
 // LastObject returns a line from where its last object starts.
-func LastObject(line []byte) []byte { return line[max(bytes.LastIndex(line, []byte(lineStart)), 0):] }
+func LastObject(line []byte) []byte {
+	return line[max(bytes.LastIndex(line, []byte(lineStart)), 0):]
+}

@@ -47,7 +47,9 @@ func (v *view) covers(a *checkpoint.Approval, at checkpoint.Place) bool {
 		ok, _ := path.Match(string(p.Path), name)
 		return ok && p.Tree == at.Tree && strings.Contains(string(p.Path), "*")
 	}
-	above := func(dir checkpoint.Place) bool { return dir.Tree == at.Tree && holds(string(dir.Path), name) }
+	above := func(dir checkpoint.Place) bool {
+		return dir.Tree == at.Tree && holds(string(dir.Path), name)
+	}
 	if !slices.ContainsFunc(a.Paths, matches) && !slices.ContainsFunc(a.Folders, above) {
 		return false
 	}

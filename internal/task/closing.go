@@ -25,20 +25,26 @@ const (
 	sentence = `[^\n]+?(?:[.!?؟]+["')*_]*(?:\s|$)|[。！？]|\n|$)`
 	listItem = `^(?:[-*+•|>]|\(?\w[.)](?:\s|$)|option\b)`
 
-	question = `[?？؟]["')*_]*$|\b(?:let me know|tell me) (?:which|whether|what|how|if you(?:'d| would)? ` +
-		`(?:prefer|rather))|\bplease (?:confirm|choose|pick|clarify|advise|specify)|` +
-		`\bi need (?:you|your|to know)\b|\bwaiting for your?\b`
+	question = `[?？؟]["')*_]*$|\bi need (?:you|your|to know)\b|\bwaiting for your?\b|` +
+		`\b(?:let me know|tell me) ` +
+		`(?:which|whether|what|how|if you(?:'d| would)? (?:prefer|rather))|` +
+		`\bplease (?:confirm|choose|pick|clarify|advise|specify)`
 	// Such a question only follows a report of finished work.
-	courtesy = `\b(?:any|some)thing else\b|\bwhat(?:'s| is)? next\b|\b(?:any|other|more) questions\b|` +
+	courtesy = `\b(?:any|some)thing else\b|\bwhat(?:'s| is)? next\b|` +
+		`\b(?:any|other|more) questions\b|` +
 		`\b(?:me to|should i|shall i) (?:\w+ ){0,3}(?:commit|push|open a (?:pr|pull request))\b`
-	finished = `^\W*(?:all )?(?:done|finished|complete|completed|set)\s*(?:[.!,:;—–-]|$)|` +
-		`(?:^\W*|\b(?:and|so) )(?:i|we|it|that|this|everything|(?:the|your) (?:task|work|change|fix|feature|` +
-		`implementation|refactor)s?)(?:'m|'s|'ve| am| is| are| have| has been)? (?:now |all )?` +
-		`(?:done|finished|complete|ready)(?: to (?:merge|ship|go)| for review)?\s*(?:[.!,:;—–-]|and\b|$)|` +
-		`\b(?:tests?|checks?) (?:(?:all|now|are) )*(?:pass|green)`
+
+	subject = `(?:i|we|it|that|this|everything|` +
+		`(?:the|your) (?:task|work|change|fix|feature|implementation|refactor)s?)`
+	clauseEnd = `\s*(?:[.!,:;—–-]|and\b|$)`
+	finished  = `^\W*(?:all )?(?:done|finished|complete|completed|set)` + clauseEnd +
+		`|(?:^\W*|\b(?:and|so) )` + subject + `(?:'m|'s|'ve| am| is| are| have| has been)? ` +
+		`(?:now |all )?(?:done|finished|complete|ready)(?: to (?:merge|ship|go)| for review)?` +
+		clauseEnd + `|\b(?:tests?|checks?) (?:(?:all|now|are) )*(?:pass|green)`
+
 	failure = `\b(?:fail|broken|red\b|not pass|\w+n't pass)`
-	older   = `\b(?:before|already|pre-?existing|unrelated|prior to|predates?|on (?:main|master|the base)|` +
-		`without my|(?:not|n't) (?:caused|related|from|introduced))`
+	older   = `\b(?:before|already|pre-?existing|unrelated|prior to|predates?|without my|` +
+		`on (?:main|master|the base)|(?:not|\w+n't) (?:caused|related|from|introduced))`
 	newer = `\b(?:passed|passing|green|worked) before`
 )
 

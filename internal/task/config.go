@@ -66,13 +66,15 @@ func (t *Task) Unguarded(err error) bool {
 		return false
 	}
 	t.exclude()
-	if listed, err := t.Repo.Line("ls-tree", "HEAD", "--", layout.Config); err != nil || listed != "" {
+	listed, err := t.Repo.Line("ls-tree", "HEAD", "--", layout.Config)
+	if err != nil || listed != "" {
 		return false
 	}
 	if !layout.Has(t.Root, ignoreFile) { // a checkout took both
 		return true
 	}
-	committed, _ := t.Repo.Line("rev-list", "-1", "--all", "--", layout.Config) // if not, it is lost
+	// One that was never committed has been deleted.
+	committed, _ := t.Repo.Line("rev-list", "-1", "--all", "--", layout.Config)
 	return committed != ""
 }
 

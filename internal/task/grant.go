@@ -25,8 +25,11 @@ const DenialID = 6
 // Allow lets a denied call through the next time that its agent makes it. With no id, it takes the
 // last call that was denied. It returns the denial.
 func (p *Project) Allow(id string, now time.Time) (Event, error) {
-	if who := shellCaller(); who != nil && slices.ContainsFunc(p.Calling(),
-		func(r *checkpoint.Running) bool { return r.Call.Session == who.Session && r.Approval == nil }) {
+	who := shellCaller()
+	runsThis := func(r *checkpoint.Running) bool {
+		return r.Call.Session == who.Session && r.Approval == nil
+	}
+	if who != nil && slices.ContainsFunc(p.Calling(), runsThis) {
 		return Event{}, errors.New("one of the agent's commands is running this, and it is for " +
 			"people; run it in a terminal of your own")
 	}
@@ -40,7 +43,8 @@ func (p *Project) Allow(id string, now time.Time) (Event, error) {
 			"`ratchet log --denied` shows the ids", plain.Clip(id, 40))
 	case !validID(denial.Denial):
 		return denial, fmt.Errorf("the last denied call cannot be let through, so do it yourself "+
-			"if it is needed; the guard said, by rule %s: %s", denial.Rule, plain.Line(denial.Reason))
+			"if it is needed; the guard said, by rule %s: %s",
+			denial.Rule, plain.Line(denial.Reason))
 	}
 	p.dropOldGrants(now)
 	// Logged first: a grant that is not in the log must not exist.
@@ -62,7 +66,8 @@ func (p *Project) lastDenial(id string, since time.Time) (in *Task, last Event) 
 		_, _ = t.Events(func(e Event) { // a log that cannot be read has none
 			n := len(denials)
 			switch {
-			case e.Kind == KindCall && !e.Allow && e.Time.After(since) && (id == "" || e.ID() == id):
+			case e.Time.Before(since):
+			case e.Kind == KindCall && !e.Allow && (id == "" || e.ID() == id):
 				denials = append(denials, e)
 			case e.Kind == KindApproved && id == "" && n > 0 && denials[n-1].Ask &&
 				denials[n-1].Session == e.Session: // the user said yes

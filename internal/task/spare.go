@@ -69,7 +69,8 @@ func restoreSpared(repo git.Repo) {
 	for _, call := range calls {
 		dir := spareFolder(repo, call.Name())
 		info, err := call.Info()
-		if errors.Join(err, putBack(dir, false)) == nil && time.Since(info.ModTime()) > 24*time.Hour {
+		err = errors.Join(err, putBack(dir, false))
+		if err == nil && time.Since(info.ModTime()) > 24*time.Hour {
 			_ = os.RemoveAll(dir)
 		}
 	}
