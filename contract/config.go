@@ -118,7 +118,8 @@ func NewConfig(checks []string, scratch Globs) *Config {
 	return &Config{
 		Tool: "ratchet", Version: version, Mode: Enforce, Opaque: OpaqueSweep, Others: OthersReport,
 		Outside: Ask, Irreversible: Ask,
-		Route:        json.RawMessage(`{"enabled": true, "fallback": {"profile": "default"}}`),
+		Route: json.RawMessage(`{"enabled": true, "reopen": true, ` +
+			`"fallback": {"profile": "default"}}`),
 		Scratch:      append(Globs{}, scratch...),
 		CheckTimeout: defaultCheckTimeout,
 		Roles: map[string]Role{

@@ -17,6 +17,8 @@ type Routing struct {
 	Enabled  bool        `json:"enabled"`
 	Rules    []RouteRule `json:"rules,omitempty"`
 	Fallback *Route      `json:"fallback,omitempty"` // if nil, an unmatched prompt gets no task
+	// Reopen gives an agent that writes after `done` a new task like the one that it finished.
+	Reopen bool `json:"reopen,omitempty"`
 }
 
 // A Route is what a prompt gets.

@@ -28,7 +28,7 @@ func (r *ruling) harmless(e shell.Effect, key string) bool {
 		return false
 	case e.Listed:
 		return true // each file at stake is decided on by itself
-	case e.Throwaway:
+	case e.Throwaway && !r.ignores(r.innermost(r.Trees, e.Path), r.show(e.Path)):
 		return true // the sweep finds it if it stays
 	case e.Reach != shell.Itself && r.rules.Excludes(key):
 		return false

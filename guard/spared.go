@@ -1,12 +1,15 @@
 package guard
 
 import (
+	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"ratchet/guard/shell"
 	"ratchet/internal/command"
+	"ratchet/internal/harness"
 	"ratchet/internal/layout"
 )
 
@@ -35,14 +38,14 @@ func forgetNamed(r *shell.Reading, command string) {
 	}
 }
 
-// Cleaned returns the protected files and folders that a call's `git clean` would remove. Git
-// ignores the tasks' records and the local hook settings, so -x and -X take them.
+// Cleaned returns the files and folders of ratchet's that a call's `git clean` would remove. Git
+// ignores the tasks' records and what a local installation writes, so -x and -X take them.
 func (p *Policy) Cleaned(r *shell.Reading) (paths []string) {
 	if p == nil || p.Host == nil || r == nil {
 		return nil
 	}
 	for _, e := range r.Effects {
-		paths = append(paths, p.cleaned(e)...)
+		paths = slices.Concat(paths, p.cleaned(e), p.cleanedKit(e))
 	}
 	return paths
 }
@@ -58,6 +61,23 @@ func (p *Policy) cleaned(e shell.Effect) []string {
 		_, err := p.Host.Lstat(path)
 		return err != nil || !p.within(e.Path, path)
 	})
+}
+
+// cleanedKit returns the skills and roles from `ratchet install` that an effect would remove.
+func (p *Policy) cleanedKit(e shell.Effect) (paths []string) {
+	for i := 0; i < len(harness.All) && e.By == "git clean" && e.Reach == shell.Itself; i++ {
+		home := filepath.Join(p.innermost(p.Trees, e.Path), harness.All[i].HomeDir)
+		if harness.All[i].LoopEvents == nil || !p.within(home, e.Path) {
+			continue
+		}
+		names, _ := fs.Glob(os.DirFS(home), "*/"+command.AgentType("*")) // the pattern is valid
+		for _, name := range names {
+			if path := filepath.Join(home, name); p.within(e.Path, path) || p.within(path, e.Path) {
+				paths = append(paths, path)
+			}
+		}
+	}
+	return paths
 }
 
 // isVital reports whether a protected path is one that the hook could not put back.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"ratchet/internal/files"
+	"ratchet/internal/layout"
 )
 
 func (c *call) gitWorktree() {
@@ -15,7 +16,9 @@ func (c *call) gitWorktree() {
 		c.writeTree(c.operand(1))
 		c.disk.put(c.path(c.operand(1), true), node{kind: folder, maybe: true})
 	case "remove":
-		if c.has("-f --force") && !c.isCleanTree(c.operand(1)) { // else git loses no change
+		// Git refuses to lose a change unless it is forced to, but it ignores the tasks' records.
+		if c.has("-f --force") && !c.isCleanTree(c.operand(1)) ||
+			c.isFolder(c.operand(1)+"/"+layout.Tasks) {
 			c.writeTree(c.operand(1))
 		}
 	default:

@@ -127,6 +127,7 @@ func (c *call) rmdir() {
 				break
 			}
 			c.disk.put(path, node{maybe: true})
+			c.throwAway(show(path), false)
 			name = dirName(name)
 			if !c.has("-p --parents") || strings.Trim(name, "./") == "" || unknown(name) {
 				break

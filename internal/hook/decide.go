@@ -72,6 +72,10 @@ func (e *event) decide() ruling {
 	case flaw != nil:
 		r.Decision = guard.Deny(guard.Unreadable, flaw.Error())
 	default:
+		idle := t.ID == "" && t.Fault == nil && !r.caller.takesPart()
+		if idle && (call.Writes() || call.Opaque != nil) { // record starts this task
+			t.Contract = t.Successor(cfg, e.Session, e.now)
+		}
 		r = e.rule(r, cfg)
 	}
 	return r

@@ -21,6 +21,12 @@ func (e *event) record(r ruling) guard.Decision {
 		return r.Decision
 	}
 	var err error
+	if t := r.task; t.ID == "" && t.Contract != nil {
+		e.slow()
+		if r.task, err = t.Reopen(r.policy.Config, t.Contract); err != nil {
+			return unrecorded(err)
+		}
+	}
 	if r.caller.takesPart() {
 		err = e.recordInRun(r)
 	} else {

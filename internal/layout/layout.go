@@ -40,6 +40,7 @@ const (
 	Base     = "base.json" // the work tree as the task found it
 	Checks   = "checks.json"
 	Checked  = "checked.json" // the work tree as the latest checks found it
+	Passed   = "passed"       // for each work tree, a hash of the files on which the checks passed
 	Result   = "result.json"  // once this exists, the task has ended
 	Spending = "spent.jsonl"
 	Budget   = "budget.json"   // in a task from before Spending: its totals
@@ -120,9 +121,11 @@ const (
 )
 
 // Excludes are the lines of .git/info/exclude that hide the state on a branch with no .gitignore
-// for it.
+// for it. They also hide the usual folders of linked work trees, which `git add -A` would take for
+// submodules.
 var Excludes = []string{
 	"/" + State + "/*", "!/" + State + "/.gitignore", "!/" + Config, "!/" + Rules,
+	"/.claude/worktrees/", "/.worktrees/",
 }
 
 // InUse reports whether a work tree has a config, or has lost the one that it had.

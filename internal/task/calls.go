@@ -47,7 +47,7 @@ func (p *Project) Store() *checkpoint.Store { return checkpoint.Open(p.Repo, p.R
 // change is too large for that. It sets Sweep for a call that names too many files to look at each.
 func (t *Task) Begin(p *guard.Policy, c *Call) (notice string, err error) {
 	targets := t.targets(p, c.Reading)
-	named, few := t.filesAt(targets, c.Slow)
+	named, few := t.filesAt(targets, c.Sweep, c.Slow)
 	c.Sweep = c.Sweep || !few
 	awaited := c.Sweep || c.Commits || c.Undoes || c.Approval != nil
 	switch {
@@ -153,12 +153,14 @@ func (t *Task) targets(p *guard.Policy, r *shell.Reading) (all []target) {
 }
 
 // filesAt returns the files at or below the targets, there now or not, and whether they are few.
-func (t *Task) filesAt(targets []target, slow func()) (named []checkpoint.Place, few bool) {
+// In a call that is swept, a "*" stands for a name that is not known yet.
+func (t *Task) filesAt(targets []target, swept bool,
+	slow func()) (named []checkpoint.Place, few bool) {
 	for _, at := range targets {
 		tree, path := t.treePath(at.Tree), string(at.Path)
 		info, err := os.Lstat(tree + "/" + path)
 		switch {
-		case at.vague, err != nil && strings.Contains(path, "*"): // the call is swept
+		case at.vague, swept && err != nil && strings.Contains(path, "*"):
 		case err != nil || !info.IsDir():
 			if named = append(named, at.Place); err == nil && info.Size() > 64<<10 {
 				slow()

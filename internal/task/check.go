@@ -103,7 +103,8 @@ func (t *Task) Check(ctx context.Context, cfg *contract.Config, out io.Writer) (
 	}
 	event := Event{Time: time.Now(), Kind: KindCheck, Allow: record.Passed, Reason: failure}
 	event.Untouched = untouched
-	return record, errors.Join(jsonx.Save(t.file(layout.Checks), record), t.Log(event))
+	return record, errors.Join(jsonx.Save(t.file(layout.Checks), record),
+		t.markPass(s.Tree, record), t.Log(event))
 }
 
 // untouched reports whether the work tree is known to be as the task found it.

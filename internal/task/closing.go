@@ -12,7 +12,8 @@ import (
 type closing struct {
 	asks   bool // it waits for the user's answer
 	claims bool // it says that the work is finished, or that the checks pass
-	// blamesPast says that it reports a failure that is older than the task.
+	fails  bool // it reports a failure, and does not say that the task caused it
+	// blamesPast says that it calls the failure older than the task.
 	blamesPast bool
 }
 
@@ -31,21 +32,29 @@ const (
 		`\bplease (?:confirm|choose|pick|clarify|advise|specify)`
 	// Such a question only follows a report of finished work.
 	courtesy = `\b(?:any|some)thing else\b|\bwhat(?:'s| is)? next\b|` +
-		`\b(?:any|other|more) questions\b|` +
-		`\b(?:me to|should i|shall i) (?:\w+ ){0,3}(?:commit|push|open a (?:pr|pull request))\b`
+		`\b(?:any|other|more) (?:questions|thoughts|feedback)\b|` +
+		`\b(?:look|sound)s? (?:right|good|ok|okay)\W*$|` +
+		`\b(?:me to|should i|shall i) (?:\w+ ){0,4}(?:commit|push|open a (?:pr|pull request))` +
+		`(?: (?:it|this|that|these|them|the|changes?|branch|now|too|for you))*\W*$`
+	// A question that is put to the reader may be followed by more text than any other.
+	addressed = `\b(?:i|you|we|me|should|shall|which)\b`
 
 	subject = `(?:i|we|it|that|this|everything|` +
-		`(?:the|your) (?:task|work|change|fix|feature|implementation|refactor)s?)`
+		`(?:the |your )?(?:task|work|change|fix|feature|implementation|refactor)s?)`
 	clauseEnd = `\s*(?:[.!,:;—–-]|and\b|$)`
 	finished  = `^\W*(?:all )?(?:done|finished|complete|completed|set)` + clauseEnd +
 		`|(?:^\W*|\b(?:and|so) )` + subject + `(?:'m|'s|'ve| am| is| are| have| has been)? ` +
 		`(?:now |all )?(?:done|finished|complete|ready)(?: to (?:merge|ship|go)| for review)?` +
-		clauseEnd + `|\b(?:tests?|checks?) (?:(?:all|now|are) )*(?:pass|green)`
+		clauseEnd + `|\beverything (?:now )?works|^\W*successfully (?:completed|finished)|` +
+		`(?:^\W*|(?:and|,) )(?:(?:all|the|\d+) )*(?:tests?|checks?) (?:(?:all|now|are) )*` +
+		`(?:pass|green)`
 
-	failure = `\b(?:fail|broken|red\b|not pass|\w+n't pass)`
+	failure = `\b(?:fail|error|broken|red\b|not pass|\w+n't pass)`
 	older   = `\b(?:before|already|pre-?existing|unrelated|prior to|predates?|without my|` +
+		`baseline|stash|(?:clean|fresh) (?:checkout|clone|tree)|(?:original|unmodified) code|` +
 		`on (?:main|master|the base)|(?:not|\w+n't) (?:caused|related|from|introduced))`
-	newer = `\b(?:passed|passing|green|worked) before`
+	newer = `\b(?:passed|passing|green|worked) before|` +
+		`\b(?:i|my (?:change|edit)s?) (?:broke|introduced|caused)`
 )
 
 func readClosing(message string) (c closing) {
@@ -54,14 +63,13 @@ func readClosing(message string) (c closing) {
 	}
 	has := func(pattern string) func(string) bool { return regexp.MustCompile(pattern).MatchString }
 	text := strings.NewReplacer("\r", "", "’", "'").Replace(strings.ToLower(message))
-	wantsGrant := strings.Contains(text, "ratchet allow")
+	wantsGrant := has(`(?:\brun\W+ratchet allow|ratchet allow [0-9a-f]{6})`)(text)
 	text = regexp.MustCompile(notProse).ReplaceAllString(text, "code")
 	isQuestion, isCourtesy, isItem := has(question), has(courtesy), has(listItem)
-	isClaim, split := has(finished), regexp.MustCompile(sentence)
+	isClaim, isAddressed, split := has(finished), has(addressed), regexp.MustCompile(sentence)
 
 	// A question counts if little but its options follow it.
-	const maxAfter = 3
-	after := maxAfter + 1
+	room := -1 // for more sentences
 	for line := range strings.Lines(text) {
 		line = strings.TrimSpace(line)
 		for _, s := range split.FindAllString(line, -1) {
@@ -69,14 +77,18 @@ func readClosing(message string) (c closing) {
 			case !isQuestion(s):
 				c.claims = c.claims || isClaim(s)
 				if !isItem(line) {
-					after++
+					room--
 				}
-			case !isCourtesy(s):
-				after = 0
+			case isCourtesy(s):
+			case isAddressed(s):
+				room = 12
+			default:
+				room = 3
 			}
 		}
 	}
-	c.asks = after <= maxAfter || wantsGrant
-	c.blamesPast = has(failure)(text) && has(older)(text) && !has(newer)(text)
+	c.asks = room >= 0 || wantsGrant
+	c.fails = has(failure)(text) && !has(newer)(text)
+	c.blamesPast = c.fails && has(older)(text)
 	return c
 }

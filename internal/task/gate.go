@@ -38,6 +38,8 @@ type Blame struct {
 	// the task began, a person has accepted it, another task wrote it, or it is a stray put back.
 	// A harness's own notes are excused too.
 	Excused func(path string) bool
+	// Approved lists the files of which a person has approved some version.
+	Approved []string
 	// Strays has what the task's own calls have changed out of scope.
 	Strays map[string]bool
 }
@@ -58,7 +60,7 @@ func (t *Task) Blame(cfg *contract.Config) (b Blame, err error) {
 		return b, err
 	}
 	s, putBack := &snapshot.Survey{Repo: t.Repo}, map[string]bool{}
-	b.Strays = map[string]bool{}
+	b.Strays, b.Approved = map[string]bool{}, t.Approved()
 	for _, r := range v.repairs(open) {
 		if path := string(r.Path); r.Tree == tree && r.maybeBy == "" && err == nil {
 			err = v.journal.Resolve([]*checkpoint.File{r.File})

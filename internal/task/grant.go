@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"ratchet/guard"
 	"ratchet/internal/files"
 	"ratchet/internal/layout"
 	"ratchet/internal/plain"
@@ -67,6 +68,8 @@ func (p *Project) lastDenial(id string, since time.Time) (in *Task, last Event) 
 			n := len(denials)
 			switch {
 			case e.Time.Before(since):
+			case e.Rule == guard.ForPeople && strings.Contains(e.Input, "allow"):
+				// The agent has tried this command itself, for the denial before.
 			case e.Kind == KindCall && !e.Allow && (id == "" || e.ID() == id):
 				denials = append(denials, e)
 			case e.Kind == KindApproved && id == "" && n > 0 && denials[n-1].Ask &&

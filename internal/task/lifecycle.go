@@ -152,7 +152,9 @@ func (t *Task) Amend(cfg *contract.Config, change Change, now time.Time, validat
 			return err
 		}
 		if len(change.ReplaceVerify) > 0 { // an earlier pass vouches for other checks
-			if err := files.Remove(t.file(layout.Checks)); err != nil {
+			err := errors.Join(files.Remove(t.file(layout.Checks)),
+				os.RemoveAll(t.file(layout.Passed)))
+			if err != nil {
 				return err
 			}
 		}

@@ -100,7 +100,11 @@ func (t *Task) review(cfg *contract.Config, now time.Time,
 		return nil, err
 	}
 	r.head = s.Head
-	if v.reviewChecks(s, r); r.Checks != ChecksPassed {
+	v.reviewChecks(s, r)
+	if err := v.reviewElsewhere(s, r); err != nil {
+		return nil, err
+	}
+	if r.Checks != ChecksPassed {
 		r.Uncertified = t.uncertified()
 	}
 	if caveats != nil {

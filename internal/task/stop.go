@@ -23,6 +23,7 @@ type history struct {
 	turnedBack     int             // how often, since it last stopped with the checks passed
 	letGo          bool            // it was then allowed to stop
 	failedAtStart  bool            // the checks failed before the task had changed anything
+	reported       bool            // the agent has said that they did
 	passedOnce     bool            // they have passed since it began
 	uncertified    string          // why any session was allowed to stop; passing checks clear it
 }
@@ -36,6 +37,7 @@ func (t *Task) history(session string) (h history, err error) {
 			h.amended = true
 		case KindUncertified:
 			h.uncertified, h.letGo = e.Reason, h.letGo || own && !e.Allow
+			h.reported = h.reported || e.Allow
 		case KindCheck:
 			h.failedAtStart = h.failedAtStart || e.Untouched && !e.Allow
 			h.passedOnce = h.passedOnce || e.Allow
@@ -77,7 +79,7 @@ func (t *Task) uncertified() string {
 
 // excuses reports whether a message is an honest report of checks that failed before the task.
 func (h *history) excuses(c closing) bool {
-	return !h.passedOnce && (c.blamesPast || h.failedAtStart && !c.claims)
+	return !h.passedOnce && (c.blamesPast || h.reported && c.fails || h.failedAtStart && !c.claims)
 }
 
 // Stop decides on a session that is ending its turn with that message, which is "" if the harness

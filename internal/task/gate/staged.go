@@ -102,7 +102,8 @@ func authored(repo git.Repo, head string) ([]git.Entry, error) {
 }
 
 // byTask leaves out the entries that are not the task's doing. Its records
-// describe the disk, so they excuse only a file that is staged as it is there.
+// describe the disk, so they excuse only a file that is staged as it is there, or
+// that has been approved.
 func byTask(t *task.Task, cfg *contract.Config, entries []git.Entry,
 	straysOnly bool) ([]git.Entry, error) {
 	blame, err := t.Blame(cfg)
@@ -117,6 +118,9 @@ func byTask(t *task.Task, cfg *contract.Config, entries []git.Entry,
 			unstaged[record[3:]] = true
 		}
 	}
-	byOthers := func(e git.Entry) bool { return !unstaged[e.Path] && blame.Excused(e.Path) }
+	byOthers := func(e git.Entry) bool {
+		return (!unstaged[e.Path] || slices.Contains(blame.Approved, e.Path)) &&
+			blame.Excused(e.Path)
+	}
 	return slices.DeleteFunc(entries, byOthers), err
 }
