@@ -97,6 +97,11 @@ func (c *call) checkBranch() {
 	if forced && !c.has("-r --remotes") && slices.ContainsFunc(c.operands, c.holdsOnlyCopy) {
 		c.cannotUndo("git branch -D")
 	}
+	// Unlike -f, these replace the branch's reflog too.
+	if n := len(c.operands); n > 0 && c.has("-M -C") && c.holdsOnlyCopy(c.operands[n-1]) &&
+		(n > 1 && c.operands[0] != c.operands[1] || n == 1 && c.operands[0] != c.currentBranch()) {
+		c.cannotUndo("git branch: overwriting another")
+	}
 }
 
 // holdsOnlyCopy reports whether a branch has work that is on no ref that the call leaves.
@@ -116,7 +121,7 @@ func (c *call) holdsOnlyCopy(branch string) bool {
 		return true
 	}
 	ref := "refs/heads/" + branch
-	args := []string{"rev-list", "-n1", "--ignore-missing", ref, "--not"}
+	args := []string{"rev-list", "-n1", "--ignore-missing", ref, "--not", "--exclude=" + branch}
 	for _, l := range append(c.earlier("branch"), c.commandLine) {
 		for _, name := range l.operands {
 			if l.has(deletesRef) && !unknown(name) {
