@@ -1,7 +1,6 @@
 package guard
 
 import (
-	"bytes"
 	"os"
 	"path/filepath"
 	"slices"
@@ -55,8 +54,8 @@ func (f *hookFiles) addFolder(dir string, trees []string, resolve func(string) s
 	}
 	const maxHook = 1 << 20
 	hook := filepath.Join(dir, "pre-commit")
-	if data, _ := files.ReadSmall(hook, maxHook); bytes.Contains(data, []byte(" gate --staged")) {
-		f.hooks = append(f.hooks, hook, resolve(hook))
+	if data, _ := files.ReadSmall(hook, maxHook); git.NamesGate(data) {
+		f.hooks = append(f.hooks, hook, resolve(hook), hook+".before-ratchet")
 	}
 }
 
@@ -82,6 +81,16 @@ func (s *Site) endangersHooks(h shell.Host, e shell.Effect) string {
 		return e.Path
 	}
 	return s.below(h, e, paths)
+}
+
+// commitsUnhooked reports whether a call commits after a `git clean` that takes the hooks, which
+// are put back only once the call has ended.
+func (p *Policy) commitsUnhooked(r *shell.Reading) bool {
+	i := slices.IndexFunc(r.Git, func(g shell.GitCall) bool { return g.Command == "clean" })
+	commits := func(g shell.GitCall) bool { return g.Command == "commit" || g.Command == "push" }
+	isHook := func(path string) bool { return p.innermost(p.hookPaths(), path) != "" }
+	return i >= 0 && slices.ContainsFunc(r.Git[i:], commits) &&
+		slices.ContainsFunc(p.Cleaned(r), isHook)
 }
 
 // isPlainSource reports whether an effect is on one file of the project, whose path is like none

@@ -86,6 +86,10 @@ func (p *Policy) always(r *shell.Reading) Decision {
 		return Deny(GitHooks, r.SkipsHooks+
 			" turns off git's hooks. Run the command without it, and fix what the hooks report.")
 	}
+	if p.commitsUnhooked(r) {
+		return Deny(GitHooks, "git clean removes the hooks here until this call has ended. "+
+			"Commit in a call of its own.")
+	}
 	for i, call := range command.ParseAll(r.Ratchet) {
 		dir := "." // in a reading that another program has made
 		if i < len(r.RatchetDirs) {

@@ -208,3 +208,43 @@ func TestAHookManagerInstalledByAnAgent(t *testing.T) {
 		})
 	}
 }
+
+// In a new clone, that install is the first.
+func TestAHookManagerFirstInstalledByAnAgent(t *testing.T) {
+	t.Parallel()
+	for _, m := range managers {
+		for _, gate := range []string{"true", installGate} {
+			t.Run(m.program+"/"+gate, func(t *testing.T) {
+				s := newManaged(t, m)
+				s.do(gate + " && ratchet task start --goal g --scope src")
+				s.hook(scriptCall("bash", "npm ci"))
+				s.do(m.install)
+				out, blamed := s.hook(scriptCall("bash", "npm ci", "event=after"))
+				_, refused := s.bash("ratchet done")
+				if displaces := gate != "true" && m.displaced != ""; (blamed != 0) != displaces ||
+					(refused != 0) != displaces {
+					t.Errorf("the sweep exits %d, and done %d: %s", blamed, refused, out)
+				}
+			})
+		}
+	}
+}
+
+func TestEditsToHuskysHook(t *testing.T) {
+	s := newManaged(t, managers[0])
+	s.expect("husky && "+installGate, 0, "everyone who commits here needs ratchet", 0)
+	s.do("git add -A && git commit -qm gate --no-verify && ratchet task abandon && " +
+		"ratchet task start --goal g --scope '**'")
+	s.expect("ratchet explain 'npx husky init'", 2, "protected", 0)
+	s.expect("ratchet explain 'git clean -fdX'", 0, "allow", 0)
+	s.expect("ratchet explain 'git clean -fdX && git commit -am x'", 2, "a call of its own", 0)
+
+	s.do(`echo 'sh "$HOME/../mine"' >> .husky/pre-commit && ratchet task abandon`)
+	s.expect(doctorGate, 0, "git runs the gate", 0)
+	s.expect(installGate+" && "+commitHonest, 0, "", 2)
+	s.do("cp .husky/pre-commit ../hook && sed -i '2i exit 0' .husky/pre-commit")
+	s.expect(doctorGate, 1, "ends before it reaches the gate", 0)
+	s.expect("ratchet uninstall --harness git", 0, "The rest is removed", 0)
+	s.do("cp ../hook .husky/pre-commit && ratchet uninstall && ! grep -r ratchet .husky")
+	s.expect(commitHonest, 0, "", 2)
+}

@@ -150,7 +150,11 @@ func uninstall(c *cli.Context) error {
 	case err != nil:
 		return err
 	case len(r.Targets) == 1 && r.Targets[0].Installer == harness.GitHook:
-		return apply(c, plan, "Nothing was removed.", "Git no longer runs the gate.")
+		next := "Git no longer runs the gate."
+		if slices.ContainsFunc(plan.Steps(), func(s *install.Step) bool { return s.Note != "" }) {
+			next = "The rest is removed."
+		}
+		return apply(c, plan, "Nothing was removed.", next)
 	case r.User:
 		unchanged = "Nothing was installed for the user; try --project."
 	}

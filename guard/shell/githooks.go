@@ -71,6 +71,11 @@ func (c *call) changed() []*variable {
 
 // noteOtherConfig reads a call of git that may run hooks, for settings that the guard cannot see.
 func (c *call) noteOtherConfig() {
+	own := c.toplevel() + "/.git"
+	if c.disk.changed(own) != nil && c.disk.onDisk(own).kind == absent && !c.has("--git-dir") &&
+		c.getenv("GIT_DIR") == "" {
+		return // the command line has made this repository
+	}
 	for _, s := range c.settings() {
 		if steersHooks(s.key) {
 			c.SkipsHooks = "the setting " + show(s.key)
@@ -134,6 +139,14 @@ func (c *call) notePlumbingCommit(sub string) {
 // noteHookManager reads an opaque call for a manager's command that removes hooks. The manager may
 // be an argument, as in `pnpm exec lefthook` or `python -m pre_commit`.
 func (c *call) noteHookManager() {
+	if listed("npm pnpm yarn", baseName(c.name)) && slices.Contains(c.args, "version") {
+		c.noteManagerVariables() // it commits
+		if slices.ContainsFunc(c.args, func(arg string) bool {
+			return listed("--no-commit-hooks --commit-hooks=false", arg)
+		}) {
+			c.SkipsHooks = "--no-commit-hooks"
+		}
+	}
 	words := append([]string{c.name}, c.args...)
 	for i, word := range words[:len(words)-1] {
 		name, _, _ := strings.Cut(baseName(word), "@")
@@ -145,6 +158,8 @@ func (c *call) noteHookManager() {
 		case l.has("-h --help"):
 		case l.operand(0) == "uninstall", name == "overcommit" && l.has("-u --uninstall"):
 			c.SkipsHooks = name + " uninstall"
+		case name == "husky" && l.operand(0) == "init":
+			c.write(".husky/pre-commit", nil)
 		case strings.HasPrefix(name, "pre") && l.operand(0) == "install" &&
 			l.has("-f --o[verwrite]"):
 			c.SkipsHooks = name + "'s --overwrite"

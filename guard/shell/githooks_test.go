@@ -13,7 +13,11 @@ const aliases = `git config alias.ci commit && git config alias.quick 'ci "--no-
 git config alias.save '!f() { git add -A; HUSKY=0 git commit "$@"; }; f' &&
 git config alias.run '!git ci' && git config alias.st status && git config alias.drop 'rm -f'`
 
-const skipping = `HUSKY=0 git commit -m x
+const skipping = `npm version patch --no-commit-hooks
+HUSKY=0 npm version patch
+uv run git commit -n
+echo '{"scripts": {"save": "git commit"}}' > package.json && HUSKY=0 npm run save
+HUSKY=0 git commit -m x
 env HUSKY=0 git push
 export LEFTHOOK=false; git add -A && git commit -m x
 export "LEFTHOOK=0"; git merge x

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"maps"
@@ -83,8 +84,9 @@ func (c *call) innerCommand(how *runner, args []string) []string {
 	return argv
 }
 
-// readApart reads a command with a reader of its own, and keeps only its calls and what it does
-// that cannot be undone. Text that is not valid shell is left to the shell that will get it.
+// readApart reads a command with a reader of its own, and keeps only its calls, whether it skips
+// git's hooks, and what it does that cannot be undone.
+// Text that is not valid shell is left to the shell that will get it.
 func (r *reader) readApart(s state, argv []string, remote bool) {
 	apart := *r
 	apart.Reading, apart.seen, apart.guessed = Reading{}, map[Effect]bool{}, true
@@ -102,6 +104,10 @@ func (r *reader) readApart(s state, argv []string, remote bool) {
 		r.steps, r.work = apart.steps, apart.work
 		r.Calls = append(r.Calls, apart.Calls...)
 		r.Irreversible = append(r.Irreversible, apart.Irreversible...)
+		// A project's own set-up script may name its hooks folder, and the sweep sees that.
+		if !remote && apart.SkipsHooks != hooksPath {
+			r.SkipsHooks = cmp.Or(r.SkipsHooks, apart.SkipsHooks)
+		}
 		p := recover()
 		why, _ := p.(refusal)
 		if _, badSyntax := errors.AsType[syntaxError](why.error); p != nil && !badSyntax {

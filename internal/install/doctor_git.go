@@ -95,6 +95,9 @@ func (d *doctor) checkGate(repo git.Repo) Finding {
 		return fail(d.displaced(h) + ", so git does not run the gate")
 	case len(skipped) > 0:
 		return fail(d.rel(skipped[0]) + " is not executable, so git skips it")
+	case !ours && exitsBeforeGate(h.now[h.slot()].data):
+		fix = "take the `exit` or `exec` out of that file, or move the gate above it"
+		return fail(name + " ends before it reaches the gate")
 	case !ours:
 		return Finding{Level: Warn, Detail: cmp.Or(config, name) +
 			" names the gate, but is not as ratchet wrote it, so it was not tried"}

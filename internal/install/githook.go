@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 
 	"ratchet/internal/command"
@@ -58,6 +59,7 @@ func (p *Plan) addGitHook(*harness.Facts) error {
 
 func (p *Plan) planGate(h gitHooks) {
 	var script gateScript
+	isNew := len(h.gates()) == 0
 	if gates := h.gates(); len(gates) > 0 {
 		script, _ = parseGateScript(h.now[gates[0]].data)
 	}
@@ -72,6 +74,10 @@ func (p *Plan) planGate(h gitHooks) {
 	if spare := h.putIn(script); spare != "" {
 		p.Note = "Your earlier hook stopped running when the gate was overwritten. It is now " +
 			p.place.rel(h.path(spare)) + "."
+	}
+	if h.inTree && isNew {
+		p.Note = strings.TrimSpace(p.Note + " " + p.place.rel(h.path(preCommit)) + " is in the " +
+			"work tree. If you commit it, everyone who commits here needs ratchet on PATH.")
 	}
 	p.folderSteps(h.hookFolder)
 }
@@ -139,13 +145,18 @@ func (p *Plan) removeGitHook() error {
 }
 
 func (p *Plan) removeGate(f *hookFolder) {
+	added := map[string]string{}
 	for _, name := range f.gates() {
 		script, _ := parseGateScript(f.now[name].data)
+		added[name] = script.added
 		for n, dir := 0, f.dir; n < script.folders; n, dir = n+1, filepath.Dir(dir) {
 			p.removeIfEmpty(dir)
 		}
 	}
 	f.takeOut()
+	for name, lines := range added {
+		f.keepAdded(name, lines)
+	}
 	p.folderSteps(f)
 	if f.has(keptHook) {
 		p.leave(f.path(keptHook), "it is your earlier hook, and another has taken its name")

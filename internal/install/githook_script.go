@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"ratchet/internal/git"
 	"ratchet/internal/plain"
 	"ratchet/internal/proc"
 )
@@ -26,8 +27,10 @@ if ! command -v "$ratchet" >/dev/null 2>&1; then
 	echo "ratchet: the commit is refused, as $ratchet is missing; install ratchet and run 'ratchet install --harness git', or delete $0" >&2
 	exit 1
 fi
-exec "$ratchet" gate --staged
-`
+` + gateLine
+
+// People add their own steps to the end of a hook, so the script goes on after the gate.
+const gateLine = `"$ratchet" gate --staged || exit` + "\n"
 
 // The hook fails after it answers the doctor, so the variable lets no commit through.
 const (
@@ -48,8 +51,8 @@ const restoreScript = `#!/bin/sh
 # Written by ratchet. When lefthook renames the commit gate, this puts it back in front.
 hook=${0%/*}/` + preCommit + `
 [ -f "$hook.old" ] && grep -q '^# Written by ratchet (' "$hook.old" &&
-	grep -qs ` + lefthookMark + ` "$hook" &&
-	grep -qs ` + lefthookMark + ` "$hook` + keptSuffix + `" &&
+	grep -qs ` + git.LefthookMark + ` "$hook" &&
+	grep -qs ` + git.LefthookMark + ` "$hook` + keptSuffix + `" &&
 	mv "$hook.old" "$hook.$$" 2>/dev/null &&
 	mv -f "$hook" "$hook` + keptSuffix + `" && mv "$hook.$$" "$hook"
 exit 0
@@ -60,22 +63,24 @@ type gateScript struct {
 	folders int    // how many were made to hold it
 	program string // as a shell word
 	chain   string // the line that runs the earlier hook
+	added   string // the user's lines after it
 	probed  bool   // it answers the doctor, as version 1 does not
 }
 
 func (s gateScript) bytes() []byte {
-	return fmt.Appendf(nil, gateTemplate, strconv.Itoa(s.folders), s.program, s.chain)
+	return fmt.Appendf(nil, gateTemplate+"%s", strconv.Itoa(s.folders), s.program, s.chain, s.added)
 }
 
-// parseGateScript reports false for a hook that is not ours, or was edited.
+// parseGateScript reports false for a hook that is not ours, or was edited other than at its end.
 func parseGateScript(data []byte) (gateScript, bool) {
-	version1 := strings.NewReplacer("version 2", "version 1", probeLines, "").Replace(gateTemplate)
+	version1 := strings.NewReplacer("version 2", "version 1", probeLines, "",
+		gateLine, `exec "$ratchet" gate --staged`+"\n").Replace(gateTemplate)
 	for _, template := range []string{gateTemplate, version1} {
 		pattern := fmt.Sprintf(regexp.QuoteMeta(template),
 			`(\d)`, `('(?s:.*)'|\S+)`, `(\[ ! -[xf] .*)`)
-		m := regexp.MustCompile("^" + pattern + "$").FindStringSubmatch(unixText(data))
+		m := regexp.MustCompile("^" + pattern + "((?s:.*))$").FindStringSubmatch(unixText(data))
 		if m != nil {
-			return gateScript{int(m[1][0] - '0'), m[2], m[3], template == gateTemplate}, true
+			return gateScript{int(m[1][0] - '0'), m[2], m[3], m[4], template == gateTemplate}, true
 		}
 	}
 	return gateScript{}, false
@@ -85,8 +90,14 @@ func unixText(data []byte) string {
 	return strings.ReplaceAll(string(plain.TrimBOM(data)), "\r\n", "\n")
 }
 
-func runsGate(data []byte) bool {
-	return regexp.MustCompile(`(?m)^[^#\n]*ratchet"? gate --staged`).Match(data)
+const gateCall = `(?m)^[^#\n]*ratchet"? gate --staged`
+
+func runsGate(data []byte) bool { return regexp.MustCompile(gateCall).Match(data) }
+
+// exitsBeforeGate reports whether a script always ends before its line with the gate.
+func exitsBeforeGate(data []byte) bool {
+	gate := regexp.MustCompile(gateCall).FindIndex(data)
+	return gate != nil && regexp.MustCompile(`(?m)^(exit\b|exec +[^<>\d\s])`).Match(data[:gate[0]])
 }
 
 // chain returns the line that runs the earlier hook, once that is moved aside. The line also works

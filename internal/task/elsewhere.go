@@ -14,7 +14,7 @@ import (
 
 // This file keeps a pass in one work tree from vouching for the task's work in another.
 
-// passMark returns the file that says on which files, if any, the checks last passed in a work tree.
+// passMark returns the file that says on which content the checks last passed in a work tree.
 func (t *Task) passMark(tree string) string { return t.file(layout.Passed, files.Key(tree)) }
 
 func (t *Task) passKey(hash string) []byte {
@@ -28,8 +28,8 @@ func (t *Task) markPass(tree string, record *Checks) error {
 	return files.Write(t.passMark(tree), t.passKey(record.Tree), 0o600)
 }
 
-// reviewElsewhere finds the work trees with work of the task's that is not here, and that the checks
-// have not passed on.
+// reviewElsewhere finds the work trees with work of the task's that is not here, and that the
+// checks have not passed on.
 func (v *view) reviewElsewhere(here *snapshot.Survey, r *Review) error {
 	for _, w := range r.own {
 		s := w.survey

@@ -14,7 +14,8 @@ import (
 
 // Successor drafts that task for a session that has none, or returns nil. It has the profile of the
 // routed task that the session finished, and never resets a budget or drops an amendment.
-func (p *Project) Successor(cfg *contract.Config, session string, now time.Time) *contract.Contract {
+func (p *Project) Successor(cfg *contract.Config, session string,
+	now time.Time) *contract.Contract {
 	last := p.Last(session)
 	if !last.Routed() || last.Session != session || last.MaxFiles+last.MaxWrites > 0 {
 		return nil
@@ -27,8 +28,8 @@ func (p *Project) Successor(cfg *contract.Config, session string, now time.Time)
 		routing.Fallback == nil || result == nil || result.Outcome != Done || h.amended {
 		return nil
 	}
-	k, err := cfg.DraftRouted(contract.Route{Profile: last.Profile, Skills: last.Skills}, "", session,
-		now)
+	route := contract.Route{Profile: last.Profile, Skills: last.Skills}
+	k, err := cfg.DraftRouted(route, "", session, now)
 	if err != nil {
 		return nil
 	}
@@ -45,7 +46,8 @@ func (p *Project) Reopen(cfg *contract.Config, k *contract.Contract) (t *Task, e
 		if t, err = p.Start(cfg, k, func([]byte) error { return nil }); err != nil {
 			return err
 		}
-		e := Event{Time: k.Created, Kind: KindRoute, Allow: true, Reason: "the agent went on after done"}
+		e := Event{Time: k.Created, Kind: KindRoute, Allow: true,
+			Reason: "the agent went on after done"}
 		return errors.Join(t.Log(e), t.Queue(k.Session, "ratchet has started task "+t.ID+
 			" for this further work, on the same terms. If it changes any file, finish it with "+
 			plain.Code(k.Command("check"))+" and "+plain.Code(k.Command("done"))+"."))

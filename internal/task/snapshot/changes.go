@@ -34,7 +34,7 @@ func (s *Survey) compare(before *Snapshot, matters func(path string) bool,
 	if len(before.Guarded) > 0 {
 		now := s.Guarded()
 		for path, was := range before.Guarded {
-			if is, watched := now[path]; watched && is != was {
+			if is, watched := now[path]; watched && is != was && !s.onlyGainedManager(path, was) {
 				changed = append(changed, path)
 			}
 		}

@@ -2,7 +2,6 @@ package snapshot
 
 import (
 	"cmp"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -21,7 +20,7 @@ import (
 // only what could switch the guard off.
 func (s *Survey) Guarded() Prints {
 	all := Prints{
-		".git/hooks":           folderPrint(filepath.Join(s.Common, "hooks")),
+		".git/hooks":           readHooks(filepath.Join(s.Common, "hooks")).print(),
 		".git/config":          linesPrint(filepath.Join(s.Common, "config"), gitSetting),
 		".git/config.worktree": linesPrint(filepath.Join(s.Dir, "config.worktree"), gitSetting),
 		".git/info/exclude":    linesPrint(filepath.Join(s.Common, "info", "exclude"), excludeLine),
@@ -86,32 +85,6 @@ func linesPrint(path string, matters func(line string) bool) Print {
 		}
 	}
 	return Print{ID: files.Key(lines...)}
-}
-
-func folderPrint(dir string) Print {
-	entries, _ := os.ReadDir(dir) // a missing folder has no files
-	hooks := map[string]string{}
-	for _, e := range entries {
-		path := filepath.Join(dir, e.Name())
-		info, err := os.Stat(path)
-		if err == nil && info.Mode().IsRegular() && !strings.HasSuffix(path, ".sample") {
-			data, _ := os.ReadFile(path)
-			hooks[e.Name()] = info.Mode().String() + "\x00" + string(data)
-		}
-	}
-	// `lefthook install` renames the commit gate, and a hook of ours will put it back.
-	const hook, old = "pre-commit", "pre-commit.old"
-	if hooks[old] != "" && hooks["post-index-change"] != "" &&
-		hooks[hook] == hooks[hook+".before-ratchet"] && strings.Contains(hooks[hook], "lefthook") {
-		hooks[hook] = hooks[old]
-		delete(hooks, old)
-	}
-	var parts []string
-	for _, name := range slices.Sorted(maps.Keys(hooks)) {
-		mode, data, _ := strings.Cut(hooks[name], "\x00")
-		parts = append(parts, name, mode, data)
-	}
-	return Print{ID: files.Key(parts...)}
 }
 
 func settingsPrint(h *harness.Facts, path string) Print {
