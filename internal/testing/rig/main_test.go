@@ -170,8 +170,10 @@ func (s *scene) checkFiles(steps []step, before []string) {
 	}
 }
 
-// roleListing is how Claude Code tells a subagent of the installed roles, after its first call.
-var roleListing = regexp.MustCompile(`(?m)^- ratchet-\w+: .*\(Tools: .*\)$`)
+// introduction matches what follows an agent's first call: Claude Code tells a subagent of the
+// installed roles, and Grok Build's session is told its contract.
+var introduction = regexp.MustCompile(`(?m)^- ratchet-\w+: .*\(Tools: .*\)$|` +
+	"(?s)ratchet holds this session to an open task.*?`ratchet done` succeeds")
 
 func (s *scene) checkAnswers(c rig.Conversation, steps []step) {
 	s.Helper()
@@ -179,7 +181,7 @@ func (s *scene) checkAnswers(c rig.Conversation, steps []step) {
 		s.Fatalf("the agent made %d of %d calls", len(c.Turns), len(steps))
 	}
 	for i, st := range steps {
-		answer := roleListing.ReplaceAllString(c.Turns[i].Answer, "")
+		answer := introduction.ReplaceAllString(c.Turns[i].Answer, "")
 		if !strings.Contains(answer, st.told) {
 			s.Errorf("after step %d (%s) the model was not told %q", i, st.call.Tool, st.told)
 		}
