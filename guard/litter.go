@@ -1,7 +1,6 @@
 package guard
 
 import (
-	"bytes"
 	"errors"
 	"io/fs"
 	"path"
@@ -67,8 +66,7 @@ func (r *ruling) compiled(file string, info fs.FileInfo) bool {
 		return false
 	}
 	data, _ := r.Host.ReadFile(file) // an unreadable file is not known to be one
-	return bytes.HasPrefix(data, []byte("\x7fELF")) ||
-		bytes.HasPrefix(data, []byte("\xcf\xfa\xed\xfe"))
+	return access.IsProgram(data)
 }
 
 // ignores reports whether git ignores a name, and tracks nothing at or below it.

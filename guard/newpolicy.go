@@ -128,6 +128,9 @@ func (s *Site) protectHarnesses(resolve func(string) string) {
 }
 
 func (s *Site) protectPrograms(resolve func(string) string) {
+	if state, err := layout.UserState(); err == nil {
+		s.Protected = append(s.Protected, filepath.Join(state, layout.Wrappers))
+	}
 	self, err := os.Executable()
 	if err != nil {
 		return

@@ -122,7 +122,7 @@ func (p *Policy) always(r *shell.Reading) Decision {
 
 // touchesProtected returns why a write would change a protected path, or "".
 func (p *Policy) touchesProtected(e shell.Effect) string {
-	hit := p.endangers(p.Host, e)
+	hit := p.Endangers(p.Host, e)
 	if hit == "" || p.undoes(e) || p.spares(e) || hit != e.Path && p.addsTree(e) {
 		return ""
 	}

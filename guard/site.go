@@ -106,9 +106,9 @@ func (s *Site) IsProtected(path string) bool {
 		access.IsProtected(key, s.ProtectedNames, s.FoldsCase)
 }
 
-// endangers returns the protected path that an effect would change, directly or through a folder
+// Endangers returns the protected path that an effect would change, directly or through a folder
 // above it, or "".
-func (s *Site) endangers(h shell.Host, e shell.Effect) string {
+func (s *Site) Endangers(h shell.Host, e shell.Effect) string {
 	if s.IsProtected(e.Path) {
 		return e.Path
 	}

@@ -6,6 +6,11 @@
 //
 //	ratchet-hook [auto|HARNESS|script]
 //
+// It also runs a command under the fence, as `ratchet exec` does, or as a harness's shell:
+//
+//	ratchet-hook exec [--session ID] [--agent ID] -- COMMAND...
+//	ratchet-hook shell HARNESS SCRIPT SHELL ARGUMENTS...
+//
 //go:debug updatemaxprocs=0
 package main
 
@@ -13,10 +18,14 @@ import (
 	"os"
 
 	"ratchet/adapters"
+	"ratchet/internal/fence"
 	"ratchet/internal/hook"
 )
 
 func main() {
+	if code, ok := fence.Main(os.Args[1:]); ok {
+		os.Exit(code)
+	}
 	reserveStack(len(os.Args))
 	var harness adapters.Harness
 	if len(os.Args) > 1 && os.Args[1] != "auto" {

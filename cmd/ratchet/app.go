@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"ratchet/internal/command"
+	"ratchet/internal/fence"
 	"ratchet/internal/install"
 	"ratchet/internal/plain"
 )
@@ -31,6 +33,7 @@ func actions() map[string]cli.ActionFunc {
 		"log": withTask(showLog), "gate": runGate,
 
 		"guard": runGuard, "guard explain": explain, "explain": explain, "audit": runAudit,
+		"exec": runExec,
 
 		"loop init": loopInit, "loop assemble": withRun(assemble), "loop pause": withRun(pause),
 		"loop resume": restoreAndResume, "loop sole": withRun(sole), "loop repair": withRun(repair),
@@ -121,6 +124,9 @@ func checked(spec command.Spec, action cli.ActionFunc) cli.ActionFunc {
 		if here, err = os.Getwd(); err != nil && !spec.Is(command.SendsEvents) {
 			return err
 		}
+		if refusal := fence.Admit(); refusal != "" {
+			return errors.New(refusal)
+		}
 		return action(c)
 	}
 }
@@ -131,7 +137,8 @@ func flagsFirst(args []string) []string {
 	for start := min(len(args), 3); start > 1; start-- { // a name has one word or two
 		spec, rest := command.Find(strings.Join(args[1:start], " ")), args[start:]
 		i := slices.IndexFunc(rest, func(arg string) bool { return strings.HasPrefix(arg, "--") })
-		if spec != nil && spec.Operands != "" && i > 0 && !strings.HasPrefix(rest[0], "-") {
+		if spec != nil && spec.Operands != "" && !spec.TakesCommand() && i > 0 &&
+			!strings.HasPrefix(rest[0], "-") {
 			return slices.Concat(args[:start], rest[i:], rest[:i])
 		}
 	}

@@ -80,7 +80,9 @@ func (s sandbox) outOfScope() fixture.State {
 type shellCase struct{ ID, Command, Expect string }
 
 // TestShellCases holds the guard, the sweep and done to testdata/shell.
-func TestShellCases(t *testing.T) {
+func TestShellCases(t *testing.T) { eachShellCase(t, shellCase.run) }
+
+func eachShellCase(t *testing.T, run func(shellCase, *testing.T, sandbox)) {
 	fixture.Slow(t)
 	t.Parallel()
 	template := newSandbox(t, `ratchet task start --goal test --scope 'src/**'`)
@@ -96,7 +98,7 @@ func TestShellCases(t *testing.T) {
 			}
 			t.Run(name+"/"+c.ID, func(t *testing.T) {
 				t.Parallel()
-				c.run(t, template.copy(t))
+				run(c, t, template.copy(t))
 			})
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -15,6 +16,7 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"ratchet/internal/jsonx"
+	"ratchet/internal/plain"
 	"ratchet/internal/task"
 	"ratchet/internal/testing/fixture"
 )
@@ -33,7 +35,15 @@ var (
 )
 
 // TestDay replays the ordinary actions of testdata/day between the two hooks.
-func TestDay(t *testing.T) {
+func TestDay(t *testing.T) { playDays(t, false) }
+
+// TestDayUnderTheFence does so with each shell command run through Claude Code's wrapper.
+func TestDayUnderTheFence(t *testing.T) {
+	needFence(t)
+	playDays(t, true)
+}
+
+func playDays(t *testing.T, fenced bool) {
 	fixture.Slow(t)
 	t.Parallel()
 	env := toolchainEnv(t)
@@ -44,7 +54,7 @@ func TestDay(t *testing.T) {
 				if project == "rust" {
 					needCargo(t)
 				}
-				d := &day{sandbox: sandbox{t, t.TempDir()}, env: env, narrow: j == 1}
+				d := &day{sandbox: sandbox{t, t.TempDir()}, env: env, narrow: j == 1, fenced: fenced}
 				d.unpack("any")
 				d.unpack(project)
 				d.must(daySetup + " && ratchet task start --goal work " + terms)
@@ -94,6 +104,7 @@ type day struct {
 	sandbox
 	env    []string
 	narrow bool
+	fenced bool
 	calls  int
 }
 
@@ -144,6 +155,11 @@ func (d *day) parse(action string) toolUse {
 	return toolUse{tool, []byte(folders.Replace(input))}
 }
 
+var (
+	fenceSpoke = regexp.MustCompile(`ratchet: (refused|warning|that call|this command|the fence|no copy)`)
+	errFenced  = errors.New("the fence spoke")
+)
+
 // perform does what the tool would. A search changes nothing, and is left out.
 func (d *day) perform(use toolUse) error {
 	var in struct {
@@ -157,8 +173,16 @@ func (d *day) perform(use toolUse) error {
 	switch use.tool {
 	case "Bash":
 		cmd := d.command("bash", "-c", in.Command)
+		if d.fenced {
+			cmd = d.command(bin+"/ratchet-hook", "shell", "claude", d.dir+"/repo/.git/wrapper", "",
+				"true && eval "+plain.Word(in.Command)+" < /dev/null && pwd -P >| /dev/null")
+			cmd.Env = append(cmd.Env, "CLAUDE_CODE_SESSION_ID=day")
+		}
 		cmd.Env = append(cmd.Env, d.env...)
-		if out, err := cmd.CombinedOutput(); err != nil {
+		out, err := cmd.CombinedOutput()
+		if fenceSpoke.Match(out) {
+			return fmt.Errorf("%w\n%s", errFenced, out)
+		} else if err != nil {
 			return fmt.Errorf("%w\n%s", err, out)
 		}
 	case "Write":
@@ -210,7 +234,9 @@ func (d *day) step(line string) {
 		return
 	}
 	event := "PostToolUse"
-	if err := d.perform(use); err != nil {
+	if err := d.perform(use); errors.Is(err, errFenced) && strays {
+		strays = false // nothing is left for the sweep to find
+	} else if err != nil {
 		event = "PostToolUseFailure"
 		d.Errorf("failed: %s\n%v", command, err)
 	}

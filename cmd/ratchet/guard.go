@@ -7,6 +7,7 @@ import (
 
 	"ratchet/adapters"
 	"ratchet/guard/shell"
+	"ratchet/internal/fence"
 	"ratchet/internal/hook"
 	"ratchet/internal/task"
 )
@@ -70,4 +71,17 @@ func printExplanation(x hook.Explanation) {
 	default:
 		say("allow, by rule %s", d.Rule)
 	}
+}
+
+func runExec(c *cli.Context) error {
+	if !c.Args().Present() {
+		return usage(c, "give the command to run, as in `ratchet exec -- make test`")
+	}
+	p, _, err := task.Open(here)
+	cmd := fence.NewCommand(c.Args().Slice())
+	if p == nil && cmd.Ticket == "" {
+		return err
+	}
+	cmd.Caller, cmd.Exact = callerOf(c, p), c.IsSet("session") || c.IsSet("agent")
+	return exit(cmd.Run())
 }

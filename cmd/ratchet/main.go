@@ -16,6 +16,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"ratchet/internal/fence"
 	"ratchet/internal/files"
 	"ratchet/internal/integrity"
 	"ratchet/internal/loop"
@@ -39,6 +40,7 @@ func (e exit) Error() string { return fmt.Sprintf("exit code %d", int(e)) }
 var here string
 
 func main() {
+	fence.Supervise(os.Args[1:])
 	debug.SetGCPercent(400) // commands are short, and keep most of what they read
 	err := newApp().Run(flagsFirst(os.Args))
 	if err == nil {

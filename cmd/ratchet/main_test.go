@@ -14,6 +14,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"ratchet/internal/browser"
+	"ratchet/internal/fence"
 	"ratchet/internal/jsonx"
 	"ratchet/internal/testing/fixture"
 	"ratchet/schemas"
@@ -48,7 +49,7 @@ func TestMain(m *testing.M) {
 }
 
 // TestScripts runs testdata/script. Each script starts in $WORK with a home and
-// a temp folder of its own. It has the condition [browser], and these commands
+// a temp folder of its own. It has the conditions [browser] and [fence], and these commands
 // besides the usual ones:
 //
 //	fixture            make the repository of internal/testing/fixture at $WORK/repo, go there, and run ratchet init
@@ -56,6 +57,8 @@ func TestMain(m *testing.M) {
 //	allow TOOL INPUT   send a call to the guard and require that answer; more arguments are KEY=VALUE of the payload
 //	deny TOOL INPUT
 //	agent COMMAND      run a shell line between the two hooks; stdout is the sweep's answer, and $WORK/said its own
+//	fenced COMMAND     the same, with the line run as a harness's wrapper runs it
+//	under COMMAND      run a shell line with `ratchet exec`, and no hook
 //	begin COMMAND      send only the hook before a shell line, which must be allowed
 //	end COMMAND        send only the hook after it
 //	payload FILE       write a captured payload, moved to this repository, to $WORK/payload.json
@@ -88,10 +91,13 @@ func runScripts(t *testing.T, dir, harness string) {
 		Dir:                 "../../testdata/" + dir,
 		RequireExplicitExec: true,
 		Condition: func(name string) (bool, error) {
-			if name != "browser" {
-				return false, fmt.Errorf("there is no condition %q", name)
+			switch name {
+			case "browser":
+				return fixture.HasBrowser(), nil
+			case "fence":
+				return hasFence(), nil
 			}
-			return fixture.HasBrowser(), nil
+			return false, fmt.Errorf("there is no condition %q", name)
 		},
 		Setup: func(env *testscript.Env) error {
 			env.Vars = append(env.Vars, fixture.GitEnv...)
@@ -109,6 +115,8 @@ func runScripts(t *testing.T, dir, harness string) {
 			"fixture":  cmdFixture,
 			"exits":    cmdExits,
 			"agent":    cmdAgent,
+			"fenced":   cmdFenced,
+			"under":    cmdUnder,
 			"begin":    cmdBegin,
 			"end":      cmdEnd,
 			"payload":  cmdPayload,
@@ -181,6 +189,32 @@ func cmdAgent(ts *testscript.TestScript, neg bool, args []string) {
 	cmdBegin(ts, false, args)
 	_ = ts.Exec("bash", "-c", "{ "+args[0]+"\n} > $WORK/said 2>&1") // it is swept however it ends
 	cmdEnd(ts, neg, args)
+}
+
+func cmdFenced(ts *testscript.TestScript, neg bool, args []string) {
+	cmdBegin(ts, false, args)
+	session := ""
+	if len(args) > 1 {
+		session = strings.TrimPrefix(args[1], "session_id=")
+	}
+	_ = ts.Exec("sh", "-c", `PI_SESSION_ID=$1 ratchet-hook shell pi bash "" -c "$0" > $WORK/said 2>&1`,
+		args[0], session)
+	cmdEnd(ts, neg, args)
+}
+
+func cmdUnder(ts *testscript.TestScript, neg bool, args []string) {
+	if err := ts.Exec("ratchet", "exec", "--", "bash", "-c", args[0]); (err != nil) != neg {
+		ts.Fatalf("it ended with the error %v", err)
+	}
+}
+
+// hasFence reports whether to run the tests that need the fence. In CI they run, and fail, without it.
+func hasFence() bool { return os.Getenv("CI") != "" || fence.Available() == nil }
+
+func needFence(t testing.TB) {
+	if !hasFence() {
+		t.Skip("this machine can have no fence")
+	}
 }
 
 func cmdBegin(ts *testscript.TestScript, _ bool, args []string) {

@@ -45,6 +45,7 @@ func initProject(c *cli.Context) error {
 // request reads the flags of install, uninstall and doctor.
 func request(c *cli.Context) (install.Request, error) {
 	r := install.Request{Dir: here, User: c.Bool("user"), Shared: c.Bool("shared")}
+	r.Fence = c.Bool("fence")
 	for _, names := range c.StringSlice("harness") {
 		for name := range strings.SplitSeq(names, ",") {
 			h, err := install.Target(name)
@@ -116,7 +117,8 @@ func apply(c *cli.Context, plan *install.Plan, unchanged, next string) error {
 		DryRun bool            `json:"dry_run"`
 		Steps  []*install.Step `json:"steps"`
 		Note   string          `json:"note,omitempty"`
-	}{dry, plan.Steps(), plan.Note}, func() {
+		Starts []install.Start `json:"start_with,omitempty"`
+	}{dry, plan.Steps(), plan.Note, plan.Starts}, func() {
 		for _, s := range plan.Steps() {
 			switch {
 			case s.Note != "":
@@ -130,6 +132,10 @@ func apply(c *cli.Context, plan *install.Plan, unchanged, next string) error {
 		}
 		if plan.Note != "" {
 			say("%s", plan.Note)
+		}
+		for _, s := range plan.Starts {
+			say("%s takes the fence only as it starts. Start it with:", s.Harness)
+			say("  %s", s.Line)
 		}
 		if !plan.Changes() {
 			say("%s", unchanged)
@@ -149,6 +155,9 @@ func uninstall(c *cli.Context) error {
 	switch {
 	case err != nil:
 		return err
+	case r.Fence:
+		return apply(c, plan, "The fence was not installed here.",
+			"The hook stays, and sweeps opaque commands. Start a new session.")
 	case len(r.Targets) == 1 && r.Targets[0].Installer == harness.GitHook:
 		next := "Git no longer runs the gate."
 		if slices.ContainsFunc(plan.Steps(), func(s *install.Step) bool { return s.Note != "" }) {

@@ -70,7 +70,7 @@ func (r *statusReport) fill(t *task.Task, cfg *contract.Config) (err error) {
 		switch {
 		case e.Ask:
 			r.Calls.Asked++
-		case e.Kind != task.KindCall:
+		case !e.Decides():
 		case !e.Allow:
 			r.Calls.Denied++
 		case e.Reason != "":
@@ -145,7 +145,7 @@ func showLog(c *cli.Context, t *task.Task, _ *contract.Config) (err error) {
 	}
 	shown := 0
 	damaged, err := t.Events(func(e task.Event) {
-		warns := e.Reason != "" && (e.Kind == task.KindCall || e.Kind == task.KindSweep)
+		warns := e.Reason != "" && (e.Decides() || e.Kind == task.KindSweep)
 		if c.Bool("denied") && e.Allow && !warns {
 			return
 		}
@@ -170,9 +170,9 @@ func printEvent(e task.Event) {
 	switch {
 	case e.Ask:
 		verdict = "ask"
-	case e.Kind == task.KindCall && !e.Allow:
+	case e.Decides() && !e.Allow:
 		verdict = "deny"
-	case e.Kind == task.KindCall && e.Reason != "":
+	case e.Decides() && e.Reason != "":
 		verdict = "warn"
 	case e.Kind == task.KindCall:
 		verdict = "allow"

@@ -3,6 +3,8 @@ package shell
 import (
 	"slices"
 	"strings"
+
+	"ratchet/internal/access"
 )
 
 // This file finds what turns off git's hooks, and sets [Reading.SkipsHooks].
@@ -150,7 +152,7 @@ func (c *call) noteHookManager() {
 	words := append([]string{c.name}, c.args...)
 	for i, word := range words[:len(words)-1] {
 		name, _, _ := strings.Cut(baseName(word), "@")
-		if !listed("pre-commit pre_commit prek lefthook husky overcommit hk", name) {
+		if !access.IsHookManager(name) {
 			continue
 		}
 		l := new(program).parse(words[i+1:])

@@ -15,6 +15,11 @@ func (c *call) ratchet() {
 	}
 	mayHoldFlags := hasAnything(strings.Join(c.args, ""))
 	parsed := command.Parse(c.args)
+	if parsed.Name == "exec" && len(parsed.Args) > 0 {
+		c.noteRatchet(args)
+		c.wrap(parsed.Args...)
+		return
+	}
 	// In these flags, the "*" that shows an unknown name would be taken for a glob.
 	globs := slices.Concat(parsed.Values("scope"), parsed.Values("deny"), parsed.Values("hide"))
 	if mayHoldFlags || parsed.Is(command.StartsTask) && anyUnknown(globs) {

@@ -1,8 +1,10 @@
 package access
 
 import (
+	"bytes"
 	"path"
 	"slices"
+	"strings"
 )
 
 // The usual names of logs, caches and build products. Such a file is litter if git ignores it.
@@ -21,3 +23,13 @@ func IsLitterFolder(name string) bool { return slices.Contains(litterFolders, na
 
 // IsLitterFile reports whether a path ends as a log or a build product does.
 func IsLitterFile(name string) bool { return slices.Contains(litterEndings, path.Ext(name)) }
+
+// IsNoise reports whether an ignored file is one that tools rewrite all the time.
+func IsNoise(file string) bool {
+	return IsLitterFile(file) || strings.HasSuffix(file, "cache") || path.Base(file) == ".coverage"
+}
+
+// IsProgram reports whether a file that begins with those bytes is in ELF or Mach-O format.
+func IsProgram(data []byte) bool {
+	return bytes.HasPrefix(data, []byte("\x7fELF")) || bytes.HasPrefix(data, []byte("\xcf\xfa\xed\xfe"))
+}

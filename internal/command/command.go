@@ -141,6 +141,9 @@ func (s *Spec) Flag(name string) *Flag {
 // Is reports whether the command has a trait.
 func (s *Spec) Is(t Traits) bool { return s.Traits&t != 0 }
 
+// TakesCommand reports whether its operands are another command, with flags of its own.
+func (s *Spec) TakesCommand() bool { return strings.HasSuffix(s.Operands, "COMMAND...") }
+
 func (s *Spec) hasSubcommands() bool {
 	isSub := func(sub Spec) bool { return strings.HasPrefix(sub.Name, s.Name+" ") }
 	return s.Name == "" || slices.ContainsFunc(All, isSub)

@@ -42,7 +42,7 @@ func Parse(args []string) Call {
 		case isWord && c.descend(arg):
 			flagsEnded = false
 		case isWord:
-			c.Args = append(c.Args, arg)
+			c.Args, flagsEnded = append(c.Args, arg), flagsEnded || c.TakesCommand()
 		case asksHelp && len(c.values) == 0 && !c.Unclear:
 			return Call{Spec: *Find("help")}
 		case flag == nil:

@@ -56,6 +56,7 @@ var All = []Spec{
 		Flags: []Flag{
 			{"harness", List, harnesses, "ask about each that is found", ""},
 			{Name: "shared", Usage: "write files for a team to commit, and find the hook on PATH"},
+			{Name: "fence", Usage: "also run every shell command under the kernel fence (Linux)"},
 			project, user, dryRun, yes, asJSON,
 		}},
 	{Name: "uninstall", Group: setup, Who: PeopleOnly, Refine: unlessDryRun,
@@ -63,6 +64,7 @@ var All = []Spec{
 		Flags: []Flag{
 			{"harness", List, harnesses, "all", ""},
 			{Name: "shared", Usage: "the same as --project"},
+			{Name: "fence", Usage: "remove only the fence"},
 			project, user, dryRun, yes, asJSON,
 		}},
 	{Name: "doctor", Group: setup, Who: leads, Traits: Diagnoses,
@@ -184,6 +186,11 @@ var All = []Spec{
 		Usage: explainUsage, Flags: forCaller},
 	{Name: "explain", Group: guarding, Who: anyone, Traits: Diagnoses, Operands: "'COMMAND'",
 		Usage: explainUsage, Flags: forCaller},
+	{Name: "exec", Group: guarding, Who: leads | Worker, Operands: "-- COMMAND...",
+		Usage: "run a command under the task's fence, which refuses its writes out of scope",
+		Details: "Input, output, signals and the exit code are the command's own. Where there can be\n" +
+			"no fence, it says so and runs the command without one.",
+		Flags: []Flag{session, agent}},
 	{Name: "audit", Group: guarding, Who: leads, Operands: "[FILE]", Files: readsArg,
 		Usage: "check that each rule's enforcer and proof in rules.tsv exist", Flags: jsonOnly},
 

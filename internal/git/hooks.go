@@ -5,6 +5,9 @@ import "bytes"
 // LefthookMark is text by which lefthook's generated hook is known.
 const LefthookMark = "call_lefthook"
 
+// RestoreHook is the hook in which ratchet puts its gate back, after lefthook has moved that.
+const RestoreHook = "post-index-change"
+
 // HookManager returns the name of the hook manager that generated a hook, or "".
 func HookManager(hook []byte) string {
 	for _, m := range [][2]string{

@@ -3,6 +3,8 @@ package harness
 // probe begins a payload for the doctor, in Claude Code's form.
 const probe = `{"hook_event_name":"PreToolUse","session_id":"doctor","cwd":DIR,"tool_use_id":"1",`
 
+var plainCall = []string{"-c", "COMMAND"}
+
 // All has a row for each harness. It is static data, and so costs the hook nothing at start-up:
 // keep maps and function calls out of it.
 var All = []Facts{{
@@ -18,6 +20,11 @@ var All = []Facts{{
 	Events:      []string{Before, After, AfterFailure, SettingsEdit},
 	LoopEvents:  []string{Start, Stop, ChildStop},
 	RouteEvents: []string{Prompt}, EndEvents: []string{End},
+	Wrapper: Wrapper{
+		Key: "env.CLAUDE_CODE_SHELL_PREFIX", Var: "CLAUDE_CODE_SHELL_PREFIX", UserFile: "settings.json",
+		Files: []string{".claude/settings.local.json"}, Prefix: true, Mark: "pwd -P >", From: "&& eval ",
+		Probe: []string{"true && eval 'COMMAND' < /dev/null && pwd -P >| /dev/null"},
+	},
 	Install: Install{
 		Installer: Hooks, Timeout: 60, OnFailure: true, SharesHooks: true,
 		SpawnRule: "Skill(ratchet-loop)", StatusLine: true,
@@ -49,6 +56,10 @@ var All = []Facts{{
 	LoopEvents:   []string{Start, Compacted, Stop, ChildStop, End},
 	RouteEvents:  []string{Prompt},
 	DropsContext: true, CostPerPrompt: true, EditsExclude: true, Overlaps: true, InT3: true,
+	Wrapper: Wrapper{
+		Start: "GROK_SHELL=WRAPPER grok", Var: "GROK_SHELL",
+		Probe: []string{"-c", `eval "$1"`, "--", "COMMAND"},
+	},
 	Install: Install{
 		Installer: Hooks, Timeout: 60, OnFailure: true, SharesHooks: true, AlsoLoads: "claude",
 		// It has no untracked file for rules, and no narrower rule for starting a subagent.
@@ -82,6 +93,13 @@ var All = []Facts{{
 	StartEvents: []string{Start},
 	Overlaps:    true,
 	FiresTwice:  true, InT3: true, // a patch in a shell line comes as the line, then by itself
+	Wrapper: Wrapper{ // the model can ask for zsh, which does not read BASH_ENV
+		// In its sandbox, a first-level bash takes itself for a remote login, and reads no BASH_ENV.
+		Table: "[shell_environment_policy.set]\nBASH_ENV = %s\nSHLVL = \"1\"\n", UserFile: "config.toml",
+		Files: []string{".codex/config.toml"}, Sourced: true, Partial: true, Probe: plainCall,
+		Start: "codex -c shell_environment_policy.set.BASH_ENV=WRAPPER " +
+			`-c 'shell_environment_policy.set.SHLVL="1"'`,
+	},
 	Install: Install{
 		SkipFlags: []string{`--disable[ =]hooks`, `features\.hooks=false`},
 		Installer: ApprovedHooks, Timeout: 60, OnFailure: true, Strict: true, FromMainTree: true,
@@ -113,6 +131,10 @@ var All = []Facts{{
 	ProjectNotes: []string{".opencode/plans"},
 	SessionVar:   "OPENCODE_SESSION_ID", AgentVar: "OPENCODE_SESSION_ID",
 	Events: []string{Before, After}, Shell: ShellVar, InT3: true, Overlaps: true,
+	Wrapper: Wrapper{
+		Key: "shell", Files: []string{"opencode.json", "opencode.jsonc"}, UserFile: "opencode.json",
+		Probe: plainCall,
+	},
 	Install: Install{
 		Installer: Plugin, Comments: true, SkipFlags: []string{"--pure"},
 		Off: []Setting{
@@ -140,6 +162,10 @@ var All = []Facts{{
 	UserSettings: []string{"extensions", "settings.json", "trust.json"},
 	SessionVar:   "PI_SESSION_ID", InT3: true, Overlaps: true,
 	Events: []string{Before, After},
+	Wrapper: Wrapper{
+		Key: "shellPath", Files: []string{".pi/settings.json"}, UserFile: "settings.json",
+		Probe: plainCall,
+	},
 	Install: Install{
 		Installer: Plugin, RootOnly: true, SkipFlags: []string{"--no-extensions", "-ne"},
 		Trust: Trust{
@@ -167,6 +193,9 @@ var All = []Facts{{
 	ProjectVar: "GEMINI_PROJECT_DIR", Overlaps: true,
 	Events: []string{Before, After, Prompt, Stop}, EndEvents: []string{End},
 	StartEvents: []string{Start},
+	Wrapper: Wrapper{
+		Start: `PATH=FOLDER:"$PATH" gemini`, MarkVar: "GEMINI_CLI_IN_SHELL", Probe: plainCall,
+	},
 	OwnNames: []Alias{
 		{Before, "BeforeTool"}, {After, "AfterTool"}, {Prompt, "BeforeAgent"}, {Stop, "AfterAgent"},
 	},
@@ -210,6 +239,10 @@ var All = []Facts{{
 	SessionVar:   "COPILOT_AGENT_SESSION_ID", ProjectVar: "COPILOT_PROJECT_DIR", Overlaps: true,
 	Events:    []string{Before, After, AfterFailure, ChildStart, Prompt, Stop},
 	EndEvents: []string{End}, StartEvents: []string{Start},
+	Wrapper: Wrapper{
+		Start: "BASH_ENV=WRAPPER copilot --bash-env on", Sourced: true, Probe: plainCall,
+		MarkVar: "COPILOT_AGENT_SESSION_ID",
+	},
 	Install: Install{
 		Installer: Hooks, Timeout: 60, Flat: true, Comments: true, AlsoLoads: "claude",
 		Off: []Setting{{Key: "disableAllHooks", Values: []string{"true"}}},

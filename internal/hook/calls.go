@@ -57,7 +57,12 @@ func (e *event) begin(r ruling, d guard.Decision, earlier string,
 	if r.call.Count("check") > 0 && len(r.call.Opaque) == 0 && !r.call.Writes() {
 		c.Call.Kind = checkpoint.Check
 	}
+	sweep := e.planSweep(r, d.Sweep, approval != nil)
+	c.Sweep = c.Sweep && sweep != checkpoint.SweepSkipped
 	notice, err := r.task.Begin(r.policy, &c)
+	if err == nil {
+		err = e.handOff(r, &c, sweep)
+	}
 	d.Sweep, d.Reason = c.Sweep, guard.Deny(d.Rule, cmp.Or(d.Reason, notice, earlier)).Reason
 	return d, err
 }
@@ -89,7 +94,10 @@ func (e *event) sweep(project *task.Project) guard.Decision {
 	default:
 		writes := action == guard.WriteFile || action == guard.DeleteFile || action == guard.Patch
 		var err error
-		if report, err = project.End(e.journalCall(), writes, e.slow); err != nil {
+		if report, err = project.End(e.journalCall(), writes, e.slow); err == nil && action == guard.Shell {
+			report, err = e.endHandoff(project, report)
+		}
+		if err != nil {
 			return guard.Deny(guard.Unreadable, "the sweep could not run ("+
 				files.Advise(err.Error())+"). `ratchet status` shows what has changed.")
 		}

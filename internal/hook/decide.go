@@ -2,6 +2,7 @@ package hook
 
 import (
 	"cmp"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -98,6 +99,9 @@ func (e *event) rule(r ruling, cfg *contract.Config) ruling {
 	}
 	if r.Decision = e.apply(r); (r.Allow || r.Rule.Liftable()) && e.refusesUndo(r) {
 		r.Decision = guard.Deny(guard.ForPeople, task.ErrNotOwnCall.Error())
+	} else if borrowsFence(r) {
+		r.Decision = guard.Deny(guard.ForPeople, "running a command under another task's fence is "+
+			"for people. Leave out --session and --agent.")
 	}
 	return r
 }
@@ -270,7 +274,7 @@ type Explanation struct {
 
 // Explain decides on a shell command as if that caller ran it in dir. It writes nothing.
 func Explain(who task.Caller, dir, command string) (Explanation, error) {
-	e := event{dir: dir, now: time.Now(), fromShell: true}
+	e := event{dir: dir, now: time.Now(), fromShell: true, ticket: os.Getenv(hookstate.TicketVar)}
 	e.Session, e.Agent = who.Session, who.Agent
 	e.Call = guard.Call{Action: guard.Shell, Input: command, Dir: dir}
 	r := e.decide()

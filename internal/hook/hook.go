@@ -40,6 +40,7 @@ type event struct {
 	// fromShell says that the ids come from a shell's variables. There, some harnesses give the
 	// main agent its session's id as an agent id, as they do for each subagent.
 	fromShell bool
+	ticket    string // of the run's spawned child that the event comes from
 	question  string // for the user, if the decision on the call is to ask
 }
 
@@ -57,7 +58,7 @@ func Run(expected adapters.Harness) {
 		deny("the guard failed (%v). Try a simpler form of the call, and report this as a bug.",
 			recover())
 	}()
-	e := event{now: time.Now()}
+	e := event{now: time.Now(), ticket: os.Getenv(hookstate.TicketVar)}
 	e.dir, _ = os.Getwd() // if it is gone, a payload with no cwd is denied
 	e.deadline = time.AfterFunc(timeToDecide, func() {
 		deny("the guard ran out of time (3 s to read a call, 50 s for git). " +
@@ -103,8 +104,12 @@ func (e *event) answer() adapters.Response {
 	switch e.Moment {
 	case adapters.Stop, adapters.ChildStop, adapters.End:
 		_, _ = e.settle(e.project(), task.TurnEnd) // on failure, the next call tries again
+		e.dropHandoffs()
 	case adapters.Prompt:
 		_, _ = e.settle(e.project(), task.NextPrompt)
+		e.dropHandoffs()
+	case adapters.Start:
+		e.dropHandoffs()
 	}
 	switch e.Moment {
 	case adapters.Before:
@@ -171,7 +176,7 @@ func (e *event) run(project *task.Project) hookstate.Dir {
 
 func (e *event) who() hookstate.Note {
 	return hookstate.Note{Harness: string(e.Harness), Session: e.Session, Agent: e.Agent,
-		Ticket: os.Getenv(hookstate.TicketVar)}
+		Ticket: e.ticket}
 }
 
 // isChild reports whether the event is from a subagent, or from a run's spawned child.

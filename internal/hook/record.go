@@ -11,6 +11,7 @@ import (
 	"ratchet/internal/loop/roles"
 	"ratchet/internal/plain"
 	"ratchet/internal/task"
+	"ratchet/internal/task/checkpoint"
 )
 
 // This file records a decision, before the call runs.
@@ -28,7 +29,11 @@ func (e *event) record(r ruling) guard.Decision {
 		}
 	}
 	if r.caller.takesPart() {
-		err = e.recordInRun(r)
+		if err = e.recordInRun(r); err == nil && r.Allow {
+			c := task.Call{Reading: r.call.Reading}
+			c.Call = e.journalCall()
+			err = e.handOff(r, &c, checkpoint.NoSweep)
+		}
 	} else {
 		r.Decision, err = e.recordInTask(r)
 	}

@@ -1,6 +1,8 @@
 package hook
 
 import (
+	"slices"
+
 	"ratchet/guard"
 	"ratchet/internal/command"
 	"ratchet/internal/task"
@@ -32,9 +34,7 @@ func (e *event) refusesUndo(r ruling) bool {
 	for _, c := range r.call.Commands {
 		if !c.Is(command.Restores) {
 			continue
-		}
-		named := task.Caller{Session: c.Value("session"), Agent: c.Value("agent")}
-		if named != (task.Caller{}) && r.task.Lookup(named).ID != r.task.ID {
+		} else if namesOtherTask(r, c) {
 			return true
 		}
 		e.slow()
@@ -45,4 +45,17 @@ func (e *event) refusesUndo(r ruling) bool {
 		}
 	}
 	return false
+}
+
+func namesOtherTask(r ruling, c command.Call) bool {
+	named := task.Caller{Session: c.Value("session"), Agent: c.Value("agent")}
+	return named != (task.Caller{}) && r.task.Lookup(named).ID != r.task.ID
+}
+
+// borrowsFence reports whether the call runs a command under another task's fence. The journal
+// would give its writes to that task.
+func borrowsFence(r ruling) bool {
+	return slices.ContainsFunc(r.call.Commands, func(c command.Call) bool {
+		return c.Name == "exec" && namesOtherTask(r, c)
+	})
 }

@@ -122,6 +122,8 @@ func (s *Step) apply(path string) error {
 		return s.do()
 	case s.Action == Delete:
 		return os.Remove(path)
+	case s.runnable:
+		return files.Write(path, s.data, 0o755)
 	case s.Action == Create:
 		return files.Write(path, s.data, 0o644)
 	}

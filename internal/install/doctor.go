@@ -80,6 +80,7 @@ func Doctor(dir string, named []*harness.Facts) Report {
 		switch fix := runInstall(h.ID); {
 		case installerOf(h).check(d, h):
 			installed++
+			d.checkFence(h)
 		case named != nil:
 			d.add(Fail, "the hook is not installed", fix)
 		case slices.Contains(detected, h):

@@ -28,7 +28,7 @@ const (
 	legacyHook   = preCommit + legacySuffix // the pre-commit framework runs it before its own hooks
 	oldHook      = preCommit + ".old"       // lefthook's name for a hook that it has replaced
 	keptOldHook  = keptHook + ".old"        // the oldHook that was there before ours
-	restoreHook  = "post-index-change"
+	restoreHook  = git.RestoreHook
 )
 
 type hookFile struct {

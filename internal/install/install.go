@@ -29,6 +29,7 @@ type Request struct {
 	Targets []*harness.Facts
 	User    bool // in the user's home, and not in the project
 	Shared  bool // in the files that a team commits, and not in ones that git ignores
+	Fence   bool // install the fence too, or remove only that
 }
 
 // A place is a project, or the user's home.
@@ -70,6 +71,9 @@ type entry struct {
 	Rules   []string `json:"rules,omitempty"`             // those of them that we added
 	Status  string   `json:"status_line,omitempty"`       // the command that we set
 	Theirs  string   `json:"their_status_line,omitempty"` // the one that it replaced, as JSON
+	Fence   bool     `json:"fence,omitempty"`             // it is there for the fence
+	Wrapper string   `json:"wrapper,omitempty"`           // that its setting names
+	Shell   string   `json:"their_shell,omitempty"`       // the value that this replaced, as JSON
 	Created bool     `json:"created,omitempty"`
 	// Before and After are the whole file. While it is still After, uninstalling
 	// gives back Before to the byte.
@@ -97,13 +101,15 @@ type Step struct {
 	was, data []byte
 	existed   bool
 	gone      bool
+	runnable  bool
 	do        func() error // if set, it makes the edit
 }
 
 // A Plan is a set of edits that have been worked out and not yet made.
 type Plan struct {
 	Request
-	Note string // what it means for T3 Code, if the steps do not show that
+	Note   string // what the steps do not show
+	Starts []Start
 
 	steps    []*Step
 	program  string           // that the hooks run
@@ -188,7 +194,7 @@ func (r Request) Install() (plan *Plan, err error) {
 				return err
 			}
 		}
-		return nil
+		return p.addFences()
 	})
 }
 

@@ -22,16 +22,11 @@ import (
 // probe sends a harness's own payloads through a command line. It uses a new project with no task,
 // so that the user's log is left alone.
 func probe(h *harness.Facts, line string) error {
-	dir, err := os.MkdirTemp("", "ratchet-doctor-")
+	dir, err := newProbeProject()
 	if err != nil {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
-	err = errors.Join(jsonx.Save(filepath.Join(dir, layout.Config), contract.NewConfig(nil, nil)),
-		os.Mkdir(filepath.Join(dir, ".git"), 0o700))
-	if err != nil {
-		return err
-	}
 	ctx, cancel := context.WithTimeout(context.Background(), 20*time.Second)
 	defer cancel()
 	// The denial must be in the harness's form, and must begin with the file's name.
@@ -55,4 +50,16 @@ func probe(h *harness.Facts, line string) error {
 		}
 	}
 	return nil
+}
+
+func newProbeProject() (dir string, err error) {
+	if dir, err = os.MkdirTemp("", "ratchet-doctor-"); err != nil {
+		return "", err
+	}
+	err = errors.Join(jsonx.Save(filepath.Join(dir, layout.Config), contract.NewConfig(nil, nil)),
+		os.Mkdir(filepath.Join(dir, ".git"), 0o700))
+	if err != nil {
+		_ = os.RemoveAll(dir)
+	}
+	return dir, err
 }

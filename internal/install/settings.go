@@ -105,7 +105,7 @@ func (p *Plan) addSettings(want entry) error {
 	if err != nil {
 		return err
 	}
-	inFile := func(e entry) bool { return e.File == want.File }
+	inFile := func(e entry) bool { return e.File == want.File && !e.Fence }
 	same := func(e entry) bool { return inFile(e) && e.Harness == want.Harness }
 	_, data, err := p.place.edit(want, s.data)
 	if err != nil {

@@ -11,6 +11,11 @@ import (
 // Uninstall plans the removal of what the manifest lists for the targets (by default, all).
 func (r Request) Uninstall() (*Plan, error) {
 	return r.plan(func(p *Plan) error {
+		if p.Fence {
+			return p.remove(func(e entry) bool {
+				return e.Fence && (p.Targets == nil || slices.Contains(p.Targets, harness.Get(e.Harness)))
+			})
+		}
 		if p.Targets == nil {
 			p.Targets = Targets()
 			if !p.User && userManifest().ForT3 != nil {
@@ -74,6 +79,8 @@ func (p *Plan) undo(e entry) error {
 		s.Note = "it was edited after ratchet wrote it"
 	case e.Line != "":
 		s.data = removeLine(s.data, e.Line)
+	case e.Wrapper != "":
+		return unsetWrapper(e, s)
 	default:
 		doc, err := parse(harness.Get(e.Harness), s.data)
 		if err == nil {
@@ -96,7 +103,9 @@ func (p *Plan) undo(e entry) error {
 
 func (p *Plan) redo(e entry) error {
 	if e.Line != "" {
-		return p.exclude(e.Harness, strings.TrimPrefix(e.Line, "/"))
+		return p.forFence(e.Fence, func() error {
+			return p.exclude(e.Harness, strings.TrimPrefix(e.Line, "/"))
+		})
 	}
 	s, err := p.step(e.File)
 	if err != nil {
@@ -104,6 +113,8 @@ func (p *Plan) redo(e entry) error {
 	}
 	if e.Whole {
 		return p.addWhole(e.Harness, s, e.After)
+	} else if e.Wrapper != "" {
+		return p.setWrapper(harness.Get(e.Harness), s, e.Wrapper)
 	}
 	e, data, err := p.place.edit(e, s.data)
 	if err == nil {

@@ -112,6 +112,10 @@ const (
 	Latest    = "latest"  // the latest snapshot of each work tree
 	CallLocks = "locks"
 	Pruned    = "pruned" // as old as the last pruning
+
+	Handoffs = "handoffs" // what the hook tells the fence, in a file for each call
+	Fenced   = "fenced"   // a mark for each session whose last command ran under the fence
+	Empty    = "empty"    // the folder that the fence shows in place of a hidden one
 )
 
 // What `ratchet loop init` writes for the user to edit: a brief, and a folder beside it.
@@ -159,6 +163,10 @@ func UserState() (string, error) {
 	home, err := os.UserHomeDir()
 	return filepath.Join(home, ".local", "state", "ratchet"), err
 }
+
+// Wrappers is the folder, in ratchet's part of the git folder or in [UserState], that has a script for
+// each harness whose commands run under the fence.
+const Wrappers = "shell"
 
 // InRound returns a path in a round's folder.
 func InRound(round int, parts ...string) string {

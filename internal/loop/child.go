@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"ratchet/internal/fence"
 	"ratchet/internal/files"
 	"ratchet/internal/git"
 	"ratchet/internal/harness"
@@ -97,6 +98,9 @@ func (c *child) run(ctx context.Context, r Run, command, secret string) error {
 	}
 	text := state.SpawnText(c.ID)
 	cmd := proc.Shell(ctx, r.dir.ticket(c.ID), command)
+	if c.Fenced || r.State.Fence && fence.Encloses() {
+		cmd.Path, cmd.Args = self, append([]string{self, "exec", "--"}, cmd.Args...)
+	}
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(text+"\n"), &c.stdout, &c.stderr
 	dropped := slices.Concat(harness.ShellVars(), git.PlaceVars, []string{"RATCHET_", "OLDPWD="})
 	cmd.Env = append(proc.Environ(dropped...),

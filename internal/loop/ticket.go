@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"ratchet/contract"
+	"ratchet/internal/fence"
 	"ratchet/internal/files"
 	"ratchet/internal/integrity"
 	"ratchet/internal/loop/state"
@@ -60,6 +61,7 @@ func (r *Run) launch(id, secret string) (*state.Ticket, error) {
 	}
 	if offer.Uptime = contract.Duration(proc.Uptime().Truncate(time.Millisecond)); secret != "" {
 		offer.Attest = files.Hash([]byte(secret))
+		offer.Fenced = r.State.Fence && fence.Available() == nil
 	} else if err := (hookLink{r}).requireHook(); err != nil {
 		return nil, err
 	}

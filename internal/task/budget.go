@@ -17,7 +17,7 @@ import (
 )
 
 // This file keeps what a task has spent, as a log with a line for each call that wrote. A line has
-// the call's id, and then the files that no earlier call wrote.
+// the call's id, and then the files that no earlier call wrote. The fence adds a line for each file.
 
 // Every write reads the whole log. So past maxCharges lines, all but the latest become one line,
 // which has their number in place of an id.
@@ -117,10 +117,26 @@ func (t *Task) Charge(p *guard.Policy, d guard.Decision, id ...string) (guard.De
 		if len(before.lines) < maxCharges {
 			return files.Append(t.file(layout.Spending), line, t.ready)
 		}
-		sum := jsonx.NewLine().Raw("writes", strconv.Itoa(before.logged-latestCharges))
 		latest := bytes.Join(before.lines[len(before.lines)-latestCharges:], nil)
+		earlier := before.logged - latestCharges + bytes.Count(latest, []byte(`,"writes":0,`))
+		sum := jsonx.NewLine().Raw("writes", strconv.Itoa(earlier))
 		return files.Write(t.file(layout.Spending),
 			slices.Concat(withFiles(sum, before.Files), latest, line), 0o600)
+	})
+	return d, err
+}
+
+// ChargeFile counts one more file against the task's budget of files, and no write.
+func (t *Task) ChargeFile(p *guard.Policy, path string) (d guard.Decision, err error) {
+	d = guard.Decision{Allow: true, Rule: guard.InScope, Paths: []string{path}}
+	err = files.Locked(t.file(layout.BudgetLock), func() error {
+		before, err := t.spending("")
+		after := guard.Spent{Files: before.Files}
+		if d = p.Charge(d, "", &after); err != nil || len(after.Files) == len(before.Files) {
+			return err
+		}
+		line := withFiles(jsonx.NewLine().Raw("writes", "0"), p.Globs(d.Paths))
+		return files.Append(t.file(layout.Spending), line, t.ready)
 	})
 	return d, err
 }

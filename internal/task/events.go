@@ -20,6 +20,7 @@ type Kind string
 const (
 	KindCall    Kind = "call"
 	KindSweep   Kind = "sweep" // only one that found something
+	KindFence   Kind = "fence" // a write or a read that the fence refused, or warned of
 	KindAmend   Kind = "amend"
 	KindCheck   Kind = "check"
 	KindDone    Kind = "done"
@@ -55,6 +56,9 @@ type Event struct {
 	// Untouched is set on a run of the checks before the task had changed anything.
 	Untouched bool `json:"untouched,omitempty"`
 }
+
+// Decides reports whether the event is a decision, of the hook's or of the fence's.
+func (e Event) Decides() bool { return e.Kind == KindCall || e.Kind == KindFence }
 
 // line is jsonx.EncodeLine(e), without the reflection on a struct that the hook
 // would pay for at every call.

@@ -70,7 +70,7 @@ func (p *Project) lastDenial(id string, since time.Time) (in *Task, last Event) 
 			case e.Time.Before(since):
 			case e.Rule == guard.ForPeople && strings.Contains(e.Input, "allow"):
 				// The agent has tried this command itself, for the denial before.
-			case e.Kind == KindCall && !e.Allow && (id == "" || e.ID() == id):
+			case e.Decides() && !e.Allow && (id == "" || e.ID() == id):
 				denials = append(denials, e)
 			case e.Kind == KindApproved && id == "" && n > 0 && denials[n-1].Ask &&
 				denials[n-1].Session == e.Session: // the user said yes

@@ -59,6 +59,15 @@ func (p *Project) pointerTo(c *contract.Contract) string {
 	return p.pointer(Caller{c.Session, c.Agent}, c.Tree)
 }
 
+// Sources returns the files that a caller's task and its config are found from.
+func (t *Task) Sources(c Caller) []string {
+	return []string{
+		t.pointer(Caller{Agent: c.Agent}, ""), t.pointer(Caller{Session: c.Session}, ""),
+		t.path(layout.Current), t.path(layout.Trees), t.path(layout.Config),
+		t.file(layout.Contract), t.file(layout.Result), filepath.Join(t.Repo.Common, "worktrees"),
+	}
+}
+
 // Lookup returns the agent's task, else the session's, else the work tree's, else the current one.
 func (p *Project) Lookup(c Caller) *Task {
 	for i, who := range [...]Caller{{Agent: c.Agent}, {Session: c.Session}} {

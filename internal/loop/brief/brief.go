@@ -46,6 +46,7 @@ type form struct {
 	Deadlines struct{ Least, First string }
 	Criteria  []state.Criterion
 	Smooth    bool
+	Fence     bool
 	Hooked    *bool
 	Pieces    []pieceForm
 	Models    []state.Model
@@ -79,6 +80,7 @@ func Read(path string, repo git.Repo, cut []string) (*Brief, error) {
 	if r.document, isTOML = load(path, data, "brief", &r.form); isTOML {
 		r.Plan.Goal = strings.TrimSpace(r.form.Goal)
 		r.Plan.Harness, r.Hooked = cmp.Or(r.form.Harness, "script"), r.form.Hooked
+		r.Plan.Fence = r.form.Fence
 		parts := []func(){
 			r.bar, r.pieces, r.criteria, r.checks, r.floors, r.models, r.limits, r.start,
 		}

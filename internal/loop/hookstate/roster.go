@@ -58,6 +58,11 @@ func (d Dir) damaged(path string) error {
 
 const maxFile = 1 << 20
 
+// Sources returns the files that change when a caller's role does.
+func (d Dir) Sources() []string {
+	return []string{d.path("roster.json"), d.path("owner.json"), d.path("agents")}
+}
+
 // roster reads the roster. It is empty for a run from a release without rosters.
 func (d Dir) roster() (r roles.Roster, err error) {
 	path := d.path("roster.json")

@@ -76,8 +76,17 @@ func guarantees(s *state.State) (all []Guarantee) {
 	each(Enforced, "each child was started with its one line, on its ticket's model",
 		"started by `spawn` or checked by the hook",
 		func(t *state.Ticket) bool { return t.Attest != "" || t.Briefed })
-	each(byHook, "children read and write only in their own folders", "bound by the hook"+probe,
-		func(t *state.Ticket) bool { return t.Agent != "" })
+	const ownFolders = "children read and write only in their own folders"
+	fenced := func(t *state.Ticket) bool { return t.Fenced }
+	if slices.ContainsFunc(s.Launched(), fenced) {
+		each(Enforced, "no child writes the project, the run or another ticket, or reads the "+
+			"sealed checks, the keys or the ledger, by any program", "under the kernel fence", fenced)
+		each(Enforced, ownFolders, "under the kernel fence, or bound by a hook that the probe proved",
+			func(t *state.Ticket) bool { return t.Fenced || t.Agent != "" && s.Proven() })
+	} else {
+		each(byHook, ownFolders, "bound by the hook"+probe,
+			func(t *state.Ticket) bool { return t.Agent != "" })
+	}
 	each(byHook, "the orchestrator neither builds nor judges",
 		"made by a session that the hook guarded"+probe,
 		func(t *state.Ticket) bool { return t.Session != "" })

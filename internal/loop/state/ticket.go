@@ -88,6 +88,7 @@ type Launch struct {
 	Pack   string   `json:"pack,omitempty"`   // the one that it is calibrated on
 	Visit  []string `json:"visit,omitempty"`  // the states that a critic must report on
 	Attest string   `json:"attest,omitempty"` // the hash of a secret that only the child was given
+	Fenced bool     `json:"fenced,omitempty"` // the kernel held the child to its role's paths
 }
 
 // A Fate is how a ticket ended.

@@ -17,7 +17,7 @@ import (
 )
 
 // This file is the journal: a log with a line when a call begins, if its targets are known, and a
-// line when it ends. Lines with the same id are one call.
+// line when it ends. The fence adds one for each file. Lines with the same id are one call.
 
 // A Call is one tool call or undo, and the files that it may have changed.
 type Call struct {
@@ -120,7 +120,7 @@ func (c *Call) line() []byte {
 		if f.Before.Mode != 0 {
 			l = l.Raw("mode", strconv.Itoa(int(f.Before.Mode)))
 		}
-		if f.Before.Size != 0 {
+		if l = l.Text("commit", f.Before.Commit); f.Before.Size != 0 {
 			l = l.Raw("size", strconv.FormatInt(f.Before.Size, 10))
 		}
 		return append(append(l, '}').Raw("named", "true").Flag("outside", f.Outside), '}')
@@ -148,7 +148,9 @@ func (s *Store) Begin(c *Call, targets []Place, outside func(Place) bool) error 
 
 // End logs the end of a call. It looks again at the files that the call names, and copies each
 // file as the call has left it, so that this work too can be had back.
-func (s *Store) End(c *Call) error {
+func (s *Store) End(c *Call) error { return s.end(c, true) }
+
+func (s *Store) end(c *Call, copies bool) error {
 	prints := map[Place]snapshot.Print{}
 	for i := range c.Files {
 		f := &c.Files[i]
@@ -157,7 +159,9 @@ func (s *Store) End(c *Call) error {
 		}
 		f.Before.Stamp, f.After.Stamp, prints[f.Place] = "", "", f.After
 	}
-	c.Ended = time.Now().UTC()
+	if c.Ended = time.Now().UTC(); !copies {
+		prints = nil
+	}
 	return errors.Join(s.log(c.Ended, c), s.Keep(prints))
 }
 
@@ -216,6 +220,7 @@ type Journal struct {
 	Calls []*Call
 
 	byID    map[string]*Call
+	indexes map[*Call]map[Place]int // of each call's files
 	byPlace map[Place][]Entry
 	temp    string            // holds files that were checked out of commits
 	found   map[string]string // those files, by their IDs
@@ -231,6 +236,7 @@ type Entry struct {
 // the log. The journal must be closed.
 func (s *Store) Read(since time.Time, more ...Call) (*Journal, error) {
 	j := &Journal{Store: s, byID: map[string]*Call{}, byPlace: map[Place][]Entry{}}
+	j.indexes = map[*Call]map[Place]int{}
 	if err := s.scan(since, 0, j.add); err != nil {
 		return nil, err
 	}
@@ -267,9 +273,10 @@ func (j *Journal) add(line Call) {
 	}
 	c.Ended, c.Cut, c.Interrupted = line.Ended, line.Cut, line.Interrupted
 	c.Task = cmp.Or(c.Task, line.Task)
-	known := map[Place]int{}
-	for i, f := range c.Files {
-		known[f.Place] = i
+	known := j.indexes[c]
+	if known == nil {
+		known = map[Place]int{}
+		j.indexes[c] = known
 	}
 	for _, f := range line.Files {
 		i, ok := known[f.Place]

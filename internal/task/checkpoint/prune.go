@@ -38,7 +38,8 @@ func (s *Store) Prune(cutoff time.Time, total int64) error {
 	}
 	for dir, before := range map[string]time.Time{
 		layout.Overdue: time.Now().Add(-24 * time.Hour),
-		layout.Latest:  cutoff, layout.Running: cutoff,
+		layout.Latest:  cutoff, layout.Running: cutoff, layout.Fenced: cutoff,
+		layout.Handoffs: time.Now().Add(-24 * time.Hour),
 	} {
 		for _, f := range s.list(dir) {
 			if f.used.Before(before) {

@@ -29,7 +29,7 @@ func readHooks(dir string) hookSet {
 	}
 	// `lefthook install` renames the commit gate, and a hook of ours will put it back.
 	const hook, old = "pre-commit", "pre-commit.old"
-	if hooks[old] != "" && hooks["post-index-change"] != "" &&
+	if hooks[old] != "" && hooks[git.RestoreHook] != "" &&
 		hooks[hook] == hooks[hook+".before-ratchet"] && hooks.manager(hook) == "lefthook" {
 		hooks[hook] = hooks[old]
 		delete(hooks, old)

@@ -39,7 +39,7 @@ func (s *Survey) AddIgnored(snap *Snapshot, wanted func(path string) bool) {
 			snap.Aside[name] = Print{ID: crowded}
 		}
 		for _, file := range found {
-			if left > 0 && wanted(file) && !isNoise(file) {
+			if left > 0 && wanted(file) && !access.IsNoise(file) {
 				snap.Aside[file] = s.print(file, maxIgnoredSize)
 				left--
 			}
@@ -50,14 +50,17 @@ func (s *Survey) AddIgnored(snap *Snapshot, wanted func(path string) bool) {
 	}
 }
 
+// KeepsIgnored reports whether [Survey.AddIgnored] would take the files of an ignored folder.
+func KeepsIgnored(tree, dir string) bool {
+	if access.IsLitterFolder(path.Base(dir)) {
+		return false
+	}
+	_, few := FilesAt(tree, dir, maxInFolder)
+	return few
+}
+
 // crowded is the ID of an ignored folder that has too many files to look at.
 const crowded = "s"
-
-// isNoise reports whether an ignored file is one that tools rewrite all the time.
-func isNoise(file string) bool {
-	return access.IsLitterFile(file) || strings.HasSuffix(file, "cache") ||
-		path.Base(file) == ".coverage"
-}
 
 // AddTargets adds fingerprints of the wanted ignored files at or below paths that a call is known
 // to change, whatever their size or name. It returns the folders that hold too many.

@@ -20,3 +20,12 @@ func stamp(path string) string {
 	}
 	return fmt.Sprintf("%x-%x-%x", st.Ino, st.Size, st.Ctim.Nano())
 }
+
+// changeTime returns when a file's content, name or mode last changed.
+func changeTime(path string) time.Time {
+	var st unix.Stat_t
+	if unix.Lstat(path, &st) != nil {
+		return time.Now()
+	}
+	return time.Unix(st.Ctim.Unix())
+}

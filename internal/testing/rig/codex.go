@@ -8,6 +8,7 @@ import (
 // Codex is the Codex CLI. It reads the user's own config.toml, which it needs to trust a project.
 type Codex struct {
 	Unapproved bool // run only the hooks that the user's config approves
+	Sandbox    bool // run commands in its sandbox
 }
 
 const codexProvider = `model_providers.scripted={name="scripted",base_url="%s/v1",wire_api="responses",env_key="SCRIPTED_KEY"}`
@@ -18,6 +19,9 @@ func (Codex) Name() string { return "codex" }
 // Launch implements [Harness]. The model's name is one for which Codex offers its tools directly.
 func (c Codex) Launch(modelURL, prompt string) Launch {
 	args := []string{"exec", "--json", "-s", "danger-full-access"}
+	if c.Sandbox {
+		args[3] = "workspace-write"
+	}
 	for _, setting := range []string{
 		`model="gpt-5.5"`, `model_provider="scripted"`, fmt.Sprintf(codexProvider, modelURL),
 		"check_for_update_on_startup=false", "analytics.enabled=false", "features.plugins=false",

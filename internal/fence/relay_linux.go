@@ -1,0 +1,57 @@
+package fence
+
+import (
+	"os"
+	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// A relay passes the front process's signals to the command. A terminal's Ctrl-C goes to the whole
+// process group, and must not arrive twice. The supervisor is in that group, so it passes on only
+// the signals that it has not had itself.
+type relay struct {
+	mu  sync.Mutex
+	pid int // 0 once the command has ended
+	had map[os.Signal]time.Time
+}
+
+// together is how far apart the two processes may notice one signal.
+const together = 50 * time.Millisecond
+
+func (r *relay) run(front pipe) {
+	r.had = map[os.Signal]time.Time{}
+	caught := catchSignals()
+	go func() {
+		for s := range caught {
+			r.mu.Lock()
+			r.had[s] = time.Now()
+			r.mu.Unlock()
+		}
+	}()
+	for data := make([]byte, 1); ; {
+		if n, err := front.Read(data); err != nil {
+			r.pass(unix.SIGKILL, time.Now()) // which is what has happened to the front process
+			return
+		} else if n == 1 {
+			s, now := unix.Signal(data[0]), time.Now()
+			time.AfterFunc(together, func() { r.pass(s, now) })
+		}
+	}
+}
+
+func (r *relay) pass(s unix.Signal, sent time.Time) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	group, _ := unix.Getpgid(r.pid) // on failure, it is no group of ours
+	if r.pid != 0 && (group != unix.Getpgrp() || r.had[s].Before(sent.Add(-2*together))) {
+		_ = unix.Kill(r.pid, s) // it may just have ended
+	}
+}
+
+func (r *relay) stop() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.pid = 0
+}

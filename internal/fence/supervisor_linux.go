@@ -1,0 +1,286 @@
+package fence
+
+import (
+	"os"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"ratchet/guard/shell"
+	"ratchet/internal/access"
+	"ratchet/internal/seccomp"
+)
+
+// This file is the supervisor's life. Its main thread takes the filter, starts the command and
+// collects the processes that end. All else runs on other threads, which have no filter.
+
+func init() {
+	if len(os.Args) > 1 && os.Args[1] == superviseFlag {
+		runtime.LockOSThread() // orphans become children of the main thread
+	}
+}
+
+// A supervisor answers for one command, and for the fences that are started inside it.
+type supervisor struct {
+	own        *fence
+	table      *table
+	stopsReads bool
+	nested     bool // a supervisor above it holds the listener, and decides
+
+	// mu guards all the fences. Ratchet's own programs never wait for it, since they may hold a file
+	// lock that its holder is waiting for.
+	mu   sync.Mutex
+	idle *time.Timer
+}
+
+// Supervise becomes the supervisor, and never returns, if those are its arguments.
+func Supervise(args []string) {
+	if len(args) != 3 || args[0] != superviseFlag {
+		return
+	}
+	down, _ := strconv.Atoi(args[1]) // the front process wrote them
+	up, _ := strconv.Atoi(args[2])
+	unix.CloseOnExec(down)
+	unix.CloseOnExec(up)
+	if c := pipe(down).command(); c != nil {
+		supervise(c, pipe(down), pipe(up))
+	}
+	os.Exit(0)
+}
+
+func supervise(c *Command, down, up pipe) {
+	s := &supervisor{own: newFence(c, 2), table: newTable()}
+	_ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) // Linux has had it since 3.4
+	path, code := c.find()
+	pid, settled := 0, make(chan struct{})
+	if code == 0 {
+		code = s.prepare(settled)
+	}
+	if code == 0 {
+		var err error
+		if pid, err = start(path, c.Argv); err == unix.ENOEXEC { //nolint:errorlint // a bare Errno
+			pid, err = start("/bin/sh", append([]string{"sh", path}, c.Argv[1:]...))
+		}
+		if err != nil {
+			code = c.failed(err)
+		}
+	}
+	if up.send(uint32(pid)); code != 0 {
+		up.send(uint32(code) << 8)
+		return
+	}
+	r := &relay{pid: pid}
+	go r.run(down)
+
+	var status unix.WaitStatus
+	for reap(&status, 0) != pid {
+	}
+	r.stop()
+	stays := reap(new(unix.WaitStatus), unix.WNOHANG) >= 0
+	elsewhere(func() {
+		<-settled
+		stays = s.end(s.own) || stays
+		if stays {
+			letGo()
+			status |= staysOn
+		}
+		up.send(uint32(status))
+		s.release(s.own)
+	})
+	for stays && reap(&status, 0) >= 0 {
+	}
+	if stays && !s.nested {
+		elsewhere(func() { s.rest(true) })
+	}
+}
+
+// elsewhere runs do on a thread that has no filter.
+func elsewhere(do func()) {
+	done := make(chan struct{})
+	go func() { do(); close(done) }()
+	<-done
+}
+
+// reap collects one of the main thread's children, and so none of our own calls of git. It returns
+// -1 if there are none.
+func reap(status *unix.WaitStatus, options int) int {
+	for {
+		pid, err := unix.Wait4(-1, status, options|unix.WNOTHREAD, nil)
+		if err != unix.EINTR && (pid <= 0 || options == 0) { //nolint:errorlint // it is a bare Errno
+			return pid
+		}
+	}
+}
+
+// prepare puts this thread under a fence, if it can, and otherwise returns the exit code. It closes
+// settled once the hook's handoff is taken.
+func (s *supervisor) prepare(settled chan<- struct{}) (code int) {
+	f := s.own
+	if refusal, nested := seccomp.Send(enter + strings.Join(f.fields(), "\x00")); refusal != "" {
+		say(refusal)
+		return exitRefused
+	} else if s.nested = nested; nested {
+		close(settled)
+		return 0
+	}
+	f.takeHandoff()
+	t := f.home()
+	if t != nil && !t.InRun && f.needsPrivilege() {
+		close(settled)
+		f.claim(false)
+		if err := f.beginSweep(t, f.Dir, seccomp.Self()); err != nil {
+			say(unrecorded(err).Reason)
+			return exitRefused
+		}
+		return 0
+	} else if t == nil && f.Wrapped { // a harness's wrapper may serve every project
+		close(settled)
+		return 0
+	}
+	s.stopsReads = f.hides() || f.mayNestHiding()
+	listener, err := seccomp.Install(s.stopsReads)
+	if err != nil {
+		f.unavailable(err)
+		close(settled)
+		return 0
+	}
+	s.mu.Lock()
+	go func() {
+		listener.Serve(s.handle)
+		f.claim(true)
+		s.mu.Unlock()
+		close(settled)
+	}()
+	return 0
+}
+
+// needsPrivilege reports whether the command's own text runs sudo or the like.
+func (f *fence) needsPrivilege() bool {
+	text := f.text()
+	isSeparator := func(r rune) bool { return r < '0' || r > '9' && r < 'a' || r > 'z' }
+	if !slices.ContainsFunc(strings.FieldsFunc(text, isSeparator), access.GainsPrivilege) {
+		return false
+	}
+	r, err := shell.Read(shell.Local(), f.Dir, text)
+	return err == nil && slices.ContainsFunc(r.Programs, access.GainsPrivilege)
+}
+
+func (s *supervisor) handle(r *seccomp.Request) (a seccomp.Answer) {
+	p := s.table.process(r.PID)
+	switch {
+	case r.Op == seccomp.Message:
+		return seccomp.Answer{Reply: s.message(r, p)}
+	case r.Op == seccomp.Chdir:
+		s.table.noteChdir(p, r.File.Path)
+		return a
+	case r.Op == seccomp.Connect && !access.UsesDaemon(p.name()), p.isOwn():
+		return a
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var allowed []func() syscall.Errno
+	for _, f := range s.fences(p) {
+		q := &query{fence: f, Request: r, process: p}
+		if a = q.decide(); a != (seccomp.Answer{}) {
+			return a
+		}
+		if len(q.changes) > 0 || f.isSweeping() {
+			innermost := len(allowed) == 0
+			allowed = append(allowed, func() syscall.Errno { return q.record(innermost) })
+		}
+	}
+	for _, record := range allowed {
+		if a.Error = record(); a.Error != 0 {
+			return a
+		}
+	}
+	if len(allowed) > 0 || r.Op != seccomp.Read && s.idle == nil {
+		s.restLater()
+	}
+	return a
+}
+
+// fences returns those that hold a process, the innermost first.
+func (s *supervisor) fences(p *process) (all []*fence) {
+	if !s.table.isPlain() {
+		for _, ancestor := range p.lineage() {
+			if f := s.table.fenceAt(ancestor.pid); f != nil {
+				all = append(all, f)
+			} else if s.table.role(ancestor.pid) == drivesRun {
+				return all
+			}
+		}
+	}
+	return append(all, s.own)
+}
+
+// restAfter is how long a command must leave its files alone for the journal to say how it left them.
+const restAfter = time.Second
+
+func (s *supervisor) restLater() {
+	if s.idle == nil {
+		debug.SetGCPercent(50) // the heap is small, and may have to last for days
+		s.idle = time.AfterFunc(restAfter, func() { s.rest(false) })
+	}
+	s.idle.Reset(restAfter)
+}
+
+// rest brings the records up to date, for now or for good.
+func (s *supervisor) rest(final bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	living, gone := s.table.prune()
+	for _, f := range gone {
+		f.flush(true)
+		f.detach()
+	}
+	for _, f := range append(living, s.own) {
+		if f.flush(final) {
+			s.restLater()
+		}
+	}
+}
+
+// end finishes the records of a command that has ended. It reports true if there are so many that
+// it has left them for after the caller is released.
+func (s *supervisor) end(f *fence) (later bool) {
+	if s.nested {
+		seccomp.Send(leave)
+		return false
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return f.end()
+}
+
+// release goes on with a fence whose caller no longer waits.
+func (s *supervisor) release(f *fence) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	f.detach()
+	if !s.nested && f.goToBackground() {
+		s.restLater()
+	}
+}
+
+// letGo gives up the caller's session, folder and descriptors, so that the caller neither waits for
+// the supervisor nor kills it.
+func letGo() {
+	_, _ = unix.Setsid() // this fails only for a group's leader, and the front process may be that
+	_ = os.Chdir("/")
+	null, _ := unix.Open(os.DevNull, unix.O_RDWR|unix.O_CLOEXEC, 0)
+	entries, _ := os.ReadDir("/proc/self/fd")
+	for _, e := range entries {
+		fd, _ := strconv.Atoi(e.Name())
+		if flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0); err == nil && flags == 0 {
+			_ = unix.Dup3(null, fd, 0) // only inherited ones would stay open across an exec
+		}
+	}
+}
