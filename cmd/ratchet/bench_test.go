@@ -110,20 +110,25 @@ func BenchmarkHookInRun(b *testing.B) {
 	})
 }
 
-func benchHook(b *testing.B, s sandbox, payloads map[string][]byte) {
-	empty := filepath.Join(s.dir, "empty")
+// installCopies returns the paths of an empty Go program and of the hook.
+func installCopies(s sandbox) (empty, hook string) {
+	empty = filepath.Join(s.dir, "empty")
 	build := exec.Command("go", "build", "-o", empty, empty+".go")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if err := os.WriteFile(empty+".go", []byte("package main\nfunc main() {}\n"), 0o600); err != nil {
-		b.Fatal(err)
+		s.Fatal(err)
 	}
 	if out, err := build.CombinedOutput(); err != nil {
-		b.Fatal(err, string(out))
+		s.Fatal(err, string(out))
 	}
 	// Both are copied, as by an installer. Straight from the linker, a program is
 	// in the page cache in small pieces, and pays for that at every start.
 	s.must(fmt.Sprintf("mkdir ../bin && cp ../empty %q ../bin", filepath.Join(bin, "ratchet-hook")))
-	empty, hook := filepath.Join(s.dir, "bin", "empty"), filepath.Join(s.dir, "bin", "ratchet-hook")
+	return filepath.Join(s.dir, "bin", "empty"), filepath.Join(s.dir, "bin", "ratchet-hook")
+}
+
+func benchHook(b *testing.B, s sandbox, payloads map[string][]byte) {
+	empty, hook := installCopies(s)
 	peer, _ := exec.LookPath("cc-safety-net")
 	for name, payload := range payloads {
 		b.Run(name, func(b *testing.B) {
