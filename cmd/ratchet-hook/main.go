@@ -9,9 +9,10 @@
 // It also runs a command under the fence, as `ratchet exec` does, or as a harness's shell:
 //
 //	ratchet-hook exec [--session ID] [--agent ID] -- COMMAND...
-//	ratchet-hook shell HARNESS SCRIPT SHELL ARGUMENTS...
+//	ratchet-hook shell HARNESS SHELL SCRIPT ARGUMENTS...
 //
 //go:debug updatemaxprocs=0
+//go:debug containermaxprocs=0
 package main
 
 import (

@@ -174,7 +174,7 @@ func (d *day) perform(use toolUse) error {
 	case "Bash":
 		cmd := d.command("bash", "-c", in.Command)
 		if d.fenced {
-			cmd = d.command(bin+"/ratchet-hook", "shell", "claude", d.dir+"/repo/.git/wrapper", "",
+			cmd = d.command(bin+"/ratchet-hook", "shell", "claude", "", d.dir+"/repo/.git/wrapper",
 				"true && eval "+plain.Word(in.Command)+" < /dev/null && pwd -P >| /dev/null")
 			cmd.Env = append(cmd.Env, "CLAUDE_CODE_SESSION_ID=day")
 		}

@@ -107,11 +107,17 @@ func BenchmarkFenceUnpack(b *testing.B) {
 	}
 	s.check(w.Close())
 	s.write("../tmp/p.tar", archive.Bytes())
-	for name, dir := range map[string]string{"in-scope": "src", "ignored": "build"} {
-		b.Run(name, func(b *testing.B) {
+	// For root, tar also sets each file's mode, which is one more call for the fence.
+	const asUser, asRoot = "--no-same-permissions", "--same-permissions"
+	for _, c := range [][3]string{
+		{"ignored", "build", asUser}, {"in-scope", "src", asUser},
+		{"ignored-with-modes", "build", asRoot}, {"in-scope-with-modes", "src", asRoot},
+	} {
+		dir := c[1]
+		b.Run(c[0], func(b *testing.B) {
 			// Each turn has a new folder, since the disk is slow to reuse what was just removed.
 			reset := "sleep 1; mkdir -p build " + dir + "/p && mv " + dir + "/p $(mktemp -d)/ && sync"
-			benchFenced(b, s, reset, "tar xf $TMPDIR/p.tar -C "+dir)
+			benchFenced(b, s, reset, "tar xf $TMPDIR/p.tar "+c[2]+" -C "+dir)
 		})
 	}
 }

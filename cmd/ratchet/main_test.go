@@ -197,7 +197,7 @@ func cmdFenced(ts *testscript.TestScript, neg bool, args []string) {
 	if len(args) > 1 {
 		session = strings.TrimPrefix(args[1], "session_id=")
 	}
-	_ = ts.Exec("sh", "-c", `PI_SESSION_ID=$1 ratchet-hook shell pi bash "" -c "$0" > $WORK/said 2>&1`,
+	_ = ts.Exec("sh", "-c", `PI_SESSION_ID=$1 ratchet-hook shell pi "" bash -c "$0" > $WORK/said 2>&1`,
 		args[0], session)
 	cmdEnd(ts, neg, args)
 }

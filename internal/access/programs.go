@@ -23,8 +23,8 @@ var hookManagers = []string{
 // UsesDaemon reports whether a program has another process do its work, which may be no descendant.
 func UsesDaemon(program string) bool { return slices.Contains(daemonClients, program) }
 
-// GainsPrivilege reports whether a program runs as another user. The kernel denies that to a process
-// with a seccomp filter.
+// GainsPrivilege reports whether a program runs as another user. The kernel denies that to a
+// process with a seccomp filter.
 func GainsPrivilege(program string) bool { return slices.Contains(privileged, program) }
 
 // IsHookManager reports whether a path or a module's name is that of a manager of git's hooks.

@@ -14,7 +14,6 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
-	"strconv"
 	"strings"
 
 	"ratchet/internal/command"
@@ -53,6 +52,8 @@ func Main(args []string) (code int, ok bool) {
 	case len(args) == 0:
 	case args[0] == "shell":
 		return wrap(args[1:]), true
+	case strings.HasPrefix(args[0], "shell "): // a script's first line gives all its words as one
+		return wrap(append(strings.SplitN(args[0]+" ", " ", 3)[1:], args[1:]...)), true
 	case args[0] == "exec":
 		call := command.Parse(args)
 		if call.Err != nil || call.Name != "exec" || len(call.Args) == 0 {
@@ -115,22 +116,4 @@ func (c *Command) unavailable(why error) {
 		say("there is no fence, as " + why.Error() + ". The command runs without one; " +
 			"the sweep and `ratchet done` find its writes afterwards.")
 	}
-}
-
-// fields returns the command as words, for another process of ours.
-func (c *Command) fields() []string {
-	return append([]string{
-		c.Session, c.Agent, strconv.FormatBool(c.Exact), c.Ticket, c.Dir, c.Home, c.Line,
-		strconv.FormatBool(c.Wrapped),
-	}, c.Argv...)
-}
-
-// fromFields is the reverse of [Command.fields]. It returns nil for too few.
-func fromFields(f []string) *Command {
-	if len(f) < 9 {
-		return nil
-	}
-	c := &Command{Line: f[6], Wrapped: f[7] == "true", Argv: f[8:]}
-	c.Session, c.Agent, c.Exact, c.Ticket, c.Dir, c.Home = f[0], f[1], f[2] == "true", f[3], f[4], f[5]
-	return c
 }

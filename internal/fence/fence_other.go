@@ -24,3 +24,5 @@ func Admit() (refusal string) { return "" }
 
 // Encloses reports false, since nothing here is fenced.
 func Encloses() bool { return false }
+
+func dismissSupervisor() {} //nolint:unused // it is unused only on Windows

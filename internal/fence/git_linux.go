@@ -17,7 +17,8 @@ import (
 )
 
 // This file decides on git, by its command line. A git that is stopped half-way leaves a work tree
-// that matches no commit, so a command is refused at its first write to the git folder, or not at all.
+// that matches no commit, so a command is refused at its first write to the git folder, or not at
+// all.
 
 // A gitCall is what the guard makes of one run of git.
 type gitCall struct {
@@ -99,7 +100,8 @@ func isName(s string) bool {
 }
 
 // runsWhole reports whether the process is a git that may write any file. That includes one that a
-// hook starts: lint-staged and pre-commit put unstaged work aside during a commit, and back after it.
+// hook starts: lint-staged and pre-commit put unstaged work aside during a commit, and back after
+// it.
 func (q *query) runsWhole(t *terms) bool {
 	if !q.isGit() {
 		return false

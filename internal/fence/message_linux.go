@@ -1,9 +1,7 @@
 package fence
 
 import (
-	"encoding/binary"
 	"errors"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -22,25 +20,11 @@ import (
 const (
 	admit   = "admit"   // may this command of ratchet's run?
 	canHide = "hide"    // does the filter stop reads?
-	enter   = "enter\n" // hold the sender's descendants to this command's terms too; its fields follow
+	enter   = "enter\n" // hold the sender's descendants to this command's terms too; an order follows
 	leave   = "leave"   // that command has ended
 )
 
 var errCannotHide = errors.New("the fence around this one stops no reads, and so none can be hidden")
-
-func pack(fields []string) []byte {
-	text := strings.Join(fields, "\x00")
-	return append(binary.LittleEndian.AppendUint32(nil, uint32(len(text))), text...)
-}
-
-func (p pipe) command() *Command {
-	size, _ := p.number() // on failure, there are too few fields
-	text := make([]byte, size)
-	if _, err := io.ReadFull(p, text); err != nil {
-		return nil
-	}
-	return fromFields(strings.Split(string(text), "\x00"))
-}
 
 // Admit returns why this call of ratchet may not run under the fence that it is in, if any.
 func Admit() (refusal string) {
@@ -51,7 +35,7 @@ func Admit() (refusal string) {
 func (s *supervisor) message(r *seccomp.Request, p *process) string {
 	sender := p.lineage()[0].pid
 	switch {
-	case r.Text == canHide && s.stopsReads:
+	case r.Text == canHide && s.own.stopsReads:
 		return ""
 	case r.Text == canHide:
 		return "no"
@@ -64,14 +48,14 @@ func (s *supervisor) message(r *seccomp.Request, p *process) string {
 		}
 		return ""
 	}
-	c := fromFields(strings.Split(strings.TrimPrefix(r.Text, enter), "\x00"))
+	c := decodeOrder(strings.TrimPrefix(r.Text, enter))
 	if c == nil {
 		return "the fence around this one is another release's"
 	}
 	return s.enter(c, p)
 }
 
-func (s *supervisor) enter(c *Command, p *process) (refusal string) {
+func (s *supervisor) enter(c *order, p *process) (refusal string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	f, outer := newFence(c, stderrOf(p.pid)), s.fences(p)
@@ -81,11 +65,10 @@ func (s *supervisor) enter(c *Command, p *process) (refusal string) {
 		f.detach()
 		return "" // it is that fence, with the grants of its call
 	}
-	if f.takeHandoff(); f.hides() && !s.stopsReads && c.Ticket == "" {
+	if f.adopt(); f.hides() && !s.own.stopsReads && c.Ticket == "" {
 		f.detach()
 		return "this task hides files, but " + errCannotHide.Error() + "; run it outside that fence"
 	}
-	f.claim(true)
 	s.table.addFence(p, f)
 	s.restLater()
 	return ""

@@ -9,11 +9,13 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
 
 	"ratchet/internal/command"
+	"ratchet/internal/fence/early"
 	"ratchet/internal/files"
 	"ratchet/internal/seccomp"
 )
@@ -31,6 +33,8 @@ const (
 
 // A table is what a supervisor knows of the processes below it.
 type table struct {
+	last atomic.Pointer[sighting]
+
 	mu       sync.Mutex
 	ours     []string // the paths of ratchet's programs
 	roles    map[int]role
@@ -55,6 +59,22 @@ func newTable() *table {
 
 func programsBeside(exe string) []string {
 	return []string{exe, command.Beside(exe, command.Program), command.Beside(exe, command.HookProgram)}
+}
+
+// caller returns the process that has made a call. It asks /proc less often in a burst of calls,
+// since no program starts within so short a time.
+func (t *table) caller(pid int) *process {
+	last := t.last.Load()
+	if last == nil || last.pid != pid || time.Since(last.time) > 200*time.Microsecond {
+		last = &sighting{t.process(pid), time.Now()}
+		t.last.Store(last)
+	}
+	return last.process
+}
+
+type sighting struct {
+	*process
+	time time.Time
 }
 
 // A process is a thread that has made a call, or one of its ancestors.
@@ -108,7 +128,8 @@ func (p *process) cwd() string {
 	return dir
 }
 
-// lineage returns the whole process that a thread is in, and then its ancestors below the supervisor.
+// lineage returns the whole process that a thread is in, and then its ancestors below the
+// supervisor.
 func (p *process) lineage() []*process {
 	t := p.table
 	t.mu.Lock()
@@ -152,7 +173,7 @@ func (p *process) isOwn() bool {
 	for i, a := range line {
 		if p.table.isOurs(a.exe) {
 			words := a.argv()
-			isFence := len(words) > 1 && slices.Contains([]string{superviseFlag, "exec", "shell"}, words[1])
+			isFence := len(words) > 1 && (words[1] == early.Flag || words[1] == "exec" || strings.HasPrefix(words[1], "shell"))
 			return !isFence && p.table.role(a.pid) != runsChecks
 		} else if !a.isGit() && (i+1 == len(line) || !line[i+1].isGit()) { // git runs git through sh
 			return false

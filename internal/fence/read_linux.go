@@ -33,7 +33,8 @@ func (q *query) read(file seccomp.File) seccomp.Answer {
 		!secret && slices.ContainsFunc(q.handoff.Reads, approved):
 		return seccomp.Answer{}
 	case !secret && !t.InRun && q.isGit():
-		// Git must read a file to see whether it has changed, and the commits have its content anyway.
+		// Git must read a file to see whether it has changed, and the commits have its content
+		// anyway.
 		call := q.gitCall(t)
 		if call.Rule == guard.Hidden && !call.Allow && !q.runsWhole(t) {
 			return q.deny(t, call.Decision, call.line)

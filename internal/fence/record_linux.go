@@ -60,7 +60,8 @@ func (q *query) record(innermost bool) syscall.Errno {
 		}
 		q.flushed = false
 		notice, err := q.recorder(c.terms).Note(c.Path, c.Exists)
-		if isReadOnly(err) && c.Exists && !q.isSwept() {
+		if isReadOnly(err) && c.Exists && q.handoff.Sweep != checkpoint.SweepSpare &&
+			q.handoff.Sweep != checkpoint.SweepNeeded {
 			notice = "the git folder is read-only here, so no copy is kept of what this command replaces"
 		} else if err != nil && !isReadOnly(err) {
 			return q.deny(c.terms, unrecorded(err), "").Error
@@ -78,14 +79,9 @@ func isReadOnly(err error) bool {
 	return errors.Is(err, fs.ErrPermission) || errors.Is(err, unix.EROFS)
 }
 
-// isSwept reports whether the hook has snapshots from before the command.
-func (f *fence) isSwept() bool {
-	return f.handoff.Sweep == checkpoint.SweepSpare || f.handoff.Sweep == checkpoint.SweepNeeded
-}
-
 // beginSweep makes sure of a sweep from now until a process, or else the command, has ended.
 func (f *fence) beginSweep(t *terms, dir string, pid int) error {
-	if t == nil || t.InRun || !t.Logs || f.isSwept() {
+	if t == nil || t.InRun || !t.Logs || f.handoff.Sweep == checkpoint.SweepNeeded {
 		return nil
 	}
 	if !slices.Contains(f.sweepFor, pid) {
@@ -137,13 +133,14 @@ func (f *fence) goToBackground() (busy bool) {
 	busy = f.flush(false)
 	if f.handoff.Sweep = checkpoint.NoSweep; !busy {
 		clear(f.recorders)
+		f.adopt()
 		f.handoff.Call.Start()
 	}
 	return busy
 }
 
-// leftBehind returns the temporary files that are still there, and the lock files that differ. It also logs, as new, the files that
-// git does not ignore in the provisional folders.
+// leftBehind returns the temporary files that are still there, and the lock files that differ. It
+// also logs, as new, the files that git does not ignore in the provisional folders.
 func (f *fence) leftBehind() (names []string) {
 	for _, path := range slices.Sorted(maps.Keys(f.made)) {
 		switch kind := f.made[path]; {

@@ -20,7 +20,8 @@ import (
 
 // This file words a refusal, tells the agent of it and logs it.
 
-// How many of one command's refusals are shown, and logged. A background job gets as many each hour.
+// How many of one command's refusals are shown, and logged. A background job gets as many each
+// hour.
 const maxShown, maxLogged = 3, 50
 
 // A refusal is told once to a process group, which is 0 for the whole command.

@@ -2,6 +2,7 @@ package fence
 
 import (
 	"os"
+	"os/signal"
 	"sync"
 	"time"
 
@@ -20,9 +21,18 @@ type relay struct {
 // together is how far apart the two processes may notice one signal.
 const together = 50 * time.Millisecond
 
-func (r *relay) run(front pipe) {
-	r.had = map[os.Signal]time.Time{}
-	caught := catchSignals()
+// startRelay only ignores the signals at first. Catching them takes threads, and most commands have
+// ended before those would be of use.
+func startRelay(pid int, front pipe) *relay {
+	r, signals := &relay{pid: pid, had: map[os.Signal]time.Time{}}, heeded()
+	signal.Ignore(signals...)
+	time.AfterFunc(5*time.Millisecond, func() { r.run(front, signals) })
+	return r
+}
+
+func (r *relay) run(front pipe, signals []os.Signal) {
+	caught := make(chan os.Signal, 16)
+	signal.Notify(caught, signals...)
 	go func() {
 		for s := range caught {
 			r.mu.Lock()

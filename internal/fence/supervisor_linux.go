@@ -4,17 +4,16 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
-	"slices"
 	"strconv"
-	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
 
-	"ratchet/guard/shell"
 	"ratchet/internal/access"
+	"ratchet/internal/fence/early"
 	"ratchet/internal/seccomp"
 )
 
@@ -22,70 +21,75 @@ import (
 // collects the processes that end. All else runs on other threads, which have no filter.
 
 func init() {
-	if len(os.Args) > 1 && os.Args[1] == superviseFlag {
+	if len(os.Args) > 1 && os.Args[1] == early.Flag {
 		runtime.LockOSThread() // orphans become children of the main thread
 	}
 }
 
 // A supervisor answers for one command, and for the fences that are started inside it.
 type supervisor struct {
-	own        *fence
-	table      *table
-	stopsReads bool
-	nested     bool // a supervisor above it holds the listener, and decides
+	own    *fence
+	table  *table
+	used   atomic.Bool // a fence has been asked something
+	nested bool        // a supervisor above it holds the listener, and decides
 
-	// mu guards all the fences. Ratchet's own programs never wait for it, since they may hold a file
-	// lock that its holder is waiting for.
+	// mu guards all the fences. Ratchet's own programs never wait for it, since they may hold a
+	// file lock that its holder is waiting for.
 	mu   sync.Mutex
 	idle *time.Timer
 }
 
 // Supervise becomes the supervisor, and never returns, if those are its arguments.
 func Supervise(args []string) {
-	if len(args) != 3 || args[0] != superviseFlag {
+	if len(args) != 3 || args[0] != early.Flag {
 		return
 	}
 	down, _ := strconv.Atoi(args[1]) // the front process wrote them
 	up, _ := strconv.Atoi(args[2])
 	unix.CloseOnExec(down)
 	unix.CloseOnExec(up)
-	if c := pipe(down).command(); c != nil {
-		supervise(c, pipe(down), pipe(up))
+	if o := decodeOrder(pipe(down).text()); o != nil {
+		supervise(o, pipe(down), pipe(up))
 	}
 	os.Exit(0)
 }
 
-func supervise(c *Command, down, up pipe) {
-	s := &supervisor{own: newFence(c, 2), table: newTable()}
+func supervise(o *order, down, up pipe) {
+	s := &supervisor{own: newFence(o, 2), table: newTable()}
 	_ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) // Linux has had it since 3.4
-	path, code := c.find()
-	pid, settled := 0, make(chan struct{})
+	if os.Getenv("PATH") != o.path {
+		_ = os.Setenv("PATH", o.path) // it came from an environment
+	}
+	path, code := o.find()
+	pid, fenced := 0, uint32(0)
 	if code == 0 {
-		code = s.prepare(settled)
+		fenced, code = s.prepare()
 	}
 	if code == 0 {
 		var err error
-		if pid, err = start(path, c.Argv); err == unix.ENOEXEC { //nolint:errorlint // a bare Errno
-			pid, err = start("/bin/sh", append([]string{"sh", path}, c.Argv[1:]...))
+		if pid, err = early.Run(path, o.Argv); err == unix.ENOEXEC { //nolint:errorlint // a bare Errno
+			pid, err = early.Run("/bin/sh", append([]string{"sh", path}, o.Argv[1:]...))
 		}
 		if err != nil {
-			code = c.failed(err)
+			code = o.failed(err)
 		}
 	}
-	if up.send(uint32(pid)); code != 0 {
+	if up.send(uint32(pid) | fenced); code != 0 {
 		up.send(uint32(code) << 8)
 		return
 	}
-	r := &relay{pid: pid}
-	go r.run(down)
+	r := startRelay(pid, down)
 
 	var status unix.WaitStatus
 	for reap(&status, 0) != pid {
 	}
 	r.stop()
 	stays := reap(new(unix.WaitStatus), unix.WNOHANG) >= 0
+	if !stays && !s.nested && !s.used.Load() { // there is nothing to record
+		up.send(uint32(status))
+		return
+	}
 	elsewhere(func() {
-		<-settled
 		stays = s.end(s.own) || stays
 		if stays {
 			letGo()
@@ -119,61 +123,36 @@ func reap(status *unix.WaitStatus, options int) int {
 	}
 }
 
-// prepare puts this thread under a fence, if it can, and otherwise returns the exit code. It closes
-// settled once the hook's handoff is taken.
-func (s *supervisor) prepare(settled chan<- struct{}) (code int) {
+// prepare puts this thread under a fence if it can, and then returns [isFenced]. If the command
+// must not run, it returns the exit code.
+func (s *supervisor) prepare() (fenced uint32, code int) {
 	f := s.own
-	if refusal, nested := seccomp.Send(enter + strings.Join(f.fields(), "\x00")); refusal != "" {
+	if refusal, nested := seccomp.Send(enter + f.encode()); refusal != "" {
 		say(refusal)
-		return exitRefused
+		return 0, exitRefused
 	} else if s.nested = nested; nested {
-		close(settled)
-		return 0
+		return isFenced, 0
 	}
-	f.takeHandoff()
-	t := f.home()
-	if t != nil && !t.InRun && f.needsPrivilege() {
-		close(settled)
-		f.claim(false)
-		if err := f.beginSweep(t, f.Dir, seccomp.Self()); err != nil {
+	if f.privileged {
+		s.used.Store(true)
+		f.adopt()
+		if err := f.beginSweep(f.home(), f.Dir, seccomp.Self()); err != nil {
 			say(unrecorded(err).Reason)
-			return exitRefused
+			return 0, exitRefused
 		}
-		return 0
-	} else if t == nil && f.Wrapped { // a harness's wrapper may serve every project
-		close(settled)
-		return 0
+		return 0, 0
 	}
-	s.stopsReads = f.hides() || f.mayNestHiding()
-	listener, err := seccomp.Install(s.stopsReads)
+	listener, err := seccomp.Install(f.stopsReads)
 	if err != nil {
 		f.unavailable(err)
-		close(settled)
-		return 0
+		return 0, 0
 	}
-	s.mu.Lock()
-	go func() {
-		listener.Serve(s.handle)
-		f.claim(true)
-		s.mu.Unlock()
-		close(settled)
-	}()
-	return 0
-}
-
-// needsPrivilege reports whether the command's own text runs sudo or the like.
-func (f *fence) needsPrivilege() bool {
-	text := f.text()
-	isSeparator := func(r rune) bool { return r < '0' || r > '9' && r < 'a' || r > 'z' }
-	if !slices.ContainsFunc(strings.FieldsFunc(text, isSeparator), access.GainsPrivilege) {
-		return false
-	}
-	r, err := shell.Read(shell.Local(), f.Dir, text)
-	return err == nil && slices.ContainsFunc(r.Programs, access.GainsPrivilege)
+	listener.Serve(s.handle)
+	return isFenced, 0
 }
 
 func (s *supervisor) handle(r *seccomp.Request) (a seccomp.Answer) {
-	p := s.table.process(r.PID)
+	p := s.table.caller(r.PID)
 	switch {
 	case r.Op == seccomp.Message:
 		return seccomp.Answer{Reply: s.message(r, p)}
@@ -209,6 +188,8 @@ func (s *supervisor) handle(r *seccomp.Request) (a seccomp.Answer) {
 
 // fences returns those that hold a process, the innermost first.
 func (s *supervisor) fences(p *process) (all []*fence) {
+	s.used.Store(true)
+	s.own.adopt()
 	if !s.table.isPlain() {
 		for _, ancestor := range p.lineage() {
 			if f := s.table.fenceAt(ancestor.pid); f != nil {
@@ -221,12 +202,13 @@ func (s *supervisor) fences(p *process) (all []*fence) {
 	return append(all, s.own)
 }
 
-// restAfter is how long a command must leave its files alone for the journal to say how it left them.
+// restAfter is how long a command must leave its files alone for the journal to say how it left
+// them.
 const restAfter = time.Second
 
 func (s *supervisor) restLater() {
 	if s.idle == nil {
-		debug.SetGCPercent(50) // the heap is small, and may have to last for days
+		debug.SetGCPercent(25) // the heap is small, and may have to last for days
 		s.idle = time.AfterFunc(restAfter, func() { s.rest(false) })
 	}
 	s.idle.Reset(restAfter)

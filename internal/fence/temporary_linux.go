@@ -162,7 +162,8 @@ func (q *query) inProvisionalFolder(c *change) bool {
 	})
 }
 
-// lockFiles pairs each lock file with the package manager that writes it even when nothing has changed.
+// lockFiles pairs each lock file with the package manager that writes it even when nothing has
+// changed.
 var lockFiles = [][2]string{
 	{"package-lock.json", "npm"}, {"npm-shrinkwrap.json", "npm"}, {"pnpm-lock.yaml", "pnpm"},
 	{"yarn.lock", "yarn"}, {"bun.lock", "bun"}, {"Cargo.lock", "cargo"}, {"go.sum", "go"},
@@ -170,8 +171,8 @@ var lockFiles = [][2]string{
 	{"composer.lock", "composer"},
 }
 
-// rewritesLock reports whether the change is such a one. Nothing shows beforehand whether the content
-// will differ, and if it does, the file is a stray.
+// rewritesLock reports whether the change is such a one. Nothing shows beforehand whether the
+// content will differ, and if it does, the file is a stray.
 func (q *query) rewritesLock(c *change) bool {
 	name := filepath.Base(c.Path)
 	i := slices.IndexFunc(lockFiles, func(pair [2]string) bool { return pair[0] == name })
@@ -198,5 +199,6 @@ func isLitter(c *change) bool {
 	return access.IsProgram(head)
 }
 
-// buildEndings are those of files that compilers leave beside their sources, besides the usual litter.
+// buildEndings are those of files that compilers leave beside their sources, besides the usual
+// litter.
 var buildEndings = []string{".a", ".d", ".lo", ".la", ".class", ".gcda", ".gcno", ".pid"}

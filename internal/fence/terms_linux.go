@@ -10,23 +10,20 @@ import (
 	"golang.org/x/sys/unix"
 
 	"ratchet/internal/access"
-	"ratchet/internal/command"
 	"ratchet/internal/files"
 	"ratchet/internal/hook"
-	"ratchet/internal/plain"
 	"ratchet/internal/seccomp"
 	"ratchet/internal/task"
 	"ratchet/internal/task/checkpoint"
 )
 
-// This file keeps a fence's terms current, and takes over from the hook.
+// This file keeps a fence's terms current.
 
 // A fence holds one command, and all that it starts, to its caller's terms.
 type fence struct {
-	*Command
-	store   *checkpoint.Store  // nil outside a repository
+	*order
+	store   *checkpoint.Store  // only in the front process; nil outside a repository
 	handoff checkpoint.Handoff // empty but for its Call, if no hook saw the command
-	whole   bool               // the handoff is for this command, and not for a line that has it
 
 	terms   map[string]*terms // by work tree; "" is where the command began
 	ignores ignores
@@ -46,9 +43,9 @@ type fence struct {
 	lifted       map[string]bool // the paths that `ratchet allow` has let through
 }
 
-func newFence(c *Command, stderr pipe) *fence {
+func newFence(o *order, stderr pipe) *fence {
 	return &fence{
-		Command: c, stderr: stderr, terms: map[string]*terms{}, gits: map[int]*gitCall{},
+		order: o, stderr: stderr, terms: map[string]*terms{}, gits: map[int]*gitCall{},
 		made: map[string]novelty{}, linked: map[seccomp.Inode]string{},
 		recorders: map[string]*task.Recorder{}, refused: map[refusal]bool{},
 		shown: map[int]int{}, lifted: map[string]bool{},
@@ -57,10 +54,10 @@ func newFence(c *Command, stderr pipe) *fence {
 
 // terms are the hook's, with what is needed to see that they are out of date.
 type terms struct {
-	*hook.Terms     // nil if the caller is unguarded
-	rules           *access.Rules
-	stamps          []stamp
-	loaded, checked time.Time
+	*hook.Terms           // nil if the caller is unguarded
+	rules                 *access.Rules
+	stamps                []stamp
+	loaded, checked, used time.Time
 }
 
 type stamp struct {
@@ -79,11 +76,11 @@ func stamps(paths []string) []stamp {
 	return all
 }
 
-// in returns the terms for a work tree, or nil. A contract takes longer to replace than the time for
-// which they are taken on trust.
+// in returns the terms for a work tree, or nil. They are checked at each request, except that in a
+// burst of requests they may be 5 ms old.
 func (f *fence) in(tree string) *terms {
 	t, now := f.terms[tree], time.Now()
-	if t != nil && now.Sub(t.checked) > 500*time.Microsecond {
+	if t != nil && (now.Sub(t.used) > 200*time.Microsecond || now.Sub(t.checked) > 5*time.Millisecond) {
 		if t.checked = now; now.Sub(t.loaded) > time.Second ||
 			t.Terms != nil && !slices.Equal(t.stamps, stamps(t.Sources)) {
 			t = nil
@@ -100,7 +97,7 @@ func (f *fence) in(tree string) *terms {
 			}
 		}
 	}
-	if t.Terms == nil {
+	if t.used = now; t.Terms == nil {
 		return nil
 	}
 	return t
@@ -132,61 +129,6 @@ func (f *fence) holds(dir string) bool {
 }
 
 func (f *fence) hides() bool { return f.home() != nil && f.home().Hides }
-
-// mayNestHiding reports whether a fence that hides files may well be started inside this one. A
-// filter cannot be made to stop reads later.
-func (f *fence) mayNestHiding() bool {
-	text := f.text()
-	has := func(word string) bool { return strings.Contains(text, word) }
-	if has(command.Program) && slices.ContainsFunc([]string{" exec ", " spawn ", " loop", "--hide"}, has) {
-		return true
-	}
-	return f.home() != nil && slices.ContainsFunc(f.home().Task.Serving(), func(t *task.Task) bool {
-		return len(t.Contract.Hide) > 0
-	})
-}
-
-// takeHandoff finds what the hook has said of the command. Of the calls that it could be, that is
-// the one with the most text, and then the latest.
-func (f *fence) takeHandoff() {
-	letters, call := checkpoint.Letters(f.text()), &f.handoff.Call
-	call.Session, call.Agent, call.Tool = f.Session, f.Agent, "exec"
-	call.Input, call.Key = plain.Clip(f.text(), 200), files.Key(f.Session, time.Now().String())
-	call.Start()
-	project, _ := f.Project()
-	if project == nil || project.Repo.Dir == "" {
-		return
-	}
-	f.store = project.Store()
-	all := slices.DeleteFunc(f.store.Handoffs(f.Session), func(h *checkpoint.Handoff) bool {
-		runsThis := !f.Wrapped && strings.Contains(h.Letters, command.Program+"exec") &&
-			strings.Contains(h.Letters, letters)
-		return !runsThis && (!strings.Contains(letters, h.Letters) || h.Letters == "" && letters != "")
-	})
-	if len(all) == 0 {
-		return
-	}
-	f.handoff = *slices.MaxFunc(all, func(a, b *checkpoint.Handoff) int {
-		return cmp.Or(len(a.Letters)-len(b.Letters), a.Call.Time.Compare(b.Call.Time))
-	})
-	f.whole = strings.Contains(letters, f.handoff.Letters)
-	if f.Home = cmp.Or(string(f.handoff.Home), f.Home); f.whole || !f.Exact {
-		f.Caller, f.Exact = task.Caller{Session: f.handoff.Call.Session, Agent: f.handoff.Call.Agent}, true
-	}
-}
-
-// claim tells the hook that the command is in our hands, and whether it is fenced. If the store is
-// read-only, as in some sandboxes, the hook goes on sweeping.
-func (f *fence) claim(fenced bool) {
-	h := &f.handoff
-	claimed := f.whole && f.store.Drop(h) == nil
-	if claimed && fenced && h.Sweep == checkpoint.SweepSpare && f.store.DropSnapshots(&h.Call) == nil {
-		h.Sweep = checkpoint.SweepSkipped
-	}
-	if fenced && f.store != nil && (claimed || f.Wrapped && f.Session != "") {
-		f.store.SetFenced(f.Session, true)
-	}
-}
 
 // granted reports whether the hook has let the call change a path, whatever the contract says.
 func (f *fence) granted(path string, removes bool) bool {

@@ -13,18 +13,18 @@ import (
 // This file stands in for a harness's shell. It fences the agent's commands, and runs as they are
 // the hooks, MCP servers and start-up scripts that the same setting wraps.
 
-// wrap takes the harness, the path of the script that `ratchet install --fence` wrote, the shell or
-// wrapper that this one replaces or "", and then the harness's own arguments.
+// wrap takes the harness, the shell or wrapper that this one replaces or "", the path of the script
+// that `ratchet install --fence` wrote, and then the harness's own arguments.
 func wrap(args []string) int {
 	if len(args) < 3 {
 		say("a harness starts this as its shell; `ratchet install --fence` sets that up")
 		return exitRefused
 	}
-	h, script, theirs, args := harness.Get(args[0]), args[1], args[2], args[3:]
+	h, theirs, script, args := harness.Get(args[0]), strings.TrimSpace(args[1]), args[2], args[3:]
 	line, isTool := agentsLine(&h.Wrapper, args)
 	c := NewCommand(append(realShell(h, filepath.Base(script), theirs, args, isTool), args...))
-	// The script may be first on PATH. It stays there for all but a tool call, since a harness's own
-	// launcher may be a bash script.
+	// The script may be first on PATH. It stays there for all but a tool call, since a harness's
+	// own launcher may be a bash script.
 	whole := os.Getenv("PATH")
 	rest := slices.DeleteFunc(filepath.SplitList(whole), func(dir string) bool { return dir == filepath.Dir(script) })
 	if len(rest) < len(filepath.SplitList(whole)) {

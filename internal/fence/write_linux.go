@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"ratchet/guard/shell"
 	"ratchet/internal/access"
@@ -89,7 +90,8 @@ func (q *query) isPrecious(path string) bool {
 	return t != nil && (t.Policy.IsProtected(path) || tree != "" && t.rules.Check(access.Write, rel) != access.Scratch)
 }
 
-// move decides on a rename, which removes a folder's files from one place and makes them in another.
+// move decides on a rename, which removes a folder's files from one place and makes them in
+// another.
 func (q *query) move(from, to seccomp.File) seccomp.Answer {
 	isFolder := from.Type.IsDir()
 	gone, made := change{File: from, op: shell.Remove, isFolder: isFolder}, change{File: to, op: shell.Write, isFolder: isFolder}
@@ -222,7 +224,11 @@ func (q *query) inScope(c *change) outcome {
 	if c.isFolder || !hasBudget && q.recorder(c.terms).Len() < manyInScope {
 		return allowed
 	}
-	if dir := q.ignores.folder(c.tree, filepath.Dir(c.rel)); dir != "" && q.ignores.file(c.tree, c.rel) {
+	dir := filepath.Dir(c.rel)
+	if parts := strings.SplitN(dir, "/", 3); len(parts) == 3 && !hasBudget && !c.Exists {
+		dir = parts[0] + "/" + parts[1] // logging a new file costs less than asking about its folder
+	}
+	if dir = q.ignores.folder(c.tree, dir); dir != "" && q.ignores.file(c.tree, c.rel) {
 		return q.inIgnoredFolder(c, dir)
 	}
 	if hasBudget && q.made[c.Path] == old && !q.ignores.file(c.tree, c.rel) {

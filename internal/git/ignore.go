@@ -11,8 +11,8 @@ import (
 // An Ignorer asks one long-lived git what a work tree ignores. It must be closed.
 type Ignorer struct {
 	Tree string
-	// WithIndex makes what is tracked, or holds a tracked file, count as not ignored. That costs time
-	// in a large repository.
+	// WithIndex makes what is tracked, or holds a tracked file, count as not ignored. That costs
+	// time in a large repository.
 	WithIndex bool
 
 	cmd     *exec.Cmd

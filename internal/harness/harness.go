@@ -68,21 +68,21 @@ type Facts struct {
 
 // A Wrapper says how a harness can be made to run its agent's commands through a program of ours.
 type Wrapper struct {
-	// Key, with dots between its parts, names the program in a JSON file: in the first of Files that
-	// a project has, or else the first, or in UserFile in the harness's own folder.
+	// Key, with dots between its parts, names the program in a JSON file: in the first of Files
+	// that a project has, or else the first, or in UserFile in the harness's own folder.
 	Key, UserFile string
 	Files         []string
 	// Table is for a TOML file instead. It is added whole, with %s for the program as a string.
 	Table string
-	// Start is the line that starts the harness with it, where no file can. In that, WRAPPER stands for
-	// the program and FOLDER for its folder.
+	// Start is the line that starts the harness with it, where no file can. In that, WRAPPER stands
+	// for the program and FOLDER for its folder.
 	Start string
 	Var   string // has the program, in a hook's environment
 
 	Sourced bool // it is a file for BASH_ENV, and no program
 	Prefix  bool // it is given a whole script, and no shell's flags
-	// If hooks or MCP servers are wrapped too, a tool call is known by this text in its script, or by
-	// this variable. The agent's command follows From.
+	// If hooks or MCP servers are wrapped too, a tool call is known by this text in its script, or
+	// by this variable. The agent's command follows From.
 	Mark, MarkVar, From string
 	// Partial says that the agent can get round it, so that its calls are always swept.
 	Partial bool

@@ -94,7 +94,8 @@ var All = []Facts{{
 	Overlaps:    true,
 	FiresTwice:  true, InT3: true, // a patch in a shell line comes as the line, then by itself
 	Wrapper: Wrapper{ // the model can ask for zsh, which does not read BASH_ENV
-		// In its sandbox, a first-level bash takes itself for a remote login, and reads no BASH_ENV.
+		// In its sandbox, a first-level bash takes itself for a remote login, and reads no
+		// BASH_ENV.
 		Table: "[shell_environment_policy.set]\nBASH_ENV = %s\nSHLVL = \"1\"\n", UserFile: "config.toml",
 		Files: []string{".codex/config.toml"}, Sourced: true, Partial: true, Probe: plainCall,
 		Start: "codex -c shell_environment_policy.set.BASH_ENV=WRAPPER " +

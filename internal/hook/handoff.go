@@ -14,8 +14,8 @@ import (
 	"ratchet/internal/task/snapshot"
 )
 
-// This file hands a shell call over to the fence. The hook cannot see whether a harness will run the
-// call under it, so it goes by the session's last one, and checks afterwards.
+// This file hands a shell call over to the fence. The hook cannot see whether a harness will run
+// the call under it, so it goes by the session's last one, and checks afterwards.
 
 // planSweep says what to do about a call's sweep, which may be due.
 func (e *event) planSweep(r ruling, due, approved bool) checkpoint.Sweep {

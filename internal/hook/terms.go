@@ -46,6 +46,17 @@ func (s Shell) Project() (p *task.Project, usesRatchet bool) {
 	return p, false
 }
 
+// MayHide reports whether anything is hidden from the shell, or from another in its project. It
+// costs much less than finding the terms.
+func (s Shell) MayHide(project *task.Project) bool {
+	e := s.event()
+	if c := e.identify(e.run(project), roles.Call{Event: &e.Event, Reading: new(shell.Reading)}); c != nil &&
+		c.Terms().Paths.Secret != nil {
+		return true
+	}
+	return project.HidesAnything()
+}
+
 // Terms are what a shell's commands are held to, at one time.
 type Terms struct {
 	Task   *task.Task

@@ -20,7 +20,8 @@ import (
 	"ratchet/internal/proc"
 )
 
-// checkFence checks the fence wherever it is installed for a harness: for the user, or in the project.
+// checkFence checks the fence wherever it is installed for a harness: for the user, or in the
+// project.
 func (d *doctor) checkFence(h *harness.Facts) {
 	home, _ := forUser() // with no home, there is no manifest
 	for _, at := range []place{home, d.place} {
@@ -61,8 +62,8 @@ func (d *doctor) checkFence(h *harness.Facts) {
 	}
 }
 
-// probeFence runs a script that writes through the wrapper, as the harness would. A wrapper goes by its
-// own path to find its project, so a link to it serves in a new one, which has no task.
+// probeFence runs a script that writes through the wrapper, as the harness would. A wrapper goes by
+// its own path to find its project, so a link to it serves in a new one, which has no task.
 func probeFence(h *harness.Facts, script string) error {
 	dir, err := newProbeProject()
 	if err != nil {

@@ -19,8 +19,9 @@ import (
 	"ratchet/internal/plain"
 )
 
-// This file puts a harness's commands under the fence. That takes a small script, and a setting that
-// names it. The setting has a path on this machine, so it never goes in a file that git tracks.
+// This file puts a harness's commands under the fence. That takes a small script, and a setting
+// that names it. The setting has a path on this machine, so it never goes in a file that git
+// tracks.
 
 // addFences plans the fence if it is asked for, and otherwise keeps one that is there up to date.
 func (p *Plan) addFences() error {
@@ -116,9 +117,15 @@ func wrapperText(h *harness.Facts, program, theirs string) []byte {
 	start := "exec " + plain.Word(program) + " shell " + h.ID
 	if h.Wrapper.Sourced {
 		return []byte(about + `if [ -n "${BASH_EXECUTION_STRING+set}" ]; then` + "\n\tunset BASH_ENV\n\t" +
-			start + ` "$BASH_SOURCE" "$BASH" -c "$BASH_EXECUTION_STRING" "$0" "$@"` + "\nfi\n")
+			start + ` "$BASH" "$BASH_SOURCE" -c "$BASH_EXECUTION_STRING" "$0" "$@"` + "\nfi\n")
 	}
-	return []byte("#!/bin/sh\n" + about + start + ` "$0" ` + plain.Word(theirs) + ` "$@"` + "\n")
+	// With no shell in between, a command starts a millisecond sooner. But that line has no
+	// quoting.
+	direct := strings.TrimSpace("#!" + program + " shell " + h.ID + " " + theirs)
+	if len(direct) < 250 && plain.Word(program) == program && plain.Line(theirs) == theirs {
+		return []byte(direct + "\n" + about)
+	}
+	return []byte("#!/bin/sh\n" + about + start + " " + plain.Word(theirs) + ` "$0" "$@"` + "\n")
 }
 
 // wrapperFile returns the file for the setting, or "" if it must be given as the harness starts.
@@ -155,7 +162,8 @@ func (p *Plan) wrapperFile(h *harness.Facts) (string, error) {
 	return file, nil
 }
 
-// theirWrapper returns the program that the setting names so far, in a file or in one that it outranks.
+// theirWrapper returns the program that the setting names so far, in a file or in one that it
+// outranks.
 func (p *Plan) theirWrapper(h *harness.Facts, data []byte) string {
 	sources := [][]byte{data}
 	if !p.User {

@@ -164,8 +164,8 @@ func UserState() (string, error) {
 	return filepath.Join(home, ".local", "state", "ratchet"), err
 }
 
-// Wrappers is the folder, in ratchet's part of the git folder or in [UserState], that has a script for
-// each harness whose commands run under the fence.
+// Wrappers is the folder, in ratchet's part of the git folder or in [UserState], that has a script
+// for each harness whose commands run under the fence.
 const Wrappers = "shell"
 
 // InRound returns a path in a round's folder.

@@ -67,6 +67,8 @@ func (t *target) decode() (*Request, Answer) {
 		return r, Answer{}
 	case c.name == "unlinkat" && uint32(t.args[0]) == messageFD:
 		return t.message()
+	case c.name == "fchmod" && t.hasOpenForWriting(int32(t.args[0])): // so that has been allowed
+		return nil, Answer{}
 	}
 	a, errno := t.arguments(c)
 	if errno != 0 {

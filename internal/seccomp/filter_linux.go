@@ -51,26 +51,40 @@ func (c *call) filter(reads bool) program {
 	return answer(notify)
 }
 
+// A row is what the filter does with one call.
+type row struct {
+	nr   uint32
+	body program
+}
+
+// search finds a call's row by halves. As it installs a filter, the kernel runs it on every number.
+func search(rows []row) (p program) {
+	if half := len(rows) / 2; half > 2 {
+		return append(when(unix.BPF_JGE, rows[half].nr, search(rows[half:])), search(rows[:half])...)
+	}
+	for _, r := range rows {
+		p = append(p, when(unix.BPF_JEQ, r.nr, r.body)...)
+	}
+	return append(p, answer(allow)...)
+}
+
 // filter returns the program for the abi at that index, and for the 32-bit one after it.
 func filter(native int, reads bool) (p program) {
 	p = load(atABI)
 	for a := native; a <= native+1; a++ {
-		rows := []program{load(atNumber), when(unix.BPF_JGE, x32Bit, answer(unknown))}
-		add := func(c *call, body ...program) {
-			if c.nr[a] != 0 {
-				rows = append(rows, when(unix.BPF_JEQ, c.nr[a], body...))
-			}
-		}
-		for i := range calls {
-			add(&calls[i], calls[i].filter(reads))
-		}
-		for i := range missing {
-			add(&missing[i], answer(unknown))
-		}
 		// A process that turns this off can no longer be read, and so could open nothing.
-		add(&prctl, load(atArgs), when(unix.BPF_JEQ, unix.PR_SET_DUMPABLE,
-			load(atArgs+8), when(unix.BPF_JEQ, 0, answer(succeed))), answer(allow))
-		p = append(p, when(unix.BPF_JEQ, abis[a].audit, append(rows, answer(allow))...)...)
+		rows := []row{{prctl.nr[a], slices.Concat(load(atArgs), when(unix.BPF_JEQ, unix.PR_SET_DUMPABLE,
+			load(atArgs+8), when(unix.BPF_JEQ, 0, answer(succeed))), answer(allow))}}
+		for i := range calls {
+			rows = append(rows, row{calls[i].nr[a], calls[i].filter(reads)})
+		}
+		for _, c := range missing {
+			rows = append(rows, row{c.nr[a], answer(unknown)})
+		}
+		rows = slices.DeleteFunc(rows, func(r row) bool { return r.nr == 0 })
+		slices.SortFunc(rows, func(a, b row) int { return int(a.nr) - int(b.nr) })
+		p = append(p, when(unix.BPF_JEQ, abis[a].audit,
+			load(atNumber), when(unix.BPF_JGE, x32Bit, answer(unknown)), search(rows))...)
 	}
 	return append(p, answer(unknown)...)
 }

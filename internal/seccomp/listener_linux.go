@@ -1,10 +1,8 @@
 package seccomp
 
 import (
-	"bytes"
-	"runtime"
-	"strconv"
 	"sync/atomic"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -12,8 +10,12 @@ import (
 
 // A Listener receives the calls that a filter stops. Once its process has ended, they fail.
 type Listener struct {
-	fd            uintptr
-	idle, workers atomic.Int32
+	fd     uintptr
+	handle func(*Request) Answer
+
+	idle     atomic.Int32  // how many workers are waiting for a call
+	received atomic.Uint64 // how many calls there have been
+	watched  atomic.Bool
 }
 
 // These mirror the kernel's seccomp_notif, seccomp_notif_resp and seccomp_notif_addfd.
@@ -41,18 +43,40 @@ func (l *Listener) ioctl(request uintptr, arg unsafe.Pointer) (uintptr, unix.Err
 	return n, errno
 }
 
-const maxWorkers = 256
-
 // Serve answers calls until the process ends. Handle may be called from several goroutines at once.
 // Calls that change no file, such as a write to a device, never reach it.
 func (l *Listener) Serve(handle func(*Request) Answer) {
-	l.workers.Add(1)
-	l.idle.Add(1)
-	go l.work(handle)
+	l.handle = handle
+	l.addWorker()
 }
 
-func (l *Listener) work(handle func(*Request) Answer) {
+func (l *Listener) addWorker() {
+	l.idle.Add(1)
+	go l.work()
+}
+
+// watch adds a worker whenever all have been busy for a millisecond. One worker is fastest. But it
+// may be waiting for a process that is itself waiting to be heard, and until a call is received a
+// signal can make it fail with EINTR.
+func (l *Listener) watch() {
+	for {
+		before := l.received.Load()
+		time.Sleep(time.Millisecond)
+		switch {
+		case l.received.Load() != before:
+		case l.idle.Load() == 0:
+			l.addWorker()
+		default:
+			if l.watched.Store(false); l.idle.Load() > 0 || l.watched.Swap(true) {
+				return
+			}
+		}
+	}
+}
+
+func (l *Listener) work() {
 	t := &target{buffer: make([]byte, unix.PathMax)}
+	defer t.forget()
 	for {
 		t.notification = notification{}
 		_, errno := l.ioctl(unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&t.notification))
@@ -61,14 +85,14 @@ func (l *Listener) work(handle func(*Request) Answer) {
 		} else if errno != 0 {
 			panic("receiving from the seccomp listener: " + errno.Error())
 		}
-		// Until a call is received, a signal can make it fail with EINTR. So one worker must be free.
-		if l.idle.Add(-1) == 0 && l.workers.Load() < maxWorkers {
-			l.Serve(handle)
+		l.received.Add(1)
+		if l.idle.Add(-1); !l.watched.Swap(true) {
+			go l.watch()
 		}
 		t.inProc = inProc(int(t.pid))
 		r, a := t.decode()
 		if r != nil {
-			a = handle(r)
+			a = l.handle(r)
 		}
 		reply := response{id: t.id, error: -int32(a.Error)}
 		switch {
@@ -80,9 +104,11 @@ func (l *Listener) work(handle func(*Request) Answer) {
 		default:
 			reply.flags = unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE
 		}
-		l.idle.Add(1)
 		for errno = unix.EINTR; errno == unix.EINTR; { // any other error means that the caller is gone
 			_, errno = l.ioctl(unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&reply))
+		}
+		if !l.idle.CompareAndSwap(0, 1) {
+			return
 		}
 	}
 }
@@ -97,55 +123,4 @@ func (l *Listener) open(id uint64, dir string) (fd int64, negative int32) {
 	add := addition{id: id, source: uint32(own), flags: unix.O_CLOEXEC}
 	n, errno := l.ioctl(unix.SECCOMP_IOCTL_NOTIF_ADDFD, unsafe.Pointer(&add))
 	return int64(n), -int32(errno)
-}
-
-// A target is the thread that made a call.
-type target struct {
-	notification
-	inProc int // its id there
-	buffer []byte
-}
-
-func (t *target) proc(name string) string { return "/proc/" + strconv.Itoa(t.inProc) + "/" + name }
-
-// transfer copies between its memory and ours. Some sandboxes forbid the faster way.
-func (t *target) transfer(address uint64, data []byte, write bool) (int, error) {
-	fast, slow, mode := unix.ProcessVMReadv, unix.Pread, unix.O_RDONLY
-	if write {
-		fast, slow, mode = unix.ProcessVMWritev, unix.Pwrite, unix.O_WRONLY
-	}
-	local := [1]unix.Iovec{{Base: &data[0]}}
-	local[0].SetLen(len(data))
-	n, err := fast(int(t.pid), local[:], []unix.RemoteIovec{{Base: uintptr(address), Len: len(data)}}, 0)
-	if err != unix.EPERM && err != unix.ENOSYS { //nolint:errorlint // it is a bare Errno
-		return n, err
-	}
-	fd, err := unix.Open(t.proc("mem"), mode|unix.O_CLOEXEC, 0)
-	if err != nil {
-		return 0, err
-	}
-	defer func() { _ = unix.Close(fd) }()
-	return slow(fd, data, int64(address))
-}
-
-// text reads a path from its memory. Most are short, and the page after one may not be mapped.
-func (t *target) text(address uint64) (string, unix.Errno) {
-	if runtime.GOARCH == "arm64" {
-		address &= 1<<56 - 1 // the top byte is a tag
-	}
-	const step = 256
-	for have := 0; have < len(t.buffer); {
-		at := address + uint64(have)
-		part := t.buffer[have:min(have+step-int(at%step), len(t.buffer))]
-		if n, err := t.transfer(at, part, false); err == unix.EFAULT { //nolint:errorlint // as above
-			return "", unix.EFAULT
-		} else if n < len(part) {
-			return "", unix.EACCES
-		}
-		if end := bytes.IndexByte(part, 0); end >= 0 {
-			return string(t.buffer[:have+end]), 0
-		}
-		have += len(part)
-	}
-	return "", unix.ENAMETOOLONG
 }

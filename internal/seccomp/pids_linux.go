@@ -47,7 +47,8 @@ func numbersIn(data []byte, name string) (all []int) {
 	return all
 }
 
-// Family returns the process that a thread is in, its parent and its group. They are 0 if it has ended.
+// Family returns the process that a thread is in, its parent and its group. They are 0 if it has
+// ended.
 func Family(thread int) (pid, parent, group int) {
 	data, _ := os.ReadFile("/proc/" + strconv.Itoa(thread) + "/status")
 	first := func(name string) int { return append(numbersIn(data, name), 0)[0] }

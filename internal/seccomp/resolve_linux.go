@@ -43,7 +43,11 @@ func (t *target) resolve(n name) (found, unix.Errno) {
 	if n.path == "" {
 		return t.walk("/", "/", t.proc(start), true)
 	}
-	size, err := unix.Readlink(t.proc(start), t.buffer)
+	size := 0
+	err := t.inDir(func(dir int) (err error) {
+		size, err = unix.Readlinkat(dir, start, t.buffer)
+		return err
+	})
 	switch {
 	case err == unix.ENOENT: //nolint:errorlint // it is a bare Errno
 		return found{}, unix.EBADF

@@ -17,7 +17,8 @@ import (
 )
 
 // This file keeps what a task has spent, as a log with a line for each call that wrote. A line has
-// the call's id, and then the files that no earlier call wrote. The fence adds a line for each file.
+// the call's id, and then the files that no earlier call wrote. The fence adds a line for each
+// file.
 
 // Every write reads the whole log. So past maxCharges lines, all but the latest become one line,
 // which has their number in place of an id.

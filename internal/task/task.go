@@ -1,6 +1,7 @@
 package task
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -215,6 +216,20 @@ func (p *Project) Serving() (tasks []*Task) {
 		}
 	}
 	return tasks
+}
+
+// HidesAnything reports whether any task that is in force hides a path.
+func (p *Project) HidesAnything() bool {
+	return slices.ContainsFunc(p.pointers(), func(pointer string) bool {
+		// Most contracts have no such key, and so need not be decoded.
+		id, _ := os.ReadFile(pointer)
+		terms, err := os.ReadFile(p.path(layout.Tasks, strings.TrimSpace(string(id)), layout.Contract))
+		if id == nil || err == nil && !bytes.Contains(terms, []byte(`"hide"`)) && !bytes.Contains(terms, []byte(`"parent"`)) {
+			return false
+		}
+		t := p.follow(pointer)
+		return t != nil && t.Contract != nil && len(t.Contract.Hide) > 0
+	})
 }
 
 func (p *Project) pointers() []string {

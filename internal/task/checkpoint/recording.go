@@ -14,7 +14,8 @@ import (
 
 // This file logs a call whose files become known one at a time, as under the fence.
 
-// A Recording is such a call. Each file is in the journal before it changes, so a kill loses nothing.
+// A Recording is such a call. Each file is in the journal before it changes, so a kill loses
+// nothing.
 type Recording struct {
 	store *Store
 	call  Call

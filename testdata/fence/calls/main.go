@@ -1,4 +1,5 @@
-// Command calls changes a file, and makes another, by each kind of system call. It prints the errors.
+// Command calls changes a file, and makes another, by each kind of system call. It prints the
+// errors.
 package main
 
 import (
