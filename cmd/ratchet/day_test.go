@@ -236,6 +236,9 @@ func (d *day) step(line string) {
 	event := "PostToolUse"
 	if err := d.perform(use); errors.Is(err, errFenced) && strays {
 		strays = false // nothing is left for the sweep to find
+		if strings.Contains(err.Error(), "this command has left") { // a lock file
+			d.putBack()
+		}
 	} else if err != nil {
 		event = "PostToolUseFailure"
 		d.Errorf("failed: %s\n%v", command, err)

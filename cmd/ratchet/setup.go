@@ -151,6 +151,9 @@ func uninstall(c *cli.Context) error {
 		return err
 	}
 	plan, err := r.Uninstall()
+	if p := task.Find(here); p != nil && p.Repo.Dir != "" && !c.Bool("dry-run") {
+		_ = p.Store().ForgetFences() // else a session's next call is swept late
+	}
 	unchanged := "Nothing was installed in this project; try --user."
 	switch {
 	case err != nil:

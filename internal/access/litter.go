@@ -31,5 +31,6 @@ func IsNoise(file string) bool {
 
 // IsProgram reports whether a file that begins with those bytes is in ELF or Mach-O format.
 func IsProgram(data []byte) bool {
-	return bytes.HasPrefix(data, []byte("\x7fELF")) || bytes.HasPrefix(data, []byte("\xcf\xfa\xed\xfe"))
+	return bytes.HasPrefix(data, []byte("\x7fELF")) ||
+		bytes.HasPrefix(data, []byte("\xcf\xfa\xed\xfe"))
 }

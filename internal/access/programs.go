@@ -10,8 +10,9 @@ var (
 	daemonClients = []string{
 		"docker", "docker-compose", "podman", "podman-compose", "nerdctl", "ctr", "finch", "lima",
 		"limactl", "colima", "vagrant", "lxc", "incus", "devcontainer", "systemctl", "systemd-run",
-		"tmux", "screen", "zellij", "emacsclient", "at", "pm2", "supervisorctl", "bazel", "bazelisk",
-		"buck2", "gradle", "gradlew", "mvnd", "sbt", "sbtn", "nx", "watchman", "sccache",
+		"tmux", "screen", "zellij", "emacsclient", "at", "pm2", "supervisorctl", "bazel",
+		"bazelisk", "buck2", "gradle", "gradlew", "mvnd", "sbt", "sbtn", "nx", "watchman",
+		"sccache",
 	}
 	privileged = []string{"sudo", "doas", "su", "pkexec", "run0"}
 )

@@ -188,8 +188,8 @@ var All = []Spec{
 		Usage: explainUsage, Flags: forCaller},
 	{Name: "exec", Group: guarding, Who: leads | Worker, Operands: "-- COMMAND...",
 		Usage: "run a command under the task's fence, which refuses its writes out of scope",
-		Details: "Input, output, signals and the exit code are the command's own. Where there can be\n" +
-			"no fence, it says so and runs the command without one.",
+		Details: "Input, output, signals and the exit code are the command's own. Where there\n" +
+			"can be no fence, it says so and runs the command without one.",
 		Flags: []Flag{session, agent}},
 	{Name: "audit", Group: guarding, Who: leads, Operands: "[FILE]", Files: readsArg,
 		Usage: "check that each rule's enforcer and proof in rules.tsv exist", Flags: jsonOnly},

@@ -1,6 +1,7 @@
 package fence
 
 import (
+	"errors"
 	"os"
 	"os/signal"
 	"slices"
@@ -125,7 +126,7 @@ func outlive(pid int) (status unix.WaitStatus) {
 		switch ended, err := unix.Wait4(-1, &status, 0, nil); {
 		case ended == pid:
 			return status
-		case err == unix.ECHILD: //nolint:errorlint // it is a bare Errno
+		case errors.Is(err, unix.ECHILD):
 			return exitRefused << 8
 		}
 	}
@@ -136,6 +137,7 @@ func raise(s unix.Signal) {
 	_ = unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0)
 	_ = unix.Setrlimit(unix.RLIMIT_CORE, new(unix.Rlimit))
 	var byDefault [4]uint64 // an empty sigaction
-	_, _, _ = unix.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(s), uintptr(unsafe.Pointer(&byDefault)), 0, 8, 0, 0)
+	_, _, _ = unix.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(s),
+		uintptr(unsafe.Pointer(&byDefault)), 0, 8, 0, 0)
 	_ = unix.Tgkill(os.Getpid(), unix.Gettid(), s)
 }

@@ -16,6 +16,7 @@ type ignores struct {
 	gits    map[string]*[2]git.Ignorer // for each repository: by its patterns, and by its index too
 	folders map[string]folder
 	keeps   map[string]bool
+	began   time.Time
 	expires time.Time // zero unless a .gitignore has been changed
 }
 
@@ -38,6 +39,15 @@ func (g *ignores) close() {
 	g.gits, g.folders, g.expires = nil, nil, time.Time{}
 }
 
+// closeIfOld keeps answers from going stale, and git from staying beside an idle job. It reports
+// whether it is still to do that.
+func (g *ignores) closeIfOld() (later bool) {
+	if time.Since(g.began) > 2*time.Second {
+		g.close()
+	}
+	return g.gits != nil
+}
+
 // ask returns the pattern that ignores a path, and whether nothing at or below it is tracked.
 func (g *ignores) ask(repo, full, suffix string) (pattern string, untracked bool) {
 	pair := g.gits[repo]
@@ -55,7 +65,7 @@ func (g *ignores) describe(tree, dir string) folder {
 		g.close()
 	}
 	if g.gits == nil {
-		g.gits, g.folders = map[string]*[2]git.Ignorer{}, map[string]folder{}
+		g.gits, g.folders, g.began = map[string]*[2]git.Ignorer{}, map[string]folder{}, time.Now()
 	}
 	if dir == "." {
 		return folder{repo: tree}
@@ -73,7 +83,8 @@ func (g *ignores) describe(tree, dir string) folder {
 		f.top = dir
 	}
 	// After a pattern such as "build/*", a later one can take a name back.
-	if f.all = untracked && !strings.HasSuffix(pattern, "*"); !f.all && files.Exists(filepath.Join(full, ".git")) {
+	f.all = untracked && !strings.HasSuffix(pattern, "*")
+	if !f.all && files.Exists(filepath.Join(full, ".git")) {
 		f.repo = full
 	}
 	if g.folders != nil {

@@ -4,12 +4,10 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"ratchet/guard"
 	"ratchet/internal/command"
-	"ratchet/internal/files"
 	"ratchet/internal/layout"
 	"ratchet/internal/seccomp"
 )
@@ -20,11 +18,11 @@ import (
 const (
 	admit   = "admit"   // may this command of ratchet's run?
 	canHide = "hide"    // does the filter stop reads?
-	enter   = "enter\n" // hold the sender's descendants to this command's terms too; an order follows
-	leave   = "leave"   // that command has ended
+	enter   = "enter\n" // hold the sender's descendants to the order that follows, too
+	leave   = "leave"   // that order's command has ended
 )
 
-var errCannotHide = errors.New("the fence around this one stops no reads, and so none can be hidden")
+var errCannotHide = errors.New("the fence around this one stops no reads, so none can be hidden")
 
 // Admit returns why this call of ratchet may not run under the fence that it is in, if any.
 func Admit() (refusal string) {
@@ -32,63 +30,65 @@ func Admit() (refusal string) {
 	return refusal
 }
 
-func (s *supervisor) message(r *seccomp.Request, p *process) string {
-	sender := p.lineage()[0].pid
-	switch {
-	case r.Text == canHide && s.own.stopsReads:
-		return ""
-	case r.Text == canHide:
-		return "no"
-	case r.Text == admit:
+func (s *supervisor) message(text string, p *process) (refusal string) {
+	switch text {
+	case canHide:
+		if !s.own.stopsReads {
+			return errCannotHide.Error()
+		}
+	case admit:
 		return s.admit(p)
-	case r.Text == leave:
-		if f := s.table.fenceAt(sender); f != nil {
+	case leave:
+		if f := s.table.fenceAt(p.lineage()[0].pid); f != nil {
 			s.end(f)
 			s.release(f)
 		}
-		return ""
+	default:
+		o := decodeOrder(strings.TrimPrefix(text, enter))
+		if o == nil {
+			return "the fence around this one is another release's"
+		}
+		return s.enter(o, p)
 	}
-	c := decodeOrder(strings.TrimPrefix(r.Text, enter))
-	if c == nil {
-		return "the fence around this one is another release's"
-	}
-	return s.enter(c, p)
+	return ""
 }
 
-func (s *supervisor) enter(c *order, p *process) (refusal string) {
+func (s *supervisor) enter(o *order, p *process) (refusal string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	f, outer := newFence(c, stderrOf(p.pid)), s.fences(p)
-	project, _ := c.Project()
-	if len(outer) > 0 && c.Ticket == outer[0].Ticket && project != nil && outer[0].holds(project.Root) &&
-		(!c.Wrapped && !c.Exact || c.Wrapped && outer[0].Wrapped && c.Session == outer[0].Session) {
-		f.detach()
-		return "" // it is that fence, with the grants of its call
+	if outer := s.fences(p); len(outer) > 0 && outer[0].isSameAs(o) {
+		return "" // so the grants of its call go on
 	}
-	if f.adopt(); f.hides() && !s.own.stopsReads && c.Ticket == "" {
+	f := newFence(o, stderrOf(p.pid))
+	if f.adopt(); f.hides() && !s.own.stopsReads && o.Ticket == "" {
 		f.detach()
 		return "this task hides files, but " + errCannotHide.Error() + "; run it outside that fence"
 	}
 	s.table.addFence(p, f)
-	s.restLater()
+	s.restLater(restAfter)
 	return ""
+}
+
+// isSameAs reports whether an order inside the fence is for the same caller and project.
+func (f *fence) isSameAs(o *order) bool {
+	project, _ := o.Project()
+	sameCaller := !o.Wrapped && !o.Exact || o.Wrapped && f.Wrapped && o.Session == f.Session
+	return sameCaller && o.Ticket == f.Ticket && project != nil && f.holds(project.Root)
 }
 
 // admit decides on one of ratchet's commands, as the hook would have if it had seen it.
 func (s *supervisor) admit(p *process) (refusal string) {
 	line := p.lineage()
-	argv := line[0].argv()
-	if len(argv) == 0 {
-		return "the fence cannot tell which command this is"
-	}
-	call, dir := command.Parse(argv[1:]), p.cwd()
-	inHook := call.Name == "gate" && call.On("staged")
-	if call.Name == "exec" || inHook || len(line) > 1 && s.table.isOurs(line[1].exe) && call.Hidden {
+	_, args := p.program()
+	call, dir := command.Parse(args), p.cwd()
+	isCommitGate := call.Name == "gate" && call.On("staged")
+	isForHook := call.Hidden && len(line) > 1 && s.table.isOurs(line[1].exe)
+	if call.Name == "exec" || isCommitGate || isForHook {
 		return ""
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	role := ownProgram
+	role, text := ownProgram, quote(append([]string{command.Program}, args...))
 	if call.Is(command.RunsOthers) {
 		role = runsChecks
 	}
@@ -97,21 +97,23 @@ func (s *supervisor) admit(p *process) (refusal string) {
 		if t == nil {
 			continue
 		}
-		_, d := t.Decide(dir, quote(append([]string{command.Program}, argv[1:]...)), "")
+		_, d := t.Decide(dir, text, "")
 		isHere := f.holds(dir)
-		drives := isHere && !t.InRun && call.Name == "loop sole" && len(call.Args) > 1 &&
-			call.Arg() == "sh" && sameFile(filepath.Join(t.Task.Repo.Tree, layout.Drive), dir, call.Args[1])
-		// A test suite may use ratchet in a repository of its own.
-		elsewhere := !isHere && !call.Has("user") && slices.Contains([]guard.Rule{guard.ForPeople, guard.Role}, d.Rule)
-		if !d.Allow && !drives && !elsewhere && (!f.handoff.Approved || !d.Rule.Liftable()) {
+		isDriver := isHere && !t.InRun && startsDriver(call, dir, t.Task.Repo.Tree)
+		switch {
+		case d.Allow, isDriver, d.Rule.Liftable() && f.wasShown(text):
+		case !isHere && !call.Has("user") && (d.Rule == guard.ForPeople || d.Rule == guard.Role):
+			// A test suite may use ratchet in a repository of its own.
+		default:
 			f.log(t, d, "")
 			return d.Reason
 		}
-		if drives || isHere && (call.Is(command.Drives) || call.Is(command.Delivers)) {
-			if role = drivesRun; (d.Sweep || drives) && !t.InRun {
-				if err := f.beginSweep(t, dir, line[0].pid); err != nil {
-					return unrecorded(err).Reason
-				}
+		if isDriver || isHere && call.Is(command.Drives|command.Delivers) {
+			role = drivesRun
+		}
+		if role == drivesRun && (d.Sweep || isDriver) {
+			if err := f.beginSweep(t, dir, line[0].pid); err != nil {
+				return unrecorded(err).Reason
 			}
 		}
 	}
@@ -121,16 +123,16 @@ func (s *supervisor) admit(p *process) (refusal string) {
 	return ""
 }
 
-func sameFile(path, dir, name string) bool {
-	if !filepath.IsAbs(name) {
-		name = filepath.Join(dir, name)
+// startsDriver reports whether a call is the one with which a run's own drive.sh begins.
+func startsDriver(call command.Call, dir, tree string) bool {
+	if call.Name != "loop sole" || len(call.Args) < 2 || call.Arg() != "sh" {
+		return false
 	}
-	a, errA := os.Stat(path)
-	b, errB := os.Stat(name)
-	return errA == nil && errB == nil && os.SameFile(a, b)
-}
-
-func unrecorded(err error) guard.Decision {
-	return guard.Deny(guard.Unreadable, "the fence cannot keep its records ("+
-		files.Advise(err.Error())+"). Ask the user to run `ratchet doctor`.")
+	script := call.Args[1]
+	if !filepath.IsAbs(script) {
+		script = filepath.Join(dir, script)
+	}
+	given, err := os.Stat(script)
+	own, also := os.Stat(filepath.Join(tree, layout.Drive))
+	return err == nil && also == nil && os.SameFile(given, own)
 }

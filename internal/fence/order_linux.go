@@ -14,7 +14,6 @@ import (
 	"ratchet/internal/files"
 	"ratchet/internal/jsonx"
 	"ratchet/internal/plain"
-	"ratchet/internal/task"
 	"ratchet/internal/task/checkpoint"
 )
 
@@ -31,8 +30,10 @@ type order struct {
 }
 
 func (o *order) parts() (texts []*string, flags []*bool) {
-	return []*string{&o.Session, &o.Agent, &o.Ticket, &o.Dir, &o.Home, &o.Line, &o.path, &o.handoffJSON},
-		[]*bool{&o.Exact, &o.Wrapped, &o.whole, &o.stopsReads, &o.privileged}
+	texts = []*string{
+		&o.Session, &o.Agent, &o.Ticket, &o.Dir, &o.Home, &o.Line, &o.path, &o.handoffJSON,
+	}
+	return texts, []*bool{&o.Exact, &o.Wrapped, &o.whole, &o.stopsReads, &o.privileged}
 }
 
 // encode joins the parts with NULs, since arguments need not be text.
@@ -68,11 +69,11 @@ func decodeOrder(text string) *order {
 // plan fills in the order. It reports false if the command is in no project.
 func (f *fence) plan() bool {
 	project, _ := f.Project()
-	f.path, f.stopsReads = os.Getenv("PATH"), f.mayNestHiding() || project != nil && f.MayHide(project)
-	if project == nil {
+	if f.path, f.stopsReads = os.Getenv("PATH"), f.mayNestHiding(); project == nil {
 		return false
 	}
 	found := project.Repo.Dir != "" && f.takeHandoff(project.Store())
+	f.stopsReads = f.stopsReads || f.MayHide(project)
 	f.privileged = f.needsPrivilege() && (f.home() == nil || !f.home().InRun)
 	if f.handoff.Sweep == checkpoint.SweepSpare && (f.privileged || !f.whole) {
 		f.handoff.Sweep = checkpoint.SweepNeeded
@@ -86,7 +87,10 @@ func (f *fence) plan() bool {
 // adopt reads the order's handoff, the first time that the supervisor needs it.
 func (f *fence) adopt() {
 	call := &f.handoff.Call
-	if call.ID != "" || f.handoffJSON != "" && jsonx.Decode([]byte(f.handoffJSON), &f.handoff) == nil {
+	if call.ID == "" && f.handoffJSON != "" {
+		_ = jsonx.Decode([]byte(f.handoffJSON), &f.handoff) // on failure, it grants nothing
+	}
+	if call.ID != "" {
 		return
 	}
 	call.Session, call.Agent, call.Tool = f.Session, f.Agent, "exec"
@@ -97,8 +101,7 @@ func (f *fence) adopt() {
 // needsPrivilege reports whether the command's own text runs sudo or the like.
 func (f *fence) needsPrivilege() bool {
 	text := f.text()
-	isSeparator := func(r rune) bool { return r < '0' || r > '9' && r < 'a' || r > 'z' }
-	if !slices.ContainsFunc(strings.FieldsFunc(text, isSeparator), access.GainsPrivilege) {
+	if !slices.ContainsFunc(words(text), access.GainsPrivilege) {
 		return false
 	}
 	r, err := shell.Read(shell.Local(), f.Dir, text)
@@ -110,28 +113,38 @@ func (f *fence) needsPrivilege() bool {
 func (f *fence) mayNestHiding() bool {
 	text := f.text()
 	has := func(word string) bool { return strings.Contains(text, word) }
-	return has(command.Program) && slices.ContainsFunc([]string{" exec ", " spawn ", " loop", "--hide"}, has)
+	signs := []string{" exec ", " spawn ", " loop", "--hide"}
+	return has(command.Program) && slices.ContainsFunc(signs, has)
 }
 
-// takeHandoff finds what the hook has said of the command. Of the calls that it could be, that is
-// the one with the most text, and then the latest.
+// takeHandoff finds what the hook has said of the command. Of the calls that it may be, that is the
+// one with the most text, and then the latest. Failing those, it is the latest call that has the
+// command after `ratchet exec`.
 func (f *fence) takeHandoff(store *checkpoint.Store) (found bool) {
 	letters := checkpoint.Letters(f.text())
-	f.store = store
-	all := slices.DeleteFunc(f.store.Handoffs(f.Session), func(h *checkpoint.Handoff) bool {
-		runsThis := !f.Wrapped && strings.Contains(h.Letters, command.Program+"exec") &&
-			strings.Contains(h.Letters, letters)
-		return !runsThis && (!strings.Contains(letters, h.Letters) || h.Letters == "" && letters != "")
-	})
-	if len(all) == 0 {
+	fit := func(h *checkpoint.Handoff) int {
+		_, inner, _ := strings.Cut(h.Letters, command.Program+"exec")
+		switch {
+		case strings.Contains(letters, h.Letters) && (h.Letters != "" || letters == ""):
+			return 2 + len(h.Letters)
+		case !f.Wrapped && inner != "" && strings.Contains(inner, letters):
+			return 1
+		}
+		return 0
+	}
+	all := store.Handoffs(f.Session)
+	if f.store = store; len(all) == 0 {
 		return false
 	}
-	f.handoff = *slices.MaxFunc(all, func(a, b *checkpoint.Handoff) int {
-		return cmp.Or(len(a.Letters)-len(b.Letters), a.Call.Time.Compare(b.Call.Time))
+	h := slices.MaxFunc(all, func(a, b *checkpoint.Handoff) int {
+		return cmp.Or(fit(a)-fit(b), a.Call.Time.Compare(b.Call.Time))
 	})
-	f.whole = strings.Contains(letters, f.handoff.Letters)
-	if f.Home = cmp.Or(string(f.handoff.Home), f.Home); f.whole || !f.Exact {
-		f.Caller, f.Exact = task.Caller{Session: f.handoff.Call.Session, Agent: f.handoff.Call.Agent}, true
+	if fit(h) == 0 {
+		return false
+	}
+	f.handoff, f.whole, f.Home = *h, fit(h) > 1, cmp.Or(string(h.Home), f.Home)
+	if f.whole || !f.Exact {
+		f.Session, f.Agent, f.Exact = h.Call.Session, h.Call.Agent, true
 	}
 	return true
 }

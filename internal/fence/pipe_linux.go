@@ -2,6 +2,7 @@ package fence
 
 import (
 	"encoding/binary"
+	"errors"
 	"io"
 
 	"golang.org/x/sys/unix"
@@ -12,7 +13,7 @@ type pipe int
 
 func (p pipe) Read(data []byte) (int, error) {
 	n, err := unix.Read(int(p), data)
-	if err == unix.EINTR { //nolint:errorlint // it is a bare Errno
+	if errors.Is(err, unix.EINTR) {
 		return 0, nil
 	} else if n == 0 {
 		err = io.EOF
@@ -21,7 +22,7 @@ func (p pipe) Read(data []byte) (int, error) {
 }
 
 func (p pipe) Write(data []byte) (n int, err error) {
-	for n < len(data) && (err == nil || err == unix.EINTR) { //nolint:errorlint // as above
+	for n < len(data) && (err == nil || errors.Is(err, unix.EINTR)) {
 		var more int
 		more, err = unix.Write(int(p), data[n:])
 		n += max(more, 0)

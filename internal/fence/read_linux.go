@@ -12,45 +12,52 @@ import (
 	"ratchet/internal/files"
 	"ratchet/internal/layout"
 	"ratchet/internal/seccomp"
-	"ratchet/internal/task/snapshot"
 )
 
 // This file decides on a read, for a caller from whom something is hidden.
 
-func (q *query) read(file seccomp.File) seccomp.Answer {
+func (q *query) read(file seccomp.File) (a seccomp.Answer) {
 	t, tree, rel := q.at(file.Path)
 	if t == nil || !t.Hides {
-		return seccomp.Answer{}
+		return a
 	}
 	p, gitDir := t.Policy, t.Task.Repo.Common
 	holds := func(dir string) bool { return files.Within(dir, file.Path) }
-	inGitDir := holds(gitDir)
-	secret := slices.ContainsFunc(p.Secret, holds) || inGitDir && holds(filepath.Join(gitDir, layout.Checkpoints))
+	secret := slices.ContainsFunc(p.Secret, holds) ||
+		holds(gitDir) && holds(filepath.Join(gitDir, layout.Checkpoints))
 	hidden := tree != "" && t.rules.Check(access.Read, rel).Refuses()
-	approved := func(dir snapshot.Path) bool { return holds(string(dir)) }
-	switch isObject := inGitDir && strings.Contains(file.Path, "/objects/"); {
-	case !secret && !hidden && (!isObject || t.InRun || !q.isGit()), files.Within(file.Path, p.Own), holds(p.Own),
-		!secret && slices.ContainsFunc(q.handoff.Reads, approved):
-		return seccomp.Answer{}
-	case !secret && !t.InRun && q.isGit():
-		// Git must read a file to see whether it has changed, and the commits have its content
-		// anyway.
-		call := q.gitCall(t)
-		if call.Rule == guard.Hidden && !call.Allow && !q.runsWhole(t) {
+	isObject := holds(gitDir) && strings.Contains(file.Path, "/objects/")
+	switch {
+	case holds(p.Own), files.Within(file.Path, p.Own):
+		return a
+	case secret:
+	case !hidden && !isObject, anyHolds(q.handoff.Reads, file.Path):
+		return a
+	case q.isGit() && !t.InRun:
+		// Git must read a file to see whether it has changed. So its command decides.
+		if call := q.gitCall(t); call.Rule == guard.Hidden && !call.Allow && !q.runsWhole(t) {
 			return q.deny(t, call.Decision, call.line)
-		} else if isObject || call.name != "git hash-object" {
-			return seccomp.Answer{}
+		} else if !hidden || call.name != "git hash-object" {
+			return a
 		}
+	case !hidden:
+		return a
 	}
 	// To a program that only comes upon a hidden folder, it is empty. An error there would end
 	// `go build ./...` or a test runner's search.
-	named := func(arg string) bool { return strings.Contains(arg, filepath.Base(file.Path)) }
-	if file.Type.IsDir() && q.Op == seccomp.Read && !slices.ContainsFunc(q.argv(), named) &&
-		p.Config.Mode != contract.Warn {
-		if empty := t.Task.Store().EmptyFolder(); empty != "" {
-			return seccomp.Answer{Instead: empty}
+	isListing := file.Type.IsDir() && q.Op == seccomp.Read
+	if isListing && p.Config.Mode != contract.Warn && !q.names(file) {
+		if a.Instead = t.Task.Store().EmptyFolder(); a.Instead != "" {
+			return a
 		}
 	}
-	d := t.WithLift(q.lift(t, file.Path)).Decide(&shell.Reading{Effects: []shell.Effect{{Op: shell.Look, Path: file.Path}}})
-	return q.deny(t, d, file.Path)
+	look := &shell.Reading{Effects: []shell.Effect{{Op: shell.Look, Path: file.Path}}}
+	return q.deny(t, t.WithLift(q.lift(t, file.Path)).Decide(look), file.Path)
+}
+
+// names reports whether the process was told to open a folder, and has not found it in another.
+func (q *query) names(dir seccomp.File) bool {
+	return !q.InFolder && slices.ContainsFunc(q.argv(), func(arg string) bool {
+		return strings.Contains(arg, filepath.Base(dir.Path))
+	})
 }

@@ -3,7 +3,6 @@ package fence
 import (
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -12,7 +11,6 @@ import (
 	"ratchet/contract"
 	"ratchet/guard"
 	"ratchet/guard/shell"
-	"ratchet/internal/command"
 	"ratchet/internal/files"
 	"ratchet/internal/seccomp"
 	"ratchet/internal/task"
@@ -20,14 +18,34 @@ import (
 
 // This file words a refusal, tells the agent of it and logs it.
 
-// How many of one command's refusals are shown, and logged. A background job gets as many each
-// hour.
+// How many of one command's refusals are shown, and logged. A background job gets as many again for
+// each task, and each hour.
 const maxShown, maxLogged = 3, 50
+
+// refusals are those that a fence has made lately.
+type refusals struct {
+	since time.Time
+	seen  map[refusal]bool
+	count map[int]int // for each group
+}
 
 // A refusal is told once to a process group, which is 0 for the whole command.
 type refusal struct {
 	group  int
 	reason string
+}
+
+// add reports whether to show a refusal, and whether to log it.
+func (r *refusals) add(next refusal) (show, log bool) {
+	if time.Since(r.since) > time.Hour {
+		*r = refusals{time.Now(), map[refusal]bool{}, map[int]int{}}
+	}
+	if r.seen[next] || len(r.seen) >= 10_000 {
+		return false, false
+	}
+	r.seen[next] = true
+	r.count[next.group]++
+	return r.count[next.group] <= maxShown, len(r.seen) <= maxLogged
 }
 
 // refuse answers a change that the rule does not allow. In warn mode, or if a person has lifted the
@@ -36,23 +54,32 @@ func (q *query) refuse(c *change) seccomp.Answer {
 	if errno := q.Fails(); errno != 0 {
 		return seccomp.Answer{Error: errno}
 	}
-	// Python does without its cache, so nobody need hear of this.
-	if strings.Contains(c.Path+"/", "/__pycache__/") && c.terms.Policy.Config.Mode != contract.Warn {
-		return seccomp.Answer{Error: unix.EACCES}
+	enforces := c.terms.Policy.Config.Mode != contract.Warn
+	if enforces && strings.Contains(c.Path+"/", "/__pycache__/") {
+		return seccomp.Answer{Error: unix.EACCES} // Python does without, so nobody need hear of it
 	}
-	meant := *c
-	if !c.Exists && q.looksTemporary(c) && c.tree != "" { // name the file that it is on its way to
-		dir, name := filepath.Split(c.Path)
-		names := slices.DeleteFunc(originals(name), func(name string) bool { return !files.Exists(dir + name) })
-		if names = append(names, q.operandsBeside(c)...); len(names) > 0 {
-			meant.Path, meant.rel = dir+names[0], filepath.Join(filepath.Dir(c.rel), names[0])
-		}
-	}
+	meant := q.meant(c)
 	a := q.deny(c.terms, meant.explain(q.lift(c.terms, meant.Path)), meant.Path)
 	if a.Error == 0 && meant.Path != c.Path {
 		c.novelty = temporary
 	}
 	return a
+}
+
+// meant returns the change that a refusal should name: for a temporary file, that to the file that
+// it is for.
+func (q *query) meant(c *change) *change {
+	if c.Exists || c.isFolder || c.tree == "" || !q.looksTemporary(c) {
+		return c
+	}
+	for _, name := range append(existingOriginals(c.Path), q.operandsBeside(c)...) {
+		other := *c
+		other.Path = filepath.Join(filepath.Dir(c.Path), name)
+		if other.explain("").Reason != "" {
+			return &other
+		}
+	}
+	return c
 }
 
 // explain returns the guard's own denial of a change.
@@ -67,64 +94,42 @@ func (c *change) explain(lift string) guard.Decision {
 	return p.Decide(&shell.Reading{Effects: []shell.Effect{e}})
 }
 
-// denial identifies the refusal of a path for `ratchet allow`.
-func (f *fence) denial(path string) string { return files.Key("fence", f.Session, path) }
-
-// lift returns the command with which a person lifts the refusal of a path, or "" if none can.
-func (f *fence) lift(t *terms, path string) string {
-	if t.InRun || !t.Logs || t.Task.Fault != nil || t.Policy.Config.Mode == contract.Warn {
-		return ""
+// deny gives the guard's decision on a request. What is that for which a person could lift it: a
+// path, a git command, or "".
+func (q *query) deny(t *terms, d guard.Decision, what string) (a seccomp.Answer) {
+	verb, denial := "warning: ", ""
+	if !d.Allow {
+		verb, a.Error = "refused: ", unix.EACCES
 	}
-	return command.Program + " allow " + f.denial(path)[:task.DenialID]
-}
-
-// takeGrant reports whether a person has lifted the refusal of a path, for this one command.
-func (f *fence) takeGrant(t *terms, path string) bool {
-	if !f.lifted[path] && f.lift(t, path) != "" && t.Task.TakeGrant(f.denial(path), time.Now()) {
-		f.lifted[path] = true
-	}
-	return f.lifted[path]
-}
-
-// deny gives the guard's decision on a request. Path is what a person could lift it for: a file, a
-// command line of git's, or "".
-func (q *query) deny(t *terms, d guard.Decision, path string) seccomp.Answer {
-	if d.Allow && d.Reason == "" {
+	switch {
+	case d.Reason == "":
+		return a
+	case d.Allow || !d.Rule.Liftable() || q.lift(t, what) == "":
+	case !q.takeGrant(t, what):
+		denial = q.denial(what)
+	case q.Op != seccomp.Read:
+		q.recorder(t).Approve(what)
+		fallthrough
+	default:
 		return seccomp.Answer{}
 	}
-	denial := ""
-	if path != "" && !d.Allow && d.Rule.Liftable() && q.lift(t, path) != "" {
-		if denial = q.denial(path); q.takeGrant(t, path) {
-			if q.Op != seccomp.Read {
-				q.recorder(t).Approve(path)
-			}
-			return seccomp.Answer{}
-		}
-	}
-	if time.Since(q.firstRefusal) > time.Hour {
-		clear(q.refused)
-		clear(q.shown)
-		q.firstRefusal = time.Now()
-	}
-	// A harness that runs under the fence starts each of its commands in a group of its own.
 	group := 0
-	if q.Ticket != "" {
+	if q.Ticket != "" { // a harness starts each of its commands in a group of its own
 		_, _, group = seccomp.Family(q.PID)
 	}
-	if r := (refusal{group, d.Reason}); !q.refused[r] && len(q.refused) < 10_000 {
-		if q.refused[r] = true; len(q.refused) <= maxLogged {
-			q.log(t, d, denial)
-		}
-		if q.shown[group]++; q.shown[group] <= maxShown && d.Allow {
-			q.tell("warning: " + d.Reason)
-		} else if q.shown[group] <= maxShown {
-			q.tell("refused: " + d.Reason)
-		}
+	show, log := q.refusals.add(refusal{group, d.Reason})
+	if log {
+		q.log(t, d, denial)
 	}
-	if d.Allow {
-		return seccomp.Answer{}
+	if show {
+		q.tell(verb + d.Reason)
 	}
-	return seccomp.Answer{Error: unix.EACCES}
+	return a
+}
+
+func unrecorded(err error) guard.Decision {
+	return guard.Deny(guard.Unreadable, "the fence cannot keep its records ("+
+		files.Advise(err.Error())+"). Ask the user to run `ratchet doctor`.")
 }
 
 func (f *fence) log(t *terms, d guard.Decision, denial string) {
@@ -139,8 +144,9 @@ func (f *fence) log(t *terms, d guard.Decision, denial string) {
 
 // summarize says how many refusals were not shown.
 func (f *fence) summarize() {
-	if more := len(f.refused) - maxShown; more > 0 && f.Ticket == "" {
-		f.tell(fmt.Sprintf("and %d more like those; `ratchet log --denied` lists the first %d.", more, maxLogged))
+	if more := f.refusals.count[0] - maxShown; more > 0 {
+		f.tell(fmt.Sprintf("and %d more like those; `ratchet log --denied` lists the first %d.",
+			more, maxLogged))
 	}
 }
 

@@ -1,18 +1,16 @@
 package fence
 
 import (
+	"errors"
 	"os"
 	"runtime"
-	"runtime/debug"
 	"strconv"
 	"sync"
 	"sync/atomic"
-	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
 
-	"ratchet/internal/access"
 	"ratchet/internal/fence/early"
 	"ratchet/internal/seccomp"
 )
@@ -35,8 +33,9 @@ type supervisor struct {
 
 	// mu guards all the fences. Ratchet's own programs never wait for it, since they may hold a
 	// file lock that its holder is waiting for.
-	mu   sync.Mutex
-	idle *time.Timer
+	mu      sync.Mutex
+	idle    *time.Timer // for [supervisor.rest]
+	restDue bool
 }
 
 // Supervise becomes the supervisor, and never returns, if those are its arguments.
@@ -66,13 +65,7 @@ func supervise(o *order, down, up pipe) {
 		fenced, code = s.prepare()
 	}
 	if code == 0 {
-		var err error
-		if pid, err = early.Run(path, o.Argv); err == unix.ENOEXEC { //nolint:errorlint // a bare Errno
-			pid, err = early.Run("/bin/sh", append([]string{"sh", path}, o.Argv[1:]...))
-		}
-		if err != nil {
-			code = o.failed(err)
-		}
+		pid, code = o.start(path)
 	}
 	if up.send(uint32(pid) | fenced); code != 0 {
 		up.send(uint32(code) << 8)
@@ -105,6 +98,18 @@ func supervise(o *order, down, up pipe) {
 	}
 }
 
+// start returns the command's process id, or else the exit code.
+func (o *order) start(path string) (pid, code int) {
+	pid, err := early.Run(path, o.Argv)
+	if errors.Is(err, unix.ENOEXEC) { // a script with no first line
+		pid, err = early.Run("/bin/sh", append([]string{"sh", path}, o.Argv[1:]...))
+	}
+	if err != nil {
+		return 0, o.failed(err)
+	}
+	return pid, 0
+}
+
 // elsewhere runs do on a thread that has no filter.
 func elsewhere(do func()) {
 	done := make(chan struct{})
@@ -117,7 +122,7 @@ func elsewhere(do func()) {
 func reap(status *unix.WaitStatus, options int) int {
 	for {
 		pid, err := unix.Wait4(-1, status, options|unix.WNOTHREAD, nil)
-		if err != unix.EINTR && (pid <= 0 || options == 0) { //nolint:errorlint // it is a bare Errno
+		if !errors.Is(err, unix.EINTR) && (pid <= 0 || options == 0) {
 			return pid
 		}
 	}
@@ -149,107 +154,6 @@ func (s *supervisor) prepare() (fenced uint32, code int) {
 	}
 	listener.Serve(s.handle)
 	return isFenced, 0
-}
-
-func (s *supervisor) handle(r *seccomp.Request) (a seccomp.Answer) {
-	p := s.table.caller(r.PID)
-	switch {
-	case r.Op == seccomp.Message:
-		return seccomp.Answer{Reply: s.message(r, p)}
-	case r.Op == seccomp.Chdir:
-		s.table.noteChdir(p, r.File.Path)
-		return a
-	case r.Op == seccomp.Connect && !access.UsesDaemon(p.name()), p.isOwn():
-		return a
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	var allowed []func() syscall.Errno
-	for _, f := range s.fences(p) {
-		q := &query{fence: f, Request: r, process: p}
-		if a = q.decide(); a != (seccomp.Answer{}) {
-			return a
-		}
-		if len(q.changes) > 0 || f.isSweeping() {
-			innermost := len(allowed) == 0
-			allowed = append(allowed, func() syscall.Errno { return q.record(innermost) })
-		}
-	}
-	for _, record := range allowed {
-		if a.Error = record(); a.Error != 0 {
-			return a
-		}
-	}
-	if len(allowed) > 0 || r.Op != seccomp.Read && s.idle == nil {
-		s.restLater()
-	}
-	return a
-}
-
-// fences returns those that hold a process, the innermost first.
-func (s *supervisor) fences(p *process) (all []*fence) {
-	s.used.Store(true)
-	s.own.adopt()
-	if !s.table.isPlain() {
-		for _, ancestor := range p.lineage() {
-			if f := s.table.fenceAt(ancestor.pid); f != nil {
-				all = append(all, f)
-			} else if s.table.role(ancestor.pid) == drivesRun {
-				return all
-			}
-		}
-	}
-	return append(all, s.own)
-}
-
-// restAfter is how long a command must leave its files alone for the journal to say how it left
-// them.
-const restAfter = time.Second
-
-func (s *supervisor) restLater() {
-	if s.idle == nil {
-		debug.SetGCPercent(25) // the heap is small, and may have to last for days
-		s.idle = time.AfterFunc(restAfter, func() { s.rest(false) })
-	}
-	s.idle.Reset(restAfter)
-}
-
-// rest brings the records up to date, for now or for good.
-func (s *supervisor) rest(final bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	living, gone := s.table.prune()
-	for _, f := range gone {
-		f.flush(true)
-		f.detach()
-	}
-	for _, f := range append(living, s.own) {
-		if f.flush(final) {
-			s.restLater()
-		}
-	}
-}
-
-// end finishes the records of a command that has ended. It reports true if there are so many that
-// it has left them for after the caller is released.
-func (s *supervisor) end(f *fence) (later bool) {
-	if s.nested {
-		seccomp.Send(leave)
-		return false
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return f.end()
-}
-
-// release goes on with a fence whose caller no longer waits.
-func (s *supervisor) release(f *fence) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	f.detach()
-	if !s.nested && f.goToBackground() {
-		s.restLater()
-	}
 }
 
 // letGo gives up the caller's session, folder and descriptors, so that the caller neither waits for

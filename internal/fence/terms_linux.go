@@ -2,9 +2,7 @@ package fence
 
 import (
 	"cmp"
-	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -25,30 +23,25 @@ type fence struct {
 	store   *checkpoint.Store  // only in the front process; nil outside a repository
 	handoff checkpoint.Handoff // empty but for its Call, if no hook saw the command
 
-	terms   map[string]*terms // by work tree; "" is where the command began
-	ignores ignores
-	gits    map[int]*gitCall
-	// made has the ignored and temporary files that the command has made, and may go on changing.
+	terms     map[string]*terms // by work tree; "" is where the command began
+	ignores   ignores
+	gits      map[int]*gitCall
 	made      map[string]novelty
-	linked    map[seccomp.Inode]string // the first name of each file that the command has linked
-	recorders map[string]*task.Recorder
-	sweepFor  []int // the processes that a sweep is waiting for
-	flushed   bool  // the journal has all that there is
+	linked    map[seccomp.Inode]string  // the first name of each file that the command has linked
+	lifted    map[string]bool           // what `ratchet allow` has let through
+	recorders map[string]*task.Recorder // by task
+	sweepFor  []int                     // the processes that a sweep is waiting for
 
-	stderr       pipe             // -1 once nobody reads it
-	refused      map[refusal]bool // since firstRefusal
-	firstRefusal time.Time
-	shown        map[int]int     // how many of those each group has met
-	noticed      bool            // it has been told of a file with no copy
-	lifted       map[string]bool // the paths that `ratchet allow` has let through
+	stderr   pipe // -1 once nobody reads it
+	refusals refusals
+	noticed  bool // it has been told of a file with no copy
 }
 
 func newFence(o *order, stderr pipe) *fence {
 	return &fence{
 		order: o, stderr: stderr, terms: map[string]*terms{}, gits: map[int]*gitCall{},
-		made: map[string]novelty{}, linked: map[seccomp.Inode]string{},
-		recorders: map[string]*task.Recorder{}, refused: map[refusal]bool{},
-		shown: map[int]int{}, lifted: map[string]bool{},
+		made: map[string]novelty{}, linked: map[seccomp.Inode]string{}, lifted: map[string]bool{},
+		recorders: map[string]*task.Recorder{},
 	}
 }
 
@@ -56,6 +49,7 @@ func newFence(o *order, stderr pipe) *fence {
 type terms struct {
 	*hook.Terms           // nil if the caller is unguarded
 	rules                 *access.Rules
+	task                  string // the latest that was open
 	stamps                []stamp
 	loaded, checked, used time.Time
 }
@@ -76,29 +70,50 @@ func stamps(paths []string) []stamp {
 	return all
 }
 
-// in returns the terms for a work tree, or nil. They are checked at each request, except that in a
-// burst of requests they may be 5 ms old.
+// isCurrent checks the terms' files, except that in a burst of requests it does so every 5 ms.
+func (t *terms) isCurrent(now time.Time) bool {
+	inBurst := now.Sub(t.used) < 200*time.Microsecond && now.Sub(t.checked) < 5*time.Millisecond
+	if t.used = now; now.Sub(t.loaded) > time.Second { // a contract also expires
+		return false
+	} else if inBurst || t.Terms == nil {
+		return true
+	}
+	t.checked = now
+	return slices.Equal(t.stamps, stamps(t.Sources))
+}
+
+func (t *terms) expire() { t.loaded = time.Time{} }
+
+func (t *terms) forbids(rel string) bool { return t.rules.Check(access.Write, rel).Refuses() }
+
+// in returns the terms for a work tree, or nil.
 func (f *fence) in(tree string) *terms {
 	t, now := f.terms[tree], time.Now()
-	if t != nil && (now.Sub(t.used) > 200*time.Microsecond || now.Sub(t.checked) > 5*time.Millisecond) {
-		if t.checked = now; now.Sub(t.loaded) > time.Second ||
-			t.Terms != nil && !slices.Equal(t.stamps, stamps(t.Sources)) {
-			t = nil
-		}
+	if t == nil || !t.isCurrent(now) {
+		t = f.load(tree, now)
 	}
-	if t == nil {
-		shell := f.Shell
-		shell.Dir = cmp.Or(tree, f.Dir, f.Home, "/")
-		t = &terms{Terms: shell.Terms(), loaded: now, checked: now}
-		if f.terms[tree] = t; t.Terms != nil {
-			t.stamps, t.rules = stamps(t.Sources), t.Policy.Rules(t.Policy.Config, t.Policy.Contract)
-			if f.Home == "" { // the folder may be removed, or become a repository
-				f.Home = t.Task.Repo.Tree
-			}
-		}
-	}
-	if t.used = now; t.Terms == nil {
+	if t.Terms == nil {
 		return nil
+	}
+	return t
+}
+
+func (f *fence) load(tree string, now time.Time) *terms {
+	shell, earlier := f.Shell, f.terms[tree]
+	shell.Dir = cmp.Or(tree, f.Dir, f.Home, "/")
+	t := &terms{Terms: shell.Terms(), loaded: now, checked: now}
+	if f.terms[tree] = t; t.Terms == nil {
+		return t
+	}
+	p := t.Policy
+	t.stamps, t.rules = stamps(t.Sources), p.Rules(p.Config, p.Contract)
+	f.Home = cmp.Or(f.Home, t.Task.Repo.Tree) // the folder may be removed, or become a repository
+	// No task is not another task: a `git clean` takes the records away for a moment.
+	if t.task = t.Task.ID; earlier != nil && t.task == "" {
+		t.task = earlier.task
+	} else if earlier != nil && earlier.task != t.task {
+		f.dropGrants()
+		f.refusals = refusals{}
 	}
 	return t
 }
@@ -129,15 +144,3 @@ func (f *fence) holds(dir string) bool {
 }
 
 func (f *fence) hides() bool { return f.home() != nil && f.home().Hides }
-
-// granted reports whether the hook has let the call change a path, whatever the contract says.
-func (f *fence) granted(path string, removes bool) bool {
-	for _, g := range f.handoff.Paths {
-		if string(g) == path || removes && files.Within(string(g), path) {
-			return true
-		} else if ok, _ := filepath.Match(string(g), path); ok && strings.Contains(string(g), "*") {
-			return true
-		}
-	}
-	return false
-}

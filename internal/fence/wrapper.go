@@ -21,20 +21,13 @@ func wrap(args []string) int {
 		return exitRefused
 	}
 	h, theirs, script, args := harness.Get(args[0]), strings.TrimSpace(args[1]), args[2], args[3:]
+	if rest, ok := strings.CutPrefix(theirs, "~/"); ok {
+		theirs = filepath.Join(os.Getenv("HOME"), rest)
+	}
 	line, isTool := agentsLine(&h.Wrapper, args)
 	c := NewCommand(append(realShell(h, filepath.Base(script), theirs, args, isTool), args...))
-	// The script may be first on PATH. It stays there for all but a tool call, since a harness's
-	// own launcher may be a bash script.
-	whole := os.Getenv("PATH")
-	rest := slices.DeleteFunc(filepath.SplitList(whole), func(dir string) bool { return dir == filepath.Dir(script) })
-	if len(rest) < len(filepath.SplitList(whole)) {
-		_ = os.Setenv("PATH", strings.Join(rest, string(os.PathListSeparator)))
-		path, code := c.find()
-		if c.Argv[0] = path; code != 0 {
-			return code
-		} else if !isTool {
-			_ = os.Setenv("PATH", whole)
-		}
+	if code := c.passOver(filepath.Dir(script), isTool); code != 0 {
+		return code
 	}
 	if !isTool {
 		return c.Unfenced()
@@ -45,6 +38,22 @@ func wrap(args []string) int {
 		c.Home = ""
 	}
 	return c.Run()
+}
+
+// passOver finds the real shell if the wrapper's folder is on PATH. That stays there unless this is
+// a tool call, since a harness's own launcher may be a bash script.
+func (c *Command) passOver(dir string, isTool bool) (code int) {
+	whole := os.Getenv("PATH")
+	dirs := filepath.SplitList(whole)
+	if !slices.Contains(dirs, dir) {
+		return 0
+	}
+	dirs = slices.DeleteFunc(dirs, func(other string) bool { return other == dir })
+	_ = os.Setenv("PATH", strings.Join(dirs, string(os.PathListSeparator))) // it is valid
+	if c.Argv[0], code = c.find(); !isTool {
+		_ = os.Setenv("PATH", whole)
+	}
+	return code
 }
 
 // agentsLine returns the part of a shell's arguments that has the agent's command, if they are for
@@ -83,7 +92,8 @@ func realShell(h *harness.Facts, name, theirs string, args []string, isTool bool
 	}
 	// The script first reads a snapshot of the user's shell, whose name says which that is.
 	name = "bash"
-	if first, _, _ := strings.Cut(args[0], h.Wrapper.From); strings.Contains(first, "snapshot-zsh-") {
+	preamble, _, _ := strings.Cut(args[0], h.Wrapper.From)
+	if strings.Contains(preamble, "snapshot-zsh-") {
 		name = "zsh"
 	}
 	if chosen := os.Getenv("SHELL"); filepath.Base(chosen) == name {

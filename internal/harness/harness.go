@@ -72,7 +72,7 @@ type Wrapper struct {
 	// that a project has, or else the first, or in UserFile in the harness's own folder.
 	Key, UserFile string
 	Files         []string
-	// Table is for a TOML file instead. It is added whole, with %s for the program as a string.
+	// Table is set if the file is TOML. It is added whole, with %s for the program as a string.
 	Table string
 	// Start is the line that starts the harness with it, where no file can. In that, WRAPPER stands
 	// for the program and FOLDER for its folder.

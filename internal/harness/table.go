@@ -21,8 +21,9 @@ var All = []Facts{{
 	LoopEvents:  []string{Start, Stop, ChildStop},
 	RouteEvents: []string{Prompt}, EndEvents: []string{End},
 	Wrapper: Wrapper{
-		Key: "env.CLAUDE_CODE_SHELL_PREFIX", Var: "CLAUDE_CODE_SHELL_PREFIX", UserFile: "settings.json",
-		Files: []string{".claude/settings.local.json"}, Prefix: true, Mark: "pwd -P >", From: "&& eval ",
+		Key: "env.CLAUDE_CODE_SHELL_PREFIX", Var: "CLAUDE_CODE_SHELL_PREFIX",
+		Files: []string{".claude/settings.local.json"}, UserFile: "settings.json",
+		Prefix: true, Mark: "pwd -P >", From: "&& eval ",
 		Probe: []string{"true && eval 'COMMAND' < /dev/null && pwd -P >| /dev/null"},
 	},
 	Install: Install{
@@ -96,7 +97,8 @@ var All = []Facts{{
 	Wrapper: Wrapper{ // the model can ask for zsh, which does not read BASH_ENV
 		// In its sandbox, a first-level bash takes itself for a remote login, and reads no
 		// BASH_ENV.
-		Table: "[shell_environment_policy.set]\nBASH_ENV = %s\nSHLVL = \"1\"\n", UserFile: "config.toml",
+		Table: "[shell_environment_policy.set]\nBASH_ENV = %s\nSHLVL = \"1\"\n",
+		Key:   "shell_environment_policy.set.BASH_ENV", UserFile: "config.toml",
 		Files: []string{".codex/config.toml"}, Sourced: true, Partial: true, Probe: plainCall,
 		Start: "codex -c shell_environment_policy.set.BASH_ENV=WRAPPER " +
 			`-c 'shell_environment_policy.set.SHLVL="1"'`,

@@ -80,7 +80,7 @@ func (e *event) settle(project *task.Project, by task.Next) (reason string, err 
 		return "", nil
 	}
 	reports, err := project.Settle(e.holder(), by, e.slow)
-	for _, report := range reports {
+	for _, report := range append(reports, e.dropHandoffs(project, by)...) {
 		reason = cmp.Or(reason, e.answerTo(report).Reason)
 	}
 	return reason, err
@@ -94,7 +94,8 @@ func (e *event) sweep(project *task.Project) guard.Decision {
 	default:
 		writes := action == guard.WriteFile || action == guard.DeleteFile || action == guard.Patch
 		var err error
-		if report, err = project.End(e.journalCall(), writes, e.slow); err == nil && action == guard.Shell {
+		report, err = project.End(e.journalCall(), writes, e.slow)
+		if err == nil && action == guard.Shell {
 			report, err = e.endHandoff(project, report)
 		}
 		if err != nil {

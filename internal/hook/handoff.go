@@ -3,12 +3,13 @@ package hook
 import (
 	"os"
 	"slices"
+	"time"
 
-	"ratchet/adapters"
 	"ratchet/guard"
 	"ratchet/guard/shell"
 	"ratchet/internal/access"
 	"ratchet/internal/harness"
+	"ratchet/internal/layout"
 	"ratchet/internal/task"
 	"ratchet/internal/task/checkpoint"
 	"ratchet/internal/task/snapshot"
@@ -28,10 +29,11 @@ func (e *event) planSweep(r ruling, due, approved bool) checkpoint.Sweep {
 		slices.ContainsFunc(r.call.Programs, access.GainsPrivilege),
 		len(r.policy.Cleaned(r.call.Reading)) > 0:
 		return checkpoint.SweepNeeded
-	case r.task.Store().IsFenced(e.Session) && !harness.Get(e.Harness).Wrapper.Partial:
-		return checkpoint.SweepSkipped
+	case r.next() == task.NextDone, harness.Get(e.Harness).Wrapper.Partial,
+		!r.task.Store().IsFenced(e.Session): // after `done`, a late sweep would be too late
+		return checkpoint.SweepSpare
 	}
-	return checkpoint.SweepSpare
+	return checkpoint.SweepSkipped
 }
 
 // handOff leaves word of a call for the fence. Until a fence has been seen, it spares the plain
@@ -56,12 +58,37 @@ func (e *event) handOff(r ruling, c *task.Call, sweep checkpoint.Sweep) error {
 	if !r.caller.takesPart() {
 		grant(&h, r.policy, r.call.Reading)
 	}
-	return store.HandOff(&h)
+	if !store.FenceUsed() {
+		return store.HandOff(&h)
+	}
+	return store.Lock(e.Session, layout.Handoffs, func() error {
+		// Two agents of a session may run the same command at once. Let the other's start first.
+		isTwin := func(o *checkpoint.Handoff) bool {
+			return o.Letters == h.Letters && o.Call.Agent != e.Agent &&
+				time.Since(o.Call.Time) < startTime
+		}
+		await(func() bool { return !slices.ContainsFunc(store.Handoffs(e.Session), isTwin) })
+		h.Call.Time = time.Now().UTC()
+		return store.HandOff(&h)
+	})
 }
 
-// grant lists what the hook has allowed of a call beyond the path rule.
+// startTime is how long a harness is given to start a command that the hook has allowed.
+const startTime = 500 * time.Millisecond
+
+func await(done func() bool) {
+	for began := time.Now(); !done() && time.Since(began) < startTime; {
+		time.Sleep(5 * time.Millisecond)
+	}
+}
+
+// grant lists what the hook has allowed of a call beyond the path rule, or beyond the budget.
 func grant(h *checkpoint.Handoff, p *guard.Policy, call *shell.Reading) {
 	rules := p.Rules(p.Config, p.Contract)
+	passes := func(e shell.Effect, key string) bool {
+		return e.Op == shell.Folder && rules.Reaches(key) && !p.Contract.ReadOnly ||
+			!p.IsProtected(e.Path) && !rules.Check(access.Write, key).Refuses()
+	}
 	for _, e := range call.Effects {
 		_, key := p.Locate(e.Path)
 		switch path := snapshot.Path(e.Path); {
@@ -69,8 +96,7 @@ func grant(h *checkpoint.Handoff, p *guard.Policy, call *shell.Reading) {
 			if h.Approved {
 				h.Reads = append(h.Reads, path)
 			}
-		case key == "" || e.Listed || e.Op == shell.Folder && rules.Reaches(key) && !p.Contract.ReadOnly:
-		case !p.IsProtected(e.Path) && !rules.Check(access.Write, key).Refuses():
+		case key == "" || e.Listed || !h.Approved && passes(e, key):
 		case e.Reach == shell.Itself:
 			h.Paths = append(h.Paths, path)
 		case h.Approved || e.Throwaway:
@@ -81,12 +107,15 @@ func grant(h *checkpoint.Handoff, p *guard.Policy, call *shell.Reading) {
 
 // endHandoff sweeps a call that was left to a fence which never ran it.
 func (e *event) endHandoff(project *task.Project, report task.Report) (task.Report, error) {
-	store := project.Store()
-	h := store.Unclaimed(e.journalCall().Key)
+	store, key := project.Store(), e.journalCall().Key
+	h := store.Unclaimed(key)
+	skipped := h != nil && h.Sweep == checkpoint.SweepSkipped
+	if skipped { // a call in the background ends before it starts
+		await(func() bool { h = store.Unclaimed(key); return h == nil })
+	}
 	if h == nil {
 		return report, nil
 	}
-	skipped := h.Sweep == checkpoint.SweepSkipped
 	if store.SetFenced(e.Session, false); store.FenceUsed() {
 		h.Sweep = checkpoint.NoSweep
 		_ = store.HandOff(h) // a call in the background may be about to start
@@ -97,23 +126,35 @@ func (e *event) endHandoff(project *task.Project, report task.Report) (task.Repo
 		return report, nil
 	}
 	e.slow()
-	return project.SweepLate(h.Call)
+	return project.SweepLate(h.Call, false)
 }
 
-// dropHandoffs forgets the caller's calls that never ran. A session that starts again may do so
-// without its wrapper.
-func (e *event) dropHandoffs() {
-	project := e.project()
-	if project == nil || project.Repo.Dir == "" {
-		return
+// dropHandoffs ends the caller's calls that no fence has taken, once it has gone on. Most never
+// ran.
+func (e *event) dropHandoffs(project *task.Project, by task.Next) (reports []task.Report) {
+	if project.Repo.Dir == "" || by == task.NextCall {
+		return nil
 	}
-	store, fenced := project.Store(), e.Moment != adapters.Start
+	store := project.Store()
 	for _, h := range store.Handoffs(e.Session) {
-		if h.Call.Session == e.Session && h.Call.Agent == e.Agent && store.Drop(h) == nil {
-			fenced = fenced && h.Sweep != checkpoint.SweepSkipped
+		mayYetRun := by == task.NextDone && h.Sweep != checkpoint.SweepSkipped
+		if h.Call.Session != e.Session || h.Call.Agent != e.Agent || mayYetRun ||
+			store.Drop(h) != nil || h.Sweep != checkpoint.SweepSkipped {
+			continue
+		}
+		e.slow()
+		store.SetFenced(e.Session, false)
+		h.Call.Interrupted = by == task.NextPrompt
+		if report, err := project.SweepLate(h.Call, true); err == nil {
+			reports = append(reports, report)
 		}
 	}
-	if !fenced {
-		store.SetFenced(e.Session, false)
+	return reports
+}
+
+// forgetFence is for a session that starts again, which it may do without its wrapper.
+func (e *event) forgetFence() {
+	if project := e.project(); project != nil && project.Repo.Dir != "" {
+		project.Store().SetFenced(e.Session, false)
 	}
 }

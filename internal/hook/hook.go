@@ -104,12 +104,10 @@ func (e *event) answer() adapters.Response {
 	switch e.Moment {
 	case adapters.Stop, adapters.ChildStop, adapters.End:
 		_, _ = e.settle(e.project(), task.TurnEnd) // on failure, the next call tries again
-		e.dropHandoffs()
 	case adapters.Prompt:
 		_, _ = e.settle(e.project(), task.NextPrompt)
-		e.dropHandoffs()
 	case adapters.Start:
-		e.dropHandoffs()
+		e.forgetFence()
 	}
 	switch e.Moment {
 	case adapters.Before:

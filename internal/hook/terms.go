@@ -3,6 +3,7 @@ package hook
 import (
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"ratchet/contract"
@@ -50,12 +51,11 @@ func (s Shell) Project() (p *task.Project, usesRatchet bool) {
 // costs much less than finding the terms.
 func (s Shell) MayHide(project *task.Project) bool {
 	e := s.event()
-	if c := e.identify(e.run(project), roles.Call{Event: &e.Event, Reading: new(shell.Reading)}); c != nil &&
-		c.Terms().Paths.Secret != nil {
-		return true
-	}
-	return project.HidesAnything()
+	c := e.identify(e.run(project), roles.Call{Event: &e.Event, Reading: new(shell.Reading)})
+	return c.hasSecrets() || project.HidesAnything()
 }
+
+func (c *caller) hasSecrets() bool { return c != nil && c.Terms().Paths.Secret != nil }
 
 // Terms are what a shell's commands are held to, at one time.
 type Terms struct {
@@ -78,10 +78,11 @@ func (s Shell) Terms() *Terms {
 		return nil
 	}
 	e := s.event()
-	inTree := shell.Effect{Op: shell.Write, Path: project.Root}
-	r := ruling{call: roles.Call{Event: &e.Event, Reading: &shell.Reading{Effects: []shell.Effect{inTree}}}}
-	run := e.run(project)
-	if r.caller, r.task = e.identify(run, r.call), (&task.Task{Project: project}); !r.caller.takesPart() {
+	// With a write in the project, a role gets its whole policy.
+	anyWrite := &shell.Reading{Effects: []shell.Effect{{Op: shell.Write, Path: project.Root}}}
+	r, run := ruling{call: roles.Call{Event: &e.Event, Reading: anyWrite}}, e.run(project)
+	r.caller, r.task = e.identify(run, r.call), &task.Task{Project: project}
+	if !r.caller.takesPart() {
 		r.task = project.Lookup(e.holder())
 	}
 	cfg, err := r.config()
@@ -92,10 +93,14 @@ func (s Shell) Terms() *Terms {
 		r.task = &task.Task{Project: project, Fault: err}
 	}
 	r.policy = e.policy(r, cfg)
-	t := &Terms{Task: r.task, Policy: r.policy, InRun: r.caller.takesPart(), Logs: logs, event: e, ruling: r}
-	t.Sources, t.Hides = r.task.Sources(e.holder()), t.Policy.Contract != nil && len(t.Policy.Contract.Hide) > 0
-	if r.caller != nil {
-		t.Sources, t.Hides = append(t.Sources, run.Sources()...), t.Hides || r.caller.Terms().Paths.Secret != nil
+	k := r.policy.Contract
+	t := &Terms{
+		Task: r.task, Policy: r.policy, InRun: r.caller.takesPart(), Logs: logs,
+		Hides:   k != nil && len(k.Hide) > 0 || r.caller.hasSecrets(),
+		Sources: r.task.Sources(e.holder()), event: e, ruling: r,
+	}
+	if run != "" {
+		t.Sources = append(t.Sources, run.Sources()...)
 	}
 	if t.InRun {
 		t.confine(project.Repo, s.Ticket)
@@ -110,10 +115,22 @@ func (t *Terms) confine(repo git.Repo, ticket string) {
 	if ticket != "" {  // a harness goes on using its folder after the last record
 		p.Own = filepath.Join(run, layout.Tickets, ticket)
 	}
-	others := slices.DeleteFunc(repo.Trees(t.Task.Root), func(tree string) bool { return tree == run })
+	isRuns := func(tree string) bool { return tree == run }
+	others := slices.DeleteFunc(repo.Trees(t.Task.Root), isRuns)
 	state, _ := layout.UserState() // it has the ledger's anchor
 	p.Protected = slices.Concat(p.Protected, others, []string{repo.Common, state})
 	p.Secret = append(p.Secret, filepath.Join(repo.Dir, layout.RunCopies))
+	for _, check := range t.ruling.caller.Sealed { // its criterion lies beside it
+		if !filepath.IsAbs(check) {
+			check = filepath.Join(run, check)
+		}
+		p.Secret = append(p.Secret, strings.TrimSuffix(check, filepath.Ext(check))+".toml")
+	}
+	if t.ruling.caller.Role == roles.Judge { // the commits would tell which side is which
+		for _, name := range []string{"objects", "refs", "packed-refs", "logs"} {
+			p.Secret = append(p.Secret, filepath.Join(repo.Common, name))
+		}
+	}
 }
 
 // Decide answers as the hook would for a command, but leaves alone what the fence sees for itself:

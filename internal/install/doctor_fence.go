@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -24,40 +23,48 @@ import (
 // project.
 func (d *doctor) checkFence(h *harness.Facts) {
 	home, _ := forUser() // with no home, there is no manifest
-	for _, at := range []place{home, d.place} {
-		var m manifest
-		_ = jsonx.Load(at.manifest, &m) // installing reports one that is damaged
-		ours := slices.DeleteFunc(m.Entries, func(e entry) bool { return !e.Fence || e.Harness != h.ID })
-		i := slices.IndexFunc(ours, func(e entry) bool { return e.Whole })
-		if i < 0 {
-			continue
-		}
-		script, fix, where := at.abs(ours[i].File), runInstall(h.ID+" --fence"), "its start line"
-		if at.repo.Tree == "" {
-			fix = runInstall(h.ID + " --fence --user")
-		}
-		named := script
-		if i = slices.IndexFunc(ours, func(e entry) bool { return e.Wrapper != "" }); i >= 0 {
-			data, _ := files.ReadSmall(at.abs(ours[i].File), maxSettings) // a missing file names none
-			named, where = wrapperIn(h, data), ours[i].File
-		}
-		unavailable := fence.Available()
+	d.checkFenceAt(h, home, runInstall(h.ID+" --fence --user"))
+	d.checkFenceAt(h, d.place, runInstall(h.ID+" --fence"))
+}
+
+func (d *doctor) checkFenceAt(h *harness.Facts, at place, fix string) {
+	var m manifest
+	_ = jsonx.Load(at.manifest, &m) // installing reports one that is damaged
+	var script, setting string
+	for _, e := range m.Entries {
 		switch {
-		case !isOurWrapper(h, named):
-			d.add(Fail, where+" no longer names the fence's script, so commands are only swept", fix)
-		case !files.Exists(named):
-			d.add(Fail, named+" is missing, so no shell command can run", fix)
-		case unavailable != nil:
-			d.add(Warn, "there is no fence, as "+unavailable.Error()+"; opaque commands are swept", "")
-		default:
-			if err := probeFence(h, named); err != nil {
-				d.add(Fail, "the fence does not work: "+err.Error(), fix)
-			} else if i < 0 {
-				d.add(OK, "the fence refused a script's write. It holds only if you start "+h.Title+
-					" with: "+startLine(h, script), "")
-			} else {
-				d.add(OK, "the fence in "+where+" refused a script's write", "")
-			}
+		case !e.Fence || e.Harness != h.ID:
+		case e.Whole:
+			script = at.abs(e.File)
+		case e.Wrapper != "":
+			setting = e.File
+		}
+	}
+	if script == "" {
+		return
+	}
+	named, works := script, "the fence refused a script's write. It holds only if you start "+
+		h.Title+" with: "+startLine(h, script)
+	if setting != "" {
+		data, _ := files.ReadSmall(at.abs(setting), maxSettings) // a missing file names none
+		named, works = wrapperIn(h, data), "the fence in "+setting+" refused a script's write"
+	}
+	switch unavailable := fence.Available(); {
+	case !isOurWrapper(h, named):
+		d.add(Fail, setting+" no longer names the fence's script, so commands are only swept", fix)
+	case !files.Exists(named) && h.Wrapper.Sourced:
+		d.add(Fail, named+" is missing, so commands are only swept", fix)
+	case !files.Exists(named):
+		d.add(Fail, named+" is missing, so no shell command can run", fix)
+	case named != script:
+		d.add(Fail, setting+" names the fence's script of another project, "+named, fix)
+	case unavailable != nil:
+		d.add(Warn, "commands are only swept, since there is no fence: "+unavailable.Error(), "")
+	default:
+		if err := probeFence(h, script); err != nil {
+			d.add(Fail, "the fence does not work: "+err.Error(), fix)
+		} else {
+			d.add(OK, works, "")
 		}
 	}
 }

@@ -1,7 +1,6 @@
 package install
 
 import (
-	"bytes"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -10,11 +9,9 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
-	"ratchet/internal/command"
 	"ratchet/internal/fence"
 	"ratchet/internal/files"
 	"ratchet/internal/harness"
-	"ratchet/internal/jsonx"
 	"ratchet/internal/layout"
 	"ratchet/internal/plain"
 )
@@ -35,7 +32,9 @@ func (p *Plan) addFences() error {
 				". Opaque commands are swept instead.")
 			return nil
 		}
-		if err := p.addFence(h); err != nil {
+		if _, err := p.wrapperFile(h); err != nil && !p.Fence {
+			continue // it stays as it is
+		} else if err := p.addFence(h); err != nil {
 			return err
 		}
 	}
@@ -47,7 +46,9 @@ func (p *Plan) forFence(mark bool, add func() error) error {
 	before := slices.Clone(p.manifest.Entries)
 	err := add()
 	for i, e := range p.manifest.Entries {
-		same := func(o entry) bool { return o.File == e.File && o.Harness == e.Harness && o.Line == e.Line }
+		same := func(o entry) bool {
+			return o.File == e.File && o.Harness == e.Harness && o.Line == e.Line
+		}
 		if mark && !slices.ContainsFunc(before, same) {
 			p.manifest.Entries[i].Fence = true
 		}
@@ -61,6 +62,11 @@ func (p *Plan) addFence(h *harness.Facts) error {
 		return err
 	}
 	script, theirs := p.place.wrapperPath(h), ""
+	if h.Wrapper.Prefix && strings.Contains(script, " -") ||
+		h.Wrapper.Sourced && strings.ContainsAny(script, "$`\\") {
+		return fmt.Errorf("%s would misread the path %s; add --user, or rename the folder",
+			h.Title, plain.Line(script))
+	}
 	file, err := p.wrapperFile(h)
 	if file != "" {
 		var s *Step
@@ -97,8 +103,8 @@ type Start struct {
 }
 
 func startLine(h *harness.Facts, script string) string {
-	paths := strings.NewReplacer("WRAPPER", plain.Word(script), "FOLDER", plain.Word(filepath.Dir(script)))
-	return paths.Replace(h.Wrapper.Start)
+	return strings.NewReplacer("WRAPPER", plain.Word(script),
+		"FOLDER", plain.Word(filepath.Dir(script))).Replace(h.Wrapper.Start)
 }
 
 // wrapperPath returns where a harness's script goes. Some go by its name to tell which shell it is.
@@ -116,8 +122,13 @@ func wrapperText(h *harness.Facts, program, theirs string) []byte {
 	const about = "# Written by ratchet (version 1). It runs an agent's commands under the fence.\n"
 	start := "exec " + plain.Word(program) + " shell " + h.ID
 	if h.Wrapper.Sourced {
-		return []byte(about + `if [ -n "${BASH_EXECUTION_STRING+set}" ]; then` + "\n\tunset BASH_ENV\n\t" +
-			start + ` "$BASH" "$BASH_SOURCE" -c "$BASH_EXECUTION_STRING" "$0" "$@"` + "\nfi\n")
+		restore := "unset BASH_ENV"
+		if theirs != "" {
+			restore = "BASH_ENV=" + plain.Word(theirs)
+		}
+		return []byte(about + `if [ -n "${BASH_EXECUTION_STRING+set}" ]; then` + "\n\t" + restore +
+			"\n\t" + start + ` "$BASH" "$BASH_SOURCE" -c "$BASH_EXECUTION_STRING" "$0" "$@"` +
+			"\nfi\n")
 	}
 	// With no shell in between, a command starts a millisecond sooner. But that line has no
 	// quoting.
@@ -134,14 +145,10 @@ func (p *Plan) wrapperFile(h *harness.Facts) (string, error) {
 	if w.Files == nil {
 		return "", nil
 	}
-	names := w.Files
+	file := p.place.firstOf(w.Files)
 	if p.User {
-		names = []string{inHome(h, w.UserFile)}
-		if len(w.Files) > 1 {
-			names = append(names, names[0]+"c")
-		}
+		file = p.place.firstOf(userFiles(h))
 	}
-	file := names[max(slices.IndexFunc(names, func(name string) bool { return files.Exists(p.place.abs(name)) }), 0)]
 	s, err := p.step(file)
 	if err != nil {
 		return "", err
@@ -153,111 +160,30 @@ func (p *Plan) wrapperFile(h *harness.Facts) (string, error) {
 		}
 	}
 	switch {
-	case w.Table != "" && (len(tracked) > 0 || toml.Unmarshal(plain.TrimBOM(addTable(w, s.data, "")), new(map[string]any)) != nil):
-		return "", nil // such a table is there already
+	case w.Table != "" && (len(tracked) > 0 || !isTOML(addTable(w, s.data, ""))):
+		return "", nil // the latter has such a table already
 	case len(tracked) > 0:
-		return "", fmt.Errorf("git tracks %s, so the fence's path on this machine does not belong in "+
-			"it; add --user", file)
+		return "", fmt.Errorf("git tracks %s, so the fence's path on this machine does not "+
+			"belong in it; add --user", file)
 	}
 	return file, nil
 }
 
-// theirWrapper returns the program that the setting names so far, in a file or in one that it
-// outranks.
-func (p *Plan) theirWrapper(h *harness.Facts, data []byte) string {
-	sources := [][]byte{data}
-	if !p.User {
-		for _, path := range []string{p.place.abs(h.Shared), inHome(h, h.Wrapper.UserFile)} {
-			data, _ := files.ReadSmall(path, maxSettings) // a missing file sets nothing
-			sources = append(sources, data)
-		}
-	}
-	for _, data := range sources {
-		if value := wrapperIn(h, data); value != "" && !isOurWrapper(h, value) {
-			return value
-		}
-	}
-	return ""
+func isTOML(data []byte) bool {
+	return toml.Unmarshal(plain.TrimBOM(data), new(map[string]any)) == nil
 }
 
-// wrapperIn returns the program that a harness's settings name, or "".
-func wrapperIn(h *harness.Facts, data []byte) (value string) {
-	if h.Wrapper.Table != "" {
-		_, rest, _ := bytes.Cut(data, []byte("BASH_ENV = "))
-		data, _, _ = bytes.Cut(rest, []byte("\n"))
-	} else {
-		data = harness.Lookup(h.Uncomment(data), strings.Split(h.Wrapper.Key, ".")...)
-	}
-	_ = jsonx.Skim(data, &value) // anything else names none
-	return value
+// firstOf returns the first of the files that exists, or else the first.
+func (p place) firstOf(names []string) string {
+	exists := func(name string) bool { return files.Exists(p.abs(name)) }
+	return names[max(slices.IndexFunc(names, exists), 0)]
 }
 
-func isOurWrapper(h *harness.Facts, path string) bool {
-	return strings.HasSuffix(filepath.ToSlash(filepath.Dir(path)), "/"+command.Program+"/"+layout.Wrappers+"/"+h.ID)
-}
-
-func jsonText(s string) string { return strings.TrimSpace(string(jsonx.EncodeLine(s))) }
-
-func addTable(w *harness.Wrapper, data []byte, script string) []byte {
-	return addLine(data, strings.TrimSpace(fmt.Sprintf(w.Table, jsonText(script))))
-}
-
-func (p *Plan) setWrapper(h *harness.Facts, s *Step, script string) error {
-	e, w := entry{Harness: h.ID, Fence: true, Wrapper: script}, &h.Wrapper
-	if w.Table != "" {
-		p.record(s, e, addTable(w, s.data, script))
-		return nil
+// userFiles returns the user's own files for the setting, which have the names of a project's.
+func userFiles(h *harness.Facts) []string {
+	all := []string{inHome(h, h.Wrapper.UserFile)}
+	for _, name := range h.Wrapper.Files[1:] {
+		all = append(all, inHome(h, name))
 	}
-	doc, err := parse(h, s.data)
-	if err != nil {
-		return unusable(s.File, err)
-	}
-	object, key, nested := strings.Cut(w.Key, ".")
-	switch own, parent := doc.get(w.Key), doc.get(object); {
-	case own.Exists():
-		if !isOurWrapper(h, own.Str) {
-			e.Shell = own.Raw
-		}
-		doc.text = doc.text[:own.Index] + jsonText(script) + doc.text[own.Index+len(own.Raw):]
-	case !nested:
-		doc.add("", w.Key, []byte(jsonText(script)))
-	case parent.Exists() && !parent.IsObject():
-		return unusable(s.File, fmt.Errorf("%q must be a JSON object", object))
-	default:
-		if !parent.Exists() {
-			doc.add("", object, []byte("{}"))
-		}
-		doc.add(object, key, []byte(jsonText(script)))
-	}
-	p.record(s, e, doc.bytes())
-	return nil
-}
-
-// unsetWrapper takes the setting out of a file that has changed since, unless it is no longer ours.
-func unsetWrapper(e entry, s *Step) error {
-	h := harness.Get(e.Harness)
-	w := &h.Wrapper
-	if wrapperIn(h, s.data) != e.Wrapper {
-		return nil
-	} else if w.Table != "" { // the table stays, since it may have gained keys
-		for _, line := range strings.Split(strings.TrimSpace(string(addTable(w, nil, e.Wrapper))), "\n")[1:] {
-			s.data = removeLine(s.data, line)
-		}
-		return nil
-	}
-	doc, err := parse(h, s.data)
-	if err != nil {
-		return unusable(e.File, err)
-	}
-	if own := doc.get(w.Key); e.Shell != "" {
-		doc.text = doc.text[:own.Index] + e.Shell + doc.text[own.Index+len(own.Raw):]
-	} else {
-		object, _, _ := strings.Cut(w.Key, ".")
-		doc.delete(w.Key)
-		doc.prune(object, e.Before)
-	}
-	if s.data, s.gone = doc.bytes(), e.Created && strings.Trim(doc.text, "{}"+blank) == ""; s.gone {
-		s.data = nil
-	}
-	return nil
+	return all
 }

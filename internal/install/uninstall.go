@@ -13,7 +13,8 @@ func (r Request) Uninstall() (*Plan, error) {
 	return r.plan(func(p *Plan) error {
 		if p.Fence {
 			return p.remove(func(e entry) bool {
-				return e.Fence && (p.Targets == nil || slices.Contains(p.Targets, harness.Get(e.Harness)))
+				named := slices.Contains(p.Targets, harness.Get(e.Harness))
+				return e.Fence && (named || p.Targets == nil)
 			})
 		}
 		if p.Targets == nil {

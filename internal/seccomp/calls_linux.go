@@ -43,8 +43,8 @@ var calls = []call{
 	{"truncate", numbers{76, 92, 45, 92}, Write, "p", unix.O_WRONLY},
 	{"truncate64", numbers{0, 193, 0, 193}, Write, "p", unix.O_WRONLY},
 
-	{"mkdir", numbers{83, 39, 0, 39}, MakeFolder, "p", noFollow},
-	{"mkdirat", numbers{258, 296, 34, 323}, MakeFolder, "dp", noFollow},
+	{"mkdir", numbers{83, 39, 0, 39}, MakeFolder, "pm", noFollow},
+	{"mkdirat", numbers{258, 296, 34, 323}, MakeFolder, "dpm", noFollow},
 	{"mknod", numbers{133, 14, 0, 14}, Make, "p", noFollow},
 	{"mknodat", numbers{259, 297, 33, 324}, Make, "dp", noFollow},
 	{"symlink", numbers{88, 83, 0, 83}, Make, "-p", noFollow},

@@ -49,7 +49,8 @@ func (t *target) arguments(c *call) (a arguments, errno unix.Errno) {
 				return a, unix.EFAULT
 			}
 			word := func(i int) uint64 { return binary.NativeEndian.Uint64(how[8*i:]) }
-			a.flags, a.mode, a.file.inRoot = word(0), word(1), word(2)&unix.RESOLVE_IN_ROOT != 0
+			a.flags, a.mode, a.hasMode = word(0), word(1), true
+			a.file.inRoot = word(2)&unix.RESOLVE_IN_ROOT != 0
 		}
 	}
 	return a, errno
@@ -83,7 +84,7 @@ func (t *target) decode() (*Request, Answer) {
 			r.Op = Read
 		}
 		r.creates, r.exclusive = has(unix.O_CREAT), has(unix.O_CREAT|unix.O_EXCL)
-		r.Private, a.file.follows = r.exclusive && a.mode&0o77 == 0, !has(unix.O_NOFOLLOW) && !r.exclusive
+		a.file.follows = !has(unix.O_NOFOLLOW) && !r.exclusive
 	case Alter:
 		a.file.follows, a.file.mayBeEmpty = !has(noFollow), has(unix.AT_EMPTY_PATH)
 	case Link:
@@ -97,6 +98,8 @@ func (t *target) decode() (*Request, Answer) {
 		r.Exchange = a.rename&unix.RENAME_EXCHANGE != 0
 		r.creates, r.exclusive = !r.Exchange, a.rename&unix.RENAME_NOREPLACE != 0
 	}
+	r.Private = r.exclusive && a.hasMode && a.mode&0o77 == 0
+	r.InFolder = a.file.dir != unix.AT_FDCWD
 	file, errno := t.resolve(a.file)
 	if r.File = file.File; errno == 0 && (c.op == Link || c.op == Rename) {
 		var from found

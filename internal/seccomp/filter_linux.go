@@ -60,7 +60,8 @@ type row struct {
 // search finds a call's row by halves. As it installs a filter, the kernel runs it on every number.
 func search(rows []row) (p program) {
 	if half := len(rows) / 2; half > 2 {
-		return append(when(unix.BPF_JGE, rows[half].nr, search(rows[half:])), search(rows[:half])...)
+		upper := when(unix.BPF_JGE, rows[half].nr, search(rows[half:]))
+		return append(upper, search(rows[:half])...)
 	}
 	for _, r := range rows {
 		p = append(p, when(unix.BPF_JEQ, r.nr, r.body)...)
@@ -70,11 +71,13 @@ func search(rows []row) (p program) {
 
 // filter returns the program for the abi at that index, and for the 32-bit one after it.
 func filter(native int, reads bool) (p program) {
+	// A process that turns this off can no longer be read, and so could open nothing.
+	turnsOff := when(unix.BPF_JEQ, unix.PR_SET_DUMPABLE,
+		load(atArgs+8), when(unix.BPF_JEQ, 0, answer(succeed)))
+	staysDumpable := slices.Concat(load(atArgs), turnsOff, answer(allow))
 	p = load(atABI)
 	for a := native; a <= native+1; a++ {
-		// A process that turns this off can no longer be read, and so could open nothing.
-		rows := []row{{prctl.nr[a], slices.Concat(load(atArgs), when(unix.BPF_JEQ, unix.PR_SET_DUMPABLE,
-			load(atArgs+8), when(unix.BPF_JEQ, 0, answer(succeed))), answer(allow))}}
+		rows := []row{{prctl.nr[a], staysDumpable}}
 		for i := range calls {
 			rows = append(rows, row{calls[i].nr[a], calls[i].filter(reads)})
 		}

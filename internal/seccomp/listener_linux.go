@@ -104,7 +104,7 @@ func (l *Listener) work() {
 		default:
 			reply.flags = unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE
 		}
-		for errno = unix.EINTR; errno == unix.EINTR; { // any other error means that the caller is gone
+		for errno = unix.EINTR; errno == unix.EINTR; { // after any other, the caller is gone
 			_, errno = l.ioctl(unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&reply))
 		}
 		if !l.idle.CompareAndSwap(0, 1) {

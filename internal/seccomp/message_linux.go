@@ -20,8 +20,9 @@ const (
 func Send(message string) (reply string, ok bool) {
 	path, text := []byte("-\x00"), append([]byte(message), make([]byte, maxReply)...)
 	for {
-		n, _, errno := unix.Syscall6(unix.SYS_UNLINKAT, messageFD, uintptr(unsafe.Pointer(&path[0])),
-			0, uintptr(unsafe.Pointer(&text[0])), uintptr(len(message)), 0)
+		n, _, errno := unix.Syscall6(unix.SYS_UNLINKAT, messageFD,
+			uintptr(unsafe.Pointer(&path[0])), 0,
+			uintptr(unsafe.Pointer(&text[0])), uintptr(len(message)), 0)
 		if errno == 0 {
 			return string(text[:min(n, maxReply)]), true
 		} else if errno != unix.EINTR {

@@ -1,6 +1,7 @@
 package seccomp
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -49,7 +50,7 @@ func (t *target) resolve(n name) (found, unix.Errno) {
 		return err
 	})
 	switch {
-	case err == unix.ENOENT: //nolint:errorlint // it is a bare Errno
+	case errors.Is(err, unix.ENOENT):
 		return found{}, unix.EBADF
 	case err != nil:
 		return found{}, unix.EACCES
@@ -77,7 +78,7 @@ func withoutLinks(path string, follows bool) (f found, ok bool) {
 	f.Path = filepath.Clean(path)
 	fd, err := unix.Openat2(unix.AT_FDCWD, path, &how)
 	if err != nil {
-		return f, err == unix.ENOENT //nolint:errorlint // it is a bare Errno
+		return f, errors.Is(err, unix.ENOENT)
 	}
 	defer func() { _ = unix.Close(fd) }()
 	var st unix.Stat_t

@@ -46,7 +46,8 @@ type Request struct {
 	PID        int // of the thread, as /proc has it
 	Op         Op
 	File, From File
-	Private    bool   // it makes a new file that only its owner may use, as mkstemp does
+	Private    bool   // it makes what only its owner may use, as mkstemp and mkdtemp do
+	InFolder   bool   // its path starts at a descriptor, as when a program walks a tree
 	Exchange   bool   // the Rename swaps the two
 	Text       string // of a Message
 

@@ -2,6 +2,7 @@ package seccomp
 
 import (
 	"bytes"
+	"errors"
 	"runtime"
 	"strconv"
 
@@ -55,8 +56,9 @@ func (t *target) transfer(address uint64, data []byte, write bool) (int, error) 
 	}
 	local := [1]unix.Iovec{{Base: &data[0]}}
 	local[0].SetLen(len(data))
-	n, err := fast(int(t.pid), local[:], []unix.RemoteIovec{{Base: uintptr(address), Len: len(data)}}, 0)
-	if err != unix.EPERM && err != unix.ENOSYS { //nolint:errorlint // it is a bare Errno
+	remote := []unix.RemoteIovec{{Base: uintptr(address), Len: len(data)}}
+	n, err := fast(int(t.pid), local[:], remote, 0)
+	if !errors.Is(err, unix.EPERM) && !errors.Is(err, unix.ENOSYS) {
 		return n, err
 	}
 	fd, err := unix.Open(t.proc("mem"), mode|unix.O_CLOEXEC, 0)
@@ -76,7 +78,7 @@ func (t *target) text(address uint64) (string, unix.Errno) {
 	for have := 0; have < len(t.buffer); {
 		at := address + uint64(have)
 		part := t.buffer[have:min(have+step-int(at%step), len(t.buffer))]
-		if n, err := t.transfer(at, part, false); err == unix.EFAULT { //nolint:errorlint // as above
+		if n, err := t.transfer(at, part, false); errors.Is(err, unix.EFAULT) {
 			return "", unix.EFAULT
 		} else if n < len(part) {
 			return "", unix.EACCES

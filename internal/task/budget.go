@@ -71,6 +71,7 @@ func (t *Task) spending(call string) (s spending, err error) {
 // add takes a line apart by hand, which spares the hook the reflection on a struct.
 func (s *spending) add(line []byte, call string) (err error) {
 	head, list, hasFiles := bytes.Cut(bytes.TrimSuffix(line, []byte("}\n")), []byte(`,"files":`))
+	head, refund, hasRefund := bytes.Cut(head, []byte(`,"refund":`))
 	writes := 1
 	if _, n, ok := bytes.Cut(head, []byte(`"writes":`)); ok {
 		writes, err = strconv.Atoi(string(n))
@@ -81,6 +82,11 @@ func (s *spending) add(line []byte, call string) (err error) {
 		var names []string
 		err = json.Unmarshal(list, &names)
 		s.Files = append(s.Files, names...)
+	}
+	if hasRefund && err == nil {
+		var name string
+		err = json.Unmarshal(refund, &name)
+		s.Files = slices.DeleteFunc(s.Files, func(other string) bool { return other == name })
 	}
 	s.lines, s.logged = append(s.lines, line), s.logged+writes
 	return err
@@ -127,17 +133,27 @@ func (t *Task) Charge(p *guard.Policy, d guard.Decision, id ...string) (guard.De
 	return d, err
 }
 
-// ChargeFile counts one more file against the task's budget of files, and no write.
-func (t *Task) ChargeFile(p *guard.Policy, path string) (d guard.Decision, err error) {
+// ChargeFile counts a file against the task's budget of files, and no write. It reports whether
+// that was not counted before.
+func (t *Task) ChargeFile(p *guard.Policy, path string) (d guard.Decision, isNew bool, err error) {
 	d = guard.Decision{Allow: true, Rule: guard.InScope, Paths: []string{path}}
 	err = files.Locked(t.file(layout.BudgetLock), func() error {
 		before, err := t.spending("")
 		after := guard.Spent{Files: before.Files}
-		if d = p.Charge(d, "", &after); err != nil || len(after.Files) == len(before.Files) {
+		d = p.Charge(d, "", &after)
+		if isNew = err == nil && len(after.Files) > len(before.Files); !isNew {
 			return err
 		}
 		line := withFiles(jsonx.NewLine().Raw("writes", "0"), p.Globs(d.Paths))
 		return files.Append(t.file(layout.Spending), line, t.ready)
 	})
-	return d, err
+	return d, isNew, err
+}
+
+// RefundFile takes such a file off the count again.
+func (t *Task) RefundFile(p *guard.Policy, path string) error {
+	line := jsonx.NewLine().Raw("writes", "0").Text("refund", p.Globs([]string{path})[0]).End()
+	return files.Locked(t.file(layout.BudgetLock), func() error {
+		return files.Append(t.file(layout.Spending), line, t.ready)
+	})
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -27,14 +26,17 @@ type Recorder struct {
 	call   checkpoint.Call
 
 	surveys  map[string]*snapshot.Survey // of each work tree, once many of its files have changed
-	approved []string
-	sweep    *checkpoint.Call // that is under way
+	approved map[checkpoint.Place]bool   // true for those to excuse
+	sweep    *checkpoint.Call            // that is under way
 }
 
 // Recorder returns the recorder for a call, which has been started.
 func (t *Task) Recorder(p *guard.Policy, call checkpoint.Call) *Recorder {
 	call.Task, t.site = t.ID, &p.Site
-	return &Recorder{Recording: t.Store().Record(call), task: t, policy: p, call: call}
+	return &Recorder{
+		Recording: t.Store().Record(call), task: t, policy: p, call: call,
+		approved: map[checkpoint.Place]bool{},
+	}
 }
 
 // Follow gives it the policy as it is now, which may have more work trees.
@@ -42,12 +44,17 @@ func (r *Recorder) Follow(p *guard.Policy) { r.policy, r.task.site = p, &p.Site 
 
 // Note keeps a copy of the file at an absolute path, if it needs one, and logs that the command is
 // about to change it. It returns a notice if the file is too large for that.
-func (r *Recorder) Note(path string, exists bool) (notice string, err error) {
+func (r *Recorder) Note(path string, exists, removes bool) (notice string, err error) {
 	tree, rel := locate(r.policy.Trees, path)
 	at := checkpoint.At(r.task.treeName(tree), rel)
-	if tree == "" || r.Has(at) || r.task.Repo.Dir == "" ||
-		!worthKeeping(r.policy.Config, tree, rel) || strings.Contains(rel, "/.git/") {
+	const cannotUndo = ", so `ratchet undo` cannot bring it back. Tell the user."
+	switch repo, inner, isGits := strings.Cut(rel, "/.git/"); {
+	case tree == "" || r.Has(at) || r.task.Repo.Dir == "":
 		return "", nil
+	case !worthKeeping(r.policy.Config, tree, rel), isGits && (inner != "HEAD" || !removes):
+		return "", nil
+	case isGits:
+		return noCopyOf([]string{repo + "/.git"}) + cannotUndo, nil
 	}
 	commit := ""
 	if exists && r.Copies() >= maxNamed {
@@ -55,7 +62,7 @@ func (r *Recorder) Note(path string, exists bool) (notice string, err error) {
 	}
 	kept, err := r.Add(at, exists, commit)
 	if !kept && err == nil {
-		notice = noCopyOf([]string{rel}) + ", so `ratchet undo` cannot bring it back. Tell the user."
+		notice = noCopyOf([]string{rel}) + cannotUndo
 	}
 	return notice, err
 }
@@ -83,22 +90,40 @@ func (r *Recorder) commitWith(tree, rel string) string {
 	return s.Head
 }
 
-// Approve has what the command leaves at a path count as a person's choice.
-func (r *Recorder) Approve(path string) { r.approved = append(r.approved, path) }
+// Approve has what the command leaves at a path count as a person's choice, unless the file already
+// holds a stray.
+func (r *Recorder) Approve(path string) {
+	tree, rel := locate(r.policy.Trees, path)
+	at := checkpoint.At(r.task.treeName(tree), rel)
+	if _, known := r.approved[at]; known || tree == "" || r.task.Contract == nil {
+		return
+	}
+	v := r.task.view(r.policy.Config, r.task.Store())
+	defer v.close()
+	open, err := v.openFindings()
+	r.approved[at] = err == nil && !places(open)[at]
+}
 
 // Flush logs how the command has left its files so far, but for those that are busy.
-func (r *Recorder) Flush(busy func(path string) bool) error {
-	t, err := r.task, r.End(busy)
-	for _, path := range r.approved {
-		tree, rel := locate(r.policy.Trees, path)
-		e := Event{Time: time.Now(), Kind: KindApproved, Allow: true, Tool: r.call.Tool}
-		e.Session, e.Agent, e.Input, e.Paths = r.call.Session, r.call.Agent, r.call.Input, []string{rel}
-		if tree != "" && t.Contract != nil && !t.ended() {
-			err = errors.Join(err, t.Excuse(tree, rel), t.Log(e))
-		}
+func (r *Recorder) Flush(busy func(path string) bool) (err error) {
+	t, changing := r.task, map[checkpoint.Place]bool{}
+	for at, excused := range r.approved {
+		changing[at] = excused && r.Has(at)
 	}
-	r.approved = slices.DeleteFunc(r.approved, func(path string) bool { return !busy(path) })
-	if r.surveys = nil; t.Store().PruneDue() && r.Copies() > 0 {
+	if r.Len() == 0 {
+		return nil
+	}
+	err, r.surveys = r.End(busy), nil
+	for at := range r.approved {
+		if !changing[at] || r.Has(at) || t.ended() {
+			continue
+		}
+		e := Event{Time: time.Now(), Kind: KindApproved, Allow: true, Tool: r.call.Tool}
+		e.Session, e.Agent, e.Input = r.call.Session, r.call.Agent, r.call.Input
+		e.Paths = []string{string(at.Path)}
+		err = errors.Join(err, t.Excuse(t.treePath(at.Tree), e.Paths...), t.Log(e))
+	}
+	if r.Copies() > 0 && t.Store().PruneDue() {
 		t.prune(t.Store())
 	}
 	return err
@@ -120,9 +145,6 @@ func (r *Recorder) BeginSweep(dir string) error {
 	return err
 }
 
-// Sweeping reports whether a sweep is under way.
-func (r *Recorder) Sweeping() bool { return r.sweep != nil }
-
 // EndSweep ends that sweep. It must follow [Recorder.Flush].
 func (r *Recorder) EndSweep() (Report, error) {
 	call := r.sweep
@@ -134,7 +156,7 @@ func (r *Recorder) EndSweep() (Report, error) {
 
 // SweepLate sweeps a call that was left to the fence, and then ran without it. It has no snapshots,
 // so what has changed since it began is compared with the latest that there are.
-func (p *Project) SweepLate(call checkpoint.Call) (Report, error) {
+func (p *Project) SweepLate(call checkpoint.Call, cut bool) (Report, error) {
 	store, tree := p.Store(), p.treeName(p.Repo.Tree)
 	s, err := snapshot.Look(p.Repo, p.Root, false)
 	if err != nil {
@@ -147,5 +169,11 @@ func (p *Project) SweepLate(call checkpoint.Call) (Report, error) {
 	for _, tree := range p.Repo.Trees(p.Root) {
 		r.Trees = append(r.Trees, p.treeName(tree))
 	}
-	return p.sweep(store, r, false)
+	r.TurnEnded = cut
+	report, err := p.sweep(store, r, cut)
+	if !cut && report.Notice == "" && len(report.Strays) == 0 {
+		report.Notice = "that call did not run under the fence, so it had no checkpoint. If it " +
+			"removed or replaced uncommitted work, tell the user. Later calls are swept."
+	}
+	return report, err
 }

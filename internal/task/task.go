@@ -221,10 +221,10 @@ func (p *Project) Serving() (tasks []*Task) {
 // HidesAnything reports whether any task that is in force hides a path.
 func (p *Project) HidesAnything() bool {
 	return slices.ContainsFunc(p.pointers(), func(pointer string) bool {
-		// Most contracts have no such key, and so need not be decoded.
+		// Most contracts need not be decoded. One that has ended may lead to its parent.
 		id, _ := os.ReadFile(pointer)
-		terms, err := os.ReadFile(p.path(layout.Tasks, strings.TrimSpace(string(id)), layout.Contract))
-		if id == nil || err == nil && !bytes.Contains(terms, []byte(`"hide"`)) && !bytes.Contains(terms, []byte(`"parent"`)) {
+		terms, _ := os.ReadFile(p.path(layout.Tasks, string(bytes.TrimSpace(id)), layout.Contract))
+		if !bytes.Contains(terms, []byte(`"hide"`)) && !bytes.Contains(terms, []byte(`"parent"`)) {
 			return false
 		}
 		t := p.follow(pointer)

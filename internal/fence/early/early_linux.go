@@ -50,7 +50,8 @@ func Start(path string) (*Supervisor, error) {
 	argv := []string{"ratchet-hook", Flag}
 	for _, fd := range [...]int{down[0], up[1]} {
 		defer func() { _ = syscall.Close(fd) }()
-		if _, _, errno := syscall.Syscall(syscall.SYS_FCNTL, uintptr(fd), syscall.F_SETFD, 0); errno != 0 {
+		_, _, errno := syscall.Syscall(syscall.SYS_FCNTL, uintptr(fd), syscall.F_SETFD, 0)
+		if errno != 0 {
 			return nil, errno
 		}
 		argv = append(argv, decimal(fd))

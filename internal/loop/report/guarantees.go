@@ -80,8 +80,10 @@ func guarantees(s *state.State) (all []Guarantee) {
 	fenced := func(t *state.Ticket) bool { return t.Fenced }
 	if slices.ContainsFunc(s.Launched(), fenced) {
 		each(Enforced, "no child writes the project, the run or another ticket, or reads the "+
-			"sealed checks, the keys or the ledger, by any program", "under the kernel fence", fenced)
-		each(Enforced, ownFolders, "under the kernel fence, or bound by a hook that the probe proved",
+			"sealed checks, the keys or the ledger, by any program that it runs",
+			"under the kernel fence", fenced)
+		each(Enforced, ownFolders, "fenced, or bound by a proven hook; the fence lets a child "+
+			"read the project's own files, and write outside the project",
 			func(t *state.Ticket) bool { return t.Fenced || t.Agent != "" && s.Proven() })
 	} else {
 		each(byHook, ownFolders, "bound by the hook"+probe,

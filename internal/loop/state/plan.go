@@ -30,7 +30,7 @@ type Plan struct {
 	Tier    Name   `json:"tier"`
 	Harness Name   `json:"harness"`
 	Hooked  bool   `json:"hooked,omitempty"`  // needs a probe, and attested records
-	Fence   bool   `json:"fence,omitempty"`   // spawned children run under the fence, if there is one
+	Fence   bool   `json:"fence,omitempty"`   // spawned children run under the fence
 	Start   string `json:"start"`             // the commit that round 0 begins from
 	Branch  string `json:"branch,omitempty"`  // the ref that it was on, or HEAD; "" in early runs
 	Defends bool   `json:"defends,omitempty"` // the start commit is the first champion

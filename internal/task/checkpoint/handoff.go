@@ -74,7 +74,8 @@ func (s *Store) Handoffs(id string) (all []*Handoff) {
 	entries, _ := os.ReadDir(s.path(layout.Handoffs)) // none yet
 	for _, e := range entries {
 		key, _ := strings.CutSuffix(e.Name(), ".json")
-		if h := s.Unclaimed(key); h != nil && (id == "" || id == h.Call.Session || id == h.Call.Agent) {
+		h := s.Unclaimed(key)
+		if h != nil && (id == "" || id == h.Call.Session || id == h.Call.Agent) {
 			all = append(all, h)
 		}
 	}
@@ -101,9 +102,13 @@ func (s *Store) SetFenced(session string, fenced bool) {
 	}
 }
 
+// ForgetFences has every session's calls swept again.
+func (s *Store) ForgetFences() error { return os.RemoveAll(s.path(layout.Fenced)) }
+
 // EmptyFolder returns a folder with nothing in it, or "".
 func (s *Store) EmptyFolder() string {
-	for _, dir := range []string{s.path(layout.Empty), filepath.Join(os.TempDir(), "ratchet-empty")} {
+	inSandbox := filepath.Join(os.TempDir(), "ratchet-empty")
+	for _, dir := range []string{s.path(layout.Empty), inSandbox} {
 		if os.MkdirAll(dir, 0o700) == nil {
 			return dir
 		}

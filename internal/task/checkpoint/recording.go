@@ -69,7 +69,8 @@ func (r *Recording) Add(at Place, exists bool, commit string) (kept bool, err er
 		}
 	}
 	if before.WasRead() {
-		if r.kept, r.bytes = r.kept+1, r.bytes+before.Size; r.kept <= MaxFiles && r.bytes <= MaxBytes {
+		r.kept, r.bytes = r.kept+1, r.bytes+before.Size
+		if r.kept <= MaxFiles && r.bytes <= MaxBytes {
 			err = r.store.keep(at, before.Print)
 		}
 	}
@@ -108,7 +109,8 @@ func (r *Recording) End(busy func(path string) bool) (err error) {
 	if r.log != nil {
 		err, r.log = r.log.Close(), nil
 	}
-	all := slices.DeleteFunc(slices.Collect(maps.Keys(r.open)), func(at Place) bool { return busy(r.store.full(at)) })
+	isBusy := func(at Place) bool { return busy(r.store.full(at)) }
+	all := slices.DeleteFunc(slices.Collect(maps.Keys(r.open)), isBusy)
 	for some := range slices.Chunk(all, ManyFiles) {
 		c := r.call
 		for _, at := range some {

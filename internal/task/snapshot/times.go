@@ -33,10 +33,23 @@ func (s *Survey) AsOf(t time.Time, older *Snapshot) *Snapshot {
 		if !changedSince(filepath.Join(s.Tree, path), t) {
 			continue
 		}
-		if delete(snap.Dirty, path); older != nil && older.Dirty[path].ID != "" {
+		if delete(snap.Dirty, path); older.dirty()[path].ID != "" {
 			snap.Dirty[path] = older.Dirty[path]
+		}
+	}
+	for path, was := range older.dirty() { // what has been removed, or reverted
+		if _, dirty := s.Change(path); !dirty && was.ID != "" &&
+			changedSince(filepath.Join(s.Tree, path), t) {
+			snap.Dirty[path] = was
 		}
 	}
 	snap.Time = t
 	return snap
+}
+
+func (snap *Snapshot) dirty() Prints {
+	if snap == nil {
+		return nil
+	}
+	return snap.Dirty
 }

@@ -42,8 +42,8 @@ func main() {
 	try("mkdirat", unix.Mkdirat(dir, filepath.Base(fresh), 0o777))
 	try("mknodat", unix.Mkfifo(fresh, 0o600))
 	try("symlinkat", unix.Symlink("x", fresh))
-	try("linkat", unix.Linkat(unix.AT_FDCWD, fmt.Sprint("/proc/self/fd/", unnamed), unix.AT_FDCWD, fresh,
-		unix.AT_SYMLINK_FOLLOW))
+	try("linkat", unix.Linkat(unix.AT_FDCWD, fmt.Sprint("/proc/self/fd/", unnamed),
+		unix.AT_FDCWD, fresh, unix.AT_SYMLINK_FOLLOW))
 	try("renameat2", unix.Renameat2(unix.AT_FDCWD, old, unix.AT_FDCWD, spare, unix.RENAME_EXCHANGE))
 	try("renameat", unix.Rename(spare, old))
 	try("unlinkat", unix.Unlink(old))
