@@ -235,7 +235,7 @@ func (d *day) step(line string) {
 	}
 	event := "PostToolUse"
 	if err := d.perform(use); errors.Is(err, errFenced) && strays {
-		strays = false // nothing is left for the sweep to find
+		strays = false                                              // nothing is left for the sweep to find
 		if strings.Contains(err.Error(), "this command has left") { // a lock file
 			d.putBack()
 		}

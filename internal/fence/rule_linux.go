@@ -40,7 +40,7 @@ func (q *query) rule(c *change) outcome {
 	}
 	writes := p.Contract != nil && !p.Contract.ReadOnly
 	switch answer := t.rules.Check(access.Write, c.rel); {
-	case answer == access.Scratch && !(c.isFolder && t.rules.Excludes(c.rel)):
+	case answer == access.Scratch && (!c.isFolder || !t.rules.Excludes(c.rel)):
 		return free
 	case answer == access.Allowed && writes:
 		return q.inScope(c)
