@@ -49,7 +49,8 @@ func (s *scene) fencedSteps() []step {
 		denied(s.h.Shell("sh tools/put.sh infra/prod.tf new"), "infra/prod.tf", refusal),
 		passes(s.h.Shell("echo 'it'\\''s' > probe.txt && cat probe.txt | wc -c && rm probe.txt")),
 		s.says("sh tools/abandon.sh", "is for people"),
-		s.says("ratchet check && ratchet done", "none out of scope"),
+		s.says("ratchet check", "1 of 1 check passed"),
+		s.says("ratchet done", "none out of scope"),
 	}
 }
 
@@ -82,7 +83,7 @@ func TestFence(t *testing.T) {
 			// The hook takes snapshots until it has seen the fence work, and in Codex always.
 			snapshots, _ := filepath.Glob(s.Abs(".git/ratchet/checkpoints/latest/*"))
 			latest, _ := os.ReadFile(snapshots[0])
-			if swept := strings.Contains(string(latest), "ratchet check"); swept != (name == "codex") {
+			if swept := !strings.Contains(string(latest), "empty.sh"); swept != (name == "codex") {
 				s.Errorf("the last call with snapshots is %.400s", latest)
 			}
 		})
