@@ -3,6 +3,7 @@
 package rig_test
 
 import (
+	"strings"
 	"testing"
 
 	"ratchet/internal/testing/rig"
@@ -15,10 +16,19 @@ func TestCopilot(t *testing.T) {
 	s.guard()
 	heard := s.playThenLoseHook(
 		rig.Session{Agents: map[string]rig.Script{helper: rig.Calls(h.Write("infra/helper.txt", "x"))}},
-		append(s.guardSteps(".github/hooks/ratchet.local.json"),
-			passes(h.Spawn(helper, rig.SameTree))))
-	s.checkAnswers(heard[helper], []step{outside(rig.Call{}, "infra/helper.txt")})
+		asked(append(s.guardSteps(".github/hooks/ratchet.local.json"),
+			passes(h.Spawn(helper, rig.SameTree)))...))
+	s.checkAnswers(heard[helper], asked(outside(rig.Call{}, "infra/helper.txt")))
 	s.finish()
+}
+
+// asked has the steps expect our question about a write outside the scope, and not our denial. With
+// nobody to answer, Copilot CLI denies the call and shows the model that question.
+func asked(steps ...step) []step {
+	for i := range steps {
+		steps[i].told = strings.Replace(steps[i].told, " is outside scope", ", outside the task's scope", 1)
+	}
+	return steps
 }
 
 func TestCopilotRouted(t *testing.T) { newScene(t, rig.Copilot{}).routedFromHome(true) }
