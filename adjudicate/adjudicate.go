@@ -1,7 +1,7 @@
 // Package adjudicate is the loop's verdict arithmetic: who is seated, what each
 // judge prefers, and whether the challenger is promoted. It is pure, with no
 // disk, clock or random source, so any verdict can be worked out again from the
-// ballots. Start with [Duel].
+// ballots. Start with [Duel], or with [Test] where a measured number decides.
 //
 // Judges see two unlabelled things as A and B. A [Label] is what a judge says,
 // a [Side] is what that means, and only [Unblind] turns one into the other.

@@ -189,7 +189,7 @@ func (c *Config) clean() (err error) {
 	if err := c.cleanConsents(); err != nil {
 		return err
 	}
-	if c.Scratch, err = c.Scratch.clean("scratch"); err != nil {
+	if c.Scratch, err = c.Scratch.Clean("scratch"); err != nil {
 		return err
 	}
 	for name, p := range c.Profiles {

@@ -139,7 +139,7 @@ func (c *Contract) Amend(a Amendment, now time.Time) (*Contract, error) {
 		return nil, fmt.Errorf("role %s is read-only and takes no scope; "+
 			"start a task with another role", c.Role)
 	}
-	allow, err := a.Allow.clean("allow")
+	allow, err := a.Allow.Clean("allow")
 	if err != nil {
 		return nil, err
 	}
@@ -173,13 +173,13 @@ func (c *Contract) Amend(a Amendment, now time.Time) (*Contract, error) {
 }
 
 func (l *Limits) clean() (err error) {
-	if l.Scope, err = l.Scope.clean("scope"); err != nil {
+	if l.Scope, err = l.Scope.Clean("scope"); err != nil {
 		return err
 	}
-	if l.Deny, err = l.Deny.clean("deny"); err != nil {
+	if l.Deny, err = l.Deny.Clean("deny"); err != nil {
 		return err
 	}
-	if l.Hide, err = l.Hide.clean("hide"); err != nil {
+	if l.Hide, err = l.Hide.Clean("hide"); err != nil {
 		return err
 	}
 	if slices.ContainsFunc(l.Verify, func(s string) bool { return strings.TrimSpace(s) == "" }) {

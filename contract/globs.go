@@ -128,8 +128,9 @@ func reaches(pattern, dir string) bool {
 // maxGlob bounds a pattern's length, and with maxBraces the cost of matching it.
 const maxGlob, maxBraces = 1024, 8
 
-// clean returns the patterns in canonical form, or says which is wrong.
-func (g Globs) clean(field string) (Globs, error) {
+// Clean returns the patterns in canonical form, or says which is wrong, in a message that begins
+// with field.
+func (g Globs) Clean(field string) (Globs, error) {
 	var out Globs
 	for _, typed := range g {
 		p := strings.TrimSpace(typed)

@@ -26,7 +26,7 @@ stop() {
 # Counts the ledger lines that show work done, or an outage that explains why none was.
 # Issuing a ticket again does not count.
 work_done() {
-	grep -cE '"kind":"(open|record|death|checks|slate|verdict|run-off|merge|close|outage)"' "$ledger"
+	grep -cE '"kind":"(open|record|death|checks|slate|sample|verdict|run-off|merge|close|outage)"' "$ledger"
 }
 
 # A pause shows in `next` only once its round is over, and the prompt would end it.

@@ -17,9 +17,9 @@ import (
 	"ratchet/internal/plain"
 )
 
-// Files has drive.sh, briefs/*.toml, packets/*.md, roles/ and skill/SKILL.md.
+// Files has drive.sh, sketch.toml, briefs/*.toml, packets/*.md, roles/ and skill/SKILL.md.
 //
-//go:embed drive.sh briefs floors packets roles skill
+//go:embed drive.sh sketch.toml briefs floors packets roles skill
 var Files embed.FS
 
 // A Packet is what one child is told. Each template uses the fields of its role.
@@ -49,10 +49,11 @@ type Packet struct {
 	Conflicts   []string // files, if the assignment is to finish a merge
 	Urgent      []string // what the last critic marked P0
 	MayEscalate bool
-	Failing     []Note // measurements that fall short
-	Tried       []Note // directions, and how each ended
-	Lost        []Note // criteria, and the judges' evidence
-	Checks      []Note // names, and what each measures
+	Failing     []Note  // measurements that fall short
+	Tried       []Note  // directions, and how each ended
+	Lost        []Note  // criteria, and the judges' evidence
+	Checks      []Note  // names, and what each measures
+	Metric      *Metric // in the metric tier
 
 	// For preparers and critics.
 	Missed []string // criteria on which judges failed the packs
@@ -68,11 +69,25 @@ type Criterion struct{ ID, Text, Measure, Look, Expect string }
 // A Bar is what the work is compared with.
 type Bar struct{ Name, Measure string }
 
+// A Metric is the number that a builder is to improve.
+type Metric struct {
+	Name, Better string
+	Reading      string // the champion's
+	Findable     string // the gain that it takes, or "" for any
+	Timed        bool   // it is a time, in milliseconds
+	Guards       []Note
+	Frozen       []string
+	LeftOut      int // earlier attempts for which there was no room
+}
+
 // A Note is a heading and the text under it.
 type Note struct{ Head, Text string }
 
 // Render returns the packet for a record of that name, such as "ballot".
 func (p Packet) Render(part string) (string, error) {
+	if p.Metric != nil {
+		part = "optimize"
+	}
 	path := func(s string) string { return plain.Code(strings.TrimSuffix(p.Folder+"/"+s, "/")) }
 	t, err := template.New("").Funcs(template.FuncMap{
 		"quote": plain.Quote,

@@ -42,11 +42,14 @@ type Recipe struct {
 }
 
 // ParseRecipe reads a run.json.
-func ParseRecipe(data []byte) (r Recipe, err error) {
+func ParseRecipe(data []byte) (Recipe, error) { return Options{}.ParseRecipe(data) }
+
+// ParseRecipe reads a run.json as it is read with these options.
+func (o Options) ParseRecipe(data []byte) (r Recipe, err error) {
 	if err = jsonx.Decode(data, &r); err == nil {
 		err = schemas.Validate("run", jsonx.Encode(r))
 	}
-	if err == nil && (r.Serve == "") == (r.Run == "") {
+	if err == nil && (r.Serve == "") == (r.Run == "") && (r.Run != "" || !o.BuildOnly) {
 		err = errors.New(`it needs either "serve" or "run"`)
 	}
 	if err != nil {
@@ -64,6 +67,8 @@ type Options struct {
 	Made func(*Artifact) error
 	// Recipe, if set, is for a version that has no run.json. It may be empty.
 	Recipe *Recipe
+	// BuildOnly allows a run.json that has neither "run" nor "serve".
+	BuildOnly bool
 }
 
 // An Artifact is one version of the work, exported and built. Only [Start] and
@@ -90,9 +95,9 @@ const rootName = "work"
 
 // Start exports, builds and serves a commit of the repository whose work tree is at repo.
 func Start(ctx context.Context, repo, commit string, o Options) (*Artifact, error) {
-	r, ok := git.At(repo)
-	if !ok || repo == "" {
-		return nil, fmt.Errorf("%q is not a git repository; name the root of one", repo)
+	r, err := openRepo(repo)
+	if err != nil {
+		return nil, err
 	}
 	id, err := r.Commit(commit)
 	if err != nil {
@@ -100,6 +105,14 @@ func Start(ctx context.Context, repo, commit string, o Options) (*Artifact, erro
 			commit)
 	}
 	return start(ctx, o, func(dir string) error { return r.Export(id, dir) })
+}
+
+func openRepo(tree string) (git.Repo, error) {
+	r, ok := git.At(tree)
+	if !ok || tree == "" {
+		return r, fmt.Errorf("%q is not a git repository; name the root of one", tree)
+	}
+	return r, nil
 }
 
 // StartFolder is [Start] for a copy of a folder, such as the bar.
@@ -115,6 +128,21 @@ func StartFolder(ctx context.Context, folder string, o Options) (*Artifact, erro
 }
 
 func start(ctx context.Context, o Options, export func(dir string) error) (*Artifact, error) {
+	a, err := newArtifact(&o)
+	if err != nil {
+		return nil, err
+	}
+	if err = a.fill(ctx, o, export); err == nil {
+		err = errors.Join(a.serve(ctx, o), ctx.Err())
+	}
+	if err != nil {
+		return nil, errors.Join(err, a.Close())
+	}
+	return a, nil
+}
+
+// newArtifact makes an artifact's folder, with nothing in it. It leaves o.Made set.
+func newArtifact(o *Options) (*Artifact, error) {
 	temp, err := filepath.EvalSymlinks(os.TempDir())
 	if err != nil {
 		return nil, err
@@ -124,21 +152,24 @@ func start(ctx context.Context, o Options, export func(dir string) error) (*Arti
 	if o.Made == nil {
 		o.Made = func(*Artifact) error { return nil }
 	}
+	if err := o.Made(a); err != nil {
+		return nil, err
+	}
+	return a, os.Mkdir(a.scratch, 0o700)
+}
+
+// fill exports and builds the artifact.
+func (a *Artifact) fill(ctx context.Context, o Options, export func(dir string) error) error {
 	for _, step := range []func() error{
-		func() error { return o.Made(a) },
-		func() error {
-			return errors.Join(os.Mkdir(a.scratch, 0o700), os.Mkdir(a.Root, 0o755),
-				os.Mkdir(a.temp(), 0o700))
-		},
+		func() error { return errors.Join(os.Mkdir(a.Root, 0o755), os.Mkdir(a.temp(), 0o700)) },
 		func() error { return export(a.Root) },
 		func() error { return a.build(ctx, o) },
-		func() error { return a.serve(ctx, o) },
 	} {
 		if err := errors.Join(step(), ctx.Err()); err != nil {
-			return nil, errors.Join(err, a.Close())
+			return err
 		}
 	}
-	return a, nil
+	return nil
 }
 
 // Folder returns the one folder that holds all of the artifact's files.
@@ -151,10 +182,16 @@ func (a *Artifact) Close() error {
 	if a == nil || a.scratch == "" {
 		return errNotStarted
 	}
+	a.endProcesses()
+	return files.RemoveAll(a.scratch)
+}
+
+// endProcesses stops an artifact's server, and all that its build or a script has left running.
+func (a *Artifact) endProcesses() {
 	if a.stop != nil {
 		a.stop()
 	}
-	return Remove(a.scratch)
+	proc.KillWith("SEAL_ROOT=" + filepath.Join(a.scratch, rootName))
 }
 
 // Remove removes an artifact's [Artifact.Folder], and ends any process that its build, server or
@@ -163,7 +200,7 @@ func Remove(folder string) error {
 	if !strings.HasPrefix(filepath.Base(folder), TempPrefix) {
 		return fmt.Errorf("%q is not an artifact's folder", folder)
 	}
-	proc.KillWith("SEAL_ROOT=" + filepath.Join(folder, rootName))
+	(&Artifact{scratch: folder}).endProcesses()
 	return files.RemoveAll(folder)
 }
 
@@ -188,7 +225,7 @@ func (a *Artifact) Command(ctx context.Context, line string) *exec.Cmd {
 func (a *Artifact) build(ctx context.Context, o Options) error {
 	data, err := files.ReadSmall(filepath.Join(a.Root, RunFile), 1<<20)
 	if err == nil {
-		a.Recipe, err = ParseRecipe(data)
+		a.Recipe, err = o.ParseRecipe(data)
 	} else if errors.Is(err, fs.ErrNotExist) && o.Recipe != nil {
 		a.Recipe, err = *o.Recipe, nil
 	}

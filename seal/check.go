@@ -32,7 +32,9 @@ type Result struct {
 	// that begins with "measure:", or else how it ended. It is all of a check
 	// that an agent may see.
 	Line           string
+	Ending         string // how it ended, in words that are not the script's
 	Stdout, Stderr []byte // the last MiB of each
+	Took           time.Duration
 }
 
 // Run runs a script in the artifact's root: by its "#!" line, or else with sh.
@@ -41,7 +43,7 @@ type Result struct {
 func (a *Artifact) Run(ctx context.Context, script []byte, limit time.Duration,
 	env ...string) (Result, error) {
 	if a != nil && a.Broken != "" {
-		return Result{Outcome: Unrunnable, Line: a.Broken}, nil
+		return Result{Outcome: Unrunnable, Line: a.Broken, Ending: a.Broken}, nil
 	}
 	if a == nil || a.scratch == "" {
 		return Result{}, errNotStarted
@@ -63,16 +65,20 @@ func (a *Artifact) Run(ctx context.Context, script []byte, limit time.Duration,
 	var stdout, stderr proc.Tail
 	cmd := a.Command(limited, "exec "+plain.Word(path))
 	cmd.Env, cmd.Stdout, cmd.Stderr = append(cmd.Env, env...), &stdout, &stderr
+	began := time.Now()
 	code, err := proc.Run(cmd)
+	r := Result{Outcome: Fail, Took: time.Since(began)}
 	if ctx.Err() != nil {
 		return Result{}, ctx.Err()
 	}
-	r := Result{Fail, fmt.Sprintf("exit code %d", code), stdout.Bytes(), stderr.Bytes()}
+	r.Line, r.Stdout, r.Stderr = fmt.Sprintf("exit code %d", code), stdout.Bytes(), stderr.Bytes()
+	r.Ending = "it ended with " + r.Line
 	switch {
 	case code == 0:
 		r.Outcome = Pass
 	case limited.Err() != nil:
 		r.Line = fmt.Sprintf("timed out after %v", limit)
+		r.Ending = "it " + r.Line
 		return r, nil
 	case slices.Contains([]int{77, 126, 127}, code):
 		r.Outcome = Unrunnable

@@ -45,7 +45,7 @@ func actions() map[string]cli.ActionFunc {
 		"next": withRun(next), "next-round": withRun(nextRound), "seal-run": withRun(sealRun),
 		"slate": withRun(makeSlate), "merge": withRun(merge), "promote": withRun(promote),
 		"adjudicate": runAdjudicate, "packet": withRun(packet), "record": withRun(record),
-		"spawn": withRun(spawn), "wait": withRun(wait),
+		"bench": withRun(bench), "spawn": withRun(spawn), "wait": withRun(wait),
 	}
 }
 

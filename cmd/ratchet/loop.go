@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -47,6 +48,7 @@ func outcome[T any](c *cli.Context, err error, v T, text func()) error {
 
 func loopInit(c *cli.Context) error {
 	switch {
+	case slices.ContainsFunc(sketchFlags, c.IsSet):
 	case c.NArg() > 1:
 		return usage(c, "give one brief")
 	case c.Bool("floors"):
@@ -62,10 +64,7 @@ func loopInit(c *cli.Context) error {
 			say("Wrote %s. Fill it in, and run `ratchet loop init %[1]s`.", layout.Brief)
 		})
 	}
-	r, err := loop.Init(here, c.Args().First(), loop.Options{
-		Cut: c.StringSlice("piece"), Archive: c.Bool("archive"),
-		Installed: func(id string) bool { return install.CanHookRun(here, id) },
-	})
+	r, written, err := startRun(c)
 	if problems, ok := errors.AsType[brief.Problems](err); ok {
 		complain("the brief has " + plain.Count(len(problems), "problem") +
 			", and nothing was written; fix them and run this again")
@@ -85,16 +84,39 @@ func loopInit(c *cli.Context) error {
 		Cap      state.Cap  `json:"cap"`
 		Hooked   bool       `json:"hooked"`
 		Warnings []string   `json:"warnings"`
-	}{s.ID, s.Tier, s.Cap, s.Hooked, append([]string{}, r.Warnings...)}, func() {
+		Brief    string     `json:"brief,omitempty"` // if it was written from flags
+	}{s.ID, s.Tier, s.Cap, s.Hooked, append([]string{}, r.Warnings...), written}, func() {
 		const next = "run `ratchet next` and do what it says."
 		say("Started run %s in %s/, on the %s tier; %s.", s.ID, layout.Run, s.Tier, s.Cap)
+		if written != "" {
+			say("Its brief is %s.", written)
+		}
 		if s.Hooked {
 			say("It is hooked, and begins with a probe. In the harness, " + next)
+		} else if written != "" && s.Models[0].Command == "" {
+			say("Drive it with `sh " + layout.Drive + " 'AGENT COMMAND'`, or have an agent " + next)
 		} else {
 			say("Drive it with `sh " + layout.Drive + "`, or have an agent " + next)
 		}
 		say("To see how it goes, open %s, or run `ratchet watch`.", layout.Page)
 	})
+}
+
+// startRun starts a run from a brief, or from flags. It then returns the brief that it has written.
+func startRun(c *cli.Context) (r *loop.Run, written string, err error) {
+	o := loop.Options{
+		Cut: c.StringSlice("piece"), Archive: c.Bool("archive"),
+		Installed: func(id string) bool { return install.CanHookRun(here, id) },
+	}
+	if !slices.ContainsFunc(sketchFlags, c.IsSet) {
+		r, err = loop.Init(interruptible(c), here, c.Args().First(), o)
+		return r, "", err
+	}
+	s, err := sketch(c)
+	if err != nil {
+		return nil, "", err
+	}
+	return loop.InitSketch(interruptible(c), here, s, o)
 }
 
 func assemble(c *cli.Context, r *loop.Run) error {

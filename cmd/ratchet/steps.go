@@ -67,8 +67,11 @@ func nextRound(c *cli.Context, r *loop.Run) error {
 			state.Assemble: "to smooth the pieces into a whole",
 			state.Attempt:  "for a first build of " + string(round.Piece),
 			state.Gather:   "to merge the pieces",
+			state.Optimize: "for an attempt on the metric",
 		}[round.Purpose]
-		if round.Gap != nil {
+		if round.Purpose == state.Begin && r.State.Rules().Measured {
+			aim = "to check and measure the start commit"
+		} else if round.Gap != nil {
 			aim = fmt.Sprintf("for %s, on gap %s: %s",
 				round.Piece, round.Gap.ID, plain.Clip(round.Aim.Text, 200))
 		}

@@ -22,7 +22,7 @@ func loopInitFiles(c Call, _ func(string) string) (files []File) {
 		files = append(files, File{WritesTOML, dir + layout.Floors})
 	}
 	switch {
-	case c.On("floors"):
+	case c.On("floors"), c.Has("goal"):
 		return files
 	case len(c.Args) == 0:
 		return append(files, File{Writes, layout.Brief})

@@ -75,7 +75,7 @@ var All = []Spec{
 	{Name: "demo loop", Who: leads | Worker, Files: demoLoopFiles,
 		Usage: "watch a whole run, with scripted agents",
 		Flags: []Flag{
-			{"tier", Text, "the `TIER` to run: duel, ratchet or gauntlet", "duel", ""},
+			{"tier", Text, "the `TIER` to run: duel, ratchet, gauntlet or metric", "duel", ""},
 			{Name: "dir", Kind: Text, Usage: "make the repository at `FOLDER`, and keep it"},
 			{Name: "web", Usage: "build a web page, judged from a browser's captures"},
 		}},
@@ -215,8 +215,25 @@ Steps look like this:
 		Usage: "start, pause, resume, extend, assemble or repair a run"},
 	{Name: "loop init", Who: leads, Traits: Unprompted, Files: loopInitFiles,
 		Operands: "[BRIEF.toml]",
-		Usage:    "check a brief and start a run; with no file, write a brief to fill in",
+		Usage:    "start a run from a brief, or from --goal; with neither, write a brief to fill in",
+		Refine: func(c *Call) {
+			if c.Has("goal") { // it tries the commands
+				c.Traits |= RunsOthers
+			}
+		},
 		Flags: []Flag{
+			{Name: "goal", Kind: Text, Usage: "start a run that improves a number; `TEXT` says why"},
+			{Name: "time", Kind: Text, Usage: "the number is how long `COMMAND` takes"},
+			{Name: "metric", Kind: Text, Usage: "the number is the last that `COMMAND` prints"},
+			{Name: "lower", Usage: "a lower --metric is better"},
+			{Name: "higher", Usage: "a higher --metric is better"},
+			{Name: "exact", Usage: "the --metric has no noise, as a file's size has none"},
+			{Name: "check", Kind: List, Usage: "discard an attempt unless `COMMAND` passes"},
+			{Name: "build", Kind: Text, Usage: "first run `COMMAND` in each version, untimed"},
+			{Name: "frozen", Kind: List, Usage: "discard an attempt that changes `GLOB`"},
+			{"rounds", Count, "end after `N` rounds; the first only measures", "no limit", ""},
+			{"dollars", Amount, "end before spending over `AMOUNT`", "no limit", ""},
+			{Name: "harness", Kind: Text, Usage: "have the harness `NAME` build, with no prompts"},
 			{"piece", List, "add a piece to a brief that has none: `NAME=CRITERION,...`", "", ""},
 			{Name: "floors", Usage: "only write the floors' settings beside the brief, to edit"},
 			{Name: "archive", Usage: "first move a run that is over to " + layout.Past + "/"},
@@ -296,6 +313,8 @@ Steps look like this:
 		Usage: "run the sealed checks on the round's candidates"},
 	{Name: "slate", Group: steps, Who: leads, Traits: step, Flags: jsonOnly,
 		Usage: "capture each side's evidence, and assign the blind labels"},
+	{Name: "bench", Group: steps, Who: leads, Traits: step, Flags: jsonOnly,
+		Usage: "take the readings of a metric-tier run that are due"},
 	{Name: "merge", Group: steps, Who: leads, Traits: step, Flags: jsonOnly,
 		Usage: "merge the pieces of a gauntlet-tier run; a conflict goes to a builder"},
 	{Name: "promote", Group: steps, Who: leads, Traits: step, Flags: jsonOnly,

@@ -109,17 +109,23 @@ func (a *agent) answer() []byte {
 }
 
 func (a *agent) build() []byte {
-	chosen := a.choose()
+	measured, choose := strings.Contains(a.packet, "\n## The metric\n"), a.choose
+	if measured {
+		choose = a.chooseForMetric
+	}
+	chosen := choose()
 	for name, text := range chosen.edits {
 		a.write("tree/"+name, text)
 	}
 	tree := filepath.Join(a.folder, "tree")
 	a.run(tree, nil, "git", "add", "-A")
 	a.run(tree, nil, "git", "commit", "-q", "--allow-empty", "-m", chosen.direction)
-	a.see("tree")
-	return jsonx.Encode(state.BuildBody{
-		Commit: "HEAD", Direction: chosen.direction, Capture: "seen",
-	})
+	body := state.BuildBody{Commit: "HEAD", Direction: chosen.direction}
+	if !measured {
+		a.see("tree")
+		body.Capture = "seen"
+	}
+	return jsonx.Encode(body)
 }
 
 // see runs the work in one of the agent's folders, and leaves the evidence in "seen".

@@ -18,11 +18,15 @@ func Loop(ctx context.Context, out io.Writer, tier state.Name, dir string) error
 	if !slices.Contains(state.Tiers(), tier) {
 		return fmt.Errorf("there is no tier %.40q; use one of %v", tier, state.Tiers())
 	}
+	if tier == state.ByMetric {
+		return playLoop(ctx, out, dir, "speeds up a word lister, under real timing noise", "",
+			metricFiles())
+	}
 	const use = `printf '250 g flour\n2 cup buttermilk\n' | sh scale.sh 1.5`
-	return playLoop(ctx, out, dir, "a recipe scaler", use, LoopFiles(tier))
+	return playLoop(ctx, out, dir, "builds a recipe scaler", use, LoopFiles(tier))
 }
 
-// playLoop plays a run that starts from content and builds what. Then it runs the line use, if any.
+// playLoop plays a run that starts from content and does what. Then it runs the line use, if any.
 func playLoop(ctx context.Context, out io.Writer, dir, what, use string, content fileSet) error {
 	if entries, _ := os.ReadDir(dir); len(entries) > 0 {
 		return fmt.Errorf("%s is not empty; give a new folder", dir)
@@ -34,7 +38,7 @@ func playLoop(ctx context.Context, out io.Writer, dir, what, use string, content
 		}
 	}
 	return inSandbox(ctx, out, dir, content, func(s *sandbox) {
-		s.print("A run that builds %s.\n", what)
+		s.print("A run that %s.\n", what)
 		s.print("The commands and drive.sh are real. The agents are scripted stand-ins, not " +
 			"models:\neach goes by its packet and its own folder alone.\n\n")
 		s.show("you", "ratchet loop init brief/BRIEF.toml", 0)

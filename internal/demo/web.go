@@ -157,7 +157,7 @@ func WebLoop(ctx context.Context, out io.Writer, dir string) error {
 	for name, text := range bar {
 		content["brief/bar/"+name] = green.Replace(text)
 	}
-	const what = "a recipe page, judged from a real browser's captures"
+	const what = "builds a recipe page, judged from a real browser's captures"
 	return playLoop(ctx, out, dir, what, "", content)
 }
 

@@ -64,6 +64,9 @@ type Facts struct {
 	Wrapper Wrapper
 
 	Install
+
+	// Headless is a line for sh that runs it on $RATCHET_PROMPT, and asks for no permission.
+	Headless string
 }
 
 // A Wrapper says how a harness can be made to run its agent's commands through a program of ours.

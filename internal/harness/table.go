@@ -9,7 +9,8 @@ var plainCall = []string{"-c", "COMMAND"}
 // keep maps and function calls out of it.
 var All = []Facts{{
 	ID: "claude", Title: "Claude Code", HomeVar: "CLAUDE_CONFIG_DIR", HomeDir: ".claude",
-	User: "settings.json", Shared: ".claude/settings.json", Local: ".claude/settings.local.json",
+	Headless: `claude -p "$RATCHET_PROMPT" --output-format json --permission-mode bypassPermissions`,
+	User:     "settings.json", Shared: ".claude/settings.json", Local: ".claude/settings.local.json",
 	Settings:     []string{".claude/settings.json", ".claude/settings.local.json"},
 	UserSettings: []string{"settings.json"},
 	Notes:        []string{"plans/**", "projects/*/memory/**", "agent-memory/**"},
@@ -46,7 +47,8 @@ var All = []Facts{{
 	},
 }, {
 	ID: "grok", Title: "Grok Build", HomeVar: "GROK_HOME", HomeDir: ".grok",
-	User: "hooks/ratchet.json", Shared: ".grok/hooks/ratchet.json",
+	Headless: `grok -p "$RATCHET_PROMPT" --output-format json --always-approve`,
+	User:     "hooks/ratchet.json", Shared: ".grok/hooks/ratchet.json",
 	Local:        ".grok/hooks/ratchet.local.json",
 	Settings:     []string{".grok/hooks", ".grok/config.toml", ".cursor/hooks.json"},
 	UserSettings: []string{"hooks", "config.toml", "trusted_folders.toml"},
@@ -84,7 +86,8 @@ var All = []Facts{{
 	},
 }, {
 	ID: "codex", Title: "Codex", HomeVar: "CODEX_HOME", HomeDir: ".codex",
-	User: "hooks.json", Shared: ".codex/hooks.json",
+	Headless: `codex exec --json --skip-git-repo-check -s danger-full-access "$RATCHET_PROMPT"`,
+	User:     "hooks.json", Shared: ".codex/hooks.json",
 	// The whole folder is protected, since a linked worktree without it has no hooks.
 	Settings:     []string{".codex", ".codex/hooks.json", ".codex/config.toml"},
 	UserSettings: []string{"hooks.json", "config.toml"},
@@ -121,7 +124,8 @@ var All = []Facts{{
 	},
 }, {
 	ID: "opencode", Title: "OpenCode", HomeVar: "OPENCODE_CONFIG_DIR", HomeDir: ".config/opencode",
-	User: "plugins/ratchet.js", Shared: ".opencode/plugins/ratchet.js",
+	Headless: `opencode run --auto --format json "$RATCHET_PROMPT"`,
+	User:     "plugins/ratchet.js", Shared: ".opencode/plugins/ratchet.js",
 	Local: ".opencode/plugins/ratchet.local.js",
 	// Other plugins and custom tools run in the same process, and can rewrite a call.
 	Settings: []string{
@@ -159,7 +163,8 @@ var All = []Facts{{
 	},
 }, {
 	ID: "pi", Title: "pi", HomeVar: "PI_CODING_AGENT_DIR", HomeDir: ".pi/agent",
-	User: "extensions/ratchet.ts", Shared: ".pi/extensions/ratchet.ts",
+	Headless: `pi --approve --mode json -p "$RATCHET_PROMPT"`,
+	User:     "extensions/ratchet.ts", Shared: ".pi/extensions/ratchet.ts",
 	Local:        ".pi/extensions/ratchet.local.ts",
 	Settings:     []string{".pi/extensions", ".pi/settings.json"},
 	UserSettings: []string{"extensions", "settings.json", "trust.json"},
@@ -189,6 +194,7 @@ var All = []Facts{{
 	},
 }, {
 	ID: "gemini", Title: "Gemini CLI", HomeVar: "GEMINI_CLI_HOME", HomeDir: ".gemini",
+	Headless:        `GEMINI_CLI_TRUST_WORKSPACE=true gemini -p "$RATCHET_PROMPT" --yolo --output-format json`,
 	HomeVarIsParent: true, User: "settings.json", Shared: ".gemini/settings.json",
 	Settings:     []string{".gemini/settings.json"},
 	UserSettings: []string{"settings.json", "trustedFolders.json"},
@@ -230,7 +236,8 @@ var All = []Facts{{
 	},
 }, {
 	ID: "copilot", Title: "Copilot CLI", HomeVar: "COPILOT_HOME", HomeDir: ".copilot",
-	User: "hooks/ratchet.json", Shared: ".github/hooks/ratchet.json",
+	Headless: `copilot -p "$RATCHET_PROMPT" --allow-all --output-format json`,
+	User:     "hooks/ratchet.json", Shared: ".github/hooks/ratchet.json",
 	Local: ".github/hooks/ratchet.local.json",
 	Settings: []string{
 		".github/hooks", ".github/copilot/settings.json", ".github/copilot/settings.local.json",

@@ -192,3 +192,9 @@ func PackKey(id string) string { return Keys + "/pack-" + id + ".json" }
 
 // Bundle returns the git bundle of the champion in that folder.
 func Bundle(folder string) string { return Champions + "/" + folder + "/champion.bundle" }
+
+// SealedMetric is the metric's script, in [Sealed]. No check can have its folder's name.
+const SealedMetric = "_metric/body"
+
+// SealedCheck returns a check's script, in [Sealed].
+func SealedCheck(name string) string { return name + "/body" }

@@ -8,6 +8,7 @@ import (
 	"ratchet/internal/files"
 	"ratchet/internal/layout"
 	"ratchet/internal/loop/state"
+	"ratchet/internal/plain"
 	"ratchet/internal/proc"
 	"ratchet/seal"
 )
@@ -24,8 +25,26 @@ func (r *Run) SealRun(ctx context.Context) (*state.Round, error) {
 // check assesses one candidate.
 func (r inRound) check(ctx context.Context, t *state.Ticket) (e state.Event, err error) {
 	commit := t.Candidate().Commit
+	if changed, err := r.changesFrozen(commit); err != nil || len(changed) > 0 {
+		line := "it changes " + plain.Clip(plain.List(changed, 3), 200) + ", which may not change"
+		failed := resultOf(state.Check{Name: state.FrozenCheck, Binding: true}, state.Fail, line)
+		return &state.Checked{
+			Round: r.round.Number, Ticket: t.ID, Commit: commit, Results: []state.Result{failed},
+		}, err
+	}
 	e = r.State.Assess(r.round, t, r.allChecks(commit), r.runner(ctx, commit, &err))
 	return e, err
+}
+
+// changesFrozen returns the frozen paths in which a commit differs from the start commit.
+func (r *loaded) changesFrozen(commit string) ([]string, error) {
+	m := r.State.Metric
+	if m == nil || len(m.Frozen) == 0 {
+		return nil, nil
+	}
+	paths, err := r.Repo.Differing(r.State.Start, commit)
+	frozen := m.Frozen.Recursive()
+	return slices.DeleteFunc(paths, func(path string) bool { return !frozen.Match(path) }), err
 }
 
 // allChecks returns a candidate's checks and floors. One that is no longer a server still gets the
@@ -100,7 +119,7 @@ func (r inRound) runChecks(ctx context.Context, s side,
 				continue
 			}
 			name := string(c.Name)
-			ran, err := a.Run(ctx, sealed[name+"/body"].Data, time.Duration(c.Timeout))
+			ran, err := a.Run(ctx, sealed[layout.SealedCheck(name)].Data, time.Duration(c.Timeout))
 			if err != nil {
 				return err
 			}

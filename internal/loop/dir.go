@@ -39,7 +39,11 @@ func (d dir) gone() bool {
 
 func (d dir) hook() hookstate.Dir { return hookstate.Dir(d) }
 
+// tree returns a folder's files. With no hash there are none, as for a run that has no bar.
 func (d dir) tree(name, hash string) (files.Tree, error) {
+	if hash == "" && name == layout.Bar {
+		return files.Tree{}, nil
+	}
 	tree, err := files.ReadTree(d.path(name))
 	if err == nil {
 		// An earlier release may have frozen a file manager's litter with the rest.

@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -41,13 +42,20 @@ type side struct {
 	recipe *seal.Recipe
 }
 
-// withArtifact runs use on a clean export of a side.
-func (r inRound) withArtifact(ctx context.Context, s side, log io.Writer,
-	use func(*seal.Artifact) error) error {
-	options := seal.Options{BuildTime: buildTime, StartTime: startTime, Log: log, Recipe: s.recipe}
-	if recipe, err := seal.ParseRecipe([]byte(r.State.Recipe)); err == nil && s.recipe == nil {
-		options.Recipe = &recipe
+// sealOptions returns how a plan's commits are built. The metric tier needs no run.json.
+func sealOptions(p *state.Plan, log io.Writer) seal.Options {
+	o := seal.Options{BuildTime: buildTime, StartTime: startTime, Log: log}
+	o.BuildOnly = p.Rules().Measured
+	if recipe, err := o.ParseRecipe([]byte(p.Recipe)); err == nil || o.BuildOnly {
+		o.Recipe = &recipe
 	}
+	return o
+}
+
+// exportOptions adds a side's own recipe, if it has one, and has the export saved.
+func (r inRound) exportOptions(recipe *seal.Recipe, log io.Writer) seal.Options {
+	options := sealOptions(&r.State.Plan, log)
+	options.Recipe = cmp.Or(recipe, options.Recipe)
 	options.Made = func(a *seal.Artifact) error {
 		e := export{Folder: a.Folder(), Run: r.dir.path(layout.Run), URL: a.URL, PID: a.PID}
 		if err := jsonx.Save(r.dir.path(layout.Cleanup), e); err != nil {
@@ -55,6 +63,15 @@ func (r inRound) withArtifact(ctx context.Context, s side, log io.Writer,
 		}
 		return updateHandover(*r.Run)
 	}
+	return options
+}
+
+var errInterrupted = errors.New("the step was interrupted, and is still due; run it again")
+
+// withArtifact runs use on a clean export of a side.
+func (r inRound) withArtifact(ctx context.Context, s side, log io.Writer,
+	use func(*seal.Artifact) error) error {
+	options := r.exportOptions(s.recipe, log)
 	var a *seal.Artifact
 	var err error
 	if s.of == state.TheBar {
@@ -67,7 +84,7 @@ func (r inRound) withArtifact(ctx context.Context, s side, log io.Writer,
 		err = errors.Join(use(a), a.Close())
 	}
 	if ctx.Err() != nil {
-		err = errors.New("the step was interrupted, and is still due; run it again")
+		err = errInterrupted
 	}
 	return errors.Join(err, dropExport(r.dir), updateHandover(*r.Run))
 }
@@ -102,13 +119,13 @@ func dropExport(d dir) error {
 
 // recipeOf returns how to run a commit: by its own run.json, or else by the brief's.
 func (r *loaded) recipeOf(commit string) (seal.Recipe, error) {
-	data, err := r.Repo.Run("cat-file", "blob", commit+":"+seal.RunFile)
-	if err != nil && r.State.Recipe != "" {
-		data = r.State.Recipe
-	} else if err != nil {
+	options := sealOptions(&r.State.Plan, nil)
+	if data, err := r.Repo.Run("cat-file", "blob", commit+":"+seal.RunFile); err == nil {
+		return options.ParseRecipe([]byte(data))
+	} else if options.Recipe == nil {
 		return seal.Recipe{}, fmt.Errorf("it has no %s in its root", seal.RunFile)
 	}
-	return seal.ParseRecipe([]byte(data))
+	return *options.Recipe, nil
 }
 
 // served reports whether a commit is a server. One with no run.json is not.

@@ -31,6 +31,9 @@ func (r hookLink) publish() error {
 	for _, check := range r.State.Checks {
 		view.Sealed = append(view.Sealed, check.Path)
 	}
+	if m := r.State.Metric; m != nil {
+		view.Sealed = append(view.Sealed, m.Path)
+	}
 	if next.Status == state.Running { // the roster must still be right when a wait is over
 		next = r.State.Pending(r.now())
 	}

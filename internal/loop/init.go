@@ -2,6 +2,7 @@ package loop
 
 import (
 	"bytes"
+	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -50,13 +52,16 @@ type Options struct {
 	Cut       []string                  // as for [brief.Read]
 	Archive   bool                      // first archive a run that is over
 	Installed func(harness string) bool // reports whether our hook is installed in it
+
+	mustPass bool // refuse a metric run whose start commit does not pass its checks
 }
+
+const needsRepo = ", and builders work in worktrees; run `git init` and commit first"
 
 // Init checks a brief and starts a run from it, in the repository that contains folder. If anything
 // is wrong, it writes nothing.
-func Init(folder, briefPath string, o Options) (*Run, error) {
-	repo, err := git.Require(folder,
-		", and builders work in worktrees; run `git init` and commit first")
+func Init(ctx context.Context, folder, briefPath string, o Options) (*Run, error) {
+	repo, err := git.Require(folder, needsRepo)
 	if err != nil {
 		return nil, err
 	}
@@ -69,6 +74,13 @@ func Init(folder, briefPath string, o Options) (*Run, error) {
 			"run `git commit --allow-empty -m start`")
 	}
 	b.Plan.Branch = repo.HeadRef()
+	var doubts []string
+	if _, err = dir(repo.Tree).oldRun(o.Archive); err == nil && b.Plan.Metric != nil {
+		doubts, err = rehearse(ctx, repo, b, o.mustPass)
+	}
+	if err != nil {
+		return nil, err
+	}
 	_, lost := lostRun(repo.Tree)
 	if err := dir(repo.Tree).makeRoom(o.Archive); err != nil {
 		return nil, err
@@ -96,7 +108,7 @@ func Init(folder, briefPath string, o Options) (*Run, error) {
 	for _, w := range b.Warnings {
 		r.Warnings = append(r.Warnings, w.String())
 	}
-	if r.Warnings = append(r.Warnings, setUpWarnings(repo, &b.Plan)...); lost {
+	if r.Warnings = slices.Concat(r.Warnings, doubts, setUpWarnings(repo, &b.Plan)); lost {
 		r.Warnings = append(r.Warnings, setAside)
 	}
 	r.keepCopy(true)
@@ -125,19 +137,35 @@ func setUpWarnings(repo git.Repo, plan *state.Plan) (all []string) {
 	return all
 }
 
+// oldRun returns the run that is to be archived, if there is one, or why it may not be. A metric
+// run with no champion has done nothing yet, and so may be replaced with other settings.
+func (d dir) oldRun(archive bool) (*Run, error) {
+	if !files.Exists(d.path(layout.Ledger)) {
+		return nil, nil
+	}
+	old, err := Open(string(d))
+	const has = "this repository already has a run"
+	which := ", which is over"
+	switch {
+	case err == nil && old.Fault == nil && old.State.Metric != nil && old.State.Champion() == nil &&
+		!files.Held(d.path(layout.StepLock)):
+		which = ", which has not begun"
+	case err != nil || !old.Next().Has(state.DoReport) && old.Next().Status != state.Unguarded:
+		return nil, errors.New(has + "; go on with `ratchet next`, or move " + layout.Run +
+			"/ away to start another")
+	}
+	if !archive {
+		return nil, errors.New(has + which + "; add --archive to keep it in " + layout.Past +
+			"/ and start another")
+	}
+	return old, nil
+}
+
 // makeRoom clears the way for a new run. An old one is archived where no child can read its checks.
 func (d dir) makeRoom(archive bool) error {
-	if files.Exists(d.path(layout.Ledger)) {
-		old, err := Open(string(d))
-		const has = "this repository already has a run"
-		switch {
-		case err != nil || !old.Next().Has(state.DoReport) && old.Next().Status != state.Unguarded:
-			return errors.New(has + "; go on with `ratchet next`, or move " + layout.Run +
-				"/ away to start another")
-		case !archive:
-			return errors.New(has + ", which is over; add --archive to keep it in " + layout.Past +
-				"/ and start another")
-		}
+	if old, err := d.oldRun(archive); err != nil {
+		return err
+	} else if old != nil {
 		if err := d.ignoreAll(layout.Past); err != nil {
 			return err
 		}

@@ -16,7 +16,12 @@ import (
 	"ratchet/kit"
 )
 
-func (w *worker) giveBuilder() error { return inOrder(w.giveBar, w.giveWorktree) }
+func (w *worker) giveBuilder() error {
+	if w.State.Bar.Hash == "" {
+		return w.giveWorktree()
+	}
+	return inOrder(w.giveBar, w.giveWorktree)
+}
 
 func (w *worker) base() string { return cmp.Or(w.ticket.Base, w.round.Base) }
 
@@ -49,9 +54,6 @@ func (w *worker) buildPacket(p *kit.Packet) error {
 	w.tellGap(p)
 	p.FirstRound = round.Aim == nil && round.Purpose != state.Gather
 	p.MayEscalate, p.Served = round.Purpose == state.Attempt, w.served(round.Base)
-	if w.State.Builders(round) > 1 {
-		p.Lead = leads[t.Index]
-	}
 	for _, join := range round.Joins {
 		if join.Head == t.Merge {
 			p.Conflicts = join.Conflicts
@@ -63,8 +65,17 @@ func (w *worker) buildPacket(p *kit.Packet) error {
 	for _, c := range append(w.checks(w.round), w.floors(round.Base)...) {
 		p.Checks = append(p.Checks, kit.Note{Head: string(c.Name), Text: c.Measure})
 	}
-	w.tellHistory(p)
 	p.Recipe = strings.TrimSpace(w.State.Recipe)
+	ways := leads
+	if w.State.Metric == nil {
+		w.tellHistory(p)
+	} else {
+		ways = metricLeads
+		w.tellMetric(p)
+	}
+	if w.State.Builders(round) > 1 {
+		p.Lead = ways[t.Index%len(ways)]
+	}
 	return nil
 }
 
@@ -151,20 +162,30 @@ func (w *worker) build(body *state.BuildBody) error {
 	if err != nil {
 		return inField("commit", err)
 	}
-	var capture files.Tree
-	path, err := w.ownFile(body.Capture)
-	if err == nil {
-		capture, err = files.ReadTree(path)
-	}
+	capture, err := w.buildersCapture(body.Capture)
 	if err != nil {
 		return inField("capture", err)
 	}
 	c.Direction, w.record.Candidate = strings.TrimSpace(body.Direction), c
 	files.BeforeWrite()
-	if _, err := w.keepCandidate(c.Commit); err != nil {
+	if _, err := w.keepCandidate(c.Commit); err != nil || capture == nil {
 		return err
 	}
 	return capture.Write(w.dir.path(layout.InRound(w.round.Number, "builds", w.ticket.ID)))
+}
+
+// buildersCapture reads what a builder saw. The metric tier has no use for that.
+func (w *worker) buildersCapture(name string) (files.Tree, error) {
+	if w.State.Rules().Measured {
+		return nil, nil
+	} else if name == "" {
+		return nil, errors.New("is missing or blank")
+	}
+	path, err := w.ownFile(name)
+	if err != nil {
+		return nil, err
+	}
+	return files.ReadTree(path)
 }
 
 // candidate checks the commit that a builder names.

@@ -41,7 +41,9 @@ type form struct {
 		First  string
 		GiveUp string `json:"give_up"`
 	}
-	Bar       state.Bar
+	Metric    *metricForm
+	Frozen    contract.Globs // the same as the metric's
+	Bar       *state.Bar
 	Cap       state.Cap
 	Deadlines struct{ Least, First string }
 	Criteria  []state.Criterion
@@ -82,11 +84,12 @@ func Read(path string, repo git.Repo, cut []string) (*Brief, error) {
 		r.Plan.Harness, r.Hooked = cmp.Or(r.form.Harness, "script"), r.form.Hooked
 		r.Plan.Fence = r.form.Fence
 		parts := []func(){
-			r.bar, r.pieces, r.criteria, r.checks, r.floors, r.models, r.limits, r.start,
+			r.pieces, r.bar, r.criteria, r.checks, r.metric, r.floors, r.models, r.limits, r.start,
 		}
 		for _, read := range parts {
 			read()
 		}
+		r.Plan.Sealed = r.Sealed.Hash()
 	}
 	if len(r.problems) == 0 {
 		return &r.Brief, nil
@@ -137,7 +140,12 @@ func (r *reader) locate(field, name string) string {
 }
 
 func (r *reader) bar() {
-	bar := r.form.Bar
+	if r.form.Bar == nil && r.Plan.Rules().Measured {
+		return
+	} else if r.form.Bar == nil {
+		r.fail("bar", "is missing")
+	}
+	bar := *cmp.Or(r.form.Bar, new(state.Bar))
 	for i, p := range r.problems {
 		if p.Field == "bar" {
 			r.problems[i].Message = "must be a [bar] table with a name, the path of a thing to " +
@@ -189,14 +197,17 @@ func unique[T any, N ~string](r *reader, field string, list []T, name func(T) N)
 
 func (r *reader) criteria() {
 	r.Criteria = r.form.Criteria
-	if len(r.Criteria) == 0 {
+	measured := r.Plan.Rules().Measured // criteria then only guide the builders
+	if len(r.Criteria) == 0 && measured {
+		return
+	} else if len(r.Criteria) == 0 {
 		r.warn("criteria", "there are none, so a model will write them in round 0")
 		return
 	}
 	for _, fault := range r.Plan.CheckCriteria(r.Criteria) {
 		r.fail(fault[0], "%s", fault[1])
 	}
-	if n := len(r.Criteria); n < 8 || n > 15 {
+	if n := len(r.Criteria); (n < 8 || n > 15) && !measured {
 		r.warn("criteria", "there are %d, and 8 to 15 work best", n)
 	}
 }

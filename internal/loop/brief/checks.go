@@ -1,7 +1,9 @@
 package brief
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -34,6 +36,7 @@ func (r *reader) checks() {
 			}
 		}
 		body := r.locate(field+".path", entry.Path)
+		check.Binding = entry.Binding == nil || *entry.Binding // unless a criterion file says
 		valid := body != "" && r.check(field, body, &check)
 		if valid && entry.Binding != nil && *entry.Binding != check.Binding {
 			r.fail(field+".binding", "is %v here and %v in the check's criterion file; "+
@@ -41,30 +44,43 @@ func (r *reader) checks() {
 		}
 		r.Plan.Checks = append(r.Plan.Checks, check)
 	}
-	if len(r.Plan.Checks) == 0 {
+	if len(r.Plan.Checks) == 0 && r.Plan.Rules().Measured {
+		r.warn("checks", "there are none, so a wrong answer wins if its number is better")
+	} else if len(r.Plan.Checks) == 0 {
 		r.warn("checks", "there are none, so only judges can stop a candidate")
 	}
 	r.Sealed[layout.SealedIndex] = files.File{Data: jsonx.Encode(struct {
 		Version jsonx.V1      `json:"version"`
 		Checks  []state.Check `json:"checks"`
 	}{Checks: r.Plan.Checks})}
-	r.Plan.Sealed = r.Sealed.Hash()
 }
 
-// check reads a check's body and the criterion file beside it, and reports whether both are valid.
-func (r *reader) check(field, path string, c *state.Check) bool {
+// script returns the content of a sealed script, or nil.
+func (r *reader) script(field, path string) []byte {
 	body, err := files.ReadSmall(path, maxBrief)
 	if err == nil && strings.TrimSpace(string(body)) == "" {
-		err = fmt.Errorf("%s is empty, and would pass anything; write the check in it",
+		err = fmt.Errorf("%s is empty, and would pass anything; write the script in it",
 			filepath.Base(path))
 	}
 	if err != nil {
-		r.fail(field+".path", "%v", err)
+		r.fail(field, "%v", err)
+		return nil
+	}
+	return body
+}
+
+// check reads a check's body and the criterion file beside it, and reports whether both are valid.
+// In the metric tier that file is optional.
+func (r *reader) check(field, path string, c *state.Check) bool {
+	body := r.script(field+".path", path)
+	if body == nil {
 		return false
 	}
 	beside := strings.TrimSuffix(path, filepath.Ext(path)) + ".toml"
 	data, err := os.ReadFile(beside)
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) && r.Plan.Rules().Measured {
+		data = fmt.Appendf(nil, "binding = %v\nmeasure = \"It passes\"\n", c.Binding)
+	} else if err != nil {
 		r.fail(field+".path", "it has no criterion file; write %s, "+
 			`with binding = true (or false) and measure = "what it checks"`, r.portable(beside))
 		return false
@@ -77,7 +93,7 @@ func (r *reader) check(field, path string, c *state.Check) bool {
 	c.Binding, c.Measure, c.Path = criterion.Binding, criterion.Measure, r.portable(path)
 	c.Timeout = d.duration("timeout", criterion.Timeout, 5*time.Minute)
 	r.problems = append(r.problems, d.problems...)
-	r.Sealed[string(c.Name)+"/body"] = files.File{Data: body}
+	r.Sealed[layout.SealedCheck(string(c.Name))] = files.File{Data: body}
 	r.Sealed[string(c.Name)+"/criterion.toml"] = files.File{Data: data}
 	return len(d.problems) == 0
 }

@@ -21,6 +21,9 @@ type pieceForm struct {
 func (r *reader) pieces() {
 	r.applyCut()
 	unique(r, "pieces.%d.name", r.form.Pieces, func(p pieceForm) state.Name { return p.Name })
+	if r.form.Metric != nil {
+		r.form.Tier = cmp.Or(r.form.Tier, state.ByMetric)
+	}
 	r.Plan.Tier = cmp.Or(r.form.Tier, state.TierFor(len(r.form.Pieces)))
 	r.Plan.Smooth = r.form.Smooth
 	if !slices.Contains(state.Tiers(), r.Plan.Tier) {
@@ -44,7 +47,8 @@ func (r *reader) pieces() {
 
 // addPiece adds a piece that takes its comparison and its ceiling from the run.
 func (r *reader) addPiece(name state.Name) {
-	piece := pieceForm{Name: name, Compare: r.form.Bar.Measure, Rounds: r.form.Cap.Rounds}
+	bar := cmp.Or(r.form.Bar, new(state.Bar))
+	piece := pieceForm{Name: name, Compare: bar.Measure, Rounds: r.form.Cap.Rounds}
 	r.form.Pieces = append(r.form.Pieces, piece)
 }
 

@@ -94,7 +94,7 @@ func (d *document) failSchema(f schemas.Fault) {
 		atEachKey("is missing")
 	case strings.HasPrefix(f.Message, "additionalProperties"):
 		atEachKey("is not a key of this file; check its spelling, and which [table] it is under")
-	case strings.HasPrefix(f.Message, "must be >= 0"):
+	case strings.HasPrefix(f.Message, "must be >= 0 "):
 		d.fail(f.Field, "must be above zero")
 	case strings.Contains(f.Message, "ns|us"):
 		d.fail(f.Field, `must be a length of time, such as "90s" or "10m"`)

@@ -62,6 +62,7 @@ var (
 		state.SetUp: {"set up", neutral}, state.NoOp: {"no change", neutral},
 		state.NoDuel: {"no duel", wary}, state.FailedChecks: {"failed checks", bad},
 		state.NoBuild: {"no build", bad}, state.Abandoned: {"abandoned", bad},
+		state.Untested: {"not tested", neutral},
 	}
 	marks = map[tone]string{good: "▲", bad: "✕", wary: "!", busy: "…", neutral: "–"}
 	sides = map[adjudicate.Side]tone{
@@ -75,7 +76,7 @@ var (
 	purposes = map[state.Purpose]string{
 		state.Begin: "Build a first version", state.Improve: "Improve the piece",
 		state.Assemble: "Assemble the pieces", state.Gather: "Merge the pieces",
-		state.Attempt: "Build the piece",
+		state.Attempt: "Build the piece", state.Optimize: "Improve the metric",
 	}
 )
 
@@ -96,6 +97,9 @@ func newRound(run report.Run, r *state.Round) round {
 		if t.Candidate() != nil {
 			row.Candidates = append(row.Candidates, newCandidate(r, t))
 		}
+	}
+	if run.Metric != nil {
+		row.addReadings(run, r)
 	}
 	for i, judged := range r.Verdicts {
 		// While a second panel is at work, the first one's citations would reveal the sides.
@@ -118,6 +122,24 @@ func newRound(run report.Run, r *state.Round) round {
 	}
 	row.Mark = marks[row.Verdict.Tone]
 	return row
+}
+
+// addReadings names a round of the metric tier by what it tried, and says what was measured.
+func (row *round) addReadings(run report.Run, r *state.Round) {
+	if r.Purpose == state.Begin {
+		row.Aim = "Measure the start commit"
+	}
+	for _, t := range r.Tickets {
+		if t.Candidate() == nil || r.Closing == nil {
+			continue
+		} else if tested := r.Tested(); tested == nil || tested == t {
+			row.Aim = t.Candidate().Direction
+		}
+		if m := run.Measured(r, t); m != nil {
+			remark := fmt.Sprintf("%s measured %s.", short(t.Candidate().Commit), m)
+			row.Remarks = append(row.Remarks, remark)
+		}
+	}
 }
 
 func newCandidate(r *state.Round, t *state.Ticket) candidate {

@@ -36,7 +36,8 @@ type view struct {
 	Status                badge
 	Headline, AsOf, Spent string
 	Alerts                []badge
-	Gauntlet              bool
+	Gauntlet, Judged      bool
+	Chart                 *chart // in the metric tier
 	Closed, Wins          int
 	Cap                   state.Cap
 	Workers               []worker
@@ -94,7 +95,8 @@ func newView(run report.Run, a *album) *view {
 		AsOf: run.Last.Local().Format("Mon 2 Jan, 15:04 MST"), Spent: span(run.Last.Sub(run.Began)),
 		Gauntlet: run.Rules().Pieces, Closed: len(run.Rounds) - len(run.Open()), Limits: run.Limits,
 		Versions: versions(run, a), Spend: newSpend(run.State), Aside: report.SetAside(run.State),
-		Notes: state.Each(run.Notes, report.DescribeNote),
+		Notes: state.Each(run.Notes, report.DescribeNote), Judged: run.Rules().Judged,
+		Chart: newChart(run),
 	}
 	for _, r := range run.Rounds {
 		v.Rounds = append(v.Rounds, newRound(run, r))
@@ -194,7 +196,12 @@ func (v *view) addChampion(run report.Run) {
 	}
 	from := run.Rounds[c.Round]
 	v.Champion = &champion{Round: c.Round, Commit: short(c.Commit), Proof: "not duel-proven"}
-	if from.Closing.Verdict == state.Promoted {
+	switch won := from.Closing.Verdict == state.Promoted; {
+	case run.Metric != nil && won:
+		v.Champion.Proof = "won its test"
+	case run.Metric != nil:
+		v.Champion.Proof = "the start commit"
+	case won:
 		v.Champion.Proof = "won its duel"
 	}
 	if run.Landed == c.Commit {
@@ -283,6 +290,8 @@ func (v *view) headline(run report.Run) string {
 		return fmt.Sprintf("%d of %s reached the bar in %s", v.Wins, pieces, rounds)
 	case v.Champion == nil:
 		return "There is no champion yet"
+	case run.Metric != nil && metricHeadline(run) != "":
+		return metricHeadline(run)
 	case v.Wins == 0:
 		return "The first champion stands after " + rounds
 	}

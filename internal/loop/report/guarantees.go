@@ -46,6 +46,10 @@ func guarantees(s *state.State) (all []Guarantee) {
 		add(Enforced, "only a winner becomes champion, by the ballots' arithmetic", "")
 		add(Enforced, "slates are unlabelled, and judges are calibrated first", "")
 	}
+	if s.Rules().Measured {
+		add(Enforced, "only a winner becomes champion, by the logged readings", "")
+		add(Enforced, "the metric's script cannot change unseen, and no frozen path can change", "")
+	}
 	add(Enforced, "the criteria and the sealed checks cannot change unseen", "")
 	add(Enforced, "checks and captures run on clean exports", "")
 	add(Enforced, "deadlines and the cap hold", "")

@@ -33,6 +33,7 @@ type Report struct {
 	Fault    string           `json:"fault,omitempty"`
 	Halted   string           `json:"halted,omitempty"`   // why the run has paused by itself
 	Withheld string           `json:"withheld,omitempty"` // why the champion may not land
+	Metric   *Metric          `json:"metric,omitempty"`
 	Champion *Holder          `json:"champion"`
 	Rounds   []Row            `json:"rounds"`
 	Gaps     []GapRow         `json:"gaps"`
@@ -100,7 +101,8 @@ type Row struct {
 // An Attempt is one candidate, and its check results.
 type Attempt struct {
 	state.Candidate
-	Checks []state.Result `json:"checks"`
+	Checks   []state.Result  `json:"checks"`
+	Measured *state.Measured `json:"measured,omitempty"` // in the metric tier
 }
 
 // A GapRow is one gap, and how often it was assigned.
@@ -171,7 +173,8 @@ func New(r Run) *Report {
 		p.Limits = append(p.Limits, NoChecks)
 	}
 	for _, round := range r.Rounds {
-		p.Rounds, p.Limits = append(p.Rounds, p.row(round)), append(p.Limits, unsteady(round)...)
+		p.Rounds = append(p.Rounds, p.row(r.State, round))
+		p.Limits = append(p.Limits, unsteady(round)...)
 	}
 	if w := r.Whole(); w != nil && len(r.Pieces) > 1 && !r.Rules().Pieces {
 		assembled := w == r.Champion() && r.Rounds[w.Round].Purpose == state.Assemble
@@ -185,11 +188,11 @@ func New(r Run) *Report {
 	p.Coverage.NeverEntered = append([]string{}, all[:never]...)
 	p.Coverage.Entered = append([]string{}, all[never:]...)
 	p.Champion, p.Guarantees = holder(r.State), guarantees(r.State)
-	p.Floors = floorRows(r, p.Champion)
+	p.Floors, p.Metric = floorRows(r, p.Champion), NewMetric(r)
 	return p
 }
 
-func (p *Report) row(round *state.Round) Row {
+func (p *Report) row(s *state.State, round *state.Round) Row {
 	row := Row{
 		Round: round.Number, Piece: round.Piece, Purpose: round.Purpose, Verdict: "open",
 		Grade: round.Grade(), Candidates: []Attempt{},
@@ -211,6 +214,9 @@ func (p *Report) row(round *state.Round) Row {
 			attempt := Attempt{Candidate: *c, Checks: []state.Result{}}
 			if checked := round.Checked(t); checked != nil {
 				attempt.Checks = checked.Results
+			}
+			if s.Metric != nil {
+				attempt.Measured = s.Measured(round, t)
 			}
 			row.Candidates = append(row.Candidates, attempt)
 		}

@@ -51,6 +51,12 @@ func (p *Report) String() string {
 		status = "every piece has stopped"
 	}
 	out.line("# Run %s: %s", p.Run, status)
+	judged, won, unproven := p.Board == nil, "won its duel", "is not duel-proven"
+	if p.Metric != nil {
+		judged, won, unproven = false, "won its test", "is the start commit"
+		out.WriteString("\n")
+		out.line("**%s**", p.Metric.Summary)
+	}
 	out.WriteString("\n" + plain.Quote(p.Goal) + "\n\n")
 	if p.Fault != "" {
 		out.line("**Integrity fault:** %s.", p.Fault)
@@ -65,7 +71,7 @@ func (p *Report) String() string {
 		out.line("There is no champion.")
 	} else {
 		out.line("The champion is %.12s, from round %d. It %s, and %s.", c.Commit, c.Round,
-			map[bool]string{true: "won its duel", false: "is not duel-proven"}[c.DuelProven],
+			map[bool]string{true: won, false: unproven}[c.DuelProven],
 			map[bool]string{true: "has been landed", false: "has not been landed"}[c.Landed])
 		if failing := c.Failing(); len(failing) > 0 {
 			out.line("**It fails a binding check:** %s.", plain.List(failing, 4))
@@ -75,7 +81,7 @@ func (p *Report) String() string {
 		out.line("**Withheld:** %s.", p.Withheld)
 	}
 	out.line("Spend: %s; %s.", p.Spend, p.Cap)
-	if p.Board == nil {
+	if judged {
 		out.line("Calibration: %d of %s passed.",
 			p.Calibration.Passed, plain.Count(p.Calibration.Taken, "judge"))
 	}
@@ -103,7 +109,7 @@ func (p *Report) String() string {
 		return fmt.Sprintf("round %d: the session stopped with `%s` still to run", s.Round, s.Due)
 	})
 	list(&out, "Notes", p.Notes, DescribeNote)
-	if p.Board == nil {
+	if judged {
 		entered, never := p.Coverage.Entered, p.Coverage.NeverEntered
 		list(&out, "Coverage", []string{
 			fmt.Sprintf("%d entered: %s", len(entered), plain.List(entered, 4)),
@@ -148,6 +154,12 @@ func (row Row) String() string {
 		text += ", after an escalation"
 	}
 	for _, attempt := range row.Candidates {
+		if m := attempt.Measured; row.Purpose == state.Optimize {
+			text += ". Tried: " + strings.TrimSuffix(gist(attempt.Direction), ".")
+			if m != nil {
+				text += "; it measured " + m.String()
+			}
+		}
 		for _, check := range attempt.Checks {
 			remark := "; " + string(check.Check) + " could not run"
 			if check.Outcome == state.Unrunnable && !strings.Contains(text, remark) {

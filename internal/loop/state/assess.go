@@ -92,8 +92,11 @@ func (a *assessment) tryAgain() {
 	}
 	switch {
 	case a.commit == a.Start && a.Defends && a.got.Broken != "":
-		a.stop(`the brief says start = "defends", but the start commit does not run: ` +
-			a.got.Broken)
+		why := `the brief says start = "defends", but `
+		if a.Rules().Measured {
+			why = ""
+		}
+		a.stop(why + "the start commit does not run: " + a.got.Broken)
 		return
 	case a.base == a.Start && (a.Champion() == nil || !a.Defends):
 		return // the start commit is no champion; see compareWithStart

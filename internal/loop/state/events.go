@@ -29,7 +29,7 @@ var kinds = map[string]Event{
 	"merge": &Joined{}, "note": &Note{}, "orphan": &Orphan{}, "extend": &Extension{},
 	"pause": &Pause{}, "resume": &Resume{}, "land": &Landing{}, "assemble": &Assembly{},
 	"same-gap": &SameGap{}, "session": &Session{}, "stall": &Stall{}, "reading": &Reading{},
-	"outage": &Outage{}, "sleep": &Sleep{}, "withhold": &Withholding{},
+	"outage": &Outage{}, "sleep": &Sleep{}, "withhold": &Withholding{}, "sample": &Sample{},
 }
 
 // Encode returns the kind, data and body of an event's line.
@@ -61,6 +61,9 @@ func (p *Plan) apply(s *State, line ledger.Line) error {
 	}
 	if len(p.Models) == 0 || len(p.Pieces) == 0 {
 		return errors.New("it has no models or no pieces")
+	}
+	if p.Rules().Measured != (p.Metric != nil) {
+		return errors.New("it has a metric that its tier does not use, or lacks one")
 	}
 	s.Plan, s.Began = *p, line.Time
 	s.Coverage.add(s.CriteriaOf(""), nil)
@@ -212,7 +215,8 @@ const (
 	NoOp          Verdict = "no-op"
 	FailedChecks  Verdict = "failed-checks"
 	NoDuel        Verdict = "no-duel"
-	Abandoned     Verdict = "abandoned" // on a third death
+	Abandoned     Verdict = "abandoned"  // on a third death
+	Untested      Verdict = "not tested" // of a candidate, when another measured better
 )
 
 // A Closing ends a round.
@@ -248,7 +252,7 @@ func (c *Closing) apply(s *State, line ledger.Line) error {
 	}
 	r.Closing, c.Time = c, line.Time
 	if c.Champion != nil {
-		s.Champions = append(s.Champions, *c.Champion)
+		s.Champions, s.closing = append(s.Champions, *c.Champion), nil
 	}
 	s.open = filter(s.open, func(o *Round) bool { return o != r })
 	if r.Gap != nil && c.SetAside {

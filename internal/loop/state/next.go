@@ -16,6 +16,7 @@ const (
 	DoWait       Action = "wait"
 	DoSealRun    Action = "seal-run"
 	DoSlate      Action = "slate"
+	DoBench      Action = "bench"
 	DoAdjudicate Action = "adjudicate"
 	DoMerge      Action = "merge"
 	DoPromote    Action = "promote"
@@ -100,6 +101,8 @@ func (s *State) Pending(now time.Time) Answer {
 		return Answer{Status: status, Round: len(s.Rounds), Steps: []Step{NewStep(do, why)}}
 	}
 	switch why, c := s.over(), s.Champion(); {
+	case why != "" && s.Due(DoBench) != nil:
+		return one(Running, DoBench, why+"; measure the champion against the start commit afresh")
 	case why != "" && c != nil && c.Commit != s.Landed && !s.Withholds():
 		return one(Capped, DoLand, why+"; put the champion in the work tree")
 	case why != "":
@@ -149,8 +152,15 @@ func (s *State) over() string {
 	return s.Capped()
 }
 
-// Due returns the first open round that has that step ready, or nil.
+// Due returns the first open round that has that step ready, or nil. The closing readings of a
+// metric are due in the last round, once that has closed.
 func (s *State) Due(do Action) *Round {
+	if do == DoBench {
+		if want, _ := s.Wanted(); want != nil {
+			return s.Rounds[want.Round]
+		}
+		return nil
+	}
 	ready := func(r *Round) bool { return Answer{Steps: s.play(r, time.Time{}).steps}.Has(do) }
 	return find(s.open, ready)
 }

@@ -150,6 +150,8 @@ func (s *State) endTroubles(e Event, at time.Time) {
 		step(DoSealRun, e.Round)
 	case *Slate:
 		step(DoSlate, e.Round)
+	case *Sample:
+		step(DoBench, e.Round)
 	case *Opening, *Judged, *Selected, *Joined, *Closing:
 	default:
 		return

@@ -18,6 +18,8 @@ func (s *State) nextFromChampion() *Opening {
 	}
 	switch {
 	case s.Champion() == nil || s.Rules().Judged && s.Packs == nil: // packs are made last
+	case s.Rules().Measured:
+		o.Purpose = Optimize
 	case len(s.Pieces) > 1 && (s.Assembling || !s.affords(2)):
 		o.Purpose, o.Aim = Assemble, new(s.smoothing())
 	default:

@@ -37,7 +37,8 @@ type Plan struct {
 	Recipe  string `json:"recipe,omitempty"`  // the run.json for a commit that has none
 
 	Goal     string  `json:"goal"`
-	Bar      Bar     `json:"bar"`
+	Metric   *Metric `json:"metric,omitempty"`   // only in the metric tier
+	Bar      Bar     `json:"bar"`                // which there may be empty
 	Criteria *Frozen `json:"criteria,omitempty"` // nil if writing them is round 0's first task
 	Checks   []Check `json:"checks"`             // may be empty
 	Sealed   string  `json:"sealed"`             // the hash of the checks' folder

@@ -1,8 +1,8 @@
 // Package state is a run of the loop, computed from its ledger alone.
 //
 // [Fold] turns lines into a [State], and [State.Next] says what is to be done
-// in it. The rules of a round are the stages in stages.go and duel.go, which
-// each tier lists in tiers.go. Nothing here touches the disk, git or the clock:
+// in it. The rules of a round are the stages in stages.go, duel.go and bench.go,
+// which each tier lists in tiers.go. Nothing here touches the disk, git or the clock:
 // a command asks the state what is due, does it, and appends an [Event].
 package state
 
@@ -44,6 +44,7 @@ type State struct {
 	Landed     string       // the commit that was last put in the work tree
 
 	open     []*Round
+	closing  []*Sample           // the champion's closing measurement, so far
 	troubles map[string]*Trouble // those that are not over, by their What
 	doubts   map[string]int      // by commit, the outages that it may have caused
 	// pricedFrom is the first round that counts towards a pause for unknown costs.
@@ -71,6 +72,7 @@ type Round struct {
 	Verdicts  []Judged
 	Selection *Selected
 	Joins     []Joined
+	Samples   []*Sample
 	Closing   *Closing
 
 	idle     time.Duration // lost to outages and sleep
@@ -204,6 +206,10 @@ func (r *Round) FateOf(candidate *Ticket) Verdict {
 		return FailedChecks
 	case r.Selection != nil && r.Selection.Ticket != candidate.ID:
 		return "lost the run-off"
+	case len(r.Samples) > 0 && r.Unreadable(candidate) != "":
+		return Discarded
+	case len(r.Samples) > 0 && r.Tested() != candidate:
+		return Untested
 	}
 	return r.Closing.Verdict
 }

@@ -63,7 +63,7 @@ func TestRandomAgents(t *testing.T) {
 	verdicts := map[state.Verdict]bool{}
 	rapid.Check(t, func(t *rapid.T) {
 		random := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
-		plan := sim.Plan(state.Tiers()[random.IntN(3)], 1+random.IntN(4), 1+random.IntN(14))
+		plan := sim.Plan(state.Tiers()[random.IntN(4)], 1+random.IntN(4), 1+random.IntN(14))
 		plan.Smooth, plan.Pieces[0].BarHash = random.IntN(2) == 0,
 			[]string{"", "its own"}[random.IntN(2)]
 		if plan.Models = plan.Models[:1+random.IntN(3)]; random.IntN(4) == 0 {

@@ -21,6 +21,7 @@ const (
 	Assemble Purpose = "assemble" // a smoothing pass, and a duel on all criteria
 	Attempt  Purpose = "attempt"  // one piece against its bar, in the gauntlet
 	Gather   Purpose = "gather"   // the gauntlet's pieces are merged
+	Optimize Purpose = "optimize" // an attempt on the metric
 )
 
 // The tiers.
@@ -28,6 +29,7 @@ const (
 	Gauntlet Name = "gauntlet"
 	Duel     Name = "duel"
 	Ratchet  Name = "ratchet"
+	ByMetric Name = "metric"
 )
 
 // A Tier is a way to run the loop. Other code tests these fields, never a tier's name.
@@ -38,7 +40,9 @@ type Tier struct {
 	// Pieces says that each piece has its own branch and bar, and that they are merged at the end.
 	// Otherwise every round starts from the one champion.
 	Pieces bool
-	Retry  Retry
+	// Measured says that a number decides each round, so that the plan has a [Metric].
+	Measured bool
+	Retry    Retry
 
 	builders int
 	stages   map[Purpose][]stage
@@ -78,6 +82,12 @@ func init() { // not in the declaration, since the stages refer back to the tier
 			Attempt: {attempt, check, escalate, slate, grade},
 			Gather:  {merge, check, smooth, addCaveats, gradeWhole},
 		},
+	}, ByMetric: {
+		Measured: true, Retry: retry,
+		stages: map[Purpose][]stage{
+			Begin:    {firstBuild, check, dropRegressions, crown, baseline},
+			Optimize: {build, check, eliminate, screen, test, guard},
+		},
 	}}
 }
 
@@ -91,6 +101,8 @@ func (r Retry) usedUp(tickets []*Ticket) bool { return deaths(tickets) >= r.Trie
 func (s *State) Builders(r *Round) int {
 	if r.Purpose == Assemble {
 		return 1
+	} else if s.Metric != nil {
+		return s.Metric.Builders
 	}
 	return s.Rules().builders
 }

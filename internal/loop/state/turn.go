@@ -15,6 +15,7 @@ type turn struct {
 	*Round
 	Lineup
 	now     time.Time
+	bench   *bench
 	steps   []Step
 	closing Closing
 }
@@ -26,6 +27,7 @@ type stage func(*turn) bool
 func (s *State) play(r *Round, now time.Time) *turn {
 	t := &turn{State: s, Round: r, now: now, closing: Closing{Round: r.Number}}
 	t.Subject = r.Base
+	t.bench = &bench{Plan: &s.Plan, round: r.Number, champion: r.Base, logged: r.Samples}
 	for _, stage := range s.Rules().stages[r.Purpose] {
 		if !stage(t) {
 			break
@@ -35,7 +37,7 @@ func (s *State) play(r *Round, now time.Time) *turn {
 		after(t)
 	}
 	if s.setbacks(r) >= s.Rules().Retry.PerRound {
-		t.steps = nil
+		t.steps, t.bench.want = nil, nil
 		t.end(Abandoned, "too many children died")
 	}
 	if len(t.steps) > 0 {

@@ -6,6 +6,7 @@ package sim
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -31,6 +32,9 @@ type World struct {
 	// Execute, if set, stands for building a commit and running the binding check, in place of
 	// Fails.
 	Execute func(commit string) (builds bool, gate state.Outcome)
+	// Read, if set, gives a metric's reading, or why it has none. Otherwise each commit is better
+	// than all that were built before it.
+	Read func(state.Want) (value float64, failure string)
 	// Conflicts makes every merge one.
 	Conflicts bool
 }
@@ -67,6 +71,11 @@ func Plan(tier state.Name, pieces, rounds int) state.Plan {
 	for i := range 3 {
 		p.Models = append(p.Models,
 			state.Model{Name: fmt.Sprint("m", i), Vendor: state.Name(fmt.Sprint("v", i))})
+	}
+	if tier == state.ByMetric {
+		pieces, p.Defends = 1, true
+		p.Metric = &state.Metric{Name: "ms", Builders: 1}
+		p.Metric.Test = adjudicate.Test{Better: adjudicate.Lower, Risk: 0.01}
 	}
 	for i := range pieces {
 		name := state.Name(fmt.Sprint("p", i))
@@ -137,6 +146,8 @@ func (w *World) Do(step state.Step) {
 		w.check(r)
 	case state.DoSlate:
 		w.Add(w.slate(r))
+	case state.DoBench:
+		w.Add(w.sample())
 	case state.DoMerge:
 		joined := &state.Joined{Round: r.Number, Join: *w.Lineup(r).Join}
 		if !w.Conflicts {
@@ -167,6 +178,24 @@ func (w *World) Do(step state.Step) {
 	case state.DoLand:
 		w.land()
 	}
+}
+
+// sample takes the reading that is due. Guards have the metric's value.
+func (w *World) sample() state.Event {
+	want, _ := w.Wanted()
+	age := slices.IndexFunc(w.Champions, func(c state.Champion) bool { return c.Commit == want.Commit })
+	if age < 0 {
+		age = len(w.Champions)
+	}
+	e := &state.Sample{Want: *want, Values: map[state.Name]float64{}}
+	value := 1000 / float64(1+age)
+	if w.Read != nil {
+		value, e.Failure = w.Read(*want)
+	}
+	for _, name := range w.Metric.Names() {
+		e.Values[name] = value
+	}
+	return w.Admit(e, "")
 }
 
 // runner runs the binding check, whose outcome is usual unless Execute is set.
