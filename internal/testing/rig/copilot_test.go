@@ -45,14 +45,14 @@ func TestCopilotWithClaudesHook(t *testing.T) {
 			grep := func(paths ...string) rig.Call {
 				return rig.Call{Tool: "grep", Args: rig.Args{"pattern": "true", "paths": paths}}
 			}
-			s.play(append(s.inAndOut(),
+			s.play(asked(append(s.inAndOut(),
 				lands(h.Shell("echo line > src/line.txt"), "src/line.txt"),
 				outside(h.Shell("echo line > infra/line.txt"), "infra/line.txt"),
 				denied(h.Write("src/third.txt", "x"), "src/third.txt", "budget of 2 writes"),
 				denied(h.Read(s.Abs("tools/noop.sh")), "", "is hidden"),
 				passes(grep("src", "infra")),
 				denied(grep("src", "tools"), "", "hidden"),
-			)...)
+			)...)...)
 		})
 	}
 }

@@ -121,6 +121,8 @@ func TestOrdinarySession(t *testing.T) {
 		for _, e := range s.events(task.KindSweep) {
 			s.Errorf("the sweep found %q", e.Paths)
 		}
+		// The helper's work is not merged, so it needs the checks where it lies.
+		s.Must("sh", "-c", `cd "$(git worktree list --porcelain | sed -n 's/^worktree //p' | tail -n 1)" && ratchet check`)
 		s.finish()
 	})
 }

@@ -71,6 +71,7 @@ func TestSubagentOfBoundSession(t *testing.T) {
 		s.install()
 		s.start("--session", id)
 		s.delegate(rig.Session{ID: id}, rig.SameTree)
-		s.play(denied(s.h.Write(s.Abs("src/other.txt"), "new"), "src/other.txt", "no task is open"))
+		// Another session is not held to that scope: its prompt starts a task of its own.
+		s.play(lands(s.h.Write(s.Abs("infra/other.txt"), "new"), "infra/other.txt"))
 	})
 }
