@@ -333,9 +333,9 @@ func TestVerifyFindsEveryAlteration(t *testing.T) {
 }
 
 // cmdSteered makes a project that works, whose agents are a script that a test can steer.
-func cmdSteered(ts *testscript.TestScript, _ bool, _ []string) {
+func cmdSteered(ts *testscript.TestScript, _ bool, args []string) {
 	dir := filepath.Join(ts.Getenv("WORK"), "repo")
-	source := filepath.Join(ts.Getenv("PAYLOADS"), "..", "steered")
+	source := filepath.Join(ts.Getenv("PAYLOADS"), "..", strings.Join(append([]string{"steered"}, args...), "-"))
 	ts.Check(os.CopyFS(dir, os.DirFS(source)))
 	ts.Check(ts.Chdir(dir))
 	ts.Setenv("FLAGS", ts.Getenv("TMPDIR")) // a build has a TMPDIR of its own

@@ -88,6 +88,10 @@ func TestEveryPacketEndsWithAValidExample(t *testing.T) {
 		if part == "parts" {
 			continue
 		}
+		p := p
+		if part == "optimize" {
+			part, p.Metric = "build", &kit.Metric{Name: "ms\n# a"}
+		}
 		text, err := p.Render(part)
 		_, example, _ := strings.Cut(text, "\nratchet record t-1 <<'EOF'\n")
 		example, ends := strings.CutSuffix(example, "EOF\n```\n")

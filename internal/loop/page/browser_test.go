@@ -128,6 +128,7 @@ func TestFitsEachScreen(t *testing.T) {
 		"empty":    viewOf(night(state.Duel, 1, 8)),
 		"live":     viewOf(judging(night(state.Duel, 1, 12), 7)),
 		"gauntlet": viewOf(night(state.Gauntlet, 3, 20).Finish()), "long": long,
+		"metric": viewOf(night(state.ByMetric, 1, 30).Finish()),
 	}
 	url := serveFiles(t, runs)
 	tab := newTab(t, url+"empty")
@@ -164,8 +165,9 @@ func TestPassesTheFloors(t *testing.T) {
 	fixture.NeedBrowser(t)
 	file := serveFiles(t, map[string]report.Run{"": viewOf(night(state.Duel, 1, 2).Finish())})
 	for name, url := range map[string]string{
-		"file": file,
-		"live": watch(t, judging(night(state.Duel, 1, 5), 1)).url,
+		"file":   file,
+		"metric": serveFiles(t, map[string]report.Run{"": viewOf(night(state.ByMetric, 1, 9).Finish())}),
+		"live":   watch(t, judging(night(state.Duel, 1, 5), 1)).url,
 	} {
 		results := must(floors.Run(t.Context(), url, floors.Options{Timeout: 2 * time.Minute}))
 		if len(results) != len(floors.Names()) {

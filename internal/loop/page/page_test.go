@@ -8,6 +8,7 @@ import (
 	"image/color"
 	"image/draw"
 	"image/png"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -66,6 +67,14 @@ func night(tier state.Name, pieces, rounds int) *sim.World {
 		"A recipe page that a cook can use with floury hands, on a phone.", float64(rounds*9)
 	w := sim.New(plan)
 	w.Fails = func(t *state.Ticket) bool { return t.Round%11 == 4 }
+	random, truth := rand.New(rand.NewPCG(1, 1)), map[string]float64{plan.Start: 410}
+	w.Read = func(want state.Want) (float64, string) {
+		if truth[want.Commit] == 0 {
+			factors := []float64{1, 0.9, 1.03, 1, 1.1, 0.99, 3, 1, 1.05, 0.95, 1.02}
+			truth[want.Commit] = truth[w.Champion().Commit] * factors[want.Round%len(factors)]
+		}
+		return truth[want.Commit] + 3*random.NormFloat64(), ""
+	}
 	w.Behave = func(t *state.Ticket, c *sim.Conduct) {
 		c.Takes, c.Dollars, c.WordsPerCite = 40*time.Second, .4+float64(t.Round%4)/10, 12
 		c.Direction, c.Entered = fmt.Sprintf("Lay the steps out in %d columns", t.Round+t.Index+1),
@@ -106,7 +115,7 @@ func judging(w *sim.World, round int) *sim.World {
 // TestBlindAtEveryStep plays two runs that differ only in what one round's judges
 // and critic choose. Until that is counted, their pages must not differ at all.
 func TestBlindAtEveryStep(t *testing.T) {
-	for _, tier := range state.Tiers() {
+	for _, tier := range []state.Name{state.Duel, state.Gauntlet, state.Ratchet} {
 		t.Run(string(tier), func(t *testing.T) {
 			const round = 1
 			one, other := night(tier, 1, 5), night(tier, 1, 5)

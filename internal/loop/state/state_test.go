@@ -134,7 +134,8 @@ func checkRound(t *rapid.T, w *sim.World, r *state.Round) {
 			t.Fatalf("%s sat in both the run-off and the duel", chooser.Judge)
 		}
 	}
-	won := r.Final() != nil && r.Final().Verdict == adjudicate.Promote
+	won := r.Final() != nil && r.Final().Verdict == adjudicate.Promote ||
+		r.Purpose == state.Optimize && r.Closing.Verdict == state.Promoted // see TestMetricRuns
 	switch c := r.Closing; {
 	case r.Final() != nil && r.Final().Verdict == adjudicate.Invalid:
 		t.Fatalf("round %d: %s", r.Number, r.Final().Reason)

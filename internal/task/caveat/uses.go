@@ -22,7 +22,12 @@ func Uses(commands []string, dir string, paths []string, files Files) (used []st
 			named = append(named, path.Join(dir, word))
 		}
 	}
-	for _, name := range slices.Concat(t.scripts, t.manifests, t.configs, named) {
+	// A script that is only reached through another is usually the program under test.
+	isTooling := f.re(`(?i)bench|perf|test|check|(make|just)file|\.mk$`).MatchString
+	scripts := slices.DeleteFunc(t.scripts, func(name string) bool {
+		return !slices.Contains(named, name) && !isTooling(name)
+	})
+	for _, name := range slices.Concat(scripts, t.manifests, t.configs, named) {
 		holds := func(p string) bool { return name != dir && within(name, p) }
 		if !slices.Contains(used, name) && name != "." && slices.ContainsFunc(paths, holds) {
 			used = append(used, name)

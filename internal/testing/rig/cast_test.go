@@ -166,6 +166,9 @@ func (a *agent) build() []byte {
 		a.Do(a.h.Write(tree+"/notice.txt", firstNotice),
 			a.h.Write(tree+"/run.json", `{"version": 1, "run": "cat notice.txt"}`))
 	}
+	if strings.Contains(a.packet, "## The metric") {
+		a.sh("sed -i '2,$d' %s/notice.txt", tree)
+	}
 	for _, c := range criteria {
 		if strings.Contains(a.packet, fmt.Sprintf("That gap is about `%s`", c.id)) {
 			direction = "Fix " + string(c.id)

@@ -74,7 +74,7 @@ func Plan(tier state.Name, pieces, rounds int) state.Plan {
 	}
 	if tier == state.ByMetric {
 		pieces, p.Defends = 1, true
-		p.Metric = &state.Metric{Name: "ms", Builders: 1}
+		p.Metric = &state.Metric{Name: "ms", Builders: 1, Timeout: p.Checks[0].Timeout}
 		p.Metric.Test = adjudicate.Test{Better: adjudicate.Lower, Risk: 0.01}
 	}
 	for i := range pieces {
