@@ -39,7 +39,9 @@ func parseNumber(text string) (float64, error) {
 // metricLines returns the name and the value of each line of the output that begins with METRIC.
 func (r Result) metricLines() (all [][2]string) {
 	for line := range strings.Lines(string(plain.TrimBOM(r.Stdout))) {
-		before, value, _ := strings.Cut(line, "=")
+		line = strings.TrimSpace(line)
+		shown := line[strings.LastIndexByte(line, '\r')+1:] // as after a progress bar
+		before, value, _ := strings.Cut(shown, "=")
 		if words := strings.Fields(before); len(words) == 2 && strings.EqualFold(words[0], "METRIC") {
 			all = append(all, [2]string{words[1], strings.TrimSpace(value)})
 		}

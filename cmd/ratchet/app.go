@@ -79,7 +79,7 @@ func newApp() *cli.App {
 
 func newFlag(f command.Flag) cli.Flag {
 	name, help, def, env := f.Name, f.Usage, f.Default, strings.Fields(f.Env)
-	if name == "harness" {
+	if name == "harness" && f.Kind == command.List {
 		help += ": " + strings.ReplaceAll(install.Names(install.Targets()), ",", ", ")
 	}
 	switch f.Kind {

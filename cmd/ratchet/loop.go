@@ -91,11 +91,12 @@ func loopInit(c *cli.Context) error {
 		if written != "" {
 			say("Its brief is %s.", written)
 		}
-		if s.Hooked {
+		switch {
+		case s.Hooked:
 			say("It is hooked, and begins with a probe. In the harness, " + next)
-		} else if written != "" && s.Models[0].Command == "" {
+		case written != "" && s.Models[0].Command == "":
 			say("Drive it with `sh " + layout.Drive + " 'AGENT COMMAND'`, or have an agent " + next)
-		} else {
+		default:
 			say("Drive it with `sh " + layout.Drive + "`, or have an agent " + next)
 		}
 		say("To see how it goes, open %s, or run `ratchet watch`.", layout.Page)

@@ -224,7 +224,7 @@ Steps look like this:
 		Flags: []Flag{
 			{Name: "goal", Kind: Text, Usage: "start a run that improves a number; `TEXT` says why"},
 			{Name: "time", Kind: Text, Usage: "the number is how long `COMMAND` takes"},
-			{Name: "metric", Kind: Text, Usage: "the number is the last that `COMMAND` prints"},
+			{Name: "metric", Kind: Text, Usage: "the number is in `COMMAND`'s last line"},
 			{Name: "lower", Usage: "a lower --metric is better"},
 			{Name: "higher", Usage: "a higher --metric is better"},
 			{Name: "exact", Usage: "the --metric has no noise, as a file's size has none"},
@@ -233,7 +233,7 @@ Steps look like this:
 			{Name: "frozen", Kind: List, Usage: "discard an attempt that changes `GLOB`"},
 			{"rounds", Count, "end after `N` rounds; the first only measures", "no limit", ""},
 			{"dollars", Amount, "end before spending over `AMOUNT`", "no limit", ""},
-			{Name: "harness", Kind: Text, Usage: "have the harness `NAME` build, with no prompts"},
+			{Name: "harness", Kind: Text, Usage: "`NAME`, such as claude, builds with no prompts"},
 			{"piece", List, "add a piece to a brief that has none: `NAME=CRITERION,...`", "", ""},
 			{Name: "floors", Usage: "only write the floors' settings beside the brief, to edit"},
 			{Name: "archive", Usage: "first move a run that is over to " + layout.Past + "/"},

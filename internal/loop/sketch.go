@@ -80,14 +80,16 @@ func (r *loaded) reachWarnings(s brief.Sketch, dir string) (all []string) {
 	}
 	var flags []string
 	for _, glob := range globs {
-		if flag := "--frozen " + plain.Word(glob); !slices.Contains(flags, flag) {
+		covers := func(folder string) bool { return strings.HasPrefix(glob, folder+"/") }
+		flag := "--frozen " + plain.Word(glob)
+		if !slices.Contains(flags, flag) && !slices.ContainsFunc(globs, covers) {
 			flags = append(flags, flag)
 		}
 	}
 	if len(flags) == 0 {
 		return all
 	}
-	return append(all, "a builder can change the files that your commands use, and so win by "+
+	return append(all, "a builder can change the files that your commands may use, and so win by "+
 		"weakening the benchmark or the checks. To forbid that, run this line again before you "+
 		"drive the run, and add the following, less any file that builders are to improve: "+
 		"--archive "+strings.Join(flags[:min(len(flags), maxOffers)], " "))

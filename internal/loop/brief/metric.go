@@ -65,6 +65,9 @@ func (r *reader) metric() {
 			Worsen: r.margin(field+"worsen", g.Worsen),
 		}})
 	}
+	if m.Better == adjudicate.Lower && m.Least.Percent && m.Least.Amount >= 100 {
+		r.warn("metric.least", "is the whole reading, so hardly any attempt can win")
+	}
 	if m.Exact && m.From == state.FromTime {
 		r.fail("metric.exact", "a running time is never exact; leave this out")
 	} else if len(m.Guards) > 0 && m.From == state.FromOutput {
@@ -106,6 +109,9 @@ func (r *reader) frozen(typed contract.Globs) contract.Globs {
 		return nil
 	}
 	tracked, _ := r.repo.Names("ls-tree", "-r", "-z", "--name-only", "HEAD") // it may have no commit
+	if open := slices.DeleteFunc(slices.Clone(tracked), globs.Recursive().Match); len(open) == 0 {
+		r.warn(field, "covers every committed file, so a builder has nothing to change")
+	}
 	for _, glob := range globs {
 		if !slices.ContainsFunc(tracked, contract.Globs{glob}.Recursive().Match) {
 			r.warn(field, "%q matches no committed file; a glob starts at the repository's root", glob)

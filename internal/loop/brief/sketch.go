@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"regexp"
 	"strings"
 	"text/template"
 
@@ -34,6 +35,9 @@ type Sketch struct {
 	Harness *harness.Facts // nil if the agent command is given later
 }
 
+// stopsReading matches a pipe that is closed early. Its writer's failure then means nothing.
+var stopsReading = regexp.MustCompile(`\|\s*(head\b|grep\s+(-\S+\s+)*-\w*[qm])`)
+
 // Files returns the brief and its scripts. The commands are to run in dir, a folder of the project.
 func (s Sketch) Files(dir string) (files.Tree, error) {
 	inDir := func(command string) string {
@@ -43,12 +47,17 @@ func (s Sketch) Files(dir string) (files.Tree, error) {
 		return command
 	}
 	script := func(command string) files.File {
-		return files.File{Data: []byte("#!/bin/sh\n" + inDir(command) + "\n")}
+		head := "#!/bin/sh\n"
+		if strings.Contains(strings.ReplaceAll(command, "||", ""), "|") &&
+			!stopsReading.MatchString(command) {
+			head = "#!/usr/bin/env bash\nset -o pipefail\n"
+		}
+		return files.File{Data: []byte(head + inDir(command) + "\n")}
 	}
 	tree := files.Tree{".gitignore": {Data: []byte("*\n")}, "metric.sh": script(s.Command)}
 	var checks []string
 	for i, command := range s.Checks {
-		name := strings.TrimSuffix(fmt.Sprint("check-", i+1), "-1")
+		name := strings.TrimSuffix(fmt.Sprint("tests-", i+1), "-1")
 		measure := "`" + plain.Clip(plain.Squeeze(command), 280) + "` passes"
 		tree[name+".sh"], checks = script(command), append(checks, name)
 		tree[name+".toml"] = files.File{Data: fmt.Appendf(nil,

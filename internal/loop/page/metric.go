@@ -99,6 +99,9 @@ func newChart(run report.Run) *chart {
 	for i, a := range attempts {
 		m := mark{Round: a.Round, X: x(float64(a.Round)), Y: unreadRow, Tone: verdict(a.Fate).Tone}
 		if m.Text = gist(a.Direction) + " — " + text(a.Outcome()); a.Measured == nil {
+			if a.Fate == state.Discarded { // for want of a reading
+				m.Tone = bad
+			}
 			m.Symbol = marks[m.Tone]
 			for j := i - 1; j >= 0 && attempts[j].Round == a.Round; j-- { // so that none hides another
 				m.X = hundredth(m.X + 0.8)
@@ -157,6 +160,6 @@ func metricHeadline(run report.Run) string {
 	case g.Low <= 0:
 		return "No gain is shown in " + string(run.Metric.Name)
 	default:
-		return fmt.Sprintf("%s is %s", run.Metric.Name, state.Change(g.Gain, g.Start))
+		return fmt.Sprintf("The metric %s is %s", run.Metric.Name, state.Change(g.Gain, g.Start))
 	}
 }

@@ -101,7 +101,7 @@ func attempt(s *state.State, round *state.Round, t *state.Ticket) Try {
 			a.Why = cmp.Or(a.Why, fmt.Sprintf("%s: %s", failed.Check, failed.Line))
 		}
 	case failure != "":
-		a.Why, a.Measured = "its reading failed twice: "+failure, nil
+		a.Why, a.Measured = "its reading failed: "+failure, nil
 	case round.Tested() == t:
 		a.Why = round.Closing.Reason
 	}

@@ -116,7 +116,11 @@ func (p *Report) String() string {
 			fmt.Sprintf("%d never entered: %s", len(never), plain.List(never, 4)),
 		}, func(s string) string { return strings.TrimSuffix(s, ": ") })
 	}
-	list(&out, "Limits", slices.Concat(p.Limits, notRun(p.Floors)), gist)
+	limits := p.Limits
+	if p.Metric == nil {
+		limits = slices.Concat(limits, notRun(p.Floors))
+	}
+	list(&out, "Limits", limits, gist)
 	list(&out, "Guarantees", p.Guarantees, Guarantee.String)
 	return out.String()
 }

@@ -15,7 +15,14 @@ import (
 // through the logged ones from the first each time, so a test that is resumed is the same test.
 
 // How many readings, or pairs, each series has. An exact metric needs fewer.
-const baselineReadings, screeningReadings, guardPairs, ClosingPairs = 5, 3, 3, 12
+const (
+	baselineReadings, screeningReadings, guardPairs = 5, 3, 3
+	ClosingPairs                                    = 12
+)
+
+// maxFailures is how many failed readings discard a candidate, though each passed on its next try.
+// As the champion, each of its failures would be an outage.
+const maxFailures = 3
 
 func (m *Metric) times(noisy, exact int) int {
 	if m.Exact {
@@ -36,9 +43,10 @@ type bench struct {
 	champion string
 	logged   []*Sample // those that it has not come to yet
 
-	want    *Want    // the first reading that is not logged
-	sides   []string // the commits of that one's series
-	failure string   // why the latest candidate to fail twice did so
+	want    *Want       // the first reading that is not logged
+	sides   []string    // the commits of that one's series
+	failure string      // why the latest candidate to be discarded for its readings was
+	failed  []contender // once for each first try that has failed
 }
 
 // next returns a logged reading, or nil from the first that is not.
@@ -53,14 +61,20 @@ func (b *bench) next(series Series, pair int, c contender) *Sample {
 }
 
 // read is next, with one more try for a candidate. The champion is read in between, so that trouble
-// with the machine shows as an outage. It also returns nil if both tries have failed.
+// with the machine shows as an outage. It also returns nil if it gives the candidate up.
 func (b *bench) read(series Series, pair int, c contender) *Sample {
 	sample := b.next(series, pair, c)
-	if sample != nil && sample.Failure != "" {
-		b.next(Retrying, pair, contender{commit: b.champion})
-		if sample = b.next(series, pair, c); sample != nil && sample.Failure != "" {
-			b.failure, sample = sample.Failure, nil
-		}
+	if sample == nil || sample.Failure == "" {
+		return sample
+	}
+	b.next(Retrying, pair, contender{commit: b.champion})
+	b.failed = append(b.failed, c)
+	if len(filter(b.failed, func(other contender) bool { return other == c })) >= maxFailures {
+		b.failure = fmt.Sprintf("its reading failed %d times: %s", maxFailures, sample.Failure)
+		return nil
+	}
+	if sample = b.next(series, pair, c); sample != nil && sample.Failure != "" {
+		b.failure, sample = "its reading failed twice: "+sample.Failure, nil
 	}
 	return sample
 }
@@ -144,7 +158,7 @@ func screen(t *turn) bool {
 
 func (t *turn) unmeasured() bool {
 	t.closing.Verdict, t.closing.Reason = "", ""
-	return t.end(Discarded, "its reading failed twice: "+t.bench.failure)
+	return t.end(Discarded, t.bench.failure)
 }
 
 // test has the challenger measured against the champion, until the pairs give a verdict.
@@ -161,6 +175,9 @@ func test(t *turn) bool {
 	tally := m.Run(pairs)
 	t.closing.Verdict = Verdict(tally.Verdict)
 	t.closing.Reason = fmt.Sprintf("it won %d of %s", tally.Won, plain.Count(tally.Pairs, "pair"))
+	if tally.Verdict != adjudicate.Promote && m.Least.Amount > 0 {
+		t.closing.Reason += fmt.Sprintf(", where a win takes a gain of over %s", m.Least)
+	}
 	return tally.Verdict == adjudicate.Promote
 }
 

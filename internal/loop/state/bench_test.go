@@ -123,3 +123,32 @@ func TestNumber(t *testing.T) {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
+
+// An attempt that fails every other reading would stall the run as its champion.
+func TestFlakyAttemptIsDiscarded(t *testing.T) {
+	w, readings := sim.New(sim.Plan(state.ByMetric, 1, 2)), 0
+	w.Read = func(want state.Want) (float64, string) {
+		if want.Ticket == "" {
+			return 100, ""
+		} else if readings++; readings%2 == 1 {
+			return 0, "no line"
+		}
+		return 1, ""
+	}
+	if c := w.Finish().Rounds[1].Closing; c.Verdict != state.Discarded || c.Reason != "its reading failed 3 times: no line" {
+		t.Errorf("%+v", c)
+	}
+}
+
+func TestMeasuredLossIsNotLanded(t *testing.T) {
+	w := sim.New(sim.Plan(state.ByMetric, 1, 2))
+	w.Read = func(want state.Want) (float64, string) {
+		if want.Commit == w.Start {
+			return 100, ""
+		}
+		return map[state.Series]float64{state.Testing: 90, state.Reporting: 120}[want.Series], ""
+	}
+	if w.Finish(); len(w.Champions) != 2 || w.Landed != "" {
+		t.Errorf("of %d champions, %q has landed", len(w.Champions), w.Landed)
+	}
+}

@@ -141,7 +141,8 @@ func (r *Round) Tested() *Ticket {
 
 // Unreadable returns why a candidate's reading failed, if its last one did.
 func (r *Round) Unreadable(candidate *Ticket) string {
-	if e := last(filter(r.Samples, func(e *Sample) bool { return e.Ticket == candidate.ID })); e != nil {
+	isOwn := func(e *Sample) bool { return e.Ticket == candidate.ID }
+	if e := last(filter(r.Samples, isOwn)); e != nil {
 		return e.Failure
 	}
 	return ""
@@ -180,4 +181,9 @@ func (s *State) Gain() *Gain {
 	}
 	typical := adjudicate.Medians(pairs)
 	return &Gain{s.Metric.Better.Estimate(pairs), typical.Champion, typical.Challenger, len(pairs)}
+}
+
+// MeasuredWorse reports whether the closing pairs show a loss. Only a person then lands the champion.
+func (s *State) MeasuredWorse() bool {
+	return s.Metric != nil && s.Gain() != nil && s.Gain().High < 0
 }

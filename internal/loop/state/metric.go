@@ -123,7 +123,7 @@ func (m *Metric) Disagrees(first, next *Sample) string {
 		return fmt.Sprintf("the words beside its number were %q and are now %q, so its unit "+
 			"may have changed", first.Words, plain.Clip(next.Words, 40))
 	case m.Exact && next.Series == Baseline && was != is:
-		return fmt.Sprintf("the brief says exact = true, but two readings gave %v and %v; "+
+		return fmt.Sprintf("the brief says exact = true, but two readings gave %.15g and %.15g; "+
 			"leave that out", was, is)
 	}
 	return ""

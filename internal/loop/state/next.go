@@ -103,6 +103,8 @@ func (s *State) Pending(now time.Time) Answer {
 	switch why, c := s.over(), s.Champion(); {
 	case why != "" && s.Due(DoBench) != nil:
 		return one(Running, DoBench, why+"; measure the champion against the start commit afresh")
+	case why != "" && s.MeasuredWorse():
+		return one(Capped, DoReport, why+"; the champion measured worse, so give the user the report")
 	case why != "" && c != nil && c.Commit != s.Landed && !s.Withholds():
 		return one(Capped, DoLand, why+"; put the champion in the work tree")
 	case why != "":

@@ -173,7 +173,7 @@ func (s *scene) checkFiles(steps []step, before []string) {
 // introduction matches what follows an agent's first call: Claude Code tells a subagent of the
 // installed roles, and Grok Build's session is told its contract.
 var introduction = regexp.MustCompile(`(?m)^- ratchet-\w+: .*\(Tools: .*\)$|` +
-	"(?s)ratchet holds this session to an open task.*?`ratchet done` succeeds")
+	"(?s)ratchet (holds this session to an open|has started a) task.*?`ratchet done[^`]*` succeeds")
 
 func (s *scene) checkAnswers(c rig.Conversation, steps []step) {
 	s.Helper()

@@ -18,7 +18,7 @@ func TestMetricFromFlags(t *testing.T) {
 		s.Must("ratchet", "loop", "init", "--goal", "Shorten it", "--metric", "wc -c notice.txt", "--lower", "--exact",
 			"--check", "grep -q opens notice.txt", "--rounds", "2", "--harness", s.h.Name())
 		s.Through(rig.Session{Harness: s.h, Others: s.session(nil, nil).Others}, "sh", "gauntlet/drive.sh")
-		s.expect("report", true, "value went from 63 to 24", "enforced: no child writes the project")
+		s.expect("report", true, "value went from 64 to 24", "enforced: no child writes the project")
 	})
 }
 
@@ -34,7 +34,7 @@ func TestMetricFromTheSkill(t *testing.T) {
 			a.Do(s.h.Write(script, "echo METRIC ms=$(wc -c < notice.txt) # "+secret),
 				s.h.Write(s.Abs(".ratchet/brief/tests.sh"), "grep -q opens notice.txt"),
 				s.h.Write(s.Abs(".ratchet/brief/BRIEF.toml"),
-					strings.NewReplacer(`from = "time"`, "", "rounds = 12", "rounds = 2").Replace(brief)))
+					strings.NewReplacer(`from = "time"`, "", "rounds = 12", "rounds = 2", "grok-4.5", "scripted").Replace(brief)))
 			a.sh("ratchet loop init .ratchet/brief/BRIEF.toml")
 			a.lead(nil)
 		}, func(a *agent) {
@@ -45,6 +45,6 @@ func TestMetricFromTheSkill(t *testing.T) {
 			}
 		})
 		s.checkDenied(3)
-		s.expect("report", true, "ms went from 63 to 24", "has been landed", "the probe was denied")
+		s.expect("report", true, "ms went from 64 to 24", "has been landed", "the probe was denied")
 	})
 }

@@ -122,7 +122,7 @@ func TestOrdinarySession(t *testing.T) {
 			s.Errorf("the sweep found %q", e.Paths)
 		}
 		// The helper's work is not merged, so it needs the checks where it lies.
-		s.Must("sh", "-c", `cd "$(git worktree list --porcelain | sed -n 's/^worktree //p' | tail -n 1)" && ratchet check`)
+		s.Must("sh", "-c", `cd "$(git worktree list --porcelain | sed -n 's/^worktree //p' | tail -n 1)" && "$0"/ratchet check`, s.Ratchet)
 		s.finish()
 	})
 }
