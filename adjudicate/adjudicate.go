@@ -88,6 +88,9 @@ type Panel struct {
 	Escalation   bool     `json:"escalation,omitempty"`   // it is the second panel, and final
 	MissingSeat  string   `json:"missing_seat,omitempty"` // why three judges may decide
 	Ballots      []Ballot `json:"ballots"`
+	// Keep names those of the criteria that may not be traded away: a challenger that most seated
+	// judges rule against on one is discarded, whatever else it wins.
+	Keep []string `json:"keep,omitempty"`
 }
 
 // A Verdict is how a duel ends. Only Promote moves the champion.
@@ -142,12 +145,17 @@ func Duel(p Panel) Result {
 	tally := fmt.Sprintf(
 		"of %d seated judges, %d prefer the challenger, %d the champion and %d neither",
 		seated, count[Challenger], count[Champion], count[Neither])
+	harmed := slices.IndexFunc(p.Keep, func(c string) bool { return p.Against(c) != nil })
 	switch {
 	case seated < Seats-1:
 		r.Verdict, r.Reason = Unseated, fmt.Sprintf("%d of %d judges are seated", seated, Seats)
 	case seated == Seats-1 && blank(p.MissingSeat):
 		r.Verdict = Unseated
 		r.Reason = "3 of 4 judges are seated, and the missing seat is not authorised"
+	case harmed >= 0:
+		r.Verdict = Discard
+		r.Reason = fmt.Sprintf("%s; %d rule against the challenger on %.40q, which must be kept",
+			tally, len(p.Against(p.Keep[harmed])), p.Keep[harmed])
 	case count[Champion] >= 3:
 		r.Verdict, r.Reason = Discard, tally
 	case seated-count[Champion] < 3:
@@ -159,6 +167,26 @@ func Duel(p Panel) Result {
 	}
 	r.Escalate = r.Verdict == Tied && !p.Escalation && count[Challenger] > 0 && count[Champion] > 0
 	return r
+}
+
+// Against returns the rulings for the champion on a criterion, if most seated judges made one.
+func (p Panel) Against(criterion string) (rulings []Ruling) {
+	seated := 0
+	for _, b := range p.Ballots {
+		if b.Calibration == nil || !Seated(*b.Calibration) {
+			continue
+		}
+		seated++
+		for _, r := range b.Rulings {
+			if same(r.Criterion, criterion) && Unblind(r.Pick, b.Challenger) == Champion {
+				rulings = append(rulings, r)
+			}
+		}
+	}
+	if 2*len(rulings) <= seated {
+		return nil
+	}
+	return rulings
 }
 
 func (b Ballot) vote() Vote {
@@ -193,6 +221,11 @@ func (p Panel) check() error {
 	}
 	if err := Cover(p.Criteria, p.Criteria); err != nil {
 		return fmt.Errorf("criteria: %w", err)
+	}
+	for _, kept := range p.Keep {
+		if !slices.ContainsFunc(p.Criteria, func(c string) bool { return same(c, kept) }) {
+			return fmt.Errorf("keep: %w", Cover(p.Criteria, []string{kept}))
+		}
 	}
 	inOrder := map[Label]int{}
 	for i, b := range p.Ballots {

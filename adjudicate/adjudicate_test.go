@@ -200,3 +200,24 @@ func TestPromotionRatesInTheManual(t *testing.T) {
 		}
 	}
 }
+
+// A judge marked + rules against the challenger on size alone, and one marked - on clarity.
+func TestKeep(t *testing.T) {
+	for _, c := range []struct {
+		seats, keep string
+		want        Verdict
+	}{
+		{"++++", "speed", Promote}, {"++++", " Size", Discard}, {"+++-", "size", Discard},
+		{"+=+=", "size", Promote}, {"+=+.", "size", Discard}, {"+=+x", "size", Discard},
+		{"+-=-", "clarity", Discard}, {"+-+-", "clarity", Tied}, {"++xx", "size", Unseated},
+		{"++++", "taste", Invalid},
+	} {
+		p := panel(c.seats)
+		p.Keep, p.MissingSeat = []string{c.keep}, "died twice"
+		got := Duel(p)
+		if got.Verdict != c.want || got.Escalate != (c.want == Tied) ||
+			strings.Contains(got.Reason, "must be kept") != (c.want == Discard) {
+			t.Errorf("%+v: got %+v", c, got)
+		}
+	}
+}

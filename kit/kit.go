@@ -28,13 +28,16 @@ type Packet struct {
 	Folder   string // its own, absolute
 	Minutes  int    // the time that it has left
 	Criteria []Criterion
-	Sides    int // how many a run-off has
+	Sides    int      // how many a run-off has
+	Aims     []string // the criteria that the gap is about
+	Digest   bool     // evidence comes with a reading.md
+	Follows  bool     // the child has just had a packet with the same criteria
 
 	// Not for judges.
 	Goal       string
 	Bar        Bar
 	Gap        string
-	Aims       []string // the criteria that the gap is about
+	GapFiles   []string // that show it
 	Recipe     string   // how to build and run the work, as in run.json
 	Served     bool     // the work is a server
 	FirstRound bool
@@ -54,17 +57,30 @@ type Packet struct {
 	Lost        []Note  // criteria, and the judges' evidence
 	Checks      []Note  // names, and what each measures
 	Metric      *Metric // in the metric tier
+	FloorSteps  string  // the name of its copy of the floors' steps, if there are any
 
 	// For preparers and critics.
-	Missed []string // criteria on which judges failed the packs
-	States []string // the work's own
-	Visit  []string // to report on
-	Blind  bool
+	Missed    []string // criteria on which judges failed the packs
+	States    []string // the work's own
+	Visit     []string // to report on
+	Axes      []Axis
+	Blind     bool
+	Versions  []Note // to try a capture script on: each folder, and its run.json
+	HasInputs bool   // this gap or an earlier one has files
+}
+
+// An Axis is one way in which a state of the work varies.
+type Axis struct {
+	Name   string
+	Values []string
 }
 
 // A Criterion is one thing that is judged. Look is the rubric's entry for it,
 // and Expect a judge's own.
-type Criterion struct{ ID, Text, Measure, Look, Expect string }
+type Criterion struct {
+	ID, Text, Measure, Look, Expect string
+	Keep                            bool
+}
 
 // A Bar is what the work is compared with.
 type Bar struct{ Name, Measure string }
@@ -94,6 +110,7 @@ func (p Packet) Render(part string) (string, error) {
 		"code":  plain.Code,
 		"line":  func(s string) string { return plain.Line(plain.Squeeze(s)) },
 		"path":  path,
+		"upper": strings.ToUpper,
 		"inc":   func(i int) int { return i + 1 },
 		"nth":   func(i int) string { return p.Criteria[i%len(p.Criteria)].ID },
 	}).ParseFS(Files, "packets/parts.md", "packets/"+part+".md")

@@ -69,15 +69,14 @@ func notCaptured(err error) error {
 }
 
 func readSteps(path string) (plan capture.Plan, err error) {
-	const limit = 1 << 20
 	var data []byte
 	switch path {
 	case "":
 		return capture.Glance(), nil
 	case "-":
-		data, err = files.ReadAll(os.Stdin, limit)
+		data, err = files.ReadAll(os.Stdin, capture.MaxPlan)
 	default:
-		data, err = files.ReadSmall(path, limit)
+		data, err = files.ReadSmall(path, capture.MaxPlan)
 	}
 	if err != nil {
 		return plan, err

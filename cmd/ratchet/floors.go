@@ -8,6 +8,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"ratchet/internal/browser"
+	"ratchet/internal/jsonx"
 	"ratchet/seal"
 	"ratchet/seal/floors"
 )
@@ -20,9 +21,17 @@ func runFloors(c *cli.Context) error {
 		return err
 	}
 	ctx, o := interruptible(c), floors.Options{Timeout: c.Duration("timeout")}
+	if c.IsSet("steps") {
+		plan, err := readSteps(c.String("steps"))
+		if err != nil {
+			return fmt.Errorf("--steps: %w", err)
+		}
+		o.Steps = jsonx.Encode(plan)
+	}
 	var extra []floors.Result
 	if c.IsSet("baseline") {
-		weigh := floors.Options{Timeout: o.Timeout, Only: []floors.Name{floors.Weight}}
+		weigh := o
+		weigh.Only = []floors.Name{floors.Weight}
 		base, err := floors.Run(ctx, c.String("baseline"), weigh)
 		if err != nil {
 			return fmt.Errorf("--baseline: %w", err)

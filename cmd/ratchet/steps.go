@@ -161,12 +161,22 @@ func runAdjudicate(c *cli.Context) error {
 	if c.Bool("round") {
 		return withRun(adjudicateRound)(c)
 	}
-	var panel adjudicate.Panel
+	var given struct {
+		adjudicate.Panel
+		Ballots []struct {
+			adjudicate.Ballot
+			Rulings []state.Ruling `json:"rulings"` // which may have quotes, as in a record
+		} `json:"ballots"`
+	}
 	data, err := files.ReadAll(os.Stdin, 8<<20)
 	if err == nil {
-		err = jsonx.Decode(data, &panel)
+		err = jsonx.Decode(data, &given)
 	}
-	result := adjudicate.Duel(panel)
+	for _, b := range given.Ballots {
+		b.Ballot.Rulings = state.Each(b.Rulings, func(r state.Ruling) adjudicate.Ruling { return r.Ruling })
+		given.Panel.Ballots = append(given.Panel.Ballots, b.Ballot)
+	}
+	result := adjudicate.Duel(given.Panel)
 	if err != nil {
 		result = adjudicate.Duel(adjudicate.Panel{}) // an empty panel is invalid
 		result.Reason = err.Error()

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"net/url"
+	"strings"
 	"sync"
 
 	"github.com/chromedp/cdproto/inspector"
@@ -15,7 +16,7 @@ import (
 	"github.com/chromedp/chromedp"
 )
 
-// The one viewport that every page is shown in.
+// The viewport that every page starts in.
 const (
 	Width  = 1280
 	Height = 800
@@ -106,3 +107,9 @@ func (t *Tab) Refused() []string { return t.blocker.list() }
 
 // Close closes the tab, and drops its profile.
 func (t *Tab) Close() { t.close() }
+
+// WithoutQuery drops a URL's query, which often changes from one load to the next.
+func WithoutQuery(url string) string {
+	url, _, _ = strings.Cut(url, "?")
+	return url
+}

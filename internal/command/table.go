@@ -301,6 +301,7 @@ Steps look like this:
 		Usage: "run the five basic browser checks on a served page",
 		Flags: []Flag{
 			{Name: "baseline", Kind: Text, Usage: "compare the page's weight with that of `URL`"},
+			{Name: "steps", Kind: Text, Usage: "also check the state that a steps `FILE` reaches"},
 			{"timeout", Duration, "the `TIME` that each check may take", "30s", ""},
 			asJSON,
 		}},

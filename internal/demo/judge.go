@@ -74,7 +74,7 @@ func (a *agent) best(criteria ...criterion) (adjudicate.Label, string) {
 func (a *agent) vote() []byte {
 	var body state.BallotBody
 	for _, c := range a.asked() {
-		ruling := adjudicate.Ruling{Criterion: string(c.id)}
+		ruling := state.Ruling{Ruling: adjudicate.Ruling{Criterion: string(c.id)}}
 		ruling.Pick, ruling.Citation = a.best(c)
 		body.Rulings = append(body.Rulings, ruling)
 	}

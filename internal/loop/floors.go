@@ -65,7 +65,7 @@ func (r inRound) baseline() (commit string, load *floors.Load) {
 // runFloors runs those of the checks that are floors.
 func (r inRound) runFloors(ctx context.Context, a *seal.Artifact, checks []state.Check,
 	baseline *floors.Load) (results []state.Result, err error) {
-	o := floors.Options{Baseline: baseline}
+	o := floors.Options{Baseline: baseline, Steps: []byte(r.State.Steps)}
 	for _, c := range checks {
 		if f, ok := r.State.Floor(c.Name); ok {
 			o.Only = append(o.Only, floors.Name(f.Name))

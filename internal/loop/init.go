@@ -232,6 +232,9 @@ func criteriaText(list []state.Criterion) []byte {
 	for _, c := range list {
 		text = fmt.Appendf(text, "\n## %s\n\n%s\n\nMeasured by:\n\n%s\n",
 			c.ID, plain.Quote(c.Text), plain.Quote(c.Measure))
+		if c.Keep {
+			text = append(text, "\nIt is judged in every duel, and may not be lost.\n"...)
+		}
 	}
 	return text
 }

@@ -34,7 +34,7 @@ var jobs = map[state.Part]job{
 	state.PartRubric:      {(*worker).giveSamples, (*worker).preparerPacket, takes((*worker).rubric)},
 	state.PartPacks:       {(*worker).giveBlanks, (*worker).preparerPacket, takes((*worker).savePacks)},
 	state.PartCalibration: {(*worker).givePack, (*worker).duelPacket, takes((*worker).calibration)},
-	state.PartExpect:      {nil, (*worker).duelPacket, takes((*worker).expect)},
+	state.PartExpect:      {(*worker).giveNoReading, (*worker).duelPacket, takes((*worker).expect)},
 	state.PartBallot:      {(*worker).givePair, (*worker).duelPacket, takes((*worker).ballot)},
 	state.PartRunOff:      {(*worker).giveCandidates, (*worker).judgePacket, takes((*worker).runOff)},
 	state.PartPick:        {(*worker).givePick, (*worker).pickPacket, takes((*worker).pick)},
@@ -76,17 +76,22 @@ func (w *worker) giveBar() error {
 	return w.give("bar", bar, err)
 }
 
-// giveExport gives the child the bar, and a commit's files with no history, since that would hold
-// the builders' own words.
-func (w *worker) giveExport(commit string) error {
-	if err := errors.Join(w.giveBar(), w.give("work", nil)); err != nil {
+// giveExport gives the child a commit's files with no history, since that would hold the builders'
+// own words.
+func (w *worker) giveExport(name, commit string) error {
+	if err := w.give(name, nil); err != nil {
 		return err
 	}
-	return w.Repo.Export(commit, w.folder("work"))
+	return w.Repo.Export(commit, w.folder(name))
 }
 
-// criteria returns those that the round is judged on.
-func (w *worker) criteria() []state.Criterion { return w.State.CriteriaOf(w.round.Piece) }
+// criteria returns those that the round is judged on. A critic keeps to its piece's own.
+func (w *worker) criteria() []state.Criterion {
+	if w.ticket.Job.Role() == state.RoleCritic {
+		return w.State.CriteriaOf(w.round.Piece)
+	}
+	return w.State.JudgedOn(w.round.Piece)
+}
 
 // brief tells the child the goal, the bar, the pieces and the criteria. No judge gets this.
 func (w *worker) brief(p *kit.Packet, piece state.Name, criteria []state.Criterion) {
@@ -102,7 +107,13 @@ func (w *worker) brief(p *kit.Packet, piece state.Name, criteria []state.Criteri
 			p.Pieces = append(p.Pieces, kit.Note{Head: string(each.Name), Text: goal})
 		}
 	}
+	for _, axis := range s.Coverage.Axes {
+		p.Axes = append(p.Axes, kit.Axis{Name: string(axis.Name), Values: state.Strings(axis.Values)})
+	}
 	p.Criteria = forPacket(criteria)
+	for i, c := range criteria {
+		p.Criteria[i].Keep = c.Keep && s.Rules().Judged && w.ticket.Job == state.Build
+	}
 }
 
 func forPacket(criteria []state.Criterion) []kit.Criterion {
@@ -122,7 +133,7 @@ func annotate(p *kit.Packet, id state.Name, set func(*kit.Criterion)) {
 // tellGap tells the child what the round is to improve.
 func (w *worker) tellGap(p *kit.Packet) {
 	if aim := w.round.Aim; aim != nil {
-		p.Gap, p.Aims = aim.Text, state.Strings(aim.Criteria)
+		p.Gap, p.Aims, p.GapFiles = aim.Text, state.Strings(aim.Criteria), aim.Files
 	}
 }
 
@@ -152,7 +163,10 @@ func takes[T any](check func(*worker, *T) error) func(*worker) error {
 		if field := kit.Unfilled(part, w.record.Body); field != "" {
 			return fmt.Errorf("%s: is still the example's text, and needs your own", field)
 		}
-		return check(w, body)
+		if err := check(w, body); err != nil {
+			return err
+		}
+		return w.keepGapFiles()
 	}
 }
 

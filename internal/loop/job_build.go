@@ -13,14 +13,25 @@ import (
 	"ratchet/internal/layout"
 	"ratchet/internal/loop/report"
 	"ratchet/internal/loop/state"
+	"ratchet/internal/plain"
 	"ratchet/kit"
 )
 
+// floorSteps is a builder's copy of the steps that the floors take.
+const floorSteps = "floor-steps.json"
+
 func (w *worker) giveBuilder() error {
-	if w.State.Bar.Hash == "" {
-		return w.giveWorktree()
+	err := w.giveGapFiles(w.dir.gapFiles(w.round.Aim))
+	if w.State.Bar.Hash != "" {
+		err = cmp.Or(err, w.giveBar())
 	}
-	return inOrder(w.giveBar, w.giveWorktree)
+	if steps := w.State.Steps; steps != "" {
+		err = cmp.Or(err, files.Write(w.folder(floorSteps), []byte(steps), 0o644))
+	}
+	if err != nil {
+		return err
+	}
+	return w.giveWorktree()
 }
 
 func (w *worker) base() string { return cmp.Or(w.ticket.Base, w.round.Base) }
@@ -66,6 +77,9 @@ func (w *worker) buildPacket(p *kit.Packet) error {
 		p.Checks = append(p.Checks, kit.Note{Head: string(c.Name), Text: c.Measure})
 	}
 	p.Recipe = strings.TrimSpace(w.State.Recipe)
+	if w.State.Steps != "" {
+		p.FloorSteps = floorSteps
+	}
 	ways := leads
 	if w.State.Metric == nil {
 		w.tellHistory(p)
@@ -105,7 +119,8 @@ func (w *worker) tellHistory(p *kit.Packet) {
 	}
 	p.Failing = append(shortfalls(critiqued, round), failedChecks(checked)...)
 	if judged != nil {
-		p.Lost = lost(w.State, judged)
+		inGap := func(n kit.Note) bool { return strings.Contains(p.Gap, ") "+plain.Squeeze(n.Text)) }
+		p.Lost = slices.DeleteFunc(lost(w.State, judged), inGap)
 	}
 }
 
@@ -141,8 +156,7 @@ func failedChecks(round *state.Round) (notes []kit.Note) {
 
 // lost returns the rulings that went against a round's challenger.
 func lost(s *state.State, round *state.Round) (notes []kit.Note) {
-	last := len(round.Verdicts) - 1
-	for _, ballot := range s.Panel(round, last, round.Verdicts[last].Orders).Ballots {
+	for _, ballot := range s.FinalPanel(round).Ballots {
 		for _, ruling := range ballot.Rulings {
 			if adjudicate.Unblind(ruling.Pick, ballot.Challenger) == adjudicate.Champion {
 				head := fmt.Sprintf("%s (the attempt was %s)", ruling.Criterion, ballot.Challenger)

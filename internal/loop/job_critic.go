@@ -10,6 +10,7 @@ import (
 	"ratchet/internal/files"
 	"ratchet/internal/loop/slate"
 	"ratchet/internal/loop/state"
+	"ratchet/internal/plain"
 	"ratchet/kit"
 )
 
@@ -30,7 +31,7 @@ func (w *worker) subject() string { return w.State.Lineup(w.round).Subject }
 
 func (w *worker) givePick() error {
 	pair, _, _, err := w.pair()
-	return w.give("slate", pair, err)
+	return w.giveSlate(pair, err)
 }
 
 func (w *worker) pickPacket(p *kit.Packet) (err error) {
@@ -40,12 +41,15 @@ func (w *worker) pickPacket(p *kit.Packet) (err error) {
 }
 
 func (w *worker) pick(body *state.PickBody) error {
-	_, label, blind, err := w.pair()
-	w.record.Pick = &state.Pick{Prefers: adjudicate.Unblind(body.Pick, label), Blind: blind}
-	return err
+	pair, label, blind, err := w.pair()
+	w.record.Pick = &state.Pick{
+		Prefers: adjudicate.Unblind(body.Pick, label), CouldTell: body.CouldTell,
+		Blind: blind && (body.CouldTell == nil || !*body.CouldTell),
+	}
+	return cmp.Or(err, w.checkQuote(pair, body.Quotation))
 }
 
-func (w *worker) giveSubject() error { return w.giveExport(w.subject()) }
+func (w *worker) giveSubject() error { return cmp.Or(w.giveBar(), w.giveExport("work", w.subject())) }
 
 func (w *worker) criticPacket(p *kit.Packet) error {
 	w.brief(p, w.round.Piece, w.criteria())
@@ -86,9 +90,9 @@ func (w *worker) visits(visits []state.Visit) error {
 	for i, v := range visits {
 		name, coverage := string(v.State), &w.State.Coverage
 		if !coverage.Has(name, w.record.Added...) {
-			return fmt.Errorf("states.%d.state: %.80q is unknown; "+
-				"a state is one of %v, then of %v, %v and %v, joined by /",
-				i, name, coverage.Own, state.Arrivals, state.Data, state.Histories)
+			values := state.Each(coverage.Axes, func(a state.Axis) []state.Name { return a.Values })
+			return fmt.Errorf("states.%d.state: %.80q is unknown; a state is one of %v, "+
+				"then one of each of %s, joined by /", i, name, coverage.Own, plain.List(values, len(values)))
 		}
 		if *v.Entered && !slices.Contains(w.record.Entered, name) {
 			w.record.Entered = append(w.record.Entered, name)

@@ -2,10 +2,12 @@ package loop
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"os"
 	"slices"
 	"strconv"
+	"strings"
 
 	"ratchet/internal/files"
 	"ratchet/internal/layout"
@@ -56,18 +58,30 @@ func (w *worker) saveCriteria(body *state.CriteriaBody) error {
 	return files.Write(w.dir.path(layout.Criteria), text, 0o444)
 }
 
-// sample returns the commit on which a capture script is to be tried.
-func (w *worker) sample() string {
+// samples returns the commits on which a capture script is to be tried. Their order says nothing.
+func (w *worker) samples() []string {
 	lineup := w.State.Lineup(w.round)
-	if len(lineup.Candidates) > 0 {
-		return lineup.Candidates[0].Candidate().Commit
+	commits := w.State.Sides(w.round)
+	if !w.State.Digested() && len(lineup.Candidates) > 0 {
+		return []string{lineup.Candidates[0].Candidate().Commit}
+	} else if !w.State.Digested() || len(commits) == 0 {
+		return []string{lineup.Subject}
 	}
-	return lineup.Subject
+	draw := func(commit string) string { return files.Key(w.State.Seed, w.ticket.ID, commit) }
+	slices.SortFunc(commits, func(a, b string) int { return cmp.Compare(draw(a), draw(b)) })
+	return commits
 }
 
-// giveCapture gives the preparer a version to try, and the piece's last script to start from.
+// sampleFolder names the folder of the nth of those, from 0.
+func sampleFolder(n int) string { return strings.TrimSuffix("work-"+strconv.Itoa(n+1), "-1") }
+
+// giveCapture gives the preparer the versions to try, and the piece's last script to start from.
 func (w *worker) giveCapture() error {
-	if err := w.giveExport(w.sample()); err != nil {
+	err := cmp.Or(w.giveBar(), w.giveGapFiles(w.gapFilesUpTo(w.round)))
+	for i, commit := range w.samples() {
+		err = cmp.Or(err, w.giveExport(sampleFolder(i), commit))
+	}
+	if err != nil {
 		return err
 	}
 	for _, earlier := range slices.Backward(w.State.Rounds) {
@@ -86,7 +100,17 @@ func (w *worker) giveCapture() error {
 func (w *worker) capturePacket(p *kit.Packet) error {
 	w.prepare(p, w.criteria())
 	w.tellGap(p)
-	return w.tellRecipe(p, w.sample())
+	served := false
+	for i, commit := range w.samples() {
+		if err := w.tellRecipe(p, commit); err != nil {
+			return err
+		}
+		served = served || p.Served
+		p.Versions = append(p.Versions, kit.Note{Head: sampleFolder(i), Text: p.Recipe})
+	}
+	inputs, err := w.gapFilesUpTo(w.round)
+	p.Served, p.HasInputs = served, len(inputs) > 0
+	return err
 }
 
 func (w *worker) saveCapture(body *state.CaptureBody) error {
@@ -119,7 +143,7 @@ func (w *worker) giveSamples() error {
 			return err
 		}
 	}
-	return w.give("evidence", slate.Nest(folders))
+	return w.give(samplesFolder, slate.Nest(folders))
 }
 
 func (w *worker) rubric(body *state.RubricBody) error {

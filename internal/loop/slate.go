@@ -41,12 +41,15 @@ func (r inRound) makeSlate(ctx context.Context) (_ state.Event, err error) {
 	trees := map[string]files.Tree{} // by their hashes
 	capture := func(of string, scriptOf *state.Round) (c state.Capture) {
 		var script []byte
-		var tree files.Tree
+		var inputs, tree files.Tree
 		if err == nil {
 			script, err = r.script(scriptOf)
 		}
 		if err == nil {
-			c, tree, err = r.capture(ctx, of, script)
+			inputs, err = r.gapFilesUpTo(scriptOf)
+		}
+		if err == nil {
+			c, tree, err = r.capture(ctx, of, script, inputs)
 		}
 		c.Of, c.Hash = of, tree.Hash()
 		trees[c.Hash] = tree
@@ -91,8 +94,8 @@ func (r *loaded) script(round *state.Round) ([]byte, error) {
 
 // capture returns one side's evidence. If the script fails, the failure is the evidence. A bar
 // that cannot be run is its own evidence.
-func (r inRound) capture(ctx context.Context, of string,
-	script []byte) (c state.Capture, _ files.Tree, _ error) {
+func (r inRound) capture(ctx context.Context, of string, script []byte,
+	inputs files.Tree) (c state.Capture, _ files.Tree, _ error) {
 	scrubber := r.scrubber(r.round)
 	if of == state.TheBar {
 		bar, err := r.dir.tree(barOf(r.State, r.round.Piece))
@@ -111,14 +114,16 @@ func (r inRound) capture(ctx context.Context, of string,
 	var raw files.Tree
 	err := r.withArtifact(ctx, side{of: of}, io.Discard, func(a *seal.Artifact) error {
 		out := filepath.Join(a.Folder(), "capture")
-		if err := os.Mkdir(out, 0o700); err != nil {
+		gap := filepath.Join(a.Folder(), gapFolder)
+		if err := cmp.Or(os.Mkdir(out, 0o700), inputs.Write(gap)); err != nil {
 			return err
 		}
 		env, err := captureEnv(a)
 		if err != nil {
 			return err
 		}
-		result, err := a.Run(ctx, script, captureTime, append(env, "CAPTURE_DIR="+out)...)
+		env = append(env, "CAPTURE_DIR="+out, "GAP_DIR="+gap)
+		result, err := a.Run(ctx, script, captureTime, env...)
 		if err != nil {
 			return err
 		}

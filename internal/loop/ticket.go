@@ -36,7 +36,7 @@ func (r *Run) Packet(id string) (text string, err error) {
 			err = r.append(hookLink{r}.claim(t))
 		}
 		if err == nil {
-			text, err = r.packet(t)
+			text, err = r.packet(t, false)
 		}
 		return err
 	})
@@ -85,7 +85,8 @@ func (r *Run) usable(t *state.Ticket, now time.Time) error {
 	return fmt.Errorf("ticket %s %s; end your turn", t.ID, why)
 }
 
-func (r *Run) packet(t *state.Ticket) (string, error) {
+// packet sets up the step that is due, and returns its instructions.
+func (r *Run) packet(t *state.Ticket, afterRecord bool) (string, error) {
 	w, part := newWorker(r, t), t.Due()
 	// The folder is filled once, so that asking for the packet again never undoes the child's work.
 	if ready := ".ready-" + string(part); !files.Exists(w.folder(ready)) {
@@ -107,8 +108,16 @@ func (r *Run) packet(t *state.Ticket) (string, error) {
 			return "", err
 		}
 	}
-	minutes := max(int(math.Ceil(t.Deadline.Sub(r.now()).Minutes())), 1)
-	p := kit.Packet{Ticket: t.ID, Folder: w.folder(), Minutes: minutes}
+	return w.instructions(afterRecord)
+}
+
+// instructions returns the packet that is due. One that answers a record leaves out details that
+// the child has just had.
+func (w *worker) instructions(afterRecord bool) (string, error) {
+	t, part := w.ticket, w.ticket.Due()
+	minutes := max(int(math.Ceil(t.Deadline.Sub(w.now()).Minutes())), 1)
+	p := kit.Packet{Ticket: t.ID, Folder: w.folder(), Minutes: minutes, Digest: w.State.Digested()}
+	p.Follows = afterRecord && p.Digest
 	if err := jobs[part].packet(w, &p); err != nil {
 		return "", err
 	}
@@ -159,7 +168,7 @@ func (r *Run) Record(id string, in io.Reader) (receipt Receipt, err error) {
 		}
 		receipt.Part, receipt.Attested = t.Records[i].Part, t.Records[i].Attested
 		if r.usable(t, r.now()) == nil {
-			receipt.Packet, err = r.packet(t)
+			receipt.Packet, err = r.packet(t, true)
 		}
 		return err
 	})
@@ -183,6 +192,10 @@ func (r *Run) accept(t *state.Ticket, data []byte, digest string, sent time.Time
 	if err := jobs[t.Due()].record(w); err != nil {
 		return fmt.Errorf("the %s record is refused: %w; fix that and send it again "+
 			"(`ratchet packet %s` has an example)", t.Due(), err, t.ID)
+	}
+	if r.State.Digested() {
+		packet, _ := w.instructions(len(t.Records) > 0) // it has been given, and is only counted
+		w.record.Read = w.workload(packet)
 	}
 	return r.append(&w.record)
 }

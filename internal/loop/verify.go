@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -87,15 +88,16 @@ func (v verifier) record(t *state.Ticket, record *state.Record) (faults []error)
 	for _, pack := range record.Packs {
 		faults = append(faults, errOf(v.dir.pack(pack)), errOf(v.dir.packKey(pack)))
 	}
+	for _, a := range record.Assignments() {
+		faults = append(faults, errOf(v.dir.gapFiles(a)))
+	}
 	if record.Script != "" {
 		script := layout.InRound(t.Round, layout.CaptureScript)
 		faults = append(faults, errOf(v.dir.file(script, record.Script)))
 	}
 	if record.Score != nil && record.Ticket == t.ID {
-		key, err := v.dir.packKey(v.State.Pack(t.Pack))
-		ratings := state.Body[state.CalibrationBody](record).Ratings
-		score, _ := adjudicate.Calibrate(key.Items, ratings)
-		if err == nil && !reflect.DeepEqual(score, *record.Score) {
+		score, err := v.score(t, state.Body[state.CalibrationBody](record).Ratings)
+		if _, altered := errors.AsType[integrity.Fault](err); !altered && !reflect.DeepEqual(score, *record.Score) {
 			const wrong = "the calibration score of %s is not what its ratings give"
 			faults = append(faults, fmt.Errorf(wrong, t.Judge))
 		}

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"ratchet/internal/browser"
+	"ratchet/internal/browser/capture"
 	"ratchet/internal/plain"
 	"ratchet/seal"
 )
@@ -50,6 +51,9 @@ type Options struct {
 	Timeout   time.Duration // for each floor
 	Baseline  *Load         // what weight compares with; without it, weight only reports
 	Tolerance float64       // weight's allowed growth, as a fraction
+	// Steps is the content of a steps file, as for `ratchet capture`. With it, each floor must also
+	// hold in the state that they reach, and weight counts what they load.
+	Steps []byte
 }
 
 // A Result is how one floor ended.
@@ -62,11 +66,17 @@ type Result struct {
 
 // Run checks the page at url. With no browser, or no answer from the server, the
 // floors are unrunnable; a page that hangs or crashes fails them. An error means
-// a bad URL, or that ctx has ended. The browser is gone when Run returns.
+// a bad URL or bad steps, or that ctx has ended. The browser is gone when Run returns.
 func Run(ctx context.Context, url string, o Options) ([]Result, error) {
 	site, err := browser.ParseURL(url)
 	if err != nil {
 		return nil, err
+	}
+	var plan capture.Plan
+	if len(o.Steps) > 0 {
+		if plan, err = capture.Parse(o.Steps); err != nil {
+			return nil, err
+		}
 	}
 	life, end := context.WithCancel(ctx)
 	defer end()
@@ -76,18 +86,43 @@ func Run(ctx context.Context, url string, o Options) ([]Result, error) {
 	if err == nil {
 		defer b.Close()
 	}
-	results := (&run{browser: b, site: site, Options: o, unloadable: err}).all()
+	first := &run{browser: b, site: site, Options: o, unloadable: err, hasSteps: plan.Steps != nil}
+	results := first.all()
+	if first.hasSteps {
+		second := &run{browser: b, site: site, Options: o, unloadable: first.unloadable, plan: plan}
+		results = combine(results, second.all(), first.unloadable != nil)
+	}
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
 	return results, nil
 }
 
-// A run is the floors of one page.
+// combine gives each floor the worse of its results on the page as it loads, and after the steps.
+// Weight has only the second.
+func combine(loaded, stepped []Result, unloadable bool) []Result {
+	worst := []seal.Outcome{seal.Pass, seal.Unrunnable, seal.Fail}
+	for i := range stepped {
+		after := &stepped[i]
+		j := slices.IndexFunc(loaded, func(r Result) bool { return r.Name == after.Name })
+		if j >= 0 && loaded[j].Outcome != seal.Pass &&
+			slices.Index(worst, loaded[j].Outcome) >= slices.Index(worst, after.Outcome) {
+			*after = loaded[j]
+		} else if !unloadable {
+			after.Evidence = plain.Clip("after the steps: "+after.Evidence, 300)
+		}
+	}
+	return stepped
+}
+
+// A run is the floors of one page, in one state.
 type run struct {
 	Options
 	browser *browser.Browser
 	site    *url.URL
+
+	plan     capture.Plan // reaches the state
+	hasSteps bool         // another run follows, which takes the weight
 
 	deadline   time.Time // of the present floor
 	unloadable error     // why the page cannot be loaded, so that only one floor waits to find out
@@ -105,7 +140,8 @@ func (r *run) all() (results []Result) {
 		{Weight, r.weight}, {Repeatable, r.repeatable}, {Keyboard, r.keyboard},
 		{Console, r.console}, {ThirdParty, r.thirdParty},
 	} {
-		if len(r.Only) > 0 && !slices.Contains(r.Only, floor.name) {
+		if len(r.Only) > 0 && !slices.Contains(r.Only, floor.name) ||
+			r.hasSteps && floor.name == Weight {
 			continue
 		}
 		r.deadline = time.Now().Add(r.Timeout)

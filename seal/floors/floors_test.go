@@ -204,3 +204,29 @@ func BenchmarkFloors(b *testing.B) {
 		}
 	}
 }
+
+func TestStateThatStepsReach(t *testing.T) {
+	t.Parallel()
+	fixture.NeedBrowser(t)
+	site := serve(t, `<input aria-label=New onkeydown="if (event.key === 'Enter' && value === 'milk') add()"><ul></ul><script>
+		function add() {
+			document.querySelector("ul").innerHTML = "<li>" + Math.random() + " <span onclick='remove()'>Drop</span>"
+			console.error("no store"); fetch("/large").then(r => r.text()); new Image().src = "`+otherOrigin(t)+`"
+		}</script>`).String()
+	run := func(target string, only ...floors.Name) []floors.Result {
+		steps := `{"version": 1, "steps": [{"do": "type", "text": "` + target + `", "value": "milk\n"}]}`
+		results, err := floors.Run(t.Context(), site, floors.Options{Only: only, Steps: []byte(steps), Timeout: 40 * time.Second})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return results
+	}
+	results := run("New")
+	for i, words := range []string{"no store", "two loads differ", "Tab does not reach", "blocked on the way"} {
+		expect(t, results[i], seal.Fail, "after the steps: "+words)
+	}
+	if weight := results[4]; weight.Load == nil || weight.Load.Bytes < 100_000 {
+		t.Errorf("the weight is %+v", weight)
+	}
+	expect(t, run("Old", floors.Keyboard)[0], seal.Unrunnable, `not reached: type "Old" "milk\n": nothing visible matches`)
+}

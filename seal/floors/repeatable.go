@@ -70,6 +70,7 @@ func (r *run) repeatable() (Result, error) {
 	}
 	b := r.open("skew(1)")
 	defer b.close()
+	a.renew()
 	patience := time.Since(loaded) + 1500*time.Millisecond
 	differ := func(wait time.Duration) string {
 		b.settle(wait)

@@ -9,6 +9,7 @@ import (
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 
+	"ratchet/internal/browser"
 	"ratchet/internal/plain"
 )
 
@@ -94,11 +95,7 @@ func (r *run) thirdParty() (Result, error) {
 	return pass("no request to another origin in a load and %s", steps), t.err
 }
 
-// address drops a URL's query, which often changes from run to run.
-func address(url string) string {
-	url, _, _ = strings.Cut(url, "?")
-	return plain.Clip(url, 80)
-}
+func address(url string) string { return plain.Clip(browser.WithoutQuery(url), 80) }
 
 func addresses(urls []string) (all []string) {
 	for _, url := range urls {

@@ -14,6 +14,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"ratchet/internal/browser"
+	"ratchet/internal/browser/capture"
 )
 
 // The probe runs in every frame before the page's own scripts. Its parts share
@@ -60,7 +61,7 @@ func (r *run) open(setup string) *visit {
 	}
 	v.ctx, v.cancel = context.WithDeadline(v.tab.Context, r.deadline)
 	first := time.Until(r.deadline) > r.Timeout/2
-	v.check(v.events.listen(v.ctx))
+	v.check(v.events.listen(v.tab.Context))
 	parts := []string{"(() => {", watchJS, stepsJS, contentJS, keyboardJS, setup, "})()"}
 	source := strings.Join(parts, "\n")
 	_, err := chromedp.Call(v.ctx, page.AddScriptToEvaluateOnNewDocument,
@@ -74,11 +75,29 @@ func (r *run) open(setup string) *visit {
 			r.Timeout)
 		return v
 	}
-	v.load()
+	if v.load(); v.err == nil && r.plan.Steps != nil {
+		v.follow()
+	}
 	if first {
 		r.unloadable = v.err
 	}
 	return v
+}
+
+// follow takes the run's steps, whose time does not count against the floor.
+func (v *visit) follow() {
+	start := time.Now()
+	if err := capture.Follow(v.tab, v.site, v.plan, v.Timeout/2); err != nil {
+		v.err = fmt.Errorf("their state was not reached: %w", err)
+	}
+	v.deadline = v.deadline.Add(time.Since(start))
+	v.renew()
+}
+
+// renew gives the visit the time that has been added to its floor's.
+func (v *visit) renew() {
+	v.cancel()
+	v.ctx, v.cancel = context.WithDeadline(v.tab.Context, v.deadline)
 }
 
 func (v *visit) load() {

@@ -70,10 +70,29 @@ func Run(ctx context.Context, site *url.URL, plan Plan, limit time.Duration) (*R
 		return nil, errors.New("the capture was interrupted; run it again")
 	}
 	result.Dialogs, result.Refused = tab.Dialogs(), slices.Sorted(slices.Values(tab.Refused()))
-	log := strings.Join(result.Lines(), "\n") + "\n"
+	// The port is another for each side.
+	log := strings.ReplaceAll(strings.Join(result.Lines(), "\n")+"\n", "http://"+site.Host, "")
 	result.Tree[plan.logFile()] = files.File{Data: []byte(log)}
 	result.Files = result.Tree.Names()
 	return result, nil
+}
+
+// Follow takes a tab that has the page at site through a plan, for the state that it reaches. It
+// captures nothing, and stops at the first step that fails.
+func Follow(tab *browser.Tab, site *url.URL, plan Plan, limit time.Duration) error {
+	v := &visit{tab: tab, site: site, limit: limit}
+	if err := v.watchRequests(); err != nil {
+		return err
+	}
+	for i, s := range plan.Steps {
+		if s.file() != "" || i == 0 && s == (Step{Do: Open}) {
+			continue
+		}
+		if _, err := v.take(s); err != nil {
+			return fmt.Errorf("%s: %w", s, err)
+		}
+	}
+	return nil
 }
 
 // placeholder returns the file of a step that failed: the reason for a text, and for
@@ -100,7 +119,12 @@ func (r *Result) Lines() (lines []string) {
 	for _, dialog := range r.Dialogs {
 		lines = append(lines, fmt.Sprintf("a dialog was accepted: %.300q", dialog))
 	}
-	for _, address := range r.Refused[:min(len(r.Refused), 20)] {
+	var blocked []string
+	for _, address := range r.Refused {
+		blocked = append(blocked, browser.WithoutQuery(address))
+	}
+	blocked = slices.Compact(slices.Sorted(slices.Values(blocked)))
+	for _, address := range blocked[:min(len(blocked), 20)] {
 		lines = append(lines,
 			fmt.Sprintf("a request to another origin was blocked: %.300q", address))
 	}

@@ -3,6 +3,7 @@ package capture_test
 import (
 	"bytes"
 	"fmt"
+	"image/png"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -22,16 +23,19 @@ func parse(steps string) (capture.Plan, error) {
 func TestBadSteps(t *testing.T) {
 	for steps, want := range map[string]string{
 		``:                                     "minimum 1",
-		`{"do": "open"}, {"do": "hover"}`:      "step 2: do: value must be one of",
+		`{"do": "open"}, {"do": "drag"}`:       "step 2: do: value must be one of",
 		`{"do": "click"}`:                      "nothing to click",
 		`{"do": "click", "css": "a", "ms": 1}`: "'ms' not allowed",
-		`{"do": "wait", "css": "a", "text": "b"}`: "keep one",
-		`{"do": "wait"}`:                      "takes one of",
-		`{"do": "type"}`:                      "'value'",
-		`{"do": "key", "key": "Ctrl+Entre"}`:  `no key "Entre"`,
-		`{"do": "open", "path": "file:///a"}`: "not a path on the page's server",
-		`{"do": "read", "name": "../a"}`:      "must be a name",
-		`{"do": "read", "name": "Steps"}`:     "written twice",
+		`{"do": "wait", "css": "a", "text": "b"}`:           "keep one",
+		`{"do": "hover"}`:                                   "nothing to hover",
+		`{"do": "viewport", "width": 400}`:                  "'height'",
+		`{"do": "viewport", "width": 99999, "height": 800}`: "<= 2560",
+		`{"do": "wait"}`:                                    "takes one of",
+		`{"do": "type"}`:                                    "'value'",
+		`{"do": "key", "key": "Ctrl+Entre"}`:                `no key "Entre"`,
+		`{"do": "open", "path": "file:///a"}`:               "not a path on the page's server",
+		`{"do": "read", "name": "../a"}`:                    "must be a name",
+		`{"do": "read", "name": "Steps"}`:                   "written twice",
 	} {
 		if _, err := parse(steps); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%s: got %v, want %q", steps, err, want)
@@ -124,5 +128,54 @@ func TestCrashIsEvidence(t *testing.T) {
 	r := run(t, page, `{"do": "click", "text": "Go"}, {"do": "read", "name": "a"}`, time.Minute)
 	if !strings.Contains(string(r.Tree["a.txt"].Data), browser.ErrCrashed.Error()) {
 		t.Errorf("got %q", r.Lines())
+	}
+}
+
+func TestMouseViewportAndReload(t *testing.T) {
+	const page = `<style>b { display: none } p:hover b { display: inline }</style><p>Row <b>Delete</b></p>
+		<h2 onclick="log(event.detail)" ondblclick="log('edit')">Item</h2><div id=box style="height: 50px; overflow: auto"><div style="height: 900px"></div></div>
+		<div style="height: 3000px"></div><i>Middle</i><div style="height: 3000px"></div><pre></pre><script>
+		const log = text => sessionStorage.log = document.querySelector("pre").innerText = (sessionStorage.log ?? "") + text + " "
+		log(innerWidth + "x" + innerHeight); history.scrollRestoration = "manual"
+		onkeydown = () => log([scrollY > 6000 - innerHeight ? "end" : scrollY > 2000 ? "middle" : scrollY, box.scrollTop])</script>`
+	r := run(t, page, `{"do": "viewport", "width": 390, "height": 700}, {"do": "hover", "text": "Row"}, {"do": "read", "name": "row", "css": "p"},
+		{"do": "double-click", "text": "Item"}, {"do": "scroll", "y": 120}, {"do": "scroll", "css": "#box", "y": 30}, {"do": "key", "key": "a"},
+		{"do": "scroll", "text": "Middle"}, {"do": "key", "key": "a"}, {"do": "scroll"}, {"do": "key", "key": "a"},
+		{"do": "reload"}, {"do": "read", "name": "log", "css": "pre"}, {"do": "screenshot", "name": "phone"}`, 15*time.Second)
+	size, err := png.DecodeConfig(bytes.NewReader(r.Tree["phone.png"].Data))
+	got := fmt.Sprintf("%s%s%d %v", r.Tree["row.txt"].Data, r.Tree["log.txt"].Data, size.Width, err)
+	if want := "Row Delete\n390x700 1 2 edit 120,30 middle,30 end,30 390x700 \n390 <nil>"; got != want {
+		t.Errorf("got %q, want %q, after %q", got, want, r.Lines())
+	}
+}
+
+func TestKeysAreSentAsABrowserDoes(t *testing.T) {
+	const page = `<form onsubmit="log('submit'); return false"><input autofocus></form><pre></pre><script>
+		const log = text => document.querySelector("pre").innerText += text + " "
+		for (const type of ["keydown", "keypress", "keyup"]) addEventListener(type, e => {
+			if (e.key.length > 2 || e.ctrlKey) log(type.slice(3) + ":" + e.key)
+			if (type === "keydown" && (e.key === "x" || e.key === "Enter" && e.target.value !== "go")) e.preventDefault()
+		})</script>`
+	r := run(t, page, `{"do": "type", "css": "input", "value": "aXx!é漢😀"}, {"do": "key", "key": "Enter"}, {"do": "read", "name": "field", "css": "input"},
+		{"do": "key", "key": "Ctrl+a"}, {"do": "type", "value": "go\n"}, {"do": "read", "name": "log", "css": "pre"}`, 15*time.Second)
+	const want = "aX!é漢😀\ndown:Enter up:Enter down:Control down:a up:a up:Control down:Enter press:Enter submit up:Enter \n"
+	if got := string(r.Tree["field.txt"].Data) + string(r.Tree["log.txt"].Data); got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestIdenticalSidesHaveOneLog(t *testing.T) {
+	const page = `<form><input name=email><input type=password><textarea></textarea><button>Go</button></form><script>
+		for (let i = 0; i < 1 + 9 * Math.random(); i++) new Image().src = "http://stats.invalid/hit?" + Math.random()
+		alert(location.href)</script>`
+	const steps = `{"do": "type", "css": "textarea", "value": "speling "}, {"do": "type", "css": "[type=password]", "value": "secret"},
+		{"do": "click", "text": "Go"}, {"do": "wait", "ms": 1000}`
+	log := string(run(t, page, steps, 15*time.Second).Tree["steps.txt"].Data)
+	const want = `a dialog was accepted: "alert: /"
+a dialog was accepted: "alert: /?email="
+a request to another origin was blocked: "http://stats.invalid/hit"
+`
+	if _, rest, _ := strings.Cut(log, "1000 ms: done\n"); rest != want {
+		t.Errorf("the log is\n%s", log)
 	}
 }

@@ -44,13 +44,19 @@
     return {chosen: true}
   }
 
-  const click = e => {
-    if (e.matches(":disabled")) return {missing: "the element is disabled"}
+  const point = (e, toClick) => {
+    if (toClick && e.matches(":disabled")) return {missing: "the element is disabled"}
     e.scrollIntoView({block: "nearest", inline: "nearest", behavior: "instant"})
     const box = e.getClientRects()[0], x = box.x + box.width / 2, y = box.y + box.height / 2
     const top = e.getRootNode().elementFromPoint(x, y)
     const reached = top && (e.contains(top) || top.contains(e) || top.closest("label")?.control === e)
     return reached ? {x, y} : {missing: "something else covers the element"}
+  }
+
+  const scroll = (e, y) => {
+    if (e && y === undefined) e.scrollIntoView({block: "center", behavior: "instant"})
+    else (e ?? window).scrollTo({top: y ?? 1e7, behavior: "instant"})
+    return {}
   }
 
   const drawn = () => new Promise(done => requestAnimationFrame(() => setTimeout(() => done(document.readyState === "complete"))))
@@ -72,7 +78,9 @@
       if (!e) return {missing: "nothing visible matches"}
       const box = e.getBoundingClientRect()
       switch (step.do) {
-        case "click": return click(e)
+        case "click": case "double-click": return point(e, true)
+        case "hover": return point(e, false)
+        case "scroll": return scroll(step.css || step.text ? e : null, step.y)
         case "type": return type(e, step.value)
         case "read": return {text: (e.matches("input, select, textarea") ? e.value : e.innerText ?? e.textContent).slice(0, 1 << 20).toWellFormed()}
         default: return {box: {x: box.x + scrollX, y: box.y + scrollY, width: box.width, height: box.height}}

@@ -11,8 +11,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/chromedp/chromedp/kb"
-
 	"ratchet/internal/jsonx"
 	"ratchet/schemas"
 )
@@ -24,30 +22,42 @@ type Plan struct {
 	Steps   []Step   `json:"steps"`
 }
 
+// MaxPlan is the size limit of a steps file.
+const MaxPlan = 1 << 20
+
 // An Action is what a step does.
 type Action string
 
 // The actions.
 const (
-	Open       Action = "open"
-	Click      Action = "click"
-	Type       Action = "type"
-	Key        Action = "key"
-	Wait       Action = "wait"
-	Screenshot Action = "screenshot"
-	Read       Action = "read"
+	Open        Action = "open"
+	Reload      Action = "reload"
+	Viewport    Action = "viewport"
+	Click       Action = "click"
+	DoubleClick Action = "double-click"
+	Hover       Action = "hover"
+	Scroll      Action = "scroll"
+	Type        Action = "type"
+	Key         Action = "key"
+	Wait        Action = "wait"
+	Screenshot  Action = "screenshot"
+	Read        Action = "read"
 )
 
 // A Step is one action. The schema says which fields go with which.
 type Step struct {
 	Do Action `json:"do"`
 	Target
-	Path  string `json:"path,omitempty"`
-	Value string `json:"value,omitempty"`
-	Key   string `json:"key,omitempty"`
-	MS    int    `json:"ms,omitempty"`
-	Name  string `json:"name,omitempty"`
-	Full  bool   `json:"full,omitempty"`
+	Path  string  `json:"path,omitempty"`
+	Value *string `json:"value,omitempty"`
+	Key   string  `json:"key,omitempty"`
+	MS    int     `json:"ms,omitempty"`
+	Name  string  `json:"name,omitempty"`
+	Full  bool    `json:"full,omitempty"`
+
+	Width  int  `json:"width,omitempty"`
+	Height int  `json:"height,omitempty"`
+	Y      *int `json:"y,omitempty"`
 }
 
 // A Target names an element: by a selector, or by its visible text or label.
@@ -64,7 +74,7 @@ func Glance() Plan {
 }
 
 // Parse reads a steps file. A plan that does not begin by opening a page is given
-// that step.
+// that step, after any that sets its viewport.
 func Parse(data []byte) (p Plan, err error) {
 	faults, err := schemas.Faults("steps", data)
 	if err != nil {
@@ -87,8 +97,9 @@ func Parse(data []byte) (p Plan, err error) {
 		}
 		taken = append(taken, file)
 	}
-	if p.Steps[0].Do != Open {
-		p.Steps = slices.Insert(p.Steps, 0, Step{Do: Open})
+	first := slices.IndexFunc(p.Steps, func(s Step) bool { return s.Do != Viewport })
+	if first < 0 || p.Steps[first].Do != Open {
+		p.Steps = slices.Insert(p.Steps, max(first, 0), Step{Do: Open})
 	}
 	return p, nil
 }
@@ -107,8 +118,8 @@ func (s Step) check() error {
 	switch {
 	case s.CSS != "" && s.Text != "":
 		return errors.New(`it has both "css" and "text"; keep one`)
-	case s.Do == Click && !s.given():
-		return errors.New(`there is nothing to click; add "css" or "text"`)
+	case slices.Contains([]Action{Click, DoubleClick, Hover}, s.Do) && !s.given():
+		return fmt.Errorf(`there is nothing to %s; add "css" or "text"`, s.Do)
 	case s.Do == Wait && s.given() == (s.MS > 0):
 		return errors.New(`a wait takes one of "ms", "css" and "text"`)
 	case s.Full && s.given():
@@ -133,7 +144,7 @@ func (s Step) file() string {
 
 func (s Step) String() string {
 	words := []string{string(s.Do)}
-	for _, detail := range []string{s.Path, s.CSS, s.Text, s.Value, s.Key} {
+	for _, detail := range []string{s.Path, s.CSS, s.Text, *cmp.Or(s.Value, new("")), s.Key} {
 		if detail != "" {
 			words = append(words, fmt.Sprintf("%.80q", detail))
 		}
@@ -141,32 +152,10 @@ func (s Step) String() string {
 	if s.MS > 0 {
 		words = append(words, fmt.Sprintf("%d ms", s.MS))
 	}
+	if s.Do == Viewport {
+		words = append(words, fmt.Sprintf("%d by %d", s.Width, s.Height))
+	} else if s.Y != nil {
+		words = append(words, fmt.Sprint("to ", *s.Y))
+	}
 	return strings.TrimSpace(strings.Join(append(words, s.file()), " "))
-}
-
-var modifiers = map[string]kb.Modifier{
-	"shift": kb.ModifierShift, "ctrl": kb.ModifierCtrl,
-	"alt": kb.ModifierAlt, "meta": kb.ModifierMeta,
-}
-
-// parseKey reads a key such as "a", "Enter" or "Shift+Tab".
-func parseKey(name string) (key string, held []kb.Modifier, err error) {
-	for {
-		before, rest, _ := strings.Cut(name, "+")
-		modifier, known := modifiers[strings.ToLower(before)]
-		if !known || rest == "" {
-			break
-		}
-		name, held = rest, append(held, modifier)
-	}
-	if len([]rune(name)) == 1 {
-		return name, held, nil
-	}
-	for r, k := range kb.Keys {
-		if !k.Shift && strings.EqualFold(k.Code, name) {
-			return string(r), held, nil
-		}
-	}
-	return "", nil, fmt.Errorf("there is no key %.40q; give one character, or a name such as "+
-		"Enter, Escape, Space, ArrowDown or Shift+Tab", name)
 }

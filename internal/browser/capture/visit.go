@@ -51,6 +51,10 @@ func (v *visit) warm() error {
 	if _, err := chromedp.Run(ctx, chromedp.CaptureScreenshot()); err != nil {
 		return err
 	}
+	return v.watchRequests()
+}
+
+func (v *visit) watchRequests() error {
 	return chromedp.Listen(v.tab.Context, func(event any) {
 		switch e := event.(type) {
 		case *network.EventRequestWillBeSent:
@@ -87,7 +91,7 @@ func (v *visit) take(s Step) ([]byte, error) {
 
 func (v *visit) do(ctx context.Context, s Step) ([]byte, error) {
 	var at element
-	if s.given() || s.Do == Read || s.Full {
+	if s.given() || s.Do == Read || s.Do == Scroll || s.Full {
 		var err error
 		if at, err = v.find(ctx, s); err != nil {
 			return nil, err
@@ -96,22 +100,29 @@ func (v *visit) do(ctx context.Context, s Step) ([]byte, error) {
 	switch s.Do {
 	case Open:
 		return nil, v.open(ctx, s.Path)
+	case Reload:
+		return nil, load(ctx, chromedp.Reload())
+	case Viewport:
+		return nil, chromedp.Do(ctx, chromedp.EmulateViewport(int64(s.Width), int64(s.Height)))
+	case Hover:
+		return nil, point(ctx, at, 0)
 	case Click:
-		return nil, chromedp.Do(ctx, chromedp.MouseClickXY(at.X, at.Y))
+		return nil, point(ctx, at, 1)
+	case DoubleClick:
+		return nil, point(ctx, at, 2)
+	case Scroll: // find has done it
+		return nil, nil
 	case Type:
 		if at.Chosen {
 			return nil, nil
 		}
-		if s.Value == "" { // which empties the field
-			s.Value = "\b"
-		}
-		return nil, chromedp.Do(ctx, chromedp.KeyEvent(s.Value))
+		return nil, typeText(ctx, cmp.Or(*s.Value, "\b")) // which empties the field
 	case Key:
 		key, held, err := parseKey(s.Key)
 		if err != nil {
 			return nil, err
 		}
-		return nil, chromedp.Do(ctx, chromedp.KeyEvent(key, chromedp.KeyModifiers(held...)))
+		return nil, press(ctx, key, held...)
 	case Wait:
 		return nil, chromedp.Do(ctx, chromedp.Sleep(time.Duration(s.MS)*time.Millisecond))
 	case Screenshot:
@@ -126,7 +137,11 @@ func (v *visit) open(ctx context.Context, path string) error {
 	if err != nil {
 		return err
 	}
-	if err := chromedp.Do(ctx, chromedp.Navigate(address.String())); err != nil {
+	return load(ctx, chromedp.Navigate(address.String()))
+}
+
+func load(ctx context.Context, navigation chromedp.Action[chromedp.Void]) error {
+	if err := chromedp.Do(ctx, navigation); err != nil {
 		return err
 	}
 	status, err := inPage[int](ctx, "status()")

@@ -47,6 +47,8 @@ type form struct {
 	Cap       state.Cap
 	Deadlines struct{ Least, First string }
 	Criteria  []state.Criterion
+	States    map[state.Name][]state.Name
+	Floors    struct{ Steps string }
 	Smooth    bool
 	Fence     bool
 	Hooked    *bool
@@ -84,7 +86,8 @@ func Read(path string, repo git.Repo, cut []string) (*Brief, error) {
 		r.Plan.Harness, r.Hooked = cmp.Or(r.form.Harness, "script"), r.form.Hooked
 		r.Plan.Fence = r.form.Fence
 		parts := []func(){
-			r.pieces, r.bar, r.criteria, r.checks, r.metric, r.floors, r.models, r.limits, r.start,
+			r.pieces, r.bar, r.criteria, r.axes, r.checks, r.metric, r.floors, r.floorSteps,
+			r.models, r.limits, r.start,
 		}
 		for _, read := range parts {
 			read()
@@ -206,6 +209,12 @@ func (r *reader) criteria() {
 	}
 	for _, fault := range r.Plan.CheckCriteria(r.Criteria) {
 		r.fail(fault[0], "%s", fault[1])
+	}
+	for i, c := range r.Criteria {
+		if c.Keep && !r.Plan.Rules().Judged {
+			r.warn(fmt.Sprintf("criteria.%d.keep", i), "has no effect on the %s tier, "+
+				"which has no duels; use a binding check", r.Plan.Tier)
+		}
 	}
 	if n := len(r.Criteria); (n < 8 || n > 15) && !measured {
 		r.warn("criteria", "there are %d, and 8 to 15 work best", n)

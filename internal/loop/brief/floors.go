@@ -6,7 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"ratchet/internal/browser/capture"
 	"ratchet/internal/files"
+	"ratchet/internal/jsonx"
 	"ratchet/internal/layout"
 	"ratchet/internal/loop/state"
 	"ratchet/kit"
@@ -72,4 +74,27 @@ func (r *reader) floor(name floors.Name, path string) state.Floor {
 	}
 	r.problems = append(r.problems, d.problems...)
 	return f
+}
+
+// floorSteps reads the steps that reach another state for the floors to run on.
+func (r *reader) floorSteps() {
+	const field = "floors.steps"
+	if r.form.Floors.Steps == "" {
+		return
+	}
+	path, err := r.resolve(r.form.Floors.Steps)
+	if err != nil {
+		r.fail(field, "there is no file %.100q; paths start at the brief's own folder",
+			r.form.Floors.Steps)
+		return
+	}
+	var plan capture.Plan
+	data, err := files.ReadSmall(path, capture.MaxPlan)
+	if err == nil {
+		plan, err = capture.Parse(data)
+	}
+	if err != nil {
+		r.fail(field, "%v", err)
+	}
+	r.Plan.Steps = string(jsonx.EncodeLine(plan))
 }

@@ -46,7 +46,9 @@ type Report struct {
 		Passed int `json:"passed"`
 		Taken  int `json:"taken"`
 	} `json:"calibration"`
-	Coverage struct {
+	Citations Citations  `json:"citations"`
+	Reading   []RoleLoad `json:"reading"`
+	Coverage  struct {
 		Entered      []string `json:"entered"`
 		NeverEntered []string `json:"never_entered"`
 	} `json:"coverage"`
@@ -187,6 +189,7 @@ func New(r Run) *Report {
 	never := max(len(all)-len(r.Coverage.Visits), 0)
 	p.Coverage.NeverEntered = append([]string{}, all[:never]...)
 	p.Coverage.Entered = append([]string{}, all[never:]...)
+	p.Citations, p.Reading = citations(r.State), roleLoads(r.State)
 	p.Champion, p.Guarantees = holder(r.State), guarantees(r.State)
 	p.Floors, p.Metric = floorRows(r, p.Champion), NewMetric(r)
 	return p

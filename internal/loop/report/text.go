@@ -85,6 +85,10 @@ func (p *Report) String() string {
 		out.line("Calibration: %d of %s passed.",
 			p.Calibration.Passed, plain.Count(p.Calibration.Taken, "judge"))
 	}
+	if c := p.Citations; c.Rulings > 0 {
+		out.line("Citations: %d of %s (%.0f%%) had a quote, which was checked against its file.",
+			c.Checked, plain.Count(c.Rulings, "ruling"), 100*c.Share)
+	}
 	if w := p.Whole; w != nil && w.Assembled {
 		out.line("It was assembled, and won a duel on all the criteria; the evidence is in %s.",
 			w.Evidence)
@@ -108,6 +112,7 @@ func (p *Report) String() string {
 	list(&out, "Stalls", p.Stalls, func(s state.Stall) string {
 		return fmt.Sprintf("round %d: the session stopped with `%s` still to run", s.Round, s.Due)
 	})
+	list(&out, "Told to read", p.Reading, RoleLoad.String)
 	list(&out, "Notes", p.Notes, DescribeNote)
 	if judged {
 		entered, never := p.Coverage.Entered, p.Coverage.NeverEntered
@@ -173,6 +178,9 @@ func (row Row) String() string {
 	}
 	if row.Pick != nil && !row.Pick.Blind {
 		text += "; the critic's pick was not blind"
+		if told := row.Pick.CouldTell; told != nil && *told {
+			text += ", as it could tell which was the bar"
+		}
 	}
 	if row.Gap != "" {
 		text += fmt.Sprintf(". Gap %s: %s", row.GapID, plain.Clip(gist(row.Gap), 80))

@@ -43,6 +43,13 @@ func (k Key) Shuffle(criteria []state.Criterion, slot state.Slot) []state.Criter
 	return order
 }
 
+// ItemOrder returns, for each place in which a seat's judge is shown a calibration item, that item's
+// place in the pack. Both count from 0.
+func (k Key) ItemOrder(slot state.Slot) []int {
+	seat := (slot.Again+1)<<8 | (slot.Panel*adjudicate.Seats + slot.Index)
+	return rand.New(rand.NewPCG(k.Salt, uint64(seat))).Perm(adjudicate.Counted + 1)
+}
+
 // Pair lays two sides out as A and B, with the challenger under the label given.
 func Pair(challenger, champion files.Tree, label adjudicate.Label) files.Tree {
 	return Nest(map[string]files.Tree{string(label): challenger, string(label.Other()): champion})

@@ -11,11 +11,11 @@ import (
 // The limits of a picture in evidence.
 const maxPixels, maxPNGBytes = 40_000_000, 4 << 20
 
-func isPNG(data []byte) bool { return bytes.HasPrefix(data, []byte("\x89PNG\r\n\x1a\n")) }
+// IsPNG reports whether data begins as a PNG picture does.
+func IsPNG(data []byte) bool { return bytes.HasPrefix(data, []byte("\x89PNG\r\n\x1a\n")) }
 
-// CleanPNG re-encodes a picture, so that only its pixels are left: the same
-// ones always give the same bytes. It is halved until it fits in 4 MiB.
-func CleanPNG(data []byte) ([]byte, error) {
+// DecodePNG returns a picture's pixels, unless it has too many.
+func DecodePNG(data []byte) (*image.RGBA, error) {
 	size, err := png.DecodeConfig(bytes.NewReader(data))
 	if err != nil {
 		return nil, err
@@ -29,6 +29,16 @@ func CleanPNG(data []byte) ([]byte, error) {
 	}
 	picture := image.NewRGBA(decoded.Bounds())
 	draw.Draw(picture, picture.Rect, decoded, image.Point{}, draw.Src)
+	return picture, nil
+}
+
+// CleanPNG re-encodes a picture, so that only its pixels are left: the same
+// ones always give the same bytes. It is halved until it fits in 4 MiB.
+func CleanPNG(data []byte) ([]byte, error) {
+	picture, err := DecodePNG(data)
+	if err != nil {
+		return nil, err
+	}
 	for data = encode(picture); len(data) > maxPNGBytes; data = encode(picture) {
 		picture = halve(picture)
 	}

@@ -99,7 +99,7 @@ func (s Scrubber) Tree(raw files.Tree) files.Tree {
 		data := raw[name].Data
 		if cleaned, ok := pictures[string(data)]; ok {
 			data = cleaned
-		} else if isPNG(data) {
+		} else if IsPNG(data) {
 			cleaned, err := CleanPNG(data)
 			if err != nil {
 				name += ".txt"
@@ -122,7 +122,7 @@ func (s Scrubber) Tree(raw files.Tree) files.Tree {
 
 // Differences lists how two sides' packaging still differs.
 func Differences(a, b files.Tree) (found []string) {
-	opaque := func(f files.File) bool { return !plain.IsText(f.Data) && !isPNG(f.Data) }
+	opaque := func(f files.File) bool { return !plain.IsText(f.Data) && !IsPNG(f.Data) }
 	for _, name := range Changed(a, b) {
 		one, inA := a[name]
 		other, inB := b[name]

@@ -1,6 +1,10 @@
 package state
 
-import "ratchet/adjudicate"
+import (
+	"fmt"
+
+	"ratchet/adjudicate"
+)
 
 // These are the records as children send them. Each has a schema, named record-PART, which says
 // what may not be blank.
@@ -64,8 +68,28 @@ type Expectation struct {
 
 // BallotBody is a judge's ballot.
 type BallotBody struct {
-	Rulings []adjudicate.Ruling `json:"rulings"`
-	States  []Visit             `json:"states,omitempty"`
+	Rulings []Ruling `json:"rulings"`
+	States  []Visit  `json:"states,omitempty"`
+}
+
+// A Ruling is a judge's, with what backs it.
+type Ruling struct {
+	adjudicate.Ruling
+	Quotation
+}
+
+// A Quotation names a file of the evidence, and may have words from it.
+type Quotation struct {
+	File  string `json:"file,omitempty"`
+	Quote string `json:"quote,omitempty"`
+}
+
+// Plain returns the ruling for the arithmetic, and for people: with its quote in its citation.
+func (r Ruling) Plain() adjudicate.Ruling {
+	if r.Quote != "" {
+		r.Citation += fmt.Sprintf(" [%.200s: %.300q]", r.File, r.Quote)
+	}
+	return r.Ruling
 }
 
 // A Visit is a report on one state of the map.
@@ -79,6 +103,8 @@ type Visit struct {
 type PickBody struct {
 	Pick     adjudicate.Label `json:"pick"`
 	Citation string           `json:"citation"`
+	Quotation
+	CouldTell *bool `json:"could_tell,omitempty"` // which side was the bar
 }
 
 // CritiqueBody is a critic's findings.

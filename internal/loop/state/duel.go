@@ -98,9 +98,10 @@ func (t *turn) rebuildPacks() bool {
 // The orders come from the key, which the state does not hold before the verdict.
 func (s *State) Panel(r *Round, panel int, orders Orders) adjudicate.Panel {
 	p := adjudicate.Panel{
-		Criteria: IDs(s.CriteriaOf(r.Piece)), Ballots: []adjudicate.Ballot{},
+		Criteria: IDs(s.JudgedOn(r.Piece)), Ballots: []adjudicate.Ballot{},
 		BuilderModel: s.Builder, SingleModel: len(s.Models) == 1, Escalation: panel > 0,
 	}
+	p.Keep = IDs(filter(s.CriteriaOf(""), func(c Criterion) bool { return c.Keep }))
 	t := &turn{State: s, Round: r}
 	for i, seat := range t.seat(panel) {
 		if seat.lost {
@@ -110,9 +111,14 @@ func (s *State) Panel(r *Round, panel int, orders Orders) adjudicate.Panel {
 			p.Ballots = append(p.Ballots, adjudicate.Ballot{
 				Judge: j.Judge, Model: j.Model, Challenger: orders[i],
 				Calibration: &j.Record(PartCalibration).Score.Right,
-				Rulings:     Body[BallotBody](j.Record(PartBallot)).Rulings,
+				Rulings:     Each(Body[BallotBody](j.Record(PartBallot)).Rulings, Ruling.Plain),
 			})
 		}
 	}
 	return p
+}
+
+// FinalPanel returns the ballots that gave a round's verdict. The round must have one.
+func (s *State) FinalPanel(r *Round) adjudicate.Panel {
+	return s.Panel(r, len(r.Verdicts)-1, last(r.Verdicts).Orders)
 }

@@ -66,6 +66,9 @@ func (p *Plan) apply(s *State, line ledger.Line) error {
 		return errors.New("it has a metric that its tier does not use, or lacks one")
 	}
 	s.Plan, s.Began = *p, line.Time
+	if p.Axes != nil {
+		s.Coverage.Axes = p.Axes
+	}
 	s.Coverage.add(s.CriteriaOf(""), nil)
 	return nil
 }
@@ -255,6 +258,7 @@ func (c *Closing) apply(s *State, line ledger.Line) error {
 		s.Champions, s.closing = append(s.Champions, *c.Champion), nil
 	}
 	s.open = filter(s.open, func(o *Round) bool { return o != r })
+	s.noteRegressions(r)
 	if r.Gap != nil && c.SetAside {
 		r.Gap.Aside = true
 	}

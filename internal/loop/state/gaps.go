@@ -14,6 +14,15 @@ import (
 type Assignment struct {
 	Text     string `json:"text"`
 	Criteria []Name `json:"criteria"`
+	// Files are inputs that show it, by their paths in its finder's folder.
+	Files []string `json:"files,omitempty"`
+	Kept  Kept     `json:"kept,omitzero"`
+}
+
+// Kept says where the copies of an assignment's files are.
+type Kept struct {
+	Round int    `json:"round"`
+	Hash  string `json:"hash"`
 }
 
 // A Gap is an assignment with a history. Equal text is always the same gap.
@@ -44,6 +53,9 @@ func (s *State) gap(piece Name, a Assignment) *Gap {
 	if s.gaps[key] == nil {
 		g := &Gap{Assignment: a, ID: Name(fmt.Sprintf("g%d", len(s.Gaps)+1)), Piece: piece}
 		s.gaps[key], s.Gaps = g, append(s.Gaps, g)
+	}
+	if g := s.gaps[key]; a.Files != nil {
+		g.Files, g.Kept = a.Files, a.Kept
 	}
 	return s.gaps[key]
 }
@@ -86,9 +98,9 @@ func (s *State) critiqued(piece Name, most int) (rounds []*Round) {
 // nextGap returns what a piece works on next. The first source that has an open
 // gap wins, and the last never runs out.
 func (s *State) nextGap(piece Name) Assignment {
-	sources := []func(Name) []Assignment{s.seams, s.mostCited, s.lastCriticsGap, s.otherThingsSeen}
-	if s.criticDied(piece) {
-		sources = sources[:1]
+	sources := []func(Name) []Assignment{s.seams, s.regressions}
+	if !s.criticDied(piece) {
+		sources = append(sources, s.mostCited, s.lastCriticsGap, s.otherThingsSeen)
 	}
 	for _, source := range sources {
 		for _, a := range source(piece) {

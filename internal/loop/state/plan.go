@@ -43,6 +43,8 @@ type Plan struct {
 	Checks   []Check `json:"checks"`             // may be empty
 	Sealed   string  `json:"sealed"`             // the hash of the checks' folder
 	Floors   []Floor `json:"floors,omitempty"`   // none in runs from releases without floors
+	Steps    string  `json:"steps,omitempty"`    // a steps file, for another state to run them on
+	Axes     []Axis  `json:"axes,omitempty"`     // of the state map; none means the usual ones
 	Pieces   []Piece `json:"pieces"`
 	Models   []Model `json:"models"`
 	Builder  string  `json:"builder"`
@@ -75,6 +77,7 @@ type Criterion struct {
 	Measure string `json:"measure"`
 	Pieces  []Name `json:"pieces,omitempty"` // none: all of them
 	States  []Name `json:"states,omitempty"`
+	Keep    bool   `json:"keep,omitempty"` // it is judged in every duel, and may not be lost
 }
 
 func (c Criterion) covers(piece Name) bool {

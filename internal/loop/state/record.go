@@ -51,9 +51,33 @@ type Record struct {
 	Needs     string            `json:"needs,omitempty"`   // what needs the user's permission
 	Added     []Name            `json:"added,omitempty"`   // to the state map
 	Entered   []string          `json:"entered,omitempty"` // states of the map
+	Read      Workload          `json:"read,omitzero"`
 
 	Body []byte `json:"-"`
 	seq  int
+}
+
+// A Workload is what a child was told to read for a record, its packet included.
+type Workload struct {
+	Bytes    int `json:"bytes"` // of all but pictures
+	Pictures int `json:"pictures"`
+}
+
+// Assignments returns those that a record makes.
+func (r *Record) Assignments() (all []*Assignment) {
+	if c := r.Critique; c != nil {
+		all = append(all, &c.Gap)
+		for i := range c.Seen {
+			all = append(all, &c.Seen[i])
+		}
+	}
+	if r.Seam != nil {
+		all = append(all, &r.Seam.Assignment)
+	}
+	if r.Grade != nil {
+		all = append(all, &r.Grade.Gap)
+	}
+	return all
 }
 
 // Body decodes a record's body. It was checked when it was recorded.
@@ -82,7 +106,9 @@ func (s *State) Pack(id string) Pack { return s.packs[id] }
 // A Pick is a critic's choice between the work, as the challenger, and the bar.
 type Pick struct {
 	Prefers adjudicate.Side `json:"prefers"`
-	Blind   bool            `json:"blind"` // both could be shown in the same form
+	// Blind says that both could be shown in the same form, and that the critic did not see through it.
+	Blind     bool  `json:"blind"`
+	CouldTell *bool `json:"could_tell,omitempty"` // which was the bar; nil if it did not say
 }
 
 // A Critique is what steers later rounds.
@@ -138,12 +164,12 @@ func (r *Record) apply(s *State, line ledger.Line) error {
 		s.Packs, s.packsOf = r, len(s.Rubrics)
 		s.packs[r.Packs[0].ID], s.packs[r.Packs[1].ID] = r.Packs[0], r.Packs[1]
 	case PartCritique:
-		for _, a := range append([]Assignment{r.Critique.Gap}, r.Critique.Seen...) {
-			s.gap(s.owner(s.Rounds[t.Round], a), a).seen = true
+		for _, a := range r.Assignments() {
+			s.gap(s.owner(s.Rounds[t.Round], *a), *a).seen = true
 		}
 	case PartSeam:
 		gap := s.gap(r.Seam.Piece, r.Seam.Assignment)
-		s.lastSeam[r.Seam.Piece] = ownedSeam{r.Seam.Assignment, len(gap.Rounds)}
+		s.lastSeam[r.Seam.Piece] = urgentGap{r.Seam.Assignment, len(gap.Rounds)}
 	case PartGrade:
 		s.gap(s.Rounds[t.Round].Piece, r.Grade.Gap)
 	}

@@ -46,7 +46,7 @@ func SeatOrder(order []int, seat int) []int {
 // Select works out a round's run-off from its judges' records.
 func (r *Round) Select(order []int) adjudicate.Selection {
 	var choices []adjudicate.Choice
-	pick := func(ruling adjudicate.Ruling) adjudicate.Label { return ruling.Pick }
+	pick := func(ruling Ruling) adjudicate.Label { return ruling.Pick }
 	for _, t := range r.Tickets {
 		if record := t.Record(PartRunOff); record != nil {
 			seen, picks := SeatOrder(order, t.Index), Each(Body[BallotBody](record).Rulings, pick)

@@ -1,7 +1,5 @@
 package state
 
-import "slices"
-
 // This file is the search for seams: places where two pieces of the work do not fit together.
 
 // findSeam has a fresh critic examine the whole work, each time that all the pieces have had a
@@ -22,13 +20,8 @@ type Seam struct {
 // seams returns the latest seam that a piece owns, unless it has been fixed.
 func (s *State) seams(piece Name) []Assignment {
 	seam, ok := s.lastSeam[piece]
-	if !ok || slices.ContainsFunc(s.Attempts(piece, seam.Assignment)[seam.since:], promoted) {
+	if !ok || !s.unmended(piece, seam) {
 		return nil
 	}
 	return []Assignment{seam.Assignment}
-}
-
-type ownedSeam struct {
-	Assignment
-	since int // how often its gap had been assigned when it was found
 }

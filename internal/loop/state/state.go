@@ -50,7 +50,8 @@ type State struct {
 	// pricedFrom is the first round that counts towards a pause for unknown costs.
 	pricedFrom int
 	probed     int // how many probes there were when the run was last resumed
-	lastSeam   map[Name]ownedSeam
+	lastSeam   map[Name]urgentGap
+	regressed  map[Name][]urgentGap
 	improved   int // how many rounds have been for a piece
 	tickets    map[string]*Ticket
 	gaps       map[gapKey]*Gap
@@ -86,9 +87,10 @@ type Round struct {
 func Fold(lines []ledger.Line) (*State, error) {
 	s := &State{
 		tickets: map[string]*Ticket{}, gaps: map[gapKey]*Gap{}, packs: map[string]Pack{},
-		lastSeam: map[Name]ownedSeam{}, unreadFrom: map[string]int{},
-		troubles: map[string]*Trouble{}, doubts: map[string]int{},
-		Coverage: Coverage{Visits: map[string]int{}},
+		lastSeam: map[Name]urgentGap{}, regressed: map[Name][]urgentGap{},
+		unreadFrom: map[string]int{},
+		troubles:   map[string]*Trouble{}, doubts: map[string]int{},
+		Coverage: Coverage{Axes: usualAxes, Visits: map[string]int{}},
 	}
 	if len(lines) == 0 {
 		return s, integrity.Errorf("the ledger has no first line")
@@ -169,6 +171,13 @@ func (s *State) CriteriaOf(piece Name) []Criterion {
 		return nil
 	}
 	return filter(s.Criteria.List, func(c Criterion) bool { return piece == "" || c.covers(piece) })
+}
+
+// JudgedOn returns a piece's criteria, and those of other pieces that its duels must not harm.
+func (s *State) JudgedOn(piece Name) []Criterion {
+	return filter(s.CriteriaOf(""), func(c Criterion) bool {
+		return piece == "" || c.covers(piece) || c.Keep && s.Rules().Judged
+	})
 }
 
 // IDs returns the criteria's ids.

@@ -6,10 +6,14 @@ import (
 )
 
 // Kit is the version of the rules and packets. A run keeps the rules that it began with.
-const Kit = 2
+const Kit = 3
 
 // keepsStart is the first version in which nothing ships that is worse than the start commit.
 const keepsStart = 2
+
+// Digested reports whether the run is of a version in which judges read a digest of the evidence,
+// each has an order of its own for calibration, and what they rule against a winner becomes a gap.
+func (p *Plan) Digested() bool { return p.Kit >= 3 }
 
 // A Purpose is what a round is for.
 type Purpose string

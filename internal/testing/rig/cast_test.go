@@ -269,7 +269,7 @@ func (a *agent) vote() []byte {
 	for _, c := range criteria {
 		pick, citation := better(slate, c)
 		body.Rulings = append(body.Rulings,
-			adjudicate.Ruling{Criterion: string(c.id), Pick: pick, Citation: citation})
+			state.Ruling{Ruling: adjudicate.Ruling{Criterion: string(c.id), Pick: pick, Citation: citation}})
 	}
 	return jsonx.EncodeLine(body)
 }

@@ -50,6 +50,7 @@ type Conduct struct {
 	Wrong            int // calibration items
 	TwinMissed       bool
 	Prefers          adjudicate.Side // the challenger, if ""
+	Against          state.Name      // a criterion on which it rules for the champion
 	Critique         state.Critique
 	Best             int // the candidate that a run-off judge prefers
 	Grade            state.Grade
@@ -299,7 +300,7 @@ func (w *World) record(t *state.Ticket, c Conduct) *state.Record {
 		Ticket: t.ID, Part: t.Due(), Digest: files.Hash([]byte(t.ID))[:24], Entered: c.Entered,
 		Needs: c.Needs,
 	}
-	criteria := w.CriteriaOf(w.Rounds[t.Round].Piece)
+	criteria := w.JudgedOn(w.Rounds[t.Round].Piece)
 	if c.Prefers == "" {
 		c.Prefers = adjudicate.Challenger
 	}
@@ -318,7 +319,8 @@ func (w *World) record(t *state.Ticket, c Conduct) *state.Record {
 	case state.PartRunOff:
 		n := len(w.Lineup(w.Rounds[t.Round]).Candidates)
 		pick := adjudicate.Labels(n)[state.SeatOrder([]int{0, 1, 2}[:n], t.Index)[c.Best%n]]
-		r.Body = jsonx.EncodeLine(state.BallotBody{Rulings: []adjudicate.Ruling{{Pick: pick}}})
+		ruling := state.Ruling{Ruling: adjudicate.Ruling{Pick: pick}}
+		r.Body = jsonx.EncodeLine(state.BallotBody{Rulings: []state.Ruling{ruling}})
 	case state.PartSeam:
 		r.Seam = &state.Seam{
 			Piece: w.Pieces[c.Owner].Name, Assignment: state.Assignment{Text: "a seam"},
@@ -346,10 +348,14 @@ func (w *World) record(t *state.Ticket, c Conduct) *state.Record {
 		}
 		var body state.BallotBody
 		for _, criterion := range criteria {
-			body.Rulings = append(body.Rulings, adjudicate.Ruling{
+			ruling := adjudicate.Ruling{
 				Criterion: string(criterion.ID), Pick: pick[c.Prefers],
 				Citation: "seen" + strings.Repeat(" words", c.WordsPerCite),
-			})
+			}
+			if criterion.ID == c.Against {
+				ruling.Pick = own.Other()
+			}
+			body.Rulings = append(body.Rulings, state.Ruling{Ruling: ruling})
 		}
 		r.Body = jsonx.EncodeLine(body)
 	}
