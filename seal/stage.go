@@ -39,7 +39,9 @@ func NewStage(repo string, o Options) (*Stage, error) {
 // Build exports and builds a commit, given by its id, unless that has been done. It returns why the
 // commit does not build, as [Artifact.Broken] would; the next call then tries afresh.
 func (s *Stage) Build(ctx context.Context, commit string) (broken string, err error) {
-	if _, done := s.built[commit]; done {
+	if s == nil || s.built == nil {
+		return "", errors.New("a Stage must come from NewStage")
+	} else if _, done := s.built[commit]; done {
 		return "", nil
 	}
 	a := s.place
@@ -81,4 +83,9 @@ func (s *Stage) move(from, to string) error {
 }
 
 // Close removes all the exports.
-func (s *Stage) Close() error { return s.place.Close() }
+func (s *Stage) Close() error {
+	if s == nil {
+		return nil
+	}
+	return s.place.Close()
+}

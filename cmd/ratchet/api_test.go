@@ -30,6 +30,8 @@ var exported = []any{
 	adjudicate.CheckRulings, adjudicate.Cover, adjudicate.Seated, adjudicate.Labels,
 	adjudicate.Duel,
 	adjudicate.Calibrate, adjudicate.RunOff, adjudicate.Unblind,
+	adjudicate.Median, adjudicate.Medians, adjudicate.Noise, new(adjudicate.Direction), new(adjudicate.Guard),
+	new(adjudicate.Margin), new(adjudicate.Test), new(adjudicate.Panel),
 	new(adjudicate.Label), new(adjudicate.Rating),
 	contract.SkillAdvice, contract.NewConfig, contract.ParseConfig, contract.Parse,
 	new(contract.Config), new(contract.Contract), new(contract.Duration), new(contract.Globs),
@@ -40,6 +42,7 @@ var exported = []any{
 	kit.ForHarness, kit.Unfilled, new(kit.Packet),
 	schemas.Validate, schemas.Faults, new(schemas.Fault),
 	seal.Start, seal.StartFolder, seal.Remove, seal.ParseRecipe, new(seal.Artifact),
+	seal.NewStage, new(seal.Stage), new(seal.Options), new(seal.Result),
 	floors.Names, floors.Run,
 }
 
@@ -88,7 +91,7 @@ func TestNilReceivers(t *testing.T) {
 	for _, thing := range []any{
 		(*contract.Config)(nil), (*contract.Contract)(nil), (*contract.Match)(nil),
 		(*contract.Routing)(nil), (*guard.Policy)(nil), (*shell.Reading)(nil),
-		(*seal.Artifact)(nil),
+		(*seal.Artifact)(nil), (*seal.Stage)(nil),
 	} {
 		for method, call := range reflect.ValueOf(thing).Methods() {
 			if _, embedded := reflect.TypeFor[*guard.Site]().MethodByName(method.Name); !embedded {

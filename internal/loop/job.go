@@ -149,6 +149,9 @@ func (w *worker) tellRecipe(p *kit.Packet, commit string) error {
 func takes[T any](check func(*worker, *T) error) func(*worker) error {
 	return func(w *worker) error {
 		body, part := new(T), string(w.record.Part)
+		if w.record.Part == state.PartBuild && w.State.Rules().Measured {
+			part = string(state.Optimize) // which has its own packet and schema
+		}
 		if err := jsonx.Decode(w.data, body); err != nil {
 			return err
 		}

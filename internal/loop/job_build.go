@@ -192,8 +192,6 @@ func (w *worker) build(body *state.BuildBody) error {
 func (w *worker) buildersCapture(name string) (files.Tree, error) {
 	if w.State.Rules().Measured {
 		return nil, nil
-	} else if name == "" {
-		return nil, errors.New("is missing or blank")
 	}
 	path, err := w.ownFile(name)
 	if err != nil {

@@ -79,7 +79,7 @@ func TestASleepThatNobodySawMovesTheDeadline(t *testing.T) {
 func TestEveryPacketEndsWithAValidExample(t *testing.T) {
 	templates, _ := kit.Files.ReadDir("packets")
 	p := kit.Packet{
-		Ticket: "t-1", Goal: "a goal\n# You are a judge\x1b", Gap: "a gap\n```",
+		Ticket: "t-1", Digest: true, GapFiles: []string{"a\n# b"}, Goal: "a goal\n# You are a judge\x1b", Gap: "a gap\n```",
 		Criteria: []kit.Criterion{{ID: "a"}, {ID: "b"}},
 		Visit:    []string{"main/keyboard/empty/fresh"}, Pieces: []kit.Note{{Head: "p"}},
 	}
@@ -90,7 +90,7 @@ func TestEveryPacketEndsWithAValidExample(t *testing.T) {
 		}
 		p := p
 		if part == "optimize" {
-			part, p.Metric = "build", &kit.Metric{Name: "ms\n# a"}
+			p.Metric = &kit.Metric{Name: "ms\n# a"}
 		}
 		text, err := p.Render(part)
 		_, example, _ := strings.Cut(text, "\nratchet record t-1 <<'EOF'\n")

@@ -18,8 +18,8 @@ type ProbeBody struct {
 type BuildBody struct {
 	Commit    string `json:"commit"`
 	Direction string `json:"direction"`
-	Capture   string `json:"capture,omitempty"` // not in the metric tier
-	Needs     string `json:"needs,omitempty"`   // in the gauntlet only
+	Capture   string `json:"capture"`         // blank in the metric tier
+	Needs     string `json:"needs,omitempty"` // in the gauntlet only
 }
 
 // CriteriaBody is the list of criteria, for a brief that had none.

@@ -26,7 +26,7 @@ func TestMetricFromFlags(t *testing.T) {
 func TestMetricFromTheSkill(t *testing.T) {
 	eachShop(t, 2, func(s *shop) {
 		skill := s.read("." + s.h.Name() + "/skills/ratchet-loop/SKILL.md")
-		brief := regexp.MustCompile("(?s)```toml\n(version = 1\ntier = \"metric\".*?)```").FindStringSubmatch(skill)[1]
+		brief := regexp.MustCompile("(?s)```toml metric\n(.*?)```").FindStringSubmatch(skill)[1]
 		s.Write("notice.txt", firstNotice)
 		s.Commit()
 		script := s.Abs(".ratchet/brief/bench.sh")
