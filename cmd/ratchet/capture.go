@@ -6,14 +6,17 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strings"
+	"path/filepath"
 
 	"github.com/urfave/cli/v2"
 
 	"ratchet/internal/browser"
 	"ratchet/internal/browser/capture"
 	"ratchet/internal/files"
+	"ratchet/internal/layout"
 	"ratchet/internal/loop"
+	"ratchet/internal/plain"
+	"ratchet/internal/proc"
 	"ratchet/seal"
 )
 
@@ -27,6 +30,10 @@ func runCapture(c *cli.Context) error {
 		return usage(c, "name the page with one of --url and --work")
 	case out == "":
 		return usage(c, "there is nowhere to write; name a folder with --out")
+	case c.IsSet("script") && (c.String("work") == "" || c.NArg() > 0):
+		return usage(c, "--script takes --work, and no file of steps")
+	case c.IsSet("script"):
+		return tryScript(c, out)
 	}
 	plan, err := readSteps(c.Args().First())
 	if err != nil {
@@ -37,7 +44,7 @@ func runCapture(c *cli.Context) error {
 	}
 	ctx := interruptible(c)
 	if folder := c.String("work"); folder != "" {
-		work, err := serveWork(ctx, folder)
+		work, err := startWork(ctx, folder, true)
 		if err != nil {
 			return err
 		}
@@ -52,6 +59,38 @@ func runCapture(c *cli.Context) error {
 	if err != nil {
 		return notCaptured(err)
 	}
+	return saveCapture(c, result, out)
+}
+
+// tryScript runs a capture script on a folder, as a run would.
+func tryScript(c *cli.Context, out string) error {
+	script, err := files.ReadSmall(c.String("script"), capture.MaxPlan)
+	var inputs files.Tree
+	if gap := filepath.Join(filepath.Dir(c.String("script")), layout.GapFiles); err == nil && files.Exists(gap) {
+		inputs, err = files.ReadTree(gap)
+	}
+	if err != nil {
+		return usage(c, "cannot use the script: %v", err)
+	}
+	ctx := interruptible(c)
+	work, err := startWork(ctx, c.String("work"), false)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = work.Close() }() // any leftovers are in the temp folder
+	ran, tree, err := loop.RunCapture(ctx, work, script, inputs)
+	if err != nil {
+		return err
+	}
+	step := capture.Outcome{Step: "the script"}
+	if ran.Outcome != seal.Pass {
+		step.Failed = ran.Ending
+	}
+	result := &capture.Result{Steps: []capture.Outcome{step}, Files: tree.Names(), Tree: tree}
+	return saveCapture(c, result, out)
+}
+
+func saveCapture(c *cli.Context, result *capture.Result, out string) error {
 	if err := result.Save(out); err != nil {
 		return fmt.Errorf("cannot write into %s: %w; name another folder with --out", out, err)
 	}
@@ -59,7 +98,7 @@ func runCapture(c *cli.Context) error {
 		for _, line := range result.Lines() {
 			say("%s", line)
 		}
-		say("Wrote %s.", strings.Join(result.Files, ", "))
+		say("Wrote %s.", plain.List(result.Files, len(result.Files)))
 	})
 }
 
@@ -84,19 +123,22 @@ func readSteps(path string) (plan capture.Plan, err error) {
 	return capture.Parse(data)
 }
 
-// serveWork serves a folder, or says why it cannot be served.
-func serveWork(ctx context.Context, folder string) (*seal.Artifact, error) {
-	work, uncommitted, err := loop.StartWork(ctx, folder, os.Stderr)
+// startWork builds a folder and starts any server, or says why it cannot.
+func startWork(ctx context.Context, folder string, mustServe bool) (*seal.Artifact, error) {
+	var log proc.Tail
+	work, uncommitted, err := loop.StartWork(ctx, folder, &log)
 	if err != nil {
 		return nil, fmt.Errorf("cannot serve %s: %w", folder, err)
 	}
 	if uncommitted {
 		complain(folder + " has uncommitted changes, which are left out; commit them to see them")
 	}
-	if work.Broken == "" && work.URL != "" {
+	if work.Broken == "" && (work.URL != "" || !mustServe) {
 		return work, nil
 	}
 	why := cmp.Or(work.Broken, `its run.json has no "serve"`)
+	err = work.Close() // so that nothing still writes to the log
+	_, _ = os.Stderr.Write(log.Bytes())
 	complain("cannot serve " + folder + ": " + why + "; fix it, and try again")
-	return nil, errors.Join(work.Close(), exit(exitFailed))
+	return nil, errors.Join(err, exit(exitFailed))
 }

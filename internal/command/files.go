@@ -13,7 +13,12 @@ func readsArg(c Call, _ func(string) string) []File { return []File{{Reads, c.Ar
 
 func captureFiles(c Call, getenv func(string) string) []File {
 	out := cmp.Or(c.Value("out"), getenv("CAPTURE_DIR"))
-	return []File{{Searches, c.Value("work")}, {Reads, c.Arg()}, {Fills, out}}
+	files := []File{{Searches, c.Value("work")}, {Reads, c.Arg()}, {Fills, out}}
+	if script := c.Value("script"); script != "" {
+		dir, _ := path.Split(script)
+		files = append(files, File{Reads, script}, File{Searches, dir + layout.GapFiles})
+	}
+	return files
 }
 
 func loopInitFiles(c Call, _ func(string) string) (files []File) {

@@ -207,6 +207,7 @@ Steps look like this:
 		Flags: []Flag{
 			{"url", Text, "the page's `URL`", "$SEAL_URL", ""},
 			{"work", Text, "build and serve `FOLDER` (in git, its HEAD) by its run.json", "", ""},
+			{"script", Text, "run the capture script `FILE` on --work, in place of steps", "", ""},
 			{"out", Text, "write the files into `DIR`", "$CAPTURE_DIR", ""},
 			{"timeout", Duration, "the `TIME` that each step may take", "15s", ""},
 			asJSON,

@@ -173,6 +173,9 @@ func InRound(round int, parts ...string) string {
 	return path.Join(Rounds, strconv.Itoa(round), path.Join(parts...))
 }
 
+// GapFiles is the folder in which a builder, a preparer and a capture script get a gap's files.
+const GapFiles = "gap"
+
 // Evidence returns the folder of what a round captured of a commit, or of the bar.
 func Evidence(round int, of string) string {
 	return InRound(round, "evidence", of[:min(len(of), 12)])

@@ -16,9 +16,6 @@ import (
 
 // This file keeps the files with which a critic shows a gap, and hands them on.
 
-// gapFolder is where a builder, a preparer and a capture script get them.
-const gapFolder = "gap"
-
 // maxGapBytes is the limit for one gap's files together. Its schema limits their number.
 const maxGapBytes = 1 << 20
 
@@ -100,5 +97,5 @@ func (w *worker) giveGapFiles(tree files.Tree, err error) error {
 	if len(tree) == 0 {
 		return err
 	}
-	return cmp.Or(err, w.give(gapFolder, tree))
+	return cmp.Or(err, w.give(layout.GapFiles, tree))
 }

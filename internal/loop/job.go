@@ -16,6 +16,7 @@ import (
 	"ratchet/internal/plain"
 	"ratchet/kit"
 	"ratchet/schemas"
+	"ratchet/seal"
 )
 
 // A job is what ratchet does for one kind of record: it gives a child what it needs, and checks
@@ -82,7 +83,11 @@ func (w *worker) giveExport(name, commit string) error {
 	if err := w.give(name, nil); err != nil {
 		return err
 	}
-	return w.Repo.Export(commit, w.folder(name))
+	err := w.Repo.Export(commit, w.folder(name))
+	if recipe := w.folder(name, seal.RunFile); err == nil && w.State.Recipe != "" && !files.Exists(recipe) {
+		err = files.Write(recipe, []byte(w.State.Recipe), 0o644) // for `ratchet capture --work`
+	}
+	return err
 }
 
 // criteria returns those that the round is judged on. A critic keeps to its piece's own.

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"ratchet/internal/files"
+	"ratchet/internal/layout"
 	"ratchet/internal/loop/reading"
 	"ratchet/internal/loop/slate"
 	"ratchet/internal/loop/state"
@@ -97,7 +98,7 @@ func (w *worker) workload(packet string) state.Workload {
 	told := map[state.Part][]string{
 		state.PartCalibration: evidence, state.PartBallot: evidence, state.PartRunOff: evidence,
 		state.PartPick: evidence, state.PartRubric: {samplesFolder}, state.PartPacks: {slate.Control},
-		state.PartBuild: {gapFolder}, state.PartCapture: {gapFolder},
+		state.PartBuild: {layout.GapFiles}, state.PartCapture: {layout.GapFiles},
 	}
 	load := state.Workload{Bytes: len(packet)}
 	for _, name := range told[w.ticket.Due()] {

@@ -113,38 +113,43 @@ func (r inRound) capture(ctx context.Context, of string, script []byte,
 	}
 	var raw files.Tree
 	err := r.withArtifact(ctx, side{of: of}, io.Discard, func(a *seal.Artifact) error {
-		out := filepath.Join(a.Folder(), "capture")
-		gap := filepath.Join(a.Folder(), gapFolder)
-		if err := cmp.Or(os.Mkdir(out, 0o700), inputs.Write(gap)); err != nil {
-			return err
-		}
-		env, err := captureEnv(a)
-		if err != nil {
-			return err
-		}
-		env = append(env, "CAPTURE_DIR="+out, "GAP_DIR="+gap)
-		result, err := a.Run(ctx, script, captureTime, env...)
-		if err != nil {
-			return err
-		}
-		output := slices.Concat(result.Stdout, result.Stderr)
-		if c.Built, c.Ran = a.Broken == "", result.Outcome == seal.Pass; !c.Ran {
+		result, tree, err := RunCapture(ctx, a, script, inputs)
+		if c.Built, c.Ran, raw = a.Broken == "", result.Outcome == seal.Pass, tree; !c.Ran {
 			c.Failure = cmp.Or(a.Broken, "its capture ends with "+result.Line)
 			c.Unrunnable = result.Line == "exit code 77" // 126 and 127 may be the work's doing
-			output = fmt.Appendf(output, "\nThe capture did not finish: %s.\n", result.Line)
-		}
-		if raw, err = files.ReadTree(out); err != nil {
-			raw = files.Tree{}
-			output = fmt.Appendf(output, "\nThe captured files could not be kept: %v.\n", err)
-		}
-		if len(output) > 0 || len(raw) == 0 {
-			raw["output.txt"] = files.File{Data: append(raw["output.txt"].Data, output...)}
 		}
 		scrubber.Places[a.Root], scrubber.Places[a.Folder()] = ".", ".."
 		scrubber.Places[strings.TrimPrefix(a.URL, "http://127.0.0.1")] = ":PORT"
-		return nil
+		return err
 	})
-	return c, scrubber.Tree(raw.Tidy()), err
+	return c, scrubber.Tree(raw), err
+}
+
+// RunCapture runs a capture script on a version, with the files of gaps as its inputs. It returns
+// the evidence, which has what the script printed and why it failed, if it did.
+func RunCapture(ctx context.Context, a *seal.Artifact, script []byte,
+	inputs files.Tree) (result seal.Result, raw files.Tree, err error) {
+	out, gap := filepath.Join(a.Folder(), "capture"), filepath.Join(a.Folder(), layout.GapFiles)
+	env, err := captureEnv(a)
+	if err := cmp.Or(err, os.Mkdir(out, 0o700), inputs.Write(gap)); err != nil {
+		return result, nil, err
+	}
+	env = append(env, "CAPTURE_DIR="+out, "GAP_DIR="+gap)
+	if result, err = a.Run(ctx, script, captureTime, env...); err != nil {
+		return result, nil, err
+	}
+	output := slices.Concat(result.Stdout, result.Stderr)
+	if result.Outcome != seal.Pass {
+		output = fmt.Appendf(output, "\nThe capture did not finish: %s.\n", result.Line)
+	}
+	if raw, err = files.ReadTree(out); err != nil {
+		raw = files.Tree{}
+		output = fmt.Appendf(output, "\nThe captured files could not be kept: %v.\n", err)
+	}
+	if len(output) > 0 || len(raw) == 0 {
+		raw["output.txt"] = files.File{Data: append(raw["output.txt"].Data, output...)}
+	}
+	return result, raw.Tidy(), nil
 }
 
 func (r *loaded) scrubber(round *state.Round) slate.Scrubber {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/url"
 	"os"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -142,7 +143,8 @@ func (r *Result) Save(dir string) error {
 		return err
 	}
 	for _, name := range r.Files {
-		err = errors.Join(err, root.WriteFile(name, r.Tree[name].Data, 0o644))
+		err = errors.Join(err, root.MkdirAll(path.Dir(name), 0o755),
+			root.WriteFile(name, r.Tree[name].Data, 0o644))
 	}
 	return errors.Join(err, root.Close())
 }

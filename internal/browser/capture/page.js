@@ -19,13 +19,15 @@
   ].map(plain)
 
   // A whole name beats part of one, a control beats other elements, and an
-  // element beats those around it.
-  const byText = (text, among) => {
+  // element beats those around it. What is double-clicked is text before it is a
+  // label, since a row's checkbox often has the row's text for its label.
+  const byText = (text, among, written) => {
     const shown = all(document, among).filter(visible).map(e => [e, names(e)])
     for (const fits of [name => name === text, name => name.includes(text)]) {
       const found = shown.filter(([, names]) => names.some(fits)).map(([e]) => e)
       const inner = found.filter(e => !found.some(other => other !== e && e.contains(other)))
-      if (inner.length) return inner.find(e => e.closest(controls)) ?? inner[0]
+      const first = written ? inner.find(e => fits(plain(e.innerText))) : null
+      if (inner.length) return first ?? inner.find(e => e.closest(controls)) ?? inner[0]
     }
   }
 
@@ -74,7 +76,7 @@
       } catch {
         return {missing: "that is no valid CSS selector"}
       }
-      if (step.text) e = byText(plain(step.text), step.do === "type" ? fields : "*")
+      if (step.text) e = byText(plain(step.text), step.do === "type" ? fields : "*", step.do === "double-click")
       if (!e) return {missing: "nothing visible matches"}
       const box = e.getBoundingClientRect()
       switch (step.do) {
