@@ -47,7 +47,6 @@ func crop(versions []version) (data []byte, caption string, err error) {
 	if len(rows) == 0 {
 		return nil, "", errors.New("their pixels are the same")
 	}
-	caption = "It has the same crop of each side, under the side's name."
 	if slices.ContainsFunc(pictures, func(p *image.RGBA) bool { return p.Rect != all }) {
 		caption += " Their sizes differ: " + strings.Join(sizes, ", ") + "."
 	}
