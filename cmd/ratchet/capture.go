@@ -98,7 +98,7 @@ func saveCapture(c *cli.Context, result *capture.Result, out string) error {
 		for _, line := range result.Lines() {
 			say("%s", line)
 		}
-		say("Wrote %s.", plain.List(result.Files, len(result.Files)))
+		say("Wrote %s.", plain.List(result.Files, 12))
 	})
 }
 

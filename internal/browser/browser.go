@@ -68,6 +68,9 @@ func Start(ctx context.Context) (*Browser, error) {
 		chromedp.Env("TMPDIR="+temp),
 		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true),
 		chromedp.Flag("hide-scrollbars", true),
+		// Pages ask whether there is a mouse before they apply their hover styles.
+		chromedp.Flag("blink-settings",
+			"primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4"),
 		chromedp.Flag("force-webrtc-ip-handling-policy", "disable_non_proxied_udp"),
 		chromedp.Flag("dns-prefetch-disable", true),
 		// A runaway page crashes before it fills the machine's memory.

@@ -101,7 +101,7 @@ func (w *worker) criteria() []state.Criterion {
 // brief tells the child the goal, the bar, the pieces and the criteria. No judge gets this.
 func (w *worker) brief(p *kit.Packet, piece state.Name, criteria []state.Criterion) {
 	s, own := w.State, w.State.Piece(w.round.Piece)
-	p.Goal, p.States = s.Goal, state.Strings(s.Coverage.Own)
+	p.Goal = s.Goal
 	p.Bar, p.Compare = kit.Bar{Name: s.Bar.Name, Measure: s.Bar.Measure}, own.Compare
 	if own.BarHash != "" {
 		p.Bar = kit.Bar{Name: "this piece's own reference", Measure: own.Compare}
@@ -112,12 +112,17 @@ func (w *worker) brief(p *kit.Packet, piece state.Name, criteria []state.Criteri
 			p.Pieces = append(p.Pieces, kit.Note{Head: string(each.Name), Text: goal})
 		}
 	}
-	for _, axis := range s.Coverage.Axes {
-		p.Axes = append(p.Axes, kit.Axis{Name: string(axis.Name), Values: state.Strings(axis.Values)})
-	}
+	w.tellStates(p)
 	p.Criteria = forPacket(criteria)
 	for i, c := range criteria {
 		p.Criteria[i].Keep = c.Keep && s.Rules().Judged && w.ticket.Job == state.Build
+	}
+}
+
+func (w *worker) tellStates(p *kit.Packet) {
+	p.States = state.Strings(w.State.Coverage.Own)
+	for _, axis := range w.State.Coverage.Axes {
+		p.Axes = append(p.Axes, kit.Axis{Name: string(axis.Name), Values: state.Strings(axis.Values)})
 	}
 }
 

@@ -37,6 +37,7 @@ func (w *worker) judgePacket(p *kit.Packet) error {
 func (w *worker) duelPacket(p *kit.Packet) error {
 	err := w.judgePacket(p)
 	w.tellRubric(p)
+	w.tellStates(p)
 	if record := w.ticket.Record(state.PartExpect); record != nil {
 		for _, e := range state.Body[state.ExpectBody](record).Expect {
 			annotate(p, e.Criterion, func(c *kit.Criterion) { c.Expect = e.MustShow })

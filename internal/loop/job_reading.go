@@ -77,9 +77,13 @@ func (w *worker) checkQuote(sides files.Tree, q state.Quotation) error {
 		}
 		return !slices.Contains([]string{slateFolder + "/" + full, own, reading.Crops + "/" + own}, name)
 	})
-	if len(meant) == 0 {
-		return fmt.Errorf("file: the evidence has no %.100q; it has %.600s",
-			file, plain.List(sides.Names(), 6))
+	_, own, _ := strings.Cut(strings.TrimPrefix(name, slateFolder+"/"), "/")
+	elsewhere := func(label string) bool { _, has := sides[label+"/"+own]; return has }
+	if quote == "" && slices.ContainsFunc(labelsOf(sides), elsewhere) { // a side may lack it
+		return nil
+	} else if len(meant) == 0 {
+		return fmt.Errorf("file: the evidence has no %.100q; give a side and one of its files, "+
+			"as in %.600s, or leave file and quote out", file, plain.List(sides.Names(), 3))
 	}
 	for _, f := range meant {
 		if quote == "" || !slate.IsPNG(f.Data) && reading.Quotes(f.Data, quote) {

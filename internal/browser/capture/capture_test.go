@@ -132,7 +132,7 @@ func TestCrashIsEvidence(t *testing.T) {
 }
 
 func TestMouseViewportAndReload(t *testing.T) {
-	const page = `<style>b { display: none } p:hover b { display: inline }</style><p>Row <b>Delete</b></p>
+	const page = `<style>b { display: none } @media (hover: hover) { p:hover b { display: inline } }</style><p>Row <b>Delete</b></p>
 		<input type=checkbox aria-label=Item><h2 onclick="log(event.detail)" ondblclick="log('edit')">Item</h2><div id=box style="height: 50px; overflow: auto"><div style="height: 900px"></div></div>
 		<div style="height: 3000px"></div><i>Middle</i><div style="height: 3000px"></div><pre></pre><script>
 		const log = text => sessionStorage.log = document.querySelector("pre").innerText = (sessionStorage.log ?? "") + text + " "

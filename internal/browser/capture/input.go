@@ -23,7 +23,8 @@ type modifier struct {
 
 var modifiers = map[string]modifier{
 	"shift": {kb.Shift, kb.ModifierShift}, "ctrl": {kb.Control, kb.ModifierCtrl},
-	"alt": {kb.Alt, kb.ModifierAlt}, "meta": {kb.Meta, kb.ModifierMeta},
+	"control": {kb.Control, kb.ModifierCtrl},
+	"alt":     {kb.Alt, kb.ModifierAlt}, "meta": {kb.Meta, kb.ModifierMeta},
 }
 
 // parseKey reads a key such as "a", "Enter" or "Shift+Tab".

@@ -12,6 +12,7 @@ import (
 // A part is a piece of the document that can be cut to fit some room.
 type part struct {
 	name   string
+	size   int // of what differs
 	render func(room int) string
 }
 

@@ -5,6 +5,7 @@ package reading
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"path"
 	"slices"
@@ -19,8 +20,8 @@ import (
 // The names of the document and of the folder of its pictures.
 const File, Crops = "reading.md", "crops"
 
-// The limits of one document.
-const MaxBytes, MaxPictures = 40_000, 16
+// The limits of one document. An agent's shell tool may cut output that is longer.
+const MaxBytes, MaxPictures = 30_000, 16
 
 // A Side is one version's evidence.
 type Side struct {
@@ -64,20 +65,23 @@ func New(folder string, comparisons ...Comparison) (text []byte, crops files.Tre
 // A section is one comparison, sorted by the kind of each file.
 type section struct {
 	Comparison
-	pictures     []string // that differ
-	parts        []part   // for the files that differ
+	pictures     []string            // that differ
+	parts        []part              // for the files that differ
+	changes      map[string][]string // the files that have each
 	same         []string
 	samePictures int
-	uncropped    int
+	uncropped    []string
 }
 
 func newSection(c Comparison) *section {
-	s := &section{Comparison: c}
+	s := &section{Comparison: c, changes: map[string][]string{}}
 	var names []string
 	for _, side := range c.Sides {
 		names = append(names, side.Files.Names()...)
 	}
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
+	names = slices.Compact(slices.Sorted(slices.Values(names)))
+	slices.SortStableFunc(names, func(a, b string) int { return rank(a) - rank(b) })
+	for _, name := range names {
 		versions := s.versions(name)
 		differs := func(v version) bool { return v.absent || !bytes.Equal(v.data, versions[0].data) }
 		all := func(is func([]byte) bool) bool {
@@ -89,12 +93,50 @@ func newSection(c Comparison) *section {
 		case same:
 			s.same = append(s.same, code(name))
 		case all(slate.IsPNG):
-			s.pictures = append(s.pictures, name)
+			s.addPicture(name, versions)
 		default:
-			s.parts = append(s.parts, filePart(name, versions))
+			s.addFile(name, versions)
 		}
 	}
 	return s
+}
+
+// rank puts the capture of the round's gap first, where it is never left out.
+func rank(name string) int {
+	if strings.HasPrefix(strings.ToLower(name), "gap") {
+		return 0
+	}
+	return 1
+}
+
+// addPicture leaves out one that is, on every side, the same as an earlier one.
+func (s *section) addPicture(name string, versions []version) {
+	var hashes []string
+	for _, v := range versions {
+		hashes = append(hashes, files.Hash(v.data))
+	}
+	key := files.Key(hashes...)
+	if s.changes[key] = append(s.changes[key], name); len(s.changes[key]) == 1 {
+		s.pictures = append(s.pictures, name)
+		return
+	}
+	text := fmt.Sprintf("\nThe picture %s is the same as %s.\n", stem(name), stem(s.changes[key][0]))
+	s.parts = append(s.parts, part{name: name, render: func(int) string { return text }})
+}
+
+// stem names a picture that is not to be opened.
+func stem(name string) string { return code(strings.TrimSuffix(name, path.Ext(name))) }
+
+// shownInFull is in how many files one and the same change is shown. Any more are only named.
+const shownInFull = 2
+
+func (s *section) addFile(name string, versions []version) {
+	p, change := filePart(name, versions)
+	if earlier := s.changes[change]; change != "" && len(earlier) >= shownInFull {
+		text := fmt.Sprintf("\nIn %s the same lines differ as in %s.\n", code(name), code(earlier[0]))
+		p.render = func(int) string { return text }
+	}
+	s.parts, s.changes[change] = append(s.parts, p), append(s.changes[change], name)
 }
 
 // A version is one side's copy of a file.
@@ -123,7 +165,7 @@ func (s *section) crop(folder string, most int, crops files.Tree) {
 	for _, name := range s.pictures[:most] {
 		data, caption, err := crop(s.versions(name))
 		if err != nil {
-			s.parts = append(s.parts, filePart(name, s.versions(name)))
+			s.addFile(name, s.versions(name))
 			continue
 		}
 		within := path.Join(strings.ReplaceAll(strings.ToLower(s.Title), " ", "-"), name)
@@ -132,20 +174,30 @@ func (s *section) crop(folder string, most int, crops files.Tree) {
 		}
 		crops[within] = files.File{Data: data}
 		text := fmt.Sprintf("\nOpen the picture %s.%s\n", plain.Code(folder+"/"+within), caption)
-		parts = append(parts, part{name, func(int) string { return text }})
+		parts = append(parts, part{name: name, render: func(int) string { return text }})
 	}
-	s.parts, s.uncropped = append(parts, s.parts...), len(s.pictures)-most
+	// If there is not room for all the files, those with the largest changes are left out.
+	slices.SortStableFunc(s.parts, func(a, b part) int {
+		return cmp.Or(rank(a.name)-rank(b.name), a.size/smallChange-b.size/smallChange)
+	})
+	s.parts = append(parts, s.parts...)
+	for _, name := range s.pictures[most:] {
+		s.uncropped = append(s.uncropped, stem(name))
+	}
 }
 
+// smallChange is how many bytes may differ in a file that keeps its place by name.
+const smallChange = 400
+
 // The least room in which it is worth showing a part of a file, and of one difference.
-const leastForFile, leastForDifference = 1800, 900
+const leastForFile, leastForDifference = 1400, 800
 
 func (s *section) render(room int) string {
 	var head, foot string
 	if s.Title != "" {
 		head = "\n## " + s.Title + "\n"
 	}
-	if len(s.parts)+s.uncropped == 0 {
+	if len(s.parts)+len(s.uncropped) == 0 {
 		head += "\nNothing differs.\n"
 	}
 	if len(s.same) > 0 {
@@ -154,11 +206,12 @@ func (s *section) render(room int) string {
 	if s.samePictures > 0 {
 		foot += fmt.Sprintf("\nIdentical pictures: %d.\n", s.samePictures)
 	}
+	foot += "\nThe whole files are in " + s.Folder + ".\n"
 	note := func(what string) string {
-		return "\nLeft out for room, though they differ: " + what + ". They are in " + s.Folder + ".\n"
+		return "\nLeft out for room, though they differ: " + what + ".\n"
 	}
-	if s.uncropped > 0 {
-		foot += note(plain.Count(s.uncropped, "picture"))
+	if n := len(s.uncropped); n > 0 {
+		foot += note(plain.Count(n, "picture") + ", " + list(s.uncropped, room/12))
 	}
 	forNames := room / 12
 	body, leftOut := fit(s.parts, room-cost(head+foot+note(""))-forNames, leastForFile)
@@ -172,26 +225,34 @@ func (s *section) render(room int) string {
 	return head + body + foot
 }
 
-// filePart shows a file that differs, and is no picture.
-func filePart(name string, versions []version) part {
+// filePart shows a file that differs, and is no picture. If every side has it as text, change
+// identifies the lines that differ.
+func filePart(name string, versions []version) (p part, change string) {
+	sides := len(versions)
 	head := "\n### " + code(name) + "\n"
 	for _, v := range versions {
 		if v.absent {
 			head += "\n" + v.side + " has no such file.\n"
-		} else if !plain.IsText(v.data) {
-			head += fmt.Sprintf("\nIn %s it is not text, and has %d bytes.\n", v.side, len(v.data))
+		} else if !isText(v.data) {
+			head += fmt.Sprintf("\nIn %s it is not text (%d bytes), and differs; "+
+				"open it in that side's folder if you can.\n", v.side, len(v.data))
 		}
 	}
 	versions = slices.DeleteFunc(versions, func(v version) bool {
-		return v.absent || !plain.IsText(v.data)
+		return v.absent || !isText(v.data)
 	})
-	all := sync.OnceValue(func() []part { return differences(versions) })
-	return part{name, func(room int) string {
+	texts := align(versions)
+	change, size := changeOf(texts)
+	if len(texts) < sides {
+		change = ""
+	}
+	all := sync.OnceValue(func() []part { return differences(texts) })
+	return part{name, size, func(room int) string {
 		const note = "\nLeft out for room: %s more in this file.\n"
 		body, leftOut := fit(all(), room-cost(head+note)-20, leastForDifference)
 		if len(leftOut) > 0 {
 			body += fmt.Sprintf(note, plain.Count(len(leftOut), "difference"))
 		}
 		return head + body
-	}}
+	}}, change
 }

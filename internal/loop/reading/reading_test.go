@@ -71,6 +71,8 @@ B, from line 7:
 '''
 
 Identical: 'same'.
+
+The whole files are in the slate.
 `, "'", "`")
 	if got := body(a, b); got != want {
 		t.Errorf("got\n%s", got)
@@ -92,7 +94,11 @@ func TestOddDifferencesCanBeSeen(t *testing.T) {
 		"one side":       {one("only\n"), files.Tree{}, []string{"B has no such file", "! only"}},
 		"empty":          {one(""), one("x\n"), []string{"A has nothing here", "! x"}},
 		"binary":         {one("a\x00"), one("text\n"), []string{"In A it is not text", "! text"}},
-		"none":           {one("a"), one("a"), []string{"Nothing differs"}},
+		"repeated": {files.Tree{"a": one("x\n")["f"], "b": one("1\nx\n")["f"], "c": one("2\nx\n")["f"], "d": one("z\n")["f"]},
+			files.Tree{"a": one("y\n")["f"], "b": one("1\ny\n")["f"], "c": one("2\ny\n")["f"], "d": one("y\n")["f"]},
+			[]string{"### `b`", "In `c` the same lines differ as in `a`", "### `d`"}},
+		"a stray NUL": {one(rows(9, "row %d\n") + "\x00 12"), one(rows(9, "row %d\n") + "\x00 13"), []string{`! \x00 12`}},
+		"none":        {one("a"), one("a"), []string{"Nothing differs"}},
 	} {
 		got := body(c.a, c.b)
 		for _, want := range c.want {
@@ -141,7 +147,7 @@ func TestLimit(t *testing.T) {
 		for side := range 3 - items/10 {
 			tree := files.Tree{"zz": {Data: fmt.Append(nil, "small ", side)}}
 			for i := range count {
-				tree[fmt.Sprint(name, i)] = files.File{Data: []byte(rows(6000/count/items+5, strings.ReplaceAll(form, "SIDE", fmt.Sprint("side", side))))}
+				tree[fmt.Sprint(name, i)] = files.File{Data: []byte(rows(6000/count/items+5, strings.ReplaceAll(form, "SIDE", fmt.Sprint("side", side, "of", i))))}
 				tree[fmt.Sprint(name, i, "same")] = files.File{}
 			}
 			sides = append(sides, tree)
@@ -155,7 +161,7 @@ func TestLimit(t *testing.T) {
 		text := string(data)
 		if len(text) > reading.MaxBytes || strings.Count(text, "\n") > 2000 || !strings.Contains(text, "Left out for room") ||
 			strings.Count(text, "\n## Item") != items || strings.Count(text, "side1") < items ||
-			count < 10 && items == 1 && !strings.Contains(text, "small 1") {
+			count < 150 && !strings.Contains(text, "small 1") {
 			t.Fatalf("%d bytes:\n%.6000s", len(text), text)
 		}
 	})
@@ -207,10 +213,12 @@ func TestPicturesAreSharedOut(t *testing.T) {
 	for i := range 20 {
 		a[fmt.Sprint(i, ".png")], b[fmt.Sprint(i, ".png")] = shot(9), shot(9, image.Pt(i, 1))
 	}
+	a["gap.png"], b["gap.png"], a["gap2.png"], b["gap2.png"] = a["19.png"], b["19.png"], a["19.png"], b["19.png"]
 	many, few := compare(a, b), compare(files.Tree{"x.png": a["1.png"]}, files.Tree{"x.png": b["1.png"]})
 	many.Title, few.Title = "Item 1", "Item 2"
 	text, crops := reading.New("/t", many, few)
-	if len(crops) != reading.MaxPictures || crops["item-2/x.png"].Data == nil || !bytes.Contains(text, []byte("they differ: 5 pictures")) {
+	if len(crops) != reading.MaxPictures || crops["item-2/x.png"].Data == nil || crops["item-1/gap.png"].Data == nil ||
+		!bytes.Contains(text, []byte("they differ: 5 pictures, `5`, `6`")) || !bytes.Contains(text, []byte("`gap2` is the same as `gap`")) {
 		t.Errorf("the crops are %v, in\n%s", crops.Names(), text)
 	}
 }
@@ -219,7 +227,7 @@ func TestQuotes(t *testing.T) {
 	file := []byte("Total:\t12 €\r\n\x1b[1mDone\x1b[0m\r\n! Mind this\r\n")
 	for quote, want := range map[string]bool{
 		"Total: 12 €": true, "12 €\n\x1b[1mDone": true, `\x1b[1mDone`: true, "  ! Total:\t12 €\\r": true,
-		"12 €\\r\n  ! \\x1b[1m": true, "To…\n    tal": true, "! Mind": true,
+		"12 €\\r\n  ! \\x1b[1m": true, "To…\n    tal": true, "! Mind": true, "€ Done": true,
 		"total": false, "Total: 13": false, "Total: … €": false, "…": false,
 	} {
 		if reading.Quotes(file, quote) != want {

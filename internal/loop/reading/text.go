@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"hash/crc32"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/aymanbagabas/go-udiff/lcs"
 
+	"ratchet/internal/files"
 	"ratchet/internal/plain"
 )
 
@@ -26,6 +28,11 @@ type text struct {
 	lines  []int  // of each piece, from 1
 	common []int  // the pieces that every side has; the nth of each side are the same
 	shared []bool // by piece, whether it is one of those
+}
+
+// isText allows for a stray NUL, which is then shown escaped.
+func isText(data []byte) bool {
+	return plain.IsText(data) || utf8.Valid(data) && 20*bytes.Count(data, []byte{0}) < len(data)
 }
 
 // cut returns where a line's first piece ends. That depends on the bytes nearby, so a change in a
@@ -88,6 +95,9 @@ func match(a, b []string) map[int]int {
 
 // align finds the pieces that all the versions have. Their order does not affect the result.
 func align(versions []version) (texts []*text) {
+	if len(versions) == 0 {
+		return nil
+	}
 	least := slices.MinFunc(versions, func(a, b version) int { return bytes.Compare(a.data, b.data) })
 	base := split(least).pieces
 	var matches []map[int]int
@@ -106,6 +116,19 @@ func align(versions []version) (texts []*text) {
 	return texts
 }
 
+// changeOf returns a digest of the pieces that differ on each side, and their size.
+func changeOf(texts []*text) (digest string, size int) {
+	var own []string
+	for _, t := range texts {
+		for i, piece := range t.pieces {
+			if !t.shared[i] {
+				own, size = append(own, t.side, piece), size+len(piece)
+			}
+		}
+	}
+	return files.Key(own...), size
+}
+
 // between returns the pieces from just after the common piece before first, up to the one at last.
 func (t *text) between(first, last int) (from, to int) {
 	if to = len(t.pieces); last < len(t.common) {
@@ -118,11 +141,10 @@ func (t *text) between(first, last int) (from, to int) {
 }
 
 // differences returns a part for each place where the versions differ. Near ones are joined.
-func differences(versions []version) (parts []part) {
-	if len(versions) == 0 {
+func differences(texts []*text) (parts []part) {
+	if len(texts) == 0 {
 		return nil
 	}
-	texts := align(versions)
 	var places [][2]int
 	for n := range len(texts[0].common) + 1 {
 		differs := func(t *text) bool { from, to := t.between(n, n); return from < to }
@@ -222,6 +244,8 @@ func visible(line string) string {
 	return b.String()
 }
 
+var colourCode = regexp.MustCompile(`\x1b\[[0-9;]*m`)
+
 // Quotes reports whether a file has a quote, which may have been copied from it or from the
 // document. Blank space is not compared exactly.
 func Quotes(file []byte, quote string) bool {
@@ -232,6 +256,9 @@ func Quotes(file []byte, quote string) bool {
 	bare := strings.NewReplacer(goesOn+"\n"+sameMark, "", goesOn+"\n"+differsMark, "",
 		`\r`+"\n"+differsMark, "\n", "\n"+differsMark, "\n", `\r`+"\n", "\n").Replace(quote + "\n")
 	bare = strings.TrimSuffix(strings.TrimPrefix(plain.Squeeze(bare), "! "), goesOn)
-	return strings.Contains(plain.Squeeze(string(file)), plain.Squeeze(quote)) ||
+	has := func(text []byte) bool {
+		return strings.Contains(plain.Squeeze(string(text)), plain.Squeeze(quote))
+	}
+	return has(file) || has(colourCode.ReplaceAll(file, nil)) ||
 		bare != "" && strings.Contains(plain.Squeeze(shown.String()), bare)
 }

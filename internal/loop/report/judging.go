@@ -65,7 +65,7 @@ func citations(s *state.State) (c Citations) {
 				continue
 			}
 			for _, ruling := range state.Body[state.BallotBody](r).Rulings {
-				if c.Rulings++; ruling.Quote != "" {
+				if c.Rulings++; plain.Squeeze(ruling.Quote) != "" {
 					c.Checked++
 				}
 			}

@@ -52,14 +52,15 @@ type Report struct {
 		Entered      []string `json:"entered"`
 		NeverEntered []string `json:"never_entered"`
 	} `json:"coverage"`
-	Floors     []Floor          `json:"floors"`
-	Dead       []Loss           `json:"dead"`
-	Outages    []*state.Trouble `json:"outages"`
-	Stalls     []state.Stall    `json:"stalls"`
-	SetAside   []Aside          `json:"set_aside"`
-	Notes      []state.Note     `json:"notes"`
-	Limits     []string         `json:"limits"`
-	Guarantees []Guarantee      `json:"guarantees"`
+	Regressions []state.Regression `json:"regressions"`
+	Floors      []Floor            `json:"floors"`
+	Dead        []Loss             `json:"dead"`
+	Outages     []*state.Trouble   `json:"outages"`
+	Stalls      []state.Stall      `json:"stalls"`
+	SetAside    []Aside            `json:"set_aside"`
+	Notes       []state.Note       `json:"notes"`
+	Limits      []string           `json:"limits"`
+	Guarantees  []Guarantee        `json:"guarantees"`
 }
 
 // NoChecks is said of a run that has no sealed checks.
@@ -189,6 +190,7 @@ func New(r Run) *Report {
 	never := max(len(all)-len(r.Coverage.Visits), 0)
 	p.Coverage.NeverEntered = append([]string{}, all[:never]...)
 	p.Coverage.Entered = append([]string{}, all[never:]...)
+	p.Regressions = append([]state.Regression{}, r.Regressions...)
 	p.Citations, p.Reading = citations(r.State), roleLoads(r.State)
 	p.Champion, p.Guarantees = holder(r.State), guarantees(r.State)
 	p.Floors, p.Metric = floorRows(r, p.Champion), NewMetric(r)

@@ -101,6 +101,10 @@ func (p *Report) String() string {
 	if p.Champion != nil {
 		list(&out, "Sealed checks on the champion", p.Champion.Checks, Describe)
 	}
+	list(&out, "Made worse, and not won back", p.Regressions, func(r state.Regression) string {
+		first, _, _ := strings.Cut(r.Text, "\n")
+		return gist(first)
+	})
 	list(&out, setAsideTitle, p.SetAside, Aside.String)
 	list(&out, "Dead children", p.Dead, func(l Loss) string {
 		return fmt.Sprintf("round %d, %s: %s", l.Round, l.Ticket, l.Cause)

@@ -55,6 +55,9 @@ func (s *State) smoothing() Assignment {
 			a.Text += "\nA critic of the whole found this seam: " + seam.Text
 		}
 	}
+	for _, r := range s.Regressions {
+		a.Text += "\n" + r.Text
+	}
 	return a
 }
 

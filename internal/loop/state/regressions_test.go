@@ -25,7 +25,7 @@ func threeCriteria(pieces, rounds int) state.Plan {
 }
 
 func TestWhatAWinnerMadeWorseIsTheNextGap(t *testing.T) {
-	const regression = "Round 1's build won, but made this worse: p0b"
+	const regression = "p0b got worse in round 1, whose build won: p0b"
 	firstLine := func(r *state.Round) string { return strings.Split(r.Aim.Text, "\n")[0] }
 	seen := func(round int) string { return fmt.Sprint("the gap seen in round ", round) }
 
@@ -33,6 +33,8 @@ func TestWhatAWinnerMadeWorseIsTheNextGap(t *testing.T) {
 	equal(t, column(w, firstLine), seen(0)+"; "+regression+"; "+seen(2))
 	equal(t, strings.Count(w.Rounds[2].Aim.Text, ") seen"), 3)
 	equal(t, fmt.Sprint(w.Rounds[2].Aim.Criteria), "[p0b]")
+	equal(t, len(w.Regressions), 0)
+	equal(t, len(play(threeCriteria(1, 2), against("p0b", 3)).Regressions), 1)
 
 	equal(t, firstLine(play(threeCriteria(1, 3), against("p0b", 2)).Rounds[2]), seen(1))
 	old := threeCriteria(1, 3)

@@ -21,27 +21,28 @@ import (
 // A State is all that is known of a run.
 type State struct {
 	Plan
-	Began      time.Time
-	Rounds     []*Round
-	Champions  []Champion // oldest first
-	Gaps       []*Gap
-	Coverage   Coverage
-	Rubrics    []*Record // every version
-	Packs      *Record   // the latest pack and its alternate
-	Notes      []Note
-	Orphans    []string
-	Probes     []*Ticket // of a hooked run, before round 0
-	Sessions   []Session // those that have driven the run, oldest first
-	Stalls     []Stall
-	Troubles   []*Trouble // all that there have been, oldest first
-	Work       int        // how many lines are of work done
-	Progress   int        // the number of the last line that advanced the run
-	Paused     bool
-	Assembling bool         // a person has asked for the last round
-	extendedAt int          // how many rounds there were when the cap was last raised
-	Decisions  int          // how often people paused, resumed, raised the cap or asked to assemble
-	Withheld   *Withholding // the last champion that was found unfit to land
-	Landed     string       // the commit that was last put in the work tree
+	Began       time.Time
+	Rounds      []*Round
+	Champions   []Champion // oldest first
+	Gaps        []*Gap
+	Regressions []Regression
+	Coverage    Coverage
+	Rubrics     []*Record // every version
+	Packs       *Record   // the latest pack and its alternate
+	Notes       []Note
+	Orphans     []string
+	Probes      []*Ticket // of a hooked run, before round 0
+	Sessions    []Session // those that have driven the run, oldest first
+	Stalls      []Stall
+	Troubles    []*Trouble // all that there have been, oldest first
+	Work        int        // how many lines are of work done
+	Progress    int        // the number of the last line that advanced the run
+	Paused      bool
+	Assembling  bool         // a person has asked for the last round
+	extendedAt  int          // how many rounds there were when the cap was last raised
+	Decisions   int          // how often people paused, resumed, raised the cap or asked to assemble
+	Withheld    *Withholding // the last champion that was found unfit to land
+	Landed      string       // the commit that was last put in the work tree
 
 	open     []*Round
 	closing  []*Sample           // the champion's closing measurement, so far
