@@ -19,6 +19,7 @@ import (
 	"ratchet/internal/demo"
 	"ratchet/internal/files"
 	"ratchet/internal/jsonx"
+	"ratchet/internal/layout"
 	"ratchet/internal/loop"
 	"ratchet/internal/loop/report"
 	"ratchet/internal/loop/slate"
@@ -207,20 +208,29 @@ func TestJudges(t *testing.T) {
 	if err := jsonx.Decode(s.read("gauntlet/keys/pack-0.0-pack.json"), &key); err != nil {
 		t.Fatal(err)
 	}
-	var ratings []adjudicate.Rating
-	for _, item := range key.Items {
-		if item.Kind == adjudicate.Repeat {
-			item = key.Items[item.Of-1]
-		}
-		ratings = append(ratings, map[bool]adjudicate.Rating{true: "Worse",
-			false: "EQUAL"}[item.Kind == adjudicate.Defect])
+	hash := func(folder string, n int) string {
+		tree, err := files.ReadTree(s.path(fmt.Sprint(folder, "/", n+1)))
+		s.check(err)
+		return tree.Hash()
 	}
-	s.write("../ratings", jsonx.Encode(state.CalibrationBody{Ratings: ratings}))
+	defects := map[string]bool{}
+	for i, item := range key.Items {
+		defects[hash(layout.Packs+"/0.0-pack", i)] = item.Kind == adjudicate.Defect || defects[hash(layout.Packs+"/0.0-pack", i)]
+	}
+	for ticket := range strings.FieldsSeq(s.must("ratchet next | sed -n 's/^ratchet spawn //p'")) {
+		s.must("ratchet packet " + ticket)
+		var ratings []adjudicate.Rating
+		for i := range key.Items {
+			isDefect := defects[hash(layout.Tickets+"/"+ticket+"/calibration", i)]
+			ratings = append(ratings, map[bool]adjudicate.Rating{true: "Worse", false: "EQUAL"}[isDefect])
+		}
+		s.write("../ratings-"+ticket, jsonx.Encode(state.CalibrationBody{Ratings: ratings}))
+	}
 	// Each later record is the example that ends the packet before, filled in.
 	shown := s.must(`example() { sed -n '/^ratchet record/,/^EOF/p' "$1" | sed '1d;$d;s/[<>]//g'; }
 		visit() { sed 's|"states": \[|&{"state": "'$1'", "entered": true, "evidence": "e"}|'; }
-		for t in $(ratchet next | sed -n 's/^ratchet spawn //p'); do (
-			ratchet packet $t > ../$t.1 && ratchet record $t < ../ratings > ../$t.2 && test ! -e .ratchet/tickets/$t/slate &&
+		for t in $(ratchet next | sed -n 's/^ratchet wait //p'); do (
+			ratchet packet $t > ../$t.1 && ratchet record $t < ../ratings-$t > ../$t.2 && test ! -e .ratchet/tickets/$t/slate &&
 			! sed -n '/^{"expect/,/^]}/p' ../$t.2 | ratchet record $t 2> ../$t.refused && grep -q "must_show: is still the example" ../$t.refused &&
 			example ../$t.2 | ratchet record $t > ../$t.3 &&
 			! example ../$t.3 | visit lost/pointer/invalid/after-reset | ratchet record $t 2> ../$t.refused &&

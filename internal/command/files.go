@@ -11,6 +11,8 @@ import (
 
 func readsArg(c Call, _ func(string) string) []File { return []File{{Reads, c.Arg()}} }
 
+func readsSteps(c Call, _ func(string) string) []File { return []File{{Reads, c.Value("steps")}} }
+
 func captureFiles(c Call, getenv func(string) string) []File {
 	out := cmp.Or(c.Value("out"), getenv("CAPTURE_DIR"))
 	files := []File{{Searches, c.Value("work")}, {Reads, c.Arg()}, {Fills, out}}

@@ -299,6 +299,7 @@ Steps look like this:
 			asJSON,
 		}},
 	{Name: "floors", Group: running, Who: leads | Worker, Traits: Unprompted, Operands: "URL",
+		Files: readsSteps,
 		Usage: "run the five basic browser checks on a served page",
 		Flags: []Flag{
 			{Name: "baseline", Kind: Text, Usage: "compare the page's weight with that of `URL`"},

@@ -210,7 +210,7 @@ func TestStateThatStepsReach(t *testing.T) {
 	fixture.NeedBrowser(t)
 	site := serve(t, `<input aria-label=New onkeydown="if (event.key === 'Enter' && value === 'milk') add()"><ul></ul><script>
 		function add() {
-			document.querySelector("ul").innerHTML = "<li>" + Math.random() + " <span onclick='remove()'>Drop</span>"
+			document.querySelector("ul").innerHTML = "<li>" + Math.random() + " <span onclick='this.remove()'>Drop</span>"
 			console.error("no store"); fetch("/large").then(r => r.text()); new Image().src = "`+otherOrigin(t)+`"
 		}</script>`).String()
 	run := func(target string, only ...floors.Name) []floors.Result {
@@ -222,7 +222,7 @@ func TestStateThatStepsReach(t *testing.T) {
 		return results
 	}
 	results := run("New")
-	for i, words := range []string{"no store", "two loads differ", "Tab does not reach", "blocked on the way"} {
+	for i, words := range []string{"console.error: no store", "two loads differ", "Tab does not reach", "blocked on the way"} {
 		expect(t, results[i], seal.Fail, "after the steps: "+words)
 	}
 	if weight := results[4]; weight.Load == nil || weight.Load.Bytes < 100_000 {
