@@ -68,6 +68,8 @@ func Start(ctx context.Context) (*Browser, error) {
 		chromedp.Env("TMPDIR="+temp),
 		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true),
 		chromedp.Flag("hide-scrollbars", true),
+		// Redrawing only a part of a tile leaves faint differences between identical pages.
+		chromedp.Flag("disable-partial-raster", true),
 		// Pages ask whether there is a mouse before they apply their hover styles.
 		chromedp.Flag("blink-settings",
 			"primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4"),
