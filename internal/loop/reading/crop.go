@@ -45,7 +45,7 @@ func crop(versions []version) (data []byte, caption string, err error) {
 	}
 	box, rows := changed(pictures, all)
 	if len(rows) == 0 {
-		return nil, "", errors.New("their pixels are the same")
+		return nil, "", errAlike
 	}
 	if slices.ContainsFunc(pictures, func(p *image.RGBA) bool { return p.Rect != all }) {
 		caption += " Their sizes differ: " + strings.Join(sizes, ", ") + "."
@@ -68,6 +68,14 @@ func crop(versions []version) (data []byte, caption string, err error) {
 // skipped stands for a row of the band between two changes.
 const skipped = -1
 
+// alike allows for the rounding by which one page is drawn differently twice.
+func alike(a, b color.RGBA) bool {
+	near := func(x, y uint8) bool { return max(x, y)-min(x, y) <= 1 }
+	return near(a.R, b.R) && near(a.G, b.G) && near(a.B, b.B) && near(a.A, b.A)
+}
+
+var errAlike = errors.New("nothing that can be seen differs")
+
 // changed returns the box around all that differs, and the rows to show of it.
 func changed(pictures []*image.RGBA, all image.Rectangle) (box image.Rectangle, rows []int) {
 	next := 0 // the first row that is not yet shown
@@ -76,7 +84,8 @@ func changed(pictures []*image.RGBA, all image.Rectangle) (box image.Rectangle, 
 		for x := range all.Dx() {
 			at, first := image.Pt(x, y), pictures[0]
 			if slices.ContainsFunc(pictures[1:], func(p *image.RGBA) bool {
-				return p.RGBAAt(x, y) != first.RGBAAt(x, y) || at.In(p.Rect) != at.In(first.Rect)
+				return !alike(p.RGBAAt(x, y), first.RGBAAt(x, y)) ||
+					at.In(p.Rect) != at.In(first.Rect)
 			}) {
 				row = row.Union(image.Rect(x, y, x+1, y+1))
 			}
@@ -86,10 +95,12 @@ func changed(pictures []*image.RGBA, all image.Rectangle) (box image.Rectangle, 
 		}
 		// A change is read with the rest of its line, so the margin across is the wider.
 		row = image.Rect(row.Min.X-3*margin, y-margin, row.Max.X+3*margin, y+margin).Intersect(all)
-		if box = box.Union(row); len(rows) > 0 && row.Min.Y > next {
-			rows = append(rows, slices.Repeat([]int{skipped}, skipHeight)...)
+		if box = box.Union(row); len(rows) == 0 {
+			next = row.Min.Y
+		} else if row.Min.Y > next+2*margin { // a shorter gap is not worth cutting a line of text
+			rows, next = append(rows, slices.Repeat([]int{skipped}, skipHeight)...), row.Min.Y
 		}
-		for next = max(next, row.Min.Y); next < row.Max.Y; next++ {
+		for ; next < row.Max.Y; next++ {
 			rows = append(rows, next)
 		}
 	}

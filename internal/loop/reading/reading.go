@@ -6,6 +6,7 @@ package reading
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -164,7 +165,10 @@ func (s *section) crop(folder string, most int, crops files.Tree) {
 	var parts []part
 	for _, name := range s.pictures[:most] {
 		data, caption, err := crop(s.versions(name))
-		if err != nil {
+		if errors.Is(err, errAlike) {
+			s.samePictures++
+			continue
+		} else if err != nil {
 			s.addFile(name, s.versions(name))
 			continue
 		}

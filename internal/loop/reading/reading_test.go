@@ -88,8 +88,8 @@ func TestOddDifferencesCanBeSeen(t *testing.T) {
 		"one long line": {one(long), one(strings.NewReplacer(":17}", ":-17}", ":8000}", ":-8000}").Replace(long)),
 			[]string{":17}", ":-17}", ":8000}", ":-8000}"}},
 		"no unique line": {one(repeated + repeated + repeated), one(repeated + "x\n" + repeated + "y\n" + repeated), []string{"! x", "! y"}},
-		"line endings":   {one("a\n"), one("a\r\n"), []string{`! a\r`, "only in blank space"}},
-		"last newline":   {one("a\n"), one("a"), []string{"only in blank space"}},
+		"line endings":   {one("a\n"), one("a\r\n"), []string{`! a\r`, "is in blank space"}},
+		"last newline":   {one("a\n"), one("a"), []string{"is in blank space"}},
 		"encodings":      {one("caf\xe9\n"), one("\uFEFFcafé\x1b[0m\n"), []string{`caf\xe9`, `\ufeffcafé\x1b[0m`}},
 		"one side":       {one("only\n"), files.Tree{}, []string{"B has no such file", "! only"}},
 		"empty":          {one(""), one("x\n"), []string{"A has nothing here", "! x"}},
@@ -184,9 +184,16 @@ func TestCrops(t *testing.T) {
 	a := files.Tree{"same.png": shot(800), "spot.png": shot(800), "far.png": shot(3000), "tall.png": shot(800), "own.png": shot(50)}
 	b := files.Tree{"same.png": shot(800), "spot.png": shot(800, image.Pt(600, 400)),
 		"far.png": shot(3000, image.Pt(5, 5), image.Pt(5, 2900)), "tall.png": shot(2800)}
+	faint := image.NewGray(image.Rect(0, 0, 9, 9))
+	for i, side := range []files.Tree{a, b} {
+		var encoded bytes.Buffer
+		faint.Pix[0] = uint8(i)
+		_ = png.Encode(&encoded, faint)
+		side["faint.png"] = files.File{Data: encoded.Bytes()}
+	}
 	data, crops := reading.New("/t", compare(a, b))
 	text := string(data)
-	for _, want := range []string{"`/t/crops/spot.png`", "Identical pictures: 1", "A is 1280 by 800, B is 1280 by 2800. Left out", "B has none", "grey band"} {
+	for _, want := range []string{"`/t/crops/spot.png`", "Identical pictures: 2", "A is 1280 by 800, B is 1280 by 2800. Left out", "B has none", "grey band"} {
 		if !strings.Contains(text, want) || strings.Count(text, ".png") != 4 || len(crops) != 4 {
 			t.Errorf("no %q, or not four pictures, in\n%s", want, text)
 		}

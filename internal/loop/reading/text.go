@@ -164,7 +164,7 @@ func differences(texts []*text) (parts []part) {
 
 // show gives each side the same room, and the same context.
 func show(texts []*text, at [2]int, room int) string {
-	const spaceOnly = "\nThese differ only in blank space or line endings.\n"
+	const spaceOnly = "\nThis difference is in blank space or line endings.\n"
 	room = (room - cost(spaceOnly)) / len(texts)
 	var blocks string
 	var squeezed []string
