@@ -93,6 +93,9 @@ func newSection(c Comparison) *section {
 			s.samePictures++
 		case same:
 			s.same = append(s.same, code(name))
+			if data := versions[0].data; rank(name) == 0 && len(data) < smallLog && isText(data) {
+				s.parts = append(s.parts, sharedPart(name, data))
+			}
 		case all(slate.IsPNG):
 			s.addPicture(name, versions)
 		default:
@@ -227,6 +230,20 @@ func (s *section) render(room int) string {
 		foot = note(list(names, forNames)) + foot
 	}
 	return head + body + foot
+}
+
+// smallLog is the size up to which a gap's file is shown though it is identical. It may say what
+// was done to make the pictures.
+const smallLog = 1200
+
+func sharedPart(name string, data []byte) part {
+	t := split(version{side: "On every side", data: data})
+	t.shared = slices.Repeat([]bool{true}, len(t.pieces))
+	return part{name, smallLog, func(room int) string {
+		head := "\n### " + code(name) + "\n"
+		block, _ := t.block(0, len(t.pieces), room-cost(head))
+		return head + block
+	}}
 }
 
 // filePart shows a file that differs, and is no picture. If every side has it as text, change

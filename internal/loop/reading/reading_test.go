@@ -97,8 +97,9 @@ func TestOddDifferencesCanBeSeen(t *testing.T) {
 		"repeated": {files.Tree{"a": one("x\n")["f"], "b": one("1\nx\n")["f"], "c": one("2\nx\n")["f"], "d": one("z\n")["f"]},
 			files.Tree{"a": one("y\n")["f"], "b": one("1\ny\n")["f"], "c": one("2\ny\n")["f"], "d": one("y\n")["f"]},
 			[]string{"### `b`", "In `c` the same lines differ as in `a`", "### `d`"}},
-		"a stray NUL": {one(rows(9, "row %d\n") + "\x00 12"), one(rows(9, "row %d\n") + "\x00 13"), []string{`! \x00 12`}},
-		"none":        {one("a"), one("a"), []string{"Nothing differs"}},
+		"a stray NUL":   {one(rows(9, "row %d\n") + "\x00 12"), one(rows(9, "row %d\n") + "\x00 13"), []string{`! \x00 12`}},
+		"the gap's log": {files.Tree{"gap.txt": one("click\n")["f"]}, files.Tree{"gap.txt": one("click\n")["f"]}, []string{"On every side, from line 1:\n```\n    click"}},
+		"none":          {one("a"), one("a"), []string{"Nothing differs"}},
 	} {
 		got := body(c.a, c.b)
 		for _, want := range c.want {
