@@ -52,7 +52,8 @@ end_unless_running() {
 		;;
 	*'"status": "capped"'*)
 		case $answer in *'"do": "land"'*) ratchet land || exit ;; esac
-		exec ratchet report
+		ratchet report
+		exit
 		;;
 	'') exit 2 ;;
 	esac
@@ -92,9 +93,13 @@ prompt() {
 }
 
 case $#:${1-} in
-2:--prompt) prompt "$2" ;;
+2:--prompt) ;;
 *:-*) stop 2 "give 'AGENT COMMAND' or --prompt 'HARNESS COMMAND', in single quotes" ;;
 esac
+
+# However it ends, other than by a signal, its last lines say how the run stands.
+trap 'code=$?; [ $code -eq 130 ] || { echo; ratchet report --summary; }; exit $code' EXIT
+[ "${1-}" != --prompt ] || prompt "$2"
 [ $# -eq 0 ] || export RATCHET_AGENT="$1"
 
 ratchet loop resume || exit
@@ -104,7 +109,7 @@ while :; do
 	status=$?
 	case $status:$steps in
 	0:*'
-ratchet report') exec ratchet report ;;
+ratchet report') ratchet report; exit ;;
 	0:*'
 ratchet loop resume')
 		case $(ratchet next --json) in *'"halted": '*) end_unless_running ;; esac

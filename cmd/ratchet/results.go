@@ -38,6 +38,14 @@ func land(c *cli.Context, r *loop.Run) error {
 }
 
 func showReport(c *cli.Context, r *loop.Run) error {
+	if r.Fault != nil { // which no step may have met
+		r.Redraw()
+	}
+	r.Notify()
+	if c.Bool("summary") {
+		s := report.Summarise(r.View())
+		return showThenExit(c, s, func() { fmt.Print(s) }, r.Fault != nil, exitIntegrity)
+	}
 	p := report.New(r.View())
 	return showThenExit(c, p, func() { fmt.Print(p) }, r.Fault != nil, exitIntegrity)
 }

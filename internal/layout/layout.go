@@ -87,8 +87,9 @@ const (
 	Handover = Run + "/HANDOVER.md"
 	Cost     = Run + "/cost.json"
 	Page     = Run + "/progress.html"
-	Hook     = Run + "/hook"  // see package hookstate
-	HookUsed = Run + "/.hook" // marks that Hook has been written, so that its loss is noticed
+	Notified = Run + "/.notified" // what the notify command has been told
+	Hook     = Run + "/hook"      // see package hookstate
+	HookUsed = Run + "/.hook"     // marks that Hook has been written, so that its loss is noticed
 )
 
 // These are in the git folder, where `git clean` does not reach.

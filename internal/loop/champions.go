@@ -71,7 +71,7 @@ func (r champions) restoreAll() error {
 	for _, b := range r.State.Board() {
 		if b.Head != "" {
 			// This fails in a clone that lacks the piece's commits. After the merge it needs none.
-			_, _ = r.Repo.Run("update-ref", r.State.Ref("pieces", string(b.Piece)), b.Head)
+			_, _ = r.Repo.Run("update-ref", b.Ref, b.Head)
 		}
 	}
 	return nil

@@ -18,6 +18,7 @@ import (
 // Land moves the branch that the run began on forward to the champion. After an integrity
 // fault it delivers the last champion that matches its checksum, and logs nothing.
 func (r *Run) Land(ctx context.Context) (landed state.Champion, err error) {
+	defer func() { r.notify(err != nil && ctx.Err() == nil) }()
 	if r.Fault != nil {
 		for _, c := range slices.Backward(r.State.Champions) {
 			if _, err := r.dir.file(layout.Bundle(c.Folder), c.Checksum); err == nil {

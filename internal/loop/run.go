@@ -127,6 +127,7 @@ func (r *Run) changeBy(lock func(string, func() error) error, step func() error)
 	if r.dir.gone() {
 		return errLost
 	}
+	defer r.Notify() // once the lock is free
 	return lock(r.dir.path(layout.RunLock), func() error {
 		if err := r.load(); err != nil {
 			return err

@@ -26,7 +26,7 @@ func (r *Run) View() report.Run {
 	return report.Run{
 		State: r.State, Answer: r.Next(), Fault: r.Fault,
 		Last: r.log.Now(time.Time{}), Now: r.now(),
-		Served: r.served,
+		Served: r.served, Busy: files.Held(r.dir.path(layout.StepLock)),
 		Capture: func(round *state.Round, commit string) (tree files.Tree) {
 			if round.Closing != nil && round.Slate != nil {
 				tree, _ = r.dir.evidence(round, commit) // `verify` reports what is wrong with it

@@ -34,10 +34,10 @@ type Brief struct {
 
 // form is a brief as it is written.
 type form struct {
-	Goal, Builder string
-	Tier, Harness state.Name
-	Start         state.Name
-	Retry         *struct {
+	Goal, Builder, Notify string
+	Tier, Harness         state.Name
+	Start                 state.Name
+	Retry                 *struct {
 		First  string
 		GiveUp string `json:"give_up"`
 	}
@@ -84,7 +84,7 @@ func Read(path string, repo git.Repo, cut []string) (*Brief, error) {
 	if r.document, isTOML = load(path, data, "brief", &r.form); isTOML {
 		r.Plan.Goal = strings.TrimSpace(r.form.Goal)
 		r.Plan.Harness, r.Hooked = cmp.Or(r.form.Harness, "script"), r.form.Hooked
-		r.Plan.Fence = r.form.Fence
+		r.Plan.Fence, r.Plan.Notify = r.form.Fence, strings.TrimSpace(r.form.Notify)
 		parts := []func(){
 			r.pieces, r.bar, r.criteria, r.axes, r.checks, r.metric, r.floors, r.floorSteps,
 			r.models, r.limits, r.start,

@@ -1,4 +1,3 @@
-"use strict";
 
 // Makes old match fresh in place, so that scroll position, focus and open details are kept.
 function morph(old, fresh) {
@@ -41,5 +40,6 @@ events.onmessage = event => {
   offline.hidden = true;
   document.title = fresh.title;
   morph(document.querySelector("main"), fresh.querySelector("main"));
+  arrange();
 };
 addEventListener("pagehide", event => event.persisted || events.close());

@@ -151,15 +151,3 @@ func roundNumbers(low, high float64) (all []float64) {
 }
 
 func hundredth(x float64) float64 { return math.Round(x*100) / 100 }
-
-// metricHeadline says what a closing measurement has shown, or returns "".
-func metricHeadline(run report.Run) string {
-	switch g := run.Gain(); {
-	case g == nil || g.Pairs == 0:
-		return ""
-	case g.Low <= 0:
-		return "No gain is shown in " + string(run.Metric.Name)
-	default:
-		return fmt.Sprintf("The metric %s is %s", run.Metric.Name, state.Change(g.Gain, g.Start))
-	}
-}

@@ -25,16 +25,19 @@ var (
 	markup string
 	//go:embed page.css
 	style string
+	//go:embed page.js
+	pageScript string
 	//go:embed live.js
-	script string
+	liveScript string
 )
 
 // templates are parsed on first use, since most commands do not need them.
 var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("page").Funcs(template.FuncMap{
 		"style":  func() template.CSS { return template.CSS(style) },
-		"script": func() template.JS { return template.JS(script) },
+		"script": func(live bool) template.JS { return template.JS(script(live)) },
 		"policy": policy, "count": plain.Count, "money": money, "text": text, "gist": gist,
+		"long": long, "sentence": sentence,
 	}).Parse(markup))
 })
 
@@ -51,33 +54,49 @@ func render(v *view) ([]byte, error) {
 	return out.Bytes(), err
 }
 
-// policy returns a content security policy that allows our own style, and on the
-// live page our own script, and no other.
+func script(live bool) string {
+	if live {
+		return pageScript + liveScript
+	}
+	return pageScript
+}
+
+// policy returns a content security policy that allows our own style and script, and no other.
 func policy(live bool) string {
 	hash := func(source string) string {
 		sum := sha256.Sum256([]byte(source))
 		return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
 	}
 	rules := "default-src 'none'; base-uri 'none'; form-action 'none'; " +
-		"style-src " + hash(style) + "; img-src data:"
+		"style-src " + hash(style) + "; script-src " + hash(script(live)) + "; img-src data:"
 	if live {
-		rules += " 'self'; connect-src 'self'; script-src " + hash(script)
+		rules += " 'self'; connect-src 'self'"
 	}
 	return rules
 }
 
 func money(dollars float64) string { return fmt.Sprintf("$%.2f", dollars) }
 
-// text and gist shorten what a user or a model wrote, and spell out the characters
-// that would reorder it.
-func text(s string) string { return shorten(s, 700) }
-func gist(s string) string { return shorten(s, 200) }
+// text shows what a user or a model wrote, and spells out the characters that would reorder it.
+func text(s string) string { return plain.Line(plain.Squeeze(s)) }
 
-func shorten(s string, most int) string {
-	if s = plain.Line(plain.Squeeze(s)); len(s) > most {
-		return strings.ToValidUTF8(s[:most], "") + "…"
+// gist is the start of such a text, for a line that leads to all of it.
+func gist(s string) string {
+	const most = 300
+	if s = text(s); len([]rune(s)) > most {
+		return string([]rune(s)[:most]) + "…"
 	}
 	return s
+}
+
+// A longText is a text's start, and all of it if there is more.
+type longText struct{ Start, Whole string }
+
+func long(s string) longText {
+	if gist(s) == text(s) {
+		return longText{Start: text(s)}
+	}
+	return longText{gist(s), text(s)}
 }
 
 func span(d time.Duration) string {

@@ -54,7 +54,7 @@ func pictures(_ *state.Round, commit string) files.Tree {
 func viewOf(w *sim.World) report.Run {
 	return report.Run{
 		State: w.State, Answer: w.Next(w.Clock), Last: w.Log.Now(time.Time{}), Now: w.Clock,
-		Capture: words,
+		Capture: words, Served: func(string) bool { return false },
 	}
 }
 
@@ -192,7 +192,7 @@ func TestWhatIsShown(t *testing.T) {
 			"states entered", `<span class="good">&#43;made by`,
 		}},
 		"over": {viewOf(night(state.Duel, 1, 50).Finish()),
-			[]string{"Finished", "ratchet land", "Set aside, not solved"}},
+			[]string{"Improved", "Set aside, not solved"}},
 		"gauntlet": {viewOf(night(state.Gauntlet, 3, 20).Finish()),
 			[]string{"The board", "1 of 3 pieces reached the bar"}},
 		"paused": {after(night(state.Duel, 1, 5), &state.Pause{}),
@@ -210,7 +210,7 @@ func TestWhatIsShown(t *testing.T) {
 	}
 	late := viewOf(live)
 	late.Now = late.Now.Add(3 * time.Hour)
-	if v := newView(late, new(album)); v.Status.Text != "Stalled" || !v.Workers[0].Late {
+	if v := newView(late, new(album)); v.Outcome != report.NeedsYou || !v.Workers[0].Late {
 		t.Errorf("three hours on, the run is %v, with %v", v.Status, v.Workers)
 	}
 }
@@ -221,8 +221,8 @@ func TestImagesAreBounded(t *testing.T) {
 		return files.Tree{"home.png": {Data: append(screenshot(commit), make([]byte, 1<<20)...)}}
 	}
 	page := html(g)
-	if n := strings.Count(page, "data:image/png"); n != 2 || len(page) > 2*fileImages ||
-		!strings.Contains(page, "More is in gauntlet/rounds/0/evidence/") {
+	if n := strings.Count(page, "data:image/png"); n != 7 || len(page) > 2*fileImages ||
+		!strings.Contains(page, "It is in gauntlet/rounds/") {
 		t.Errorf("%d images, in %d bytes", n, len(page))
 	}
 }

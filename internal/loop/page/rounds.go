@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"ratchet/adjudicate"
+	"ratchet/internal/layout"
 	"ratchet/internal/loop/report"
 	"ratchet/internal/loop/state"
 )
@@ -107,6 +108,9 @@ func newRound(run report.Run, r *state.Round) round {
 		row.Panels = append(row.Panels, newPanel(r, i, cite))
 		row.Score = score(judged.Result)
 	}
+	if r.Final() != nil && r.Number < len(run.Rounds)-cited {
+		row.Remarks = append(row.Remarks, "The judges' citations are in "+layout.Ledger+".")
+	}
 	if s := r.Selection; s != nil && s.ByDefault {
 		row.Remarks = append(row.Remarks, "The run-off went by default.")
 	} else if s != nil {
@@ -194,7 +198,8 @@ func newPanel(r *state.Round, number int, cite bool) panel {
 			one.Label = judged.Orders[t.Index]
 			for _, found := range state.Body[state.BallotBody](t.Record(state.PartBallot)).Rulings {
 				prefers := side(adjudicate.Unblind(found.Pick, one.Label))
-				one.Rulings = append(one.Rulings, ruling{found.Criterion, found.Citation, prefers})
+				one.Rulings = append(one.Rulings,
+					ruling{found.Criterion, found.Plain().Citation, prefers})
 			}
 		}
 		p.Votes = append(p.Votes, one)
@@ -208,7 +213,7 @@ func remarks(r *state.Round) (all []string) {
 	for _, t := range r.Tickets {
 		if t.Fate == state.Dead {
 			cause := cmp.Or(t.Cause, "no cause is known")
-			add("A %s (%s) died: %s.", t.Job.Role(), t.Model, strings.TrimSuffix(cause, "."))
+			add("A %s (%s) died: %s. %s", t.Job.Role(), t.Model, strings.TrimSuffix(cause, "."), t.Error)
 		}
 		if t.Failed() {
 			add("A judge (%s) failed calibration.", t.Model)

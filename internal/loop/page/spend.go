@@ -45,11 +45,11 @@ func newSpend(s *state.State) spend {
 	if all.Dollars == 0 || len(s.Rounds) == 0 {
 		return out
 	}
-	each, ahead := trend(s)
+	each, ahead := s.Outlook()
 	if each > 0 {
-		out.Trend = "Lately " + money(each) + " a round."
+		out.Trend = "Lately up to " + money(each) + " a round."
 	}
-	end := all.Dollars + each*float64(ahead)
+	end := all.Dollars + s.StillDue(each) + each*float64(ahead)
 	if ahead > 0 {
 		out.Trend += fmt.Sprintf(" At that rate the cap allows %d more, for %s in all.",
 			ahead, money(end))
@@ -72,29 +72,6 @@ func newSpend(s *state.State) spend {
 		out.Ahead = fmt.Sprintf("%.1f,%.1f %.1f,%.1f", x, y(all.Dollars), plotWidth, y(end))
 	}
 	return out
-}
-
-// trend returns the mean cost of the last three closed rounds, and how many more
-// such rounds the cap allows: none if there is no cap, or the run is over.
-func trend(s *state.State) (each float64, ahead int) {
-	n := 0
-	for i := len(s.Rounds) - 1; i >= 0 && n < 3; i-- {
-		if r := s.Rounds[i]; r.Closing != nil {
-			each, n = each+r.Spend().Dollars, n+1
-		}
-	}
-	each /= float64(max(n, 1))
-	if each == 0 || s.Cap == (state.Cap{}) || len(s.Open()) == 0 && s.Opening() == nil {
-		return each, 0
-	}
-	left := float64(math.MaxInt32)
-	if s.Cap.Rounds > 0 {
-		left = float64(s.Cap.Rounds - len(s.Rounds))
-	}
-	if s.Cap.Dollars > 0 {
-		left = min(left, (s.Cap.Dollars-s.Spend().Dollars)/each)
-	}
-	return each, max(int(left), 0)
 }
 
 func tenth(x float64) float64 { return math.Round(x*10) / 10 }

@@ -31,28 +31,37 @@ type badge struct {
 
 // A view is all that the template may show. It has no reference to the state.
 type view struct {
-	Live                  bool
-	Run, Tier, Goal, Bar  string
-	Status                badge
-	Headline, AsOf, Spent string
-	Alerts                []badge
-	Gauntlet, Judged      bool
-	Chart                 *chart // in the metric tier
-	Closed, Wins          int
-	Cap                   state.Cap
-	Workers               []worker
-	Idle                  string // what to say if there are none
-	Champion              *champion
-	Versions              []version // newest first
-	Rounds                []round   // oldest first
-	Board                 []standing
-	Spend                 spend
-	Judges                []rate
-	Calibration           rate
-	Coverage              []rate
-	Covered               rate
-	Aside                 []report.Aside
-	Notes, Limits         []string
+	report.Summary
+	Live                 bool
+	Run, Tier, Goal, Bar string
+	Status               badge
+	AsOf, Spent          string
+	Stale                *oldNews // in the file of a run that goes on
+	Gauntlet, Judged     bool
+	Chart                *chart // in the metric tier
+	Closed, Wins         int
+	Cap                  state.Cap
+	Workers              []worker
+	Idle                 string // what to say if there are none
+	Champion             *champion
+	Comparisons          []comparison
+	Changes              []change // newest first
+	Rounds               []round  // oldest first
+	Board                []standing
+	Spend                spend
+	Judges               []rate
+	Calibration          rate
+	Coverage             []rate
+	Covered              rate
+	Aside                []report.Aside
+	Notes                []string
+	Guarantees           []report.Guarantee
+}
+
+// oldNews is when a saved page should warn that its news is old, and how to go on.
+type oldNews struct {
+	After   int64 // in Unix milliseconds
+	Command string
 }
 
 // Newest returns the rounds, newest first.
@@ -75,11 +84,9 @@ type champion struct {
 }
 
 type standing struct {
-	Piece, Why string
-	Status     badge
-	Left       int
-	Rounds     []round
-	Options    []string
+	Piece, Why, Count, Ref string
+	Status                 []badge
+	Rounds                 []round
 }
 
 // A rate is a count, Some, out of N.
@@ -89,28 +96,26 @@ type rate struct {
 }
 
 func newView(run report.Run, a *album) *view {
+	p := report.New(run)
 	v := &view{
-		Live: !a.embed, Run: run.ID, Tier: string(run.Tier), Goal: run.Goal,
-		Bar: run.Bar.Name, Cap: run.Cap,
+		Summary: p.Summary, Live: !a.embed, Run: run.ID, Tier: string(run.Tier), Goal: run.Goal,
+		Bar: run.Bar.Name, Cap: run.Cap, Wins: report.Wins(run.State),
 		AsOf: run.Last.Local().Format("Mon 2 Jan, 15:04 MST"), Spent: span(run.Last.Sub(run.Began)),
-		Gauntlet: run.Rules().Pieces, Closed: len(run.Rounds) - len(run.Open()), Limits: run.Limits,
-		Versions: versions(run, a), Spend: newSpend(run.State), Aside: report.SetAside(run.State),
-		Notes: state.Each(run.Notes, report.DescribeNote), Judged: run.Rules().Judged,
-		Chart: newChart(run),
+		Gauntlet: run.Rules().Pieces, Closed: len(run.Rounds) - len(run.Open()),
+		Spend: newSpend(run.State), Aside: p.SetAside, Judged: run.Rules().Judged,
+		Notes: append(state.Each(run.Notes, report.DescribeNote), p.OtherLimits()...),
+		Chart: newChart(run), Guarantees: p.Guarantees,
+		Comparisons: comparisons(run, a), Changes: changes(run),
 	}
 	for _, r := range run.Rounds {
 		v.Rounds = append(v.Rounds, newRound(run, r))
-		if r.Closing != nil && r.Closing.Verdict == state.Promoted {
-			v.Wins++
-		}
 	}
 	v.addStatus(run)
 	v.addWorkers(run)
 	v.addChampion(run)
-	v.addBoard(run)
+	v.addBoard(p)
 	v.addCalibration(run)
 	v.addCoverage(run.Coverage)
-	v.Headline = v.headline(run)
 	return v
 }
 
@@ -122,65 +127,53 @@ func clock(run report.Run, t time.Time) string {
 	return t.Format("15:04")
 }
 
-// quiet is how long a run may go with no line, and no child within its deadline,
-// before it is said to have stalled.
-const quiet = 15 * time.Minute
+var outcomeTones = map[report.Outcome]tone{
+	report.Running: busy, report.Waiting: wary, report.Improved: good, report.Unchanged: neutral,
+	report.NeedsYou: bad, report.Faulted: bad,
+}
 
 func (v *view) addStatus(run report.Run) {
-	alert := func(status string, t tone, words string) {
-		v.Status, v.Alerts = badge{status, t}, append(v.Alerts, badge{words, t})
-	}
 	next := run.Answer.Steps[0]
-	v.Status, v.Idle = badge{"Running", busy}, "Nobody."
-	inTime := func(t *state.Ticket) bool { return !t.Late(run.Now) }
-	awaited := slices.ContainsFunc(run.Live(), inTime)
-	const goOn = " To go on, run “ratchet loop resume” and drive it again."
-	switch status := run.Answer.Status; {
-	case status == state.Faulted:
-		alert("Faulted", bad, fmt.Sprintf("Integrity fault: %v. The run has stopped; "+
-			"“ratchet land” delivers the last champion that is intact.", run.Fault))
-	case status == state.Unguarded:
-		alert("Unguarded", bad, sentence(next.Why))
-	case run.Answer.Halted != "":
-		alert("Paused", bad, sentence("the run has paused for you: "+run.Answer.Halted)+goOn)
-	case run.Answer.Waiting != nil:
-		t := run.Answer.Waiting
-		alert("Waiting", wary, sentence(fmt.Sprintf("the run is waiting until %s to try %s again, "+
-			"and loses no round by it. The cause: %s",
-			clock(run, t.Until), strings.ReplaceAll(t.What, "`", ""), t.Cause)))
-	case status == state.Paused:
-		alert("Paused", wary, "The run is paused."+goOn)
-	case status == state.Capped:
+	v.Status, v.Idle = badge{v.Outcome.Title(), outcomeTones[v.Outcome]}, "Nobody."
+	switch {
+	case v.Over:
 		why, _, _ := strings.Cut(next.Why, ";")
-		v.Status, v.Idle = badge{"Finished", good}, "Nobody. "+sentence(why)
-		if next.Do == state.DoLand {
-			const land = "The champion is not in your work tree yet. Run “ratchet land”."
-			v.Alerts = append(v.Alerts, badge{land, busy})
-		}
-	case run.Progress == 1 && !run.Stalled():
+		v.Idle = "Nobody. " + sentence(why)
+	case v.Outcome != report.Running:
+	case run.Progress == 1:
 		v.Status = badge{"Not started", neutral}
 		v.Idle = "Nobody. “ratchet next” says how to begin."
-	case run.Stalled():
-		alert("Stalled", wary, "The session that drove the run stopped with work still to do."+goOn)
-	case !awaited && run.Now.Sub(run.Last) > quiet:
-		alert("Stalled", wary, "Nothing has happened since "+clock(run, run.Last)+
-			", and no agent is within its deadline."+goOn)
 	case run.Paused:
-		alert("Pausing", wary, "The run pauses when the work under way is finished.")
+		v.Status = badge{"Pausing", wary}
 	case v.Live:
 		v.Idle = "No agent. The next step is “ratchet " + string(next.Do) + "”."
 	default:
 		v.Idle = "This file is written between rounds. “ratchet watch” shows who is working."
 	}
-	if run.Withholds() {
-		alert("Withheld", bad, sentence(run.Withheld.Error()))
+	if !v.Live && run.Answer.Status == state.Running && run.Progress > 1 {
+		v.Stale = &oldNews{run.Expected().Add(patience(run)).UnixMilli(), report.GoOn(run.State)}
 	}
 	for _, s := range run.Stalls {
 		v.Notes = append(v.Notes, fmt.Sprintf("The run stalled in round %d.", s.Round))
 	}
 }
 
+// patience is how long a saved page may go without being written again. That happens between
+// rounds, so it is twice the longest of the last three, or an hour until one has closed.
+func patience(run report.Run) time.Duration {
+	var longest time.Duration
+	for _, r := range run.Rounds[max(len(run.Rounds)-4, 0):] {
+		if r.Closing != nil {
+			longest = max(longest, r.Closing.Time.Sub(r.Opened), report.Quiet)
+		}
+	}
+	return cmp.Or(2*longest, time.Hour)
+}
+
 func (v *view) addWorkers(run report.Run) {
+	if run.Fault != nil { // no agent's record would be taken
+		return
+	}
 	for _, t := range run.Live() {
 		v.Workers = append(v.Workers, worker{
 			Role: string(t.Job.Role()), Doing: t.Job.Doing(), Model: t.Model, Round: t.Round,
@@ -201,6 +194,8 @@ func (v *view) addChampion(run report.Run) {
 		v.Champion.Proof = "won its test"
 	case run.Metric != nil:
 		v.Champion.Proof = "the start commit"
+	case run.Rules().Pieces:
+		v.Champion.Proof = "as the critics left it"
 	case won:
 		v.Champion.Proof = "won its duel"
 	}
@@ -208,36 +203,42 @@ func (v *view) addChampion(run report.Run) {
 		v.Champion.Proof += ", landed"
 	}
 	for _, checked := range from.Checks {
-		if checked.Commit != c.Commit {
-			continue
-		}
-		v.Champion.Checks = state.Each(checked.Results, newCheck)
-		for _, failed := range checked.FailedBinding() {
-			alert := fmt.Sprintf("The champion fails the binding check %s.", failed.Check)
-			v.Alerts = append(v.Alerts, badge{alert, bad})
+		if checked.Commit == c.Commit {
+			v.Champion.Checks = state.Each(checked.Results, newCheck)
 		}
 	}
 }
 
 func short(commit string) string { return commit[:min(len(commit), 8)] }
 
-func (v *view) addBoard(run report.Run) {
-	for _, b := range run.Board() {
-		row := standing{Piece: string(b.Piece), Why: b.Why, Options: b.Options}
-		row.Left, row.Status = max(b.Left, 0), badge{string(b.Stop), wary}
-		switch b.Stop {
-		case "":
-			row.Status = badge{"under way", busy}
-		case state.Reached:
-			row.Status.Tone = good
-			v.Wins++
+func (v *view) addBoard(p *report.Report) {
+	for _, b := range p.Board {
+		row := standing{Piece: string(b.Piece), Why: b.Why, Status: []badge{{string(b.Stop), wary}}}
+		row.Count = plain.Count(max(b.Left, 0), "round") + " left"
+		switch {
+		case b.Stop == "":
+			row.Status[0] = badge{"under way", busy}
+		case b.Stop == state.Reached && (b.Shipped == b.Head || !v.Over):
+			row.Status[0].Tone = good
 		}
-		for _, r := range v.Rounds {
-			if r.Piece == row.Piece {
-				row.Rounds = append(row.Rounds, r)
-			}
+		if v.Over && b.Head != b.Shipped {
+			row.Status, row.Ref = append(row.Status, badge{"not shipped", bad}), b.Ref
+		} else if b.Shipped != "" && b.Shipped == b.Head {
+			row.Status = append(row.Status, badge{"shipped", neutral})
 		}
 		v.Board = append(v.Board, row)
+	}
+	for _, piece := range p.Pieces {
+		row := standing{Piece: string(piece.Piece)}
+		row.Count = plain.Count(piece.Wins, "win") + " in " + plain.Count(piece.Rounds, "round")
+		if piece.Gap != "" {
+			row.Why = "Open gap: " + piece.Gap
+		}
+		v.Board = append(v.Board, row)
+	}
+	for i, row := range v.Board {
+		isOthers := func(r round) bool { return r.Piece != row.Piece }
+		v.Board[i].Rounds = slices.DeleteFunc(slices.Clone(v.Rounds), isOthers)
 	}
 }
 
@@ -276,24 +277,4 @@ func total(rates []rate) (sum rate) {
 		sum.Some, sum.N = sum.Some+r.Some, sum.N+r.N
 	}
 	return sum
-}
-
-func (v *view) headline(run report.Run) string {
-	rounds := plain.Count(v.Closed, "round")
-	switch {
-	case run.Fault != nil && v.Champion == nil:
-		return "No champion is on record"
-	case len(run.Rounds) == 0:
-		return "No round has begun yet"
-	case v.Gauntlet:
-		pieces := plain.Count(len(v.Board), "piece")
-		return fmt.Sprintf("%d of %s reached the bar in %s", v.Wins, pieces, rounds)
-	case v.Champion == nil:
-		return "There is no champion yet"
-	case run.Metric != nil && metricHeadline(run) != "":
-		return metricHeadline(run)
-	case v.Wins == 0:
-		return "The first champion stands after " + rounds
-	}
-	return fmt.Sprintf("%s in %s", plain.Count(v.Wins, "improvement"), rounds)
 }

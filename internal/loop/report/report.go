@@ -18,6 +18,7 @@ type Run struct {
 	Answer    state.Answer
 	Fault     error
 	Last, Now time.Time // of the ledger's last line, and of this view
+	Busy      bool      // a step is building or measuring something now
 	// Capture returns what a closed round captured of a commit, or nil if that is gone or altered.
 	Capture func(round *state.Round, commit string) files.Tree
 	Served  func(commit string) bool // reports whether a commit is a server
@@ -26,6 +27,7 @@ type Run struct {
 // A Report is what the user is told of a run. It has no key, and no ballot that is not yet part of
 // a verdict.
 type Report struct {
+	Summary
 	Run      string           `json:"run"`
 	Tier     state.Name       `json:"tier"`
 	Goal     string           `json:"goal"`
@@ -37,8 +39,9 @@ type Report struct {
 	Champion *Holder          `json:"champion"`
 	Rounds   []Row            `json:"rounds"`
 	Gaps     []GapRow         `json:"gaps"`
-	Whole    *Whole           `json:"whole,omitempty"` // if there are several pieces
-	Board    []state.Standing `json:"board,omitempty"` // in the gauntlet
+	Whole    *Whole           `json:"whole,omitempty"`  // if there are several pieces
+	Board    []state.Standing `json:"board,omitempty"`  // in the gauntlet
+	Pieces   []PieceRow       `json:"pieces,omitempty"` // on the other tiers
 	Cap      state.Cap        `json:"cap"`
 	Spend    state.Spend      `json:"spend"`
 
@@ -131,6 +134,7 @@ type Loss struct {
 	Ticket string     `json:"ticket"`
 	Role   state.Role `json:"role"`
 	Cause  string     `json:"cause"`
+	Error  string     `json:"error,omitempty"` // the agent's own
 }
 
 // An Aside is a gap that was set aside without being solved.
@@ -157,6 +161,7 @@ func SetAside(s *state.State) []Aside {
 // New gathers a run's report.
 func New(r Run) *Report {
 	p := &Report{
+		Summary: Summarise(r), Pieces: Pieces(r.State),
 		Run: r.ID, Tier: r.Tier, Goal: r.Goal, Status: r.Answer.Status, Cap: r.Cap,
 		Spend: r.Spend(), Rounds: []Row{}, Dead: []Loss{}, SetAside: SetAside(r.State),
 		Board: r.Board(), Stalls: append([]state.Stall{}, r.Stalls...),
@@ -234,7 +239,7 @@ func (p *Report) row(s *state.State, round *state.Round) Row {
 			}
 		}
 		if t.Fate == state.Dead {
-			p.Dead = append(p.Dead, Loss{round.Number, t.ID, t.Job.Role(), t.Cause})
+			p.Dead = append(p.Dead, Loss{round.Number, t.ID, t.Job.Role(), t.Cause, t.Error})
 		}
 	}
 	return row

@@ -51,18 +51,11 @@ func (p *Report) String() string {
 		status = "every piece has stopped"
 	}
 	out.line("# Run %s: %s", p.Run, status)
+	out.WriteString("\n" + p.Summary.String() + "\n## The work\n\n" + plain.Quote(p.Goal) + "\n\n")
 	judged, won, unproven := p.Board == nil, "won its duel", "is not duel-proven"
 	if p.Metric != nil {
 		judged, won, unproven = false, "won its test", "is the start commit"
-		out.WriteString("\n")
 		out.line("**%s**", p.Metric.Summary)
-	}
-	out.WriteString("\n" + plain.Quote(p.Goal) + "\n\n")
-	if p.Fault != "" {
-		out.line("**Integrity fault:** %s.", p.Fault)
-	}
-	if p.Halted != "" {
-		out.line("**It has paused for you:** %s.", strings.TrimSuffix(p.Halted, "."))
 	}
 	if c := p.Champion; c == nil && p.Fault != "" {
 		out.line("No line before the fault names a champion. " +
@@ -73,12 +66,6 @@ func (p *Report) String() string {
 		out.line("The champion is %.12s, from round %d. It %s, and %s.", c.Commit, c.Round,
 			map[bool]string{true: won, false: unproven}[c.DuelProven],
 			map[bool]string{true: "has been landed", false: "has not been landed"}[c.Landed])
-		if failing := c.Failing(); len(failing) > 0 {
-			out.line("**It fails a binding check:** %s.", plain.List(failing, 4))
-		}
-	}
-	if p.Withheld != "" {
-		out.line("**Withheld:** %s.", p.Withheld)
 	}
 	out.line("Spend: %s; %s.", p.Spend, p.Cap)
 	if judged {
@@ -97,17 +84,18 @@ func (p *Report) String() string {
 			"The last verified whole is %.12s, from round %d, at %s.", w.Commit, w.Round, w.Ref)
 	}
 	list(&out, "The board", p.Board, standing)
+	list(&out, "Pieces", p.Pieces, func(row PieceRow) string {
+		return fmt.Sprintf("%s: %s in %s; its open gap: %s", row.Piece, plain.Count(row.Wins, "win"),
+			plain.Count(row.Rounds, "round"), gist(row.Gap))
+	})
 	list(&out, "Rounds", p.Rounds, Row.String)
 	if p.Champion != nil {
 		list(&out, "Sealed checks on the champion", p.Champion.Checks, Describe)
 	}
-	list(&out, "Made worse, and not won back", p.Regressions, func(r state.Regression) string {
-		first, _, _ := strings.Cut(r.Text, "\n")
-		return gist(first)
-	})
 	list(&out, setAsideTitle, p.SetAside, Aside.String)
 	list(&out, "Dead children", p.Dead, func(l Loss) string {
-		return fmt.Sprintf("round %d, %s: %s", l.Round, l.Ticket, l.Cause)
+		text := fmt.Sprintf("round %d, %s: %s. %s", l.Round, l.Ticket, l.Cause, l.Error)
+		return strings.TrimSuffix(text, ". ")
 	})
 	list(&out, "Outages", p.Outages, func(t *state.Trouble) string {
 		return fmt.Sprintf("from %s, %s failed in %s: %s",
@@ -125,13 +113,19 @@ func (p *Report) String() string {
 			fmt.Sprintf("%d never entered: %s", len(never), plain.List(never, 4)),
 		}, func(s string) string { return strings.TrimSuffix(s, ": ") })
 	}
-	limits := p.Limits
-	if p.Metric == nil {
-		limits = slices.Concat(limits, notRun(p.Floors))
-	}
-	list(&out, "Limits", limits, gist)
+	list(&out, "Limits", p.OtherLimits(), gist)
 	list(&out, "Guarantees", p.Guarantees, Guarantee.String)
 	return out.String()
+}
+
+// OtherLimits returns those that are not among the warnings, and the floors that were not run.
+func (p *Report) OtherLimits() []string {
+	isWarning := func(limit string) bool { return slices.Contains(p.Warnings, limit) }
+	limits := slices.DeleteFunc(slices.Clone(p.Limits), isWarning)
+	if p.Metric == nil {
+		limits = append(limits, notRun(p.Floors)...)
+	}
+	return limits
 }
 
 func standing(b state.Standing) string {
@@ -145,10 +139,6 @@ func standing(b state.Standing) string {
 	text += fmt.Sprintf(". %s left of its own limit", plain.Count(max(b.Left, 0), "round"))
 	if len(b.History) > 0 {
 		text += "; so far: " + plain.List(b.History, len(b.History))
-	}
-	if len(b.Options) > 0 {
-		text += ". Your options: " + b.Options[0] + " (the default); " +
-			strings.Join(b.Options[1:], "; ")
 	}
 	return text + "."
 }

@@ -54,7 +54,7 @@ func (p *Plan) outage(e Ending, began bool) *Outage {
 func (s *State) Blame(t *Ticket, e Ending) Event {
 	o := s.outage(e, t.Claimed)
 	if o == nil {
-		return &Death{Ticket: t.ID, Cause: e.How}
+		return &Death{Ticket: t.ID, Cause: e.How, Error: e.Message}
 	}
 	o.Ticket = t.ID
 	return o

@@ -95,9 +95,9 @@ func (s *State) critiqued(piece Name, most int) (rounds []*Round) {
 	return rounds
 }
 
-// nextGap returns what a piece works on next. The first source that has an open
+// NextGap returns what a piece works on next. The first source that has an open
 // gap wins, and the last never runs out.
-func (s *State) nextGap(piece Name) Assignment {
+func (s *State) NextGap(piece Name) Assignment {
 	sources := []func(Name) []Assignment{s.seams, s.regressions}
 	if !s.criticDied(piece) {
 		sources = append(sources, s.mostCited, s.lastCriticsGap, s.otherThingsSeen)

@@ -111,6 +111,9 @@ type Standing struct {
 	Head    string    `json:"commit,omitempty"` // its last build
 	Stop    Stop      `json:"stop,omitempty"`
 	Why     string    `json:"why,omitempty"`
+	Ref     string    `json:"ref,omitempty"` // that keeps that build
+	// Shipped is the build of it that is in the champion, or "".
+	Shipped string `json:"shipped,omitempty"`
 	// Options are what the user can do about a parked piece. The first is the default.
 	Options []string `json:"options,omitempty"`
 
@@ -149,12 +152,40 @@ func (s *State) Board() []Standing {
 		if !b.open() {
 			b.Stop, b.Why = s.stop(piece, b)
 		}
-		if b.Stop == Parked {
+		if b.Head != "" {
+			b.Ref, b.Shipped = s.PieceRef(b.Piece), s.shipped(i)
+		}
+		if b.Stop == NeedsOwner {
+			b.Options = []string{"leave the piece as it is", "take that step yourself",
+				"allow it in the brief, and start a new run"}
+		} else if b.Stop == Parked {
 			b.Options = []string{"keep the last build as it is",
 				"change the piece's goal or bar, and start a new run", "fix the gap by hand"}
 		}
 	}
 	return board
+}
+
+// PieceRef returns the git ref that keeps a piece's last build.
+func (p *Plan) PieceRef(piece Name) string { return p.Ref("pieces", string(piece)) }
+
+// shipped returns the build of the nth piece that is in the champion, or "".
+func (s *State) shipped(n int) string {
+	c := s.Champion()
+	if c == nil {
+		return ""
+	}
+	r := s.Rounds[c.Round]
+	if r.Purpose != Gather {
+		return c.Commit
+	}
+	conflicted := func(j Joined) bool { return j.Piece == s.Pieces[n].Name && j.Commit == "" }
+	settled := func(t *Ticket) bool { return t.Fate == Finished }
+	if slices.ContainsFunc(r.Joins, conflicted) &&
+		!slices.ContainsFunc(r.inSlot(Slot{Job: Build, Index: n}), settled) {
+		return ""
+	}
+	return r.board[n].sound
 }
 
 func (b *Standing) open() bool { return len(b.rounds) > len(b.History) }

@@ -24,7 +24,7 @@ func (s *State) nextFromChampion() *Opening {
 		o.Purpose, o.Aim = Assemble, new(s.smoothing())
 	default:
 		o.Purpose, o.Piece = Improve, s.nextPiece()
-		o.Aim = new(s.nextGap(o.Piece))
+		o.Aim = new(s.NextGap(o.Piece))
 	}
 	return o
 }

@@ -51,6 +51,7 @@ type Plan struct {
 	Cap      Cap     `json:"cap"`
 	Smooth   bool    `json:"smooth,omitempty"` // the gauntlet ends with a smoothing pass
 
+	Notify    string    `json:"notify,omitempty"` // a shell line, for when the run ends or needs someone
 	Deadlines Deadlines `json:"deadlines"`
 	Backoff   *Backoff  `json:"retry,omitempty"`  // nil if the brief has no such table
 	Limits    []string  `json:"limits,omitempty"` // weaknesses of the brief's choice of models

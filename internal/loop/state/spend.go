@@ -2,6 +2,7 @@ package state
 
 import (
 	"fmt"
+	"math"
 
 	"ratchet/internal/plain"
 )
@@ -77,9 +78,11 @@ func (s *State) Capped() string {
 		s.Spend().Dollars, s.roundCost(), s.Cap.Dollars)
 }
 
+// rounding allows for the error in a sum of dollars.
+const rounding = 1e-9
+
 // affords reports whether the cap allows that many more rounds, besides the open ones.
 func (s *State) affords(rounds int) bool {
-	const rounding = 1e-9
 	if s.Cap.Rounds != 0 && len(s.Rounds)+rounds > s.Cap.Rounds {
 		return false
 	}
@@ -91,6 +94,30 @@ func (s *State) affords(rounds int) bool {
 func (s *State) roundCost() (dollars float64) {
 	for _, r := range s.Rounds[max(len(s.Rounds)-len(s.open)-3, 0):] {
 		dollars = max(dollars, r.Spend().Dollars)
+	}
+	return dollars
+}
+
+// Outlook returns what a round is expected to cost, and how many more the cap allows after the
+// open ones. That is 0 if there is no cap, no known cost, or the run is over.
+func (s *State) Outlook() (each float64, rounds int) {
+	each, left := s.roundCost(), float64(math.MaxInt32)
+	if each == 0 || s.Cap == (Cap{}) || len(s.open) == 0 && s.Opening() == nil {
+		return each, 0
+	}
+	if s.Cap.Rounds > 0 {
+		left = float64(s.Cap.Rounds - len(s.Rounds))
+	}
+	if s.Cap.Dollars > 0 {
+		left = min(left, (s.Cap.Dollars+rounding-s.Spend().Dollars-s.StillDue(each))/each)
+	}
+	return each, max(int(left), 0)
+}
+
+// StillDue returns what the open rounds have yet to spend, if each costs that much in all.
+func (s *State) StillDue(each float64) (dollars float64) {
+	for _, r := range s.open {
+		dollars += each - r.Spend().Dollars
 	}
 	return dollars
 }

@@ -112,6 +112,7 @@ type Ticket struct {
 	Briefed         bool
 	Fate            Fate
 	Cause           string        // of its death, or of the outage
+	Error           string        // as in its Death
 	Interrupted     bool          // it is void because of an outage
 	Asleep          time.Duration // by which its deadline has moved
 	Records         []*Record
@@ -225,13 +226,14 @@ func (*Wait) apply(*State, ledger.Line) error { return nil }
 type Death struct {
 	Ticket string `json:"ticket"`
 	Cause  string `json:"cause"`
+	Error  string `json:"error,omitempty"` // the agent's own, if it gave one
 }
 
 func (d *Death) apply(s *State, line ledger.Line) error {
 	t, err := s.openTicket(d.Ticket)
 	if err == nil {
 		t.end(Dead, line.Time)
-		t.Cause = d.Cause
+		t.Cause, t.Error = d.Cause, d.Error
 	}
 	return err
 }

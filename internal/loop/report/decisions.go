@@ -1,0 +1,201 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"ratchet/internal/layout"
+	"ratchet/internal/loop/state"
+	"ratchet/internal/plain"
+)
+
+// This file lists what a person must decide about a run.
+
+// A Decision is one such thing, with the command that goes on.
+type Decision struct {
+	Kind    Kind     `json:"kind"`
+	Text    string   `json:"text"`
+	Options []string `json:"options,omitempty"` // the first is what happens if nothing is done
+	Command string   `json:"command"`
+}
+
+// A Kind names a decision in a word or two.
+type Kind string
+
+// NotLanded is the one kind that does not make the outcome [NeedsYou].
+const NotLanded Kind = "Not landed"
+
+func (d Decision) String() string {
+	text := fmt.Sprintf("**%s:** %s.", d.Kind, strings.TrimSuffix(plain.Squeeze(d.Text), "."))
+	if len(d.Options) > 0 {
+		text += fmt.Sprintf(" Your options: %s (the default); %s.",
+			d.Options[0], strings.Join(d.Options[1:], "; "))
+	}
+	return text + " Run " + plain.Code(d.Command) + "."
+}
+
+// Quiet is how long a run may go with no news, and no agent within its deadline, before it is said
+// to have stalled.
+const Quiet = 15 * time.Minute
+
+const resume = "ratchet loop resume"
+
+// GoOn returns the command that has a run go on, after any that must come first.
+func GoOn(s *state.State, first ...string) string {
+	drive := "sh " + layout.Drive
+	lacksCommand := func(m state.Model) bool { return m.Command == "" }
+	switch {
+	case s.Driver().ID != "" || s.Hooked && slices.ContainsFunc(s.Models, lacksCommand):
+		drive = resume // a session then takes the run up again
+	case slices.ContainsFunc(s.Models, lacksCommand):
+		drive += " 'AGENT COMMAND'"
+	}
+	return strings.Join(slices.Compact(append(first, drive)), " && ")
+}
+
+// decider collects the decisions on one run.
+type decider struct {
+	Run
+	all []Decision
+}
+
+func (d *decider) add(kind Kind, command, format string, args ...any) {
+	d.all = append(d.all, Decision{Kind: kind, Text: fmt.Sprintf(format, args...), Command: command})
+}
+
+func decisions(r Run) []Decision {
+	d := &decider{r, []Decision{}}
+	if r.Fault != nil {
+		d.add("Integrity fault", "ratchet land", "%v. The run has stopped, and can only deliver "+
+			"the last champion that is intact", r.Fault)
+		return d.all
+	}
+	d.stopped()
+	d.pieces()
+	if r.Answer.Status == state.Capped {
+		d.ended()
+	}
+	return d.all
+}
+
+// stopped adds why a run that is not over does not go on.
+func (d *decider) stopped() {
+	inTime := func(t *state.Ticket) bool { return !t.Late(d.Now) }
+	switch a := d.Answer; {
+	case a.Status == state.Unguarded:
+		d.add("Unguarded", "ratchet doctor", "%s", a.Steps[0].Why)
+	case a.Halted != "":
+		d.add("Paused", GoOn(d.State), "the run has paused for you: %s", a.Halted)
+	case a.Status == state.Paused:
+		d.add("Paused", GoOn(d.State, resume), "The run is paused")
+	case a.Status != state.Running:
+	case d.Stalled():
+		d.add("Stalled", GoOn(d.State), "the session that drove the run stopped with work still to do")
+	case d.Progress > 1 && !d.Busy && !slices.ContainsFunc(d.Live(), inTime) &&
+		d.Now.Sub(d.Expected()) > Quiet:
+		d.add("Stalled", GoOn(d.State), "nothing has happened since %s, and no agent is at work",
+			d.Last.Local().Format("2 Jan 15:04"))
+	}
+}
+
+// Expected returns the time from which there should be news: that of the last, or of the next try
+// after an outage.
+func (r Run) Expected() time.Time {
+	if t := r.Answer.Waiting; t != nil && t.Until.After(r.Last) {
+		return t.Until
+	}
+	return r.Last
+}
+
+func (d *decider) pieces() {
+	for _, b := range d.Board() {
+		look := "ratchet loop init --archive " + layout.Brief
+		if b.Ref != "" {
+			look = "git switch -c " + plain.Word("piece-"+string(b.Piece)) + " " + plain.Word(b.Ref)
+		}
+		switch b.Stop {
+		case state.Parked:
+			d.add("Parked", look, "the piece %s has stopped, as %s", b.Piece, b.Why)
+		case state.NeedsOwner:
+			d.add("Escalated", look, "the piece %s needs your permission: %s", b.Piece, b.Why)
+		case state.NotStarted:
+			d.add("Not started", look, "the piece %s could not start: %s", b.Piece, b.Why)
+		}
+		if b.Options != nil {
+			d.all[len(d.all)-1].Options = b.Options
+		}
+		if d.Answer.Status == state.Capped && b.Head != b.Shipped {
+			d.add("Not shipped", "git merge "+plain.Word(b.Ref), "the last build of the piece %s is "+
+				"not in the champion: %s. It is on %s", b.Piece, whyLeftOut(d.State, b), b.Ref)
+		}
+	}
+}
+
+func whyLeftOut(s *state.State, b state.Standing) string {
+	last := s.Rounds[len(s.Rounds)-1]
+	conflicted := func(j state.Joined) bool { return j.Piece == b.Piece && j.Commit == "" }
+	if b.Shipped == "" && s.Champion() != nil && slices.ContainsFunc(last.Joins, conflicted) {
+		return "nobody settled its conflict at the merge"
+	}
+	return "it, or the merged work, did not pass what the start commit passes"
+}
+
+func (d *decider) ended() {
+	extend := fmt.Sprint("ratchet loop extend --rounds ", max(d.Cap.Rounds, len(d.Rounds))+5)
+	if d.Cap.Dollars > 0 {
+		extend += fmt.Sprintf(" --dollars %.2f", 2*d.Cap.Dollars)
+	}
+	again := GoOn(d.State, extend)
+	if d.Rules().Pieces { // its pieces have used their own rounds up
+		again = "ratchet loop init --archive " + layout.Brief
+	}
+	switch c := d.Champion(); {
+	case agentsFailed(d.Run):
+		d.add("Failed", again, "the agents kept dying. %s. Mend that, and go on", lastDeath(d.State))
+	case c == nil && len(d.all) == 0:
+		d.add("Failed", again, "no round made a champion; the last ended as %s",
+			d.Rounds[len(d.Rounds)-1].Closing.Reason)
+	case d.Withholds():
+		d.add("Withheld", fmt.Sprintf("git merge %.12s", c.Commit), "the champion is not landed: "+
+			"it fails the check %s, which the start commit passes. You can have it anyway", d.Withheld.Check)
+	case d.Answer.Has(state.DoLand) && c.Commit != d.Start:
+		d.add(NotLanded, "ratchet land", "the champion is not in your work tree yet")
+	}
+}
+
+// lostToDeaths reports whether a round came to nothing because its agents died.
+func lostToDeaths(r *state.Round) bool {
+	futile := []state.Verdict{
+		state.NoBuild, state.NoDuel, state.Abandoned, state.Unseated, state.Ungraded,
+	}
+	return r.Closing != nil && slices.Contains(futile, r.Closing.Verdict) &&
+		slices.ContainsFunc(r.Tickets, isDead)
+}
+
+func isDead(t *state.Ticket) bool { return t.Fate == state.Dead }
+
+// agentsFailed reports whether a run has ended with no attempt ever judged, since its agents died.
+func agentsFailed(r Run) bool {
+	judged := func(round *state.Round) bool {
+		attempt := round.Purpose != state.Begin && round.Purpose != state.Gather
+		return attempt && !lostToDeaths(round)
+	}
+	// Round 0 keeps its verdict whatever follows, and is then repeated.
+	died := slices.ContainsFunc(r.Rounds, lostToDeaths) ||
+		len(r.Rounds) > 1 && slices.ContainsFunc(r.Rounds[len(r.Rounds)-1].Tickets, isDead)
+	return r.Answer.Status == state.Capped && died && !slices.ContainsFunc(r.Rounds, judged)
+}
+
+// lastDeath says how the last agent to die did so, in its own words if it gave any.
+func lastDeath(s *state.State) string {
+	for _, t := range slices.Backward(s.Launched()) {
+		if isDead(t) {
+			return fmt.Sprintf("The last was a %s on %s: %s. Its output is in %s", t.Job.Role(), t.Model,
+				strings.TrimSuffix(cmp.Or(t.Error, t.Cause), "."), layout.InRound(t.Round, "logs"))
+		}
+	}
+	return ""
+}
