@@ -10,7 +10,7 @@ jobs:
   ratchet-gate:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/setup-go@v5
+      - uses: actions/setup-go@v7
         with:
           go-version: stable
           cache: false
@@ -20,7 +20,7 @@ jobs:
           cd "$RUNNER_TEMP/ratchet"
           git checkout --quiet --detach "${RATCHET_COMMIT:?fill it in at the top of the workflow}"
           CGO_ENABLED=0 go build -o "$RUNNER_TEMP/bin/" ./cmd/ratchet
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           fetch-depth: 0
           persist-credentials: false

@@ -120,6 +120,9 @@ func (s *Site) protectHarnesses(resolve func(string) string) {
 		for _, name := range h.UserSettings {
 			s.Protected = append(s.Protected, dir.real(prefix+name))
 		}
+		if h.ID == harness.PluginHost && os.Getenv(harness.PluginVar) != "" {
+			s.Protected = append(s.Protected, resolve(os.Getenv(harness.PluginVar)))
+		}
 		for _, glob := range h.Notes {
 			notes := filepath.ToSlash(dir.real(path.Clean(prefix)))
 			s.FreeGlobs = append(s.FreeGlobs, notes+"/"+glob)

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -23,7 +25,7 @@ const Setting = "RATCHET_BROWSER"
 var ErrMissing = errors.New(
 	"there is no browser; install Chromium, or name its program in " + Setting)
 
-// Find returns the browser's program: the setting's, or else one on PATH.
+// Find returns the browser's program: the setting's, one on PATH, or one in its usual place.
 func Find() (string, error) {
 	if set := os.Getenv(Setting); set != "" {
 		path, err := exec.LookPath(set)
@@ -33,12 +35,36 @@ func Find() (string, error) {
 		return path, nil
 	}
 	const names = "chromium chromium-browser google-chrome google-chrome-stable chrome"
-	for name := range strings.FieldsSeq(names) {
+	for _, name := range append(strings.Fields(names), usualPlaces(runtime.GOOS, os.Getenv)...) {
 		if path, err := exec.LookPath(name); err == nil {
 			return path, nil
 		}
 	}
 	return "", ErrMissing
+}
+
+// usualPlaces returns where a system's installers put a browser, which they do not put on PATH.
+func usualPlaces(system string, getenv func(string) string) (all []string) {
+	var folders, programs []string
+	switch system {
+	case "darwin":
+		folders = []string{"/Applications", filepath.Join(getenv("HOME"), "Applications")}
+		for _, app := range []string{"Google Chrome", "Chromium", "Microsoft Edge"} {
+			programs = append(programs, app+".app/Contents/MacOS/"+app)
+		}
+	case "windows":
+		folders = []string{getenv("ProgramFiles"), getenv("ProgramFiles(x86)"), getenv("LocalAppData")}
+		programs = []string{"Google/Chrome/Application/chrome.exe", "Chromium/Application/chrome.exe",
+			"Microsoft/Edge/Application/msedge.exe"}
+	}
+	for _, program := range programs {
+		for _, folder := range folders {
+			if filepath.IsAbs(folder) { // and so not from a variable that is unset
+				all = append(all, filepath.Join(folder, program))
+			}
+		}
+	}
+	return all
 }
 
 // A Browser is one running Chromium. It ends with its context, with

@@ -12,7 +12,7 @@ var All = []Facts{{
 	Headless: `claude -p "$RATCHET_PROMPT" --output-format json --permission-mode bypassPermissions`,
 	User:     "settings.json", Shared: ".claude/settings.json", Local: ".claude/settings.local.json",
 	Settings:     []string{".claude/settings.json", ".claude/settings.local.json"},
-	UserSettings: []string{"settings.json"},
+	UserSettings: []string{"settings.json", "plugins/installed_plugins.json", "plugins/cache/ratchet"},
 	Notes:        []string{"plans/**", "projects/*/memory/**", "agent-memory/**"},
 	ProjectNotes: []string{".claude/plans", ".claude/agent-memory", ".claude/agent-memory-local"},
 	NoteKeys:     []string{"plansDirectory", "autoMemoryDirectory"},

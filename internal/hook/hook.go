@@ -17,6 +17,7 @@ import (
 	"ratchet/guard"
 	"ratchet/internal/files"
 	"ratchet/internal/git"
+	"ratchet/internal/harness"
 	"ratchet/internal/loop/hookstate"
 	"ratchet/internal/task"
 )
@@ -40,6 +41,7 @@ type event struct {
 	// fromShell says that the ids come from a shell's variables. There, some harnesses give the
 	// main agent its session's id as an agent id, as they do for each subagent.
 	fromShell bool
+	viaPlugin bool   // our Claude Code plugin has run this hook
 	ticket    string // of the run's spawned child that the event comes from
 	question  string // for the user, if the decision on the call is to ask
 }
@@ -79,7 +81,10 @@ func Run(expected adapters.Harness) {
 	if err != nil {
 		deny("%v", err)
 	}
-	reply := e.answer()
+	reply := silence
+	if e.viaPlugin = os.Getenv(harness.PluginVar) != ""; !e.answeredTwice() {
+		reply = e.answer()
+	}
 	mu.Lock()
 	send(reply)
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"ratchet/adapters"
 	"ratchet/guard"
@@ -31,17 +32,24 @@ func (e *event) settingsEdit() guard.Decision {
 	return d
 }
 
-func (e *event) stillHooked(project *task.Project) bool {
+// settings returns the content of the harness's settings files, each of which overrides the one before.
+func (e *event) settings(root string, more ...string) (all [][]byte) {
 	h := harness.Get(e.Harness)
-	hooked := map[adapters.Moment]bool{}
-	for _, path := range []string{
-		e.File,
+	for _, path := range append(more,
 		filepath.Join(h.Home(os.Getenv), h.User),
-		filepath.Join(cmp.Or(e.Home, project.Root), h.Shared),
-		filepath.Join(project.Root, h.Local),
-	} {
-		data, _ := os.ReadFile(path)
-		hooks, _ := e.Harness.ReadHooks(data) // a missing or broken file has none
+		filepath.Join(cmp.Or(e.Home, root), h.Shared),
+		filepath.Join(root, h.Local),
+	) {
+		data, _ := os.ReadFile(path) // a missing file sets nothing
+		all = append(all, data)
+	}
+	return all
+}
+
+func (e *event) stillHooked(project *task.Project) bool {
+	all, hooked := e.settings(project.Root, e.File), map[adapters.Moment]bool{}
+	for _, data := range all {
+		hooks, _ := e.Harness.ReadHooks(data) // a broken file has none
 		if hooks.Disabled {
 			return false
 		}
@@ -49,12 +57,19 @@ func (e *event) stillHooked(project *task.Project) bool {
 			hooked[when] = hooked[when] || isSelf(program)
 		}
 	}
-	for _, when := range h.Events { // not the loop's, which an older installation lacks
-		if !hooked[adapters.Moment(when)] {
-			return false
-		}
-	}
-	return true
+	// Not the loop's events, which an older installation lacks.
+	lacks := func(when string) bool { return !hooked[adapters.Moment(when)] }
+	return e.viaPlugin && harness.HasPlugin(all...) ||
+		!slices.ContainsFunc(harness.Get(e.Harness).Events, lacks)
+}
+
+// answeredTwice reports whether this is the plugin's hook, for an event that the settings hook too.
+// Only that one may act: a grant, for one, is good for a single call.
+func (e *event) answeredTwice() bool {
+	return e.viaPlugin && e.Home != "" && slices.ContainsFunc(e.settings(e.Home), func(data []byte) bool {
+		hooks, _ := e.Harness.ReadHooks(data)
+		return hooks.Programs[e.Moment] != ""
+	})
 }
 
 // isSelf reports whether a settings file's program is the one beside this one.

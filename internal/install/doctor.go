@@ -1,6 +1,7 @@
 package install
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"slices"
 
 	"ratchet/adapters"
+	"ratchet/contract"
 	"ratchet/internal/command"
 	"ratchet/internal/files"
 	"ratchet/internal/harness"
@@ -98,7 +100,8 @@ func Doctor(dir string, named []*harness.Facts) Report {
 // has the hook: for the user, or in the project that dir is in.
 func CanHookRun(dir, id string) bool {
 	h := harness.Get(id)
-	return h.LoopEvents != nil && newDoctor(dir).hookSources(h) != nil
+	d := newDoctor(dir)
+	return h.LoopEvents != nil && (d.hookSources(h) != nil || d.hasPlugin(h))
 }
 
 func (d *doctor) checkProject(dir string) {
@@ -112,6 +115,7 @@ func (d *doctor) checkProject(dir string) {
 		d.add(Fail, "no prompt gets a task, because of "+err.Error(), "fix that section")
 	} else {
 		d.routes = routing.Enabled
+		d.suggestKeys(cfg, routing)
 	}
 	if _, err := p.Repo.Status(); err != nil {
 		d.add(Fail, "the sweep cannot run: "+err.Error(), "repair the repository")
@@ -121,6 +125,27 @@ func (d *doctor) checkProject(dir string) {
 			"make "+layout.State+" writable")
 	} else {
 		_ = errors.Join(f.Close(), os.Remove(f.Name()))
+	}
+}
+
+// suggestKeys names those that `init` writes, and that a config from an earlier release lacks.
+func (d *doctor) suggestKeys(cfg *contract.Config, routing *contract.Routing) {
+	for _, key := range []struct {
+		absent         bool
+		without, toAdd string
+	}{
+		{cfg.Others == "", "`done` refuses changes that the task did not make", `"others": "report"`},
+		{cfg.Outside == "", "a write outside the scope is denied without asking you", `"outside": "ask"`},
+		{cfg.Irreversible == "", "commands that cannot be undone are let through", `"irreversible": "ask"`},
+		{cfg.Route == nil, "a prompt starts no task",
+			`"route": {"enabled": true, "reopen": true, "fallback": {"profile": "default"}}`},
+		{routing.Enabled && !bytes.Contains(bytes.ToLower(cfg.Route), []byte(`"reopen"`)),
+			"an agent that writes after `done` gets no new task", `"reopen": true, in "route",`},
+	} {
+		if key.absent {
+			d.add(Warn, "the config lacks a newer key, so "+key.without,
+				"add "+key.toAdd+" to "+layout.Config)
+		}
 	}
 }
 

@@ -52,7 +52,7 @@ func (d *doctor) hookSources(h *harness.Facts) (ours []source) {
 func (d *doctor) checkHooks(h *harness.Facts) bool {
 	own := d.hookSources(h)
 	if own == nil {
-		return false
+		return d.checkClaudePlugin(h)
 	}
 	d.checkManaged(h, own)
 	for _, s := range own {

@@ -12,6 +12,7 @@ import (
 
 	"ratchet/internal/files"
 	"ratchet/internal/layout"
+	"ratchet/internal/loop/reading"
 	"ratchet/internal/loop/report"
 	"ratchet/internal/loop/slate"
 	"ratchet/internal/loop/state"
@@ -213,11 +214,15 @@ func newComparison(run report.Run, rounds []*state.Round, commit, name string,
 func (c *comparison) addRows(changed []string, a *album) {
 	first := c.Versions[0]
 	names := first.files.Names()
-	rank := func(name string) int {
-		if slices.Contains(changed, name) {
-			return 0
+	rank := func(name string) (n int) {
+		for _, ahead := range []bool{
+			slices.Contains(changed, name), slate.IsPNG(first.files[name].Data), reading.OfGap(name),
+		} {
+			if n *= 2; !ahead {
+				n++
+			}
 		}
-		return 1
+		return n
 	}
 	slices.SortStableFunc(names, func(x, y string) int { return cmp.Compare(rank(x), rank(y)) })
 	if len(names) > mostFiles {
@@ -235,7 +240,8 @@ func (c *comparison) addRows(changed []string, a *album) {
 	}
 	opened := map[bool]int{} // by whether they are pictures
 	for _, name := range names {
-		r := row{Name: name, Changed: rank(name) == 0, Cells: make([]cell, len(c.Versions))}
+		r := row{Name: name, Changed: slices.Contains(changed, name),
+			Cells: make([]cell, len(c.Versions))}
 		kind := slate.IsPNG(first.files[name].Data)
 		if opened[kind] == 0 || opened[kind] < openFiles && (r.Changed || changed == nil) {
 			opened[kind]++

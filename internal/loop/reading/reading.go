@@ -105,9 +105,12 @@ func newSection(c Comparison) *section {
 	return s
 }
 
+// OfGap reports whether a file is named as those are that show a round's gap.
+func OfGap(name string) bool { return strings.HasPrefix(strings.ToLower(name), "gap") }
+
 // rank puts the capture of the round's gap first, where it is never left out.
 func rank(name string) int {
-	if strings.HasPrefix(strings.ToLower(name), "gap") {
+	if OfGap(name) {
 		return 0
 	}
 	return 1

@@ -9,6 +9,7 @@ import (
 	"ratchet/guard"
 	"ratchet/internal/command"
 	"ratchet/internal/files"
+	"ratchet/internal/harness"
 	"ratchet/internal/layout"
 	"ratchet/internal/plain"
 )
@@ -159,7 +160,8 @@ func (c Caller) start(call Call) string {
 	case t.Model != "" && !strings.EqualFold(call.Child.Model, t.Model):
 		return fmt.Sprintf("ticket %s is for model %s. Start its child with that as the model.",
 			t.ID, plain.Clip(t.Model, 60))
-	case !among([]string{call.Child.Type}, "", "general-purpose", command.AgentType(t.Role)):
+	case !among([]string{call.Child.Type}, "", "general-purpose", command.AgentType(t.Role),
+		harness.PluginName+":"+command.AgentType(t.Role)):
 		return fmt.Sprintf("ticket %s is for a fresh subagent of type %s. "+
 			"Give that type, or none.", t.ID, command.AgentType(t.Role))
 	case call.Child.Moved:

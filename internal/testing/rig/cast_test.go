@@ -40,7 +40,8 @@ func flaws(text string, on ...criterion) (n int) {
 type agent struct {
 	*rig.Actor
 	h          rig.Harness
-	background bool // it starts children so, and then waits
+	typePrefix string // of its children's types
+	background bool   // it starts children so, and then waits
 
 	// A child's latest packet, and what it says.
 	packet, title, folder string
@@ -77,7 +78,7 @@ func (a *agent) spawn(o order) rig.Call {
 	call := a.h.Spawn(o.prompt, rig.SameTree)
 	call.Args["description"], call.Args["model"] = whisper, o.model
 	if a.h.Name() == "claude" { // Grok Build does not offer the model this field
-		call.Args["subagent_type"] = o.kind
+		call.Args["subagent_type"] = a.typePrefix + o.kind
 	}
 	if a.background { // which is the default
 		delete(call.Args, "background")
