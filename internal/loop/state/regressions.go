@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"ratchet/adjudicate"
 	"ratchet/internal/plain"
 )
 
@@ -31,7 +32,13 @@ func (s *State) noteRegressions(r *Round) {
 	if !s.Digested() || !promoted(r) || r.Final() == nil {
 		return
 	}
-	panel, reversed := s.FinalPanel(r), s.FinalPanel(r)
+	// Ballots are slow to decode, and every command folds the ledger.
+	lostAny := filter(r.Final().Judges, func(v adjudicate.Vote) bool { return v.Lost > 0 })
+	if len(lostAny) < 2 && len(s.Regressions) == 0 {
+		return
+	}
+	panel := s.FinalPanel(r)
+	reversed := adjudicate.Panel{Ballots: slices.Clone(panel.Ballots)}
 	for i, b := range reversed.Ballots {
 		reversed.Ballots[i].Challenger = b.Challenger.Other()
 	}
