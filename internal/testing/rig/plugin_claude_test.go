@@ -51,12 +51,12 @@ func TestClaudePlugin(t *testing.T) {
 			write := s.h.Write(s.Abs("infra/new.tf"), "new")
 			s.Project.Run(rig.Session{Harness: s.h, Script: rig.Play(func(a *rig.Actor) {
 				denial := a.Do(write)
-				if calls := s.events(task.KindCall); len(calls) != 1 {
-					s.Errorf("one call was logged as %+v", calls)
-				}
 				s.Try("ratchet", "allow", find(regexp.MustCompile(`ratchet allow (\w+)`), denial))
 				a.Do(write)
 			})})
+			if calls := s.events(task.KindCall); len(calls) != 2 {
+				s.Errorf("two calls were logged as %+v", calls)
+			}
 			if s.read("infra/new.tf") != "new" {
 				s.Error("the call that was allowed once did not run")
 			}
