@@ -183,7 +183,7 @@ func promoted(chance map[byte]float64, judges int, escalation bool) (total float
 }
 
 func TestPromotionRatesInTheManual(t *testing.T) {
-	manual, err := os.ReadFile("../docs/tiers.md")
+	manual, err := os.ReadFile("../docs/loop.md")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -196,7 +196,7 @@ func TestPromotionRatesInTheManual(t *testing.T) {
 				100*promoted(chance, 4, false)+1e-9)
 		}
 		if !strings.Contains(string(manual), row) {
-			t.Errorf("docs/tiers.md lacks the row\n%s", row)
+			t.Errorf("docs/loop.md lacks the row\n%s", row)
 		}
 	}
 }

@@ -66,7 +66,8 @@ func runCapture(c *cli.Context) error {
 func tryScript(c *cli.Context, out string) error {
 	script, err := files.ReadSmall(c.String("script"), capture.MaxPlan)
 	var inputs files.Tree
-	if gap := filepath.Join(filepath.Dir(c.String("script")), layout.GapFiles); err == nil && files.Exists(gap) {
+	gap := filepath.Join(filepath.Dir(c.String("script")), layout.GapFiles)
+	if err == nil && files.Exists(gap) {
 		inputs, err = files.ReadTree(gap)
 	}
 	if err != nil {

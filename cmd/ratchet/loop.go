@@ -94,7 +94,7 @@ func loopInit(c *cli.Context) error {
 		switch {
 		case s.Hooked:
 			say("It is hooked, and begins with a probe. In the harness, " + next)
-		case written != "" && s.Models[0].Command == "":
+		case s.Models[0].Command == "":
 			say("Drive it with `sh " + layout.Drive + " 'AGENT COMMAND'`, or have an agent " + next)
 		default:
 			say("Drive it with `sh " + layout.Drive + "`, or have an agent " + next)

@@ -170,8 +170,7 @@ func TestManualCommands(t *testing.T) {
 // notRun has the lines of the walk-throughs that are left out, and why.
 var notRun = map[string]string{
 	`ratchet loop init --goal "Parse faster" --time "python3 bench.py" --check pytest --rounds 30 --harness claude && sh gauntlet/drive.sh`: "it starts a real harness",
-	`go test -timeout 20m ./...`:      "it runs this test",
-	`claude "Fix the login redirect"`: "it starts a real harness",
+	`go test -timeout 20m ./...`: "it runs this test",
 }
 
 // A walkThrough is a page whose commands are run, in order, in one repository.
@@ -193,14 +192,15 @@ func walkThroughs() []walkThrough {
 	const fillIn = `cp -R brief/bar brief/halves.* . && sed 's/^rounds = .*/rounds = 1/' brief/BRIEF.toml > BRIEF.toml`
 	const landed = `test -f run.json`
 	run := demo.LoopFiles(state.Duel)
-	both := maps.Clone(run)
-	maps.Copy(both, project)
+	generating := maps.Clone(project)
+	generating["generate.sh"] = "echo generated > src/db/pool.go\n"
 	return []walkThrough{
-		{"README.md", both, map[string]string{
-			"ratchet loop init":    "test -f BRIEF.toml && " + fillIn,
-			"sh gauntlet/drive.sh": landed + " && test -f gauntlet/progress.html",
+		{"README.md", generating, map[string]string{
+			"ratchet exec -- sh generate.sh": `echo // mine >> src/auth/login.go &&
+				echo '{"tool": "bash", "input": {"command": "git reset --hard"}}' | ratchet-hook && git reset --hard`,
+			"ratchet undo --last": "grep mine src/auth/login.go",
 		}},
-		{"docs/tasks.md", project, map[string]string{
+		{"docs/guard.md", project, map[string]string{
 			"ratchet prompt": "echo // fixed >> src/auth/login.go",
 			"ratchet done":   "test -f .ratchet/runs/*/result.json",
 		}},

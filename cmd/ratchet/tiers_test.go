@@ -41,8 +41,8 @@ func TestTierDemos(t *testing.T) {
 		runs[tier], row = s, row+strings.Replace(fmt.Sprintf(" %d to %d |", slices.Min(calls),
 			slices.Max(calls)), "2 to 2", "2", 1)
 	}
-	if manual, _ := os.ReadFile("../../docs/tiers.md"); !bytes.Contains(manual, []byte(row)) {
-		t.Errorf("docs/tiers.md lacks the row\n%s", row)
+	if manual, _ := os.ReadFile("../../docs/loop.md"); !bytes.Contains(manual, []byte(row)) {
+		t.Errorf("docs/loop.md lacks the row\n%s", row)
 	}
 	checkRatchetDemo(runs[state.Ratchet])
 	checkGauntletDemo(runs[state.Gauntlet])

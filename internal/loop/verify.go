@@ -97,7 +97,8 @@ func (v verifier) record(t *state.Ticket, record *state.Record) (faults []error)
 	}
 	if record.Score != nil && record.Ticket == t.ID {
 		score, err := v.score(t, state.Body[state.CalibrationBody](record).Ratings)
-		if _, altered := errors.AsType[integrity.Fault](err); !altered && !reflect.DeepEqual(score, *record.Score) {
+		_, altered := errors.AsType[integrity.Fault](err) // which is reported where the key is read
+		if !altered && !reflect.DeepEqual(score, *record.Score) {
 			const wrong = "the calibration score of %s is not what its ratings give"
 			faults = append(faults, fmt.Errorf(wrong, t.Judge))
 		}

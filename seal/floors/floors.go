@@ -1,5 +1,5 @@
 // Package floors holds the five checks that every served page must meet, and
-// runs them in a real Chromium. Start with [Run]; docs/floors.md says what
+// runs them in a real Chromium. Start with [Run]; docs/brief.md says what
 // passes and what fails.
 package floors
 

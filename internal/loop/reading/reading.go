@@ -19,10 +19,16 @@ import (
 )
 
 // The names of the document and of the folder of its pictures.
-const File, Crops = "reading.md", "crops"
+const (
+	File  = "reading.md"
+	Crops = "crops"
+)
 
 // The limits of one document. An agent's shell tool may cut output that is longer.
-const MaxBytes, MaxPictures = 30_000, 16
+const (
+	MaxBytes    = 30_000
+	MaxPictures = 16
+)
 
 // A Side is one version's evidence.
 type Side struct {

@@ -155,10 +155,11 @@ func (s *State) Board() []Standing {
 		if b.Head != "" {
 			b.Ref, b.Shipped = s.PieceRef(b.Piece), s.shipped(i)
 		}
-		if b.Stop == NeedsOwner {
+		switch b.Stop {
+		case NeedsOwner:
 			b.Options = []string{"leave the piece as it is", "take that step yourself",
 				"allow it in the brief, and start a new run"}
-		} else if b.Stop == Parked {
+		case Parked:
 			b.Options = []string{"keep the last build as it is",
 				"change the piece's goal or bar, and start a new run", "fix the gap by hand"}
 		}
