@@ -146,5 +146,5 @@ ratchet loop resume')
 	done
 	trap - INT TERM HUP
 	if [ "$progress" ]; then refused=0; else refused=$((refused + 1)); fi
-	[ "$refused" -lt 2 ] || exit 2
+	[ "$refused" -lt 2 ] || stop 2 'nothing drives the run now; fix the error above, and run this again'
 done

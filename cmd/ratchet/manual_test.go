@@ -169,7 +169,7 @@ func TestManualCommands(t *testing.T) {
 
 // notRun has the lines of the walk-throughs that are left out, and why.
 var notRun = map[string]string{
-	`ratchet loop init --goal "Parse faster" --time "python3 bench.py" --check pytest --rounds 30 --harness claude && sh gauntlet/drive.sh`: "it starts a real harness",
+	`ratchet loop init --goal "Parse faster" --time "python3 bench.py" --check pytest --rounds 30 --harness claude`: "it needs a benchmark and its tests",
 	`go test -timeout 20m ./...`: "it runs this test",
 }
 

@@ -20,6 +20,10 @@ func land(c *cli.Context, r *loop.Run) error {
 	champion, err := r.Land(interruptible(c))
 	r.Redraw()
 	err = outcome(c, err, champion, func() {
+		if champion.Commit == r.State.Start {
+			say("The start commit is still the champion, so there is nothing to land.")
+			return
+		}
 		say("Landed the champion, %.12s, from round %d.", champion.Commit, champion.Round)
 		if branch := r.State.Branch; branch != "" && branch != r.Repo.HeadRef() {
 			say("It is on the branch %s, where the run began, and not on the one that you are on.",

@@ -39,8 +39,8 @@ func (r *Run) Spawn(ctx context.Context, id, command string) (*state.Ticket, err
 		}
 		if offer := r.State.Offer(id, r.now()); offer != nil {
 			if command = cmp.Or(r.State.Model(offer.Model).Command, command); command == "" {
-				return fmt.Errorf("model %s has no command in the brief; give one with --command, "+
-					"or have the harness start a subagent with: %s",
+				return fmt.Errorf("model %s has no command in the brief; give one with --command "+
+					"or as the argument of drive.sh, or have the harness start a subagent with: %s",
 					offer.Model, state.SpawnText(id))
 			}
 		}

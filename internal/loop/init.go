@@ -138,7 +138,8 @@ func setUpWarnings(repo git.Repo, plan *state.Plan) (all []string) {
 }
 
 // oldRun returns the run that is to be archived, if there is one, or why it may not be. A metric
-// run with no champion has done nothing yet, and so may be replaced with other settings.
+// run with no champion has done nothing yet, and so may be replaced with other settings. So may a
+// run that has paused by itself, since the cause may be in its brief.
 func (d dir) oldRun(archive bool) (*Run, error) {
 	if !files.Exists(d.path(layout.Ledger)) {
 		return nil, nil
@@ -150,6 +151,8 @@ func (d dir) oldRun(archive bool) (*Run, error) {
 	case err == nil && old.Fault == nil && old.State.Metric != nil && old.State.Champion() == nil &&
 		!files.Held(d.path(layout.StepLock)):
 		which = ", which has not begun"
+	case err == nil && old.Next().Halted != "" && !files.Held(d.path(layout.StepLock)):
+		which = ", which has paused"
 	case err != nil || !old.Next().Has(state.DoReport) && old.Next().Status != state.Unguarded:
 		return nil, errors.New(has + "; go on with `ratchet next`, or move " + layout.Run +
 			"/ away to start another")

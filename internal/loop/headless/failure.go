@@ -142,6 +142,8 @@ var phrases = sync.OnceValue(func() []phrase {
 			`stream (disconnected|closed)`, `network.(error|is (down|unreachable))`,
 			`could not resolve`, `request timed out`)},
 		{state.BadCommand, anyOf(`command not found`, `: not found$`,
+			// The script that sh, Python or Node.js was given is missing.
+			`^\S*sh: (\d+: )?can(no|')t open `, `: can't open file `, `^Error: Cannot find module `,
 			`(unknown|unrecognized|unexpected|invalid) (option|flag|argument|command)`)},
 	}
 })

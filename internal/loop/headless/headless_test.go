@@ -126,7 +126,12 @@ func TestEnding(t *testing.T) {
 			`{"type":"error","error":{"type":"provider.auth"}}`,
 			`{"error":{"message":"no","code":401}}`,
 		},
-		state.BadCommand: {"error: unknown option '--modle'", "sh: 1: cluade: not found"},
+		state.BadCommand: {
+			"error: unknown option '--modle'", "sh: 1: cluade: not found",
+			"sh: 0: cannot open agnet.sh: No such file", "sh: 0: Can't open agnet.sh",
+			"python3: can't open file '/p/agnet.py': [Errno 2] No such file or directory",
+			"Error: Cannot find module '/p/agnet.js'\n    at node:internal/main\n\nNode.js v22",
+		},
 		state.Unknown: {
 			claude + `"api_error_status":400,"result":"Prompt is too long"}`,
 			`{"type":"result","subtype":"error_max_turns","is_error":true}`,

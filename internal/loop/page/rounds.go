@@ -119,6 +119,9 @@ func newRound(run report.Run, r *state.Round) round {
 	}
 	if c := r.Closing; c != nil {
 		row.Verdict, row.Remarks = verdict(c.Verdict), append(row.Remarks, remarks(r)...)
+		if report.LostToDeaths(r) {
+			row.Verdict.Tone = bad
+		}
 		row.When += ", took " + span(c.Time.Sub(r.Opened))
 		if final := r.Final(); final == nil || final.Reason != c.Reason {
 			row.Reason = sentence(c.Reason)

@@ -214,7 +214,9 @@ func short(commit string) string { return commit[:min(len(commit), 8)] }
 func (v *view) addBoard(p *report.Report) {
 	for _, b := range p.Board {
 		row := standing{Piece: string(b.Piece), Why: b.Why, Status: []badge{{string(b.Stop), wary}}}
-		row.Count = plain.Count(max(b.Left, 0), "round") + " left"
+		if b.Stop != state.OutOfRounds { // the run's cap can come before the piece's
+			row.Count = plain.Count(max(b.Left, 0), "round") + " left"
+		}
 		switch {
 		case b.Stop == "":
 			row.Status[0] = badge{"under way", busy}

@@ -25,8 +25,29 @@ type Decision struct {
 // A Kind names a decision in a word or two.
 type Kind string
 
-// NotLanded is the one kind that does not make the outcome [NeedsYou].
-const NotLanded Kind = "Not landed"
+// The kinds of decision.
+const (
+	fault      Kind = "Integrity fault"
+	unguarded  Kind = "Unguarded"
+	paused     Kind = "Paused"
+	stalled    Kind = "Stalled"
+	parked     Kind = "Parked"
+	escalated  Kind = "Escalated"
+	notStarted Kind = "Not started"
+	notShipped Kind = "Not shipped"
+	failed     Kind = "Failed"
+	withheld   Kind = "Withheld"
+	// NotLanded is the one kind that does not make the outcome [NeedsYou].
+	NotLanded Kind = "Not landed"
+)
+
+// leads has what a headline begins with, for the kinds that the run's result does not give away.
+var leads = map[Kind]string{
+	fault: "An integrity fault has stopped the run", unguarded: "The hook does not guard the run",
+	paused: "The run is paused", stalled: "The run has stalled", parked: "A piece is parked",
+	escalated: "A piece needs your permission", notStarted: "A piece could not start",
+	withheld: "The champion is held back",
+}
 
 func (d Decision) String() string {
 	text := fmt.Sprintf("**%s:** %s.", d.Kind, strings.TrimSuffix(plain.Squeeze(d.Text), "."))
@@ -41,17 +62,22 @@ func (d Decision) String() string {
 // to have stalled.
 const Quiet = 15 * time.Minute
 
-const resume = "ratchet loop resume"
+const (
+	resume   = "ratchet loop resume"
+	restart  = "ratchet loop init --archive " + layout.Brief
+	ownAgent = "AGENT COMMAND" // stands for a command that is not on record
+)
+
+func lacksCommand(m state.Model) bool { return m.Command == "" }
 
 // GoOn returns the command that has a run go on, after any that must come first.
 func GoOn(s *state.State, first ...string) string {
 	drive := "sh " + layout.Drive
-	lacksCommand := func(m state.Model) bool { return m.Command == "" }
 	switch {
 	case s.Driver().ID != "" || s.Hooked && slices.ContainsFunc(s.Models, lacksCommand):
 		drive = resume // a session then takes the run up again
 	case slices.ContainsFunc(s.Models, lacksCommand):
-		drive += " 'AGENT COMMAND'"
+		drive += " '" + ownAgent + "'"
 	}
 	return strings.Join(slices.Compact(append(first, drive)), " && ")
 }
@@ -63,13 +89,29 @@ type decider struct {
 }
 
 func (d *decider) add(kind Kind, command, format string, args ...any) {
-	d.all = append(d.all, Decision{Kind: kind, Text: fmt.Sprintf(format, args...), Command: command})
+	text := strings.TrimSuffix(fmt.Sprintf(format, args...), ".")
+	if strings.Contains(command, ownAgent) {
+		text += ". Put your agent's command in place of " + ownAgent
+	}
+	d.all = append(d.all, Decision{Kind: kind, Text: text, Command: command})
+}
+
+// ifBriefIsWrong says how to correct a mistake in the brief, if the agents' commands come from it.
+func (d *decider) ifBriefIsWrong() string {
+	if !slices.ContainsFunc(d.Models, func(m state.Model) bool { return !lacksCommand(m) }) {
+		return ""
+	}
+	text := ". A run does not read its brief again: if the mistake is in there, correct it, "
+	if Wins(d.State) > 0 {
+		text += "keep the champion with `ratchet land`, "
+	}
+	return text + "and start anew with `ratchet loop init --archive` and the brief's path"
 }
 
 func decisions(r Run) []Decision {
 	d := &decider{r, []Decision{}}
 	if r.Fault != nil {
-		d.add("Integrity fault", "ratchet land", "%v. The run has stopped, and can only deliver "+
+		d.add(fault, "ratchet land", "%v. The run has stopped, and can only deliver "+
 			"the last champion that is intact", r.Fault)
 		return d.all
 	}
@@ -86,17 +128,17 @@ func (d *decider) stopped() {
 	inTime := func(t *state.Ticket) bool { return !t.Late(d.Now) }
 	switch a := d.Answer; {
 	case a.Status == state.Unguarded:
-		d.add("Unguarded", "ratchet doctor", "%s", a.Steps[0].Why)
+		d.add(unguarded, "ratchet doctor", "%s", a.Steps[0].Why)
 	case a.Halted != "":
-		d.add("Paused", GoOn(d.State), "the run has paused for you: %s", a.Halted)
+		d.add(paused, GoOn(d.State), "%s%s", strings.TrimSuffix(a.Halted, "."), d.ifBriefIsWrong())
 	case a.Status == state.Paused:
-		d.add("Paused", GoOn(d.State, resume), "The run is paused")
+		d.add(paused, GoOn(d.State, resume), "The run is paused")
 	case a.Status != state.Running:
 	case d.Stalled():
-		d.add("Stalled", GoOn(d.State), "the session that drove the run stopped with work still to do")
+		d.add(stalled, GoOn(d.State), "the session that drove the run stopped with work still to do")
 	case d.Progress > 1 && !d.Busy && !slices.ContainsFunc(d.Live(), inTime) &&
 		d.Now.Sub(d.Expected()) > Quiet:
-		d.add("Stalled", GoOn(d.State), "nothing has happened since %s, and no agent is at work",
+		d.add(stalled, GoOn(d.State), "nothing has happened since %s, and no agent is at work",
 			d.Last.Local().Format("2 Jan 15:04"))
 	}
 }
@@ -112,23 +154,23 @@ func (r Run) Expected() time.Time {
 
 func (d *decider) pieces() {
 	for _, b := range d.Board() {
-		look := "ratchet loop init --archive " + layout.Brief
+		look := restart
 		if b.Ref != "" {
 			look = "git switch -c " + plain.Word("piece-"+string(b.Piece)) + " " + plain.Word(b.Ref)
 		}
 		switch b.Stop {
 		case state.Parked:
-			d.add("Parked", look, "the piece %s has stopped, as %s", b.Piece, b.Why)
+			d.add(parked, look, "the piece %s has stopped, as %s", b.Piece, b.Why)
 		case state.NeedsOwner:
-			d.add("Escalated", look, "the piece %s needs your permission: %s", b.Piece, b.Why)
+			d.add(escalated, look, "the piece %s needs your permission: %s", b.Piece, b.Why)
 		case state.NotStarted:
-			d.add("Not started", look, "the piece %s could not start: %s", b.Piece, b.Why)
+			d.add(notStarted, look, "the piece %s could not start: %s", b.Piece, b.Why)
 		}
 		if b.Options != nil {
 			d.all[len(d.all)-1].Options = b.Options
 		}
 		if d.Answer.Status == state.Capped && b.Head != b.Shipped {
-			d.add("Not shipped", "git merge "+plain.Word(b.Ref), "the last build of the piece %s is "+
+			d.add(notShipped, "git merge "+plain.Word(b.Ref), "the last build of the piece %s is "+
 				"not in the champion: %s. It is on %s", b.Piece, whyLeftOut(d.State, b), b.Ref)
 		}
 	}
@@ -148,26 +190,27 @@ func (d *decider) ended() {
 	if d.Cap.Dollars > 0 {
 		extend += fmt.Sprintf(" --dollars %.2f", 2*d.Cap.Dollars)
 	}
-	again := GoOn(d.State, extend)
+	again, advice := GoOn(d.State, extend), d.ifBriefIsWrong()
 	if d.Rules().Pieces { // its pieces have used their own rounds up
-		again = "ratchet loop init --archive " + layout.Brief
+		again, advice = GoOn(d.State, restart), ""
 	}
 	switch c := d.Champion(); {
 	case agentsFailed(d.Run):
-		d.add("Failed", again, "the agents kept dying. %s. Mend that, and go on", lastDeath(d.State))
+		d.add(failed, again, "the agents kept dying. %s. Fix that, and go on%s",
+			lastDeath(d.State), advice)
 	case c == nil && len(d.all) == 0:
-		d.add("Failed", again, "no round made a champion; the last ended as %s",
+		d.add(failed, again, "no round made a champion; the last ended as %s",
 			d.Rounds[len(d.Rounds)-1].Closing.Reason)
 	case d.Withholds():
-		d.add("Withheld", fmt.Sprintf("git merge %.12s", c.Commit), "the champion is not landed: "+
+		d.add(withheld, fmt.Sprintf("git merge %.12s", c.Commit), "the champion is not landed: "+
 			"it fails the check %s, which the start commit passes. You can have it anyway", d.Withheld.Check)
 	case d.Answer.Has(state.DoLand) && c.Commit != d.Start:
 		d.add(NotLanded, "ratchet land", "the champion is not in your work tree yet")
 	}
 }
 
-// lostToDeaths reports whether a round came to nothing because its agents died.
-func lostToDeaths(r *state.Round) bool {
+// LostToDeaths reports whether a round came to nothing because its agents died.
+func LostToDeaths(r *state.Round) bool {
 	futile := []state.Verdict{
 		state.NoBuild, state.NoDuel, state.Abandoned, state.Unseated, state.Ungraded,
 	}
@@ -181,10 +224,10 @@ func isDead(t *state.Ticket) bool { return t.Fate == state.Dead }
 func agentsFailed(r Run) bool {
 	judged := func(round *state.Round) bool {
 		attempt := round.Purpose != state.Begin && round.Purpose != state.Gather
-		return attempt && !lostToDeaths(round)
+		return attempt && !LostToDeaths(round)
 	}
 	// Round 0 keeps its verdict whatever follows, and is then repeated.
-	died := slices.ContainsFunc(r.Rounds, lostToDeaths) ||
+	died := slices.ContainsFunc(r.Rounds, LostToDeaths) ||
 		len(r.Rounds) > 1 && slices.ContainsFunc(r.Rounds[len(r.Rounds)-1].Tickets, isDead)
 	return r.Answer.Status == state.Capped && died && !slices.ContainsFunc(r.Rounds, judged)
 }
@@ -193,8 +236,9 @@ func agentsFailed(r Run) bool {
 func lastDeath(s *state.State) string {
 	for _, t := range slices.Backward(s.Launched()) {
 		if isDead(t) {
-			return fmt.Sprintf("The last was a %s on %s: %s. Its output is in %s", t.Job.Role(), t.Model,
-				strings.TrimSuffix(cmp.Or(t.Error, t.Cause), "."), layout.InRound(t.Round, "logs"))
+			return fmt.Sprintf("The last was a %s on the model %s: %s. Its output is in %s",
+				t.Job.Role(), t.Model, strings.TrimSuffix(cmp.Or(t.Error, t.Cause), "."),
+				layout.InRound(t.Round, "logs"))
 		}
 	}
 	return ""

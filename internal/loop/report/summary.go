@@ -44,7 +44,7 @@ func Summarise(r Run) Summary {
 	s := Summary{Over: r.Answer.Status == state.Capped, NeedsYou: decisions(r), Warnings: warnings(r)}
 	result, better := result(r)
 	blocked := slices.ContainsFunc(s.NeedsYou, func(d Decision) bool { return d.Kind != NotLanded })
-	switch s.Headline = result; {
+	switch s.Headline = headline(r, s.NeedsYou, result); {
 	case r.Fault != nil:
 		s.Outcome = Faulted
 	case blocked:
@@ -59,6 +59,19 @@ func Summarise(r Run) Summary {
 		s.Outcome = Unchanged
 	}
 	return s
+}
+
+// headline puts the reason why a person is needed before the result. It may be all that they see.
+func headline(r Run, needs []Decision, result string) string {
+	if why := r.Answer.Halted; why != "" && r.Fault == nil {
+		return leads[paused] + ", as " + strings.TrimSuffix(plain.Clip(plain.Squeeze(why), 140), ".")
+	}
+	for _, d := range needs {
+		if lead, ok := leads[d.Kind]; ok && !agentsFailed(r) {
+			return lead + ". " + result
+		}
+	}
+	return result
 }
 
 // Wins counts the rounds in which a champion was beaten.

@@ -27,7 +27,7 @@ func warnings(r Run) []string {
 	lost, holes, records, unattested := 0, map[state.Name]int{}, 0, 0
 	var unrunnable []state.Name
 	for _, round := range r.Rounds {
-		if lostToDeaths(round) {
+		if LostToDeaths(round) {
 			lost++
 		}
 		for _, checked := range round.Checks {
