@@ -62,7 +62,7 @@ func TestWhatAJudgeReads(t *testing.T) {
 	loads := judgedOnLargeEvidence(t)
 	judges := loads[len(loads)-1]
 	if judges.Role != "judge" || judges.Children != 4 || judges.Most.Bytes > 30_000 || judges.Most.Bytes < 10_000 ||
-		judges.Most.Pictures != 11 {
+		judges.Most.Pictures != 10 {
 		t.Errorf("%+v", loads)
 	}
 }

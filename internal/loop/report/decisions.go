@@ -194,17 +194,19 @@ func (d *decider) ended() {
 	if d.Rules().Pieces { // its pieces have used their own rounds up
 		again, advice = GoOn(d.State, restart), ""
 	}
-	switch c := d.Champion(); {
+	c := d.Champion()
+	if d.Withholds() {
+		d.add(withheld, fmt.Sprintf("git merge %.12s", c.Commit), "the champion is not landed: "+
+			"it fails the check %s, which the start commit passes. You can have it anyway", d.Withheld.Check)
+	}
+	switch {
 	case agentsFailed(d.Run):
 		d.add(failed, again, "the agents kept dying. %s. Fix that, and go on%s",
 			lastDeath(d.State), advice)
 	case c == nil && len(d.all) == 0:
 		d.add(failed, again, "no round made a champion; the last ended as %s",
 			d.Rounds[len(d.Rounds)-1].Closing.Reason)
-	case d.Withholds():
-		d.add(withheld, fmt.Sprintf("git merge %.12s", c.Commit), "the champion is not landed: "+
-			"it fails the check %s, which the start commit passes. You can have it anyway", d.Withheld.Check)
-	case d.Answer.Has(state.DoLand) && c.Commit != d.Start:
+	case !d.Withholds() && d.Answer.Has(state.DoLand) && c.Commit != d.Start:
 		d.add(NotLanded, "ratchet land", "the champion is not in your work tree yet")
 	}
 }

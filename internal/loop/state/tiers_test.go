@@ -217,7 +217,8 @@ func TestGauntletStops(t *testing.T) {
 		equal(t, board(w), want)
 		last := w.Rounds[len(w.Rounds)-1]
 		equal(t, w.Champion().Commit, last.Tickets[0].Candidate().Commit) // the last build ships
-		equal(t, len(w.Board()[0].Options) > 0, strings.HasPrefix(want, "parked"))
+		equal(t, len(w.Board()[0].Options) > 0,
+			strings.HasPrefix(want, "parked") || strings.HasPrefix(want, "escalated"))
 		equal(t, jobs(last), map[bool]string{true: "build",
 			false: "build grade"}[strings.HasPrefix(want, "escalated")])
 	}
