@@ -15,7 +15,7 @@ import (
 )
 
 // The capture has 15 texts of 90 KB in all, and 14 screenshots. The challenger changes one line and
-// two screenshots. Each of a pack's eight edits changes a line and a screenshot.
+// two screenshots, which are alike and so are shown once. Each of a pack's eight edits changes a line and a screenshot.
 const largeEvidence = `
 case $packet in
 *'capture script'*) cat >> capture.sh <<-'END'
