@@ -14,10 +14,25 @@ import (
 
 // This file answers the end of a tool call.
 
+// after answers the end of a call. With it goes all that the agent could not be told earlier.
+func (e *event) after() (guard.Decision, adapters.Response) {
+	project := e.project()
+	d, text := e.afterTask(project)
+	if run := e.run(project); run != "" {
+		if e.afterInRun(run); d.Allow {
+			text = strings.TrimSpace(text + "\n" + e.lateHandover(run))
+		}
+	}
+	if !d.Allow || text == "" {
+		return d, silence
+	}
+	return d, adapters.Tell(e.Harness, e.Moment, text)
+}
+
 // afterTask sweeps, and passes on any text that the agent could not be given at its prompt.
-func (e *event) afterTask(project *task.Project) (guard.Decision, adapters.Response) {
+func (e *event) afterTask(project *task.Project) (guard.Decision, string) {
 	if project == nil {
-		return unguarded, silence
+		return unguarded, ""
 	}
 	t, text := project.Lookup(e.holder()), ""
 	// A routed task that began during this command came from the command, and not from the user.
@@ -33,10 +48,7 @@ func (e *event) afterTask(project *task.Project) (guard.Decision, adapters.Respo
 	if d.Reason == "" && e.Agent == "" && text == "" {
 		text = t.Dequeue(e.Session)
 	}
-	if !d.Allow || text == "" {
-		return d, silence
-	}
-	return d, adapters.Tell(e.Harness, e.Moment, text)
+	return d, text
 }
 
 // afterInRun withdraws the attestations that a call did not use, and gives a hooked run to the

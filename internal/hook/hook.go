@@ -120,14 +120,7 @@ func (e *event) answer() adapters.Response {
 			said = adapters.Ask(e.Harness, e.question)
 		}
 	case adapters.After, adapters.AfterFailure:
-		project := e.project()
-		d, said = e.afterTask(project)
-		if run := e.run(project); run != "" {
-			e.afterInRun(run)
-			if d.Allow && said == silence {
-				said = e.lateHandover(run)
-			}
-		}
+		d, said = e.after()
 	case adapters.SettingsEdit:
 		d = e.settingsEdit()
 	case adapters.Start, adapters.Compacted:

@@ -74,19 +74,19 @@ func (e *event) startInRun() string {
 	return e.handover(run, e.Compacted)
 }
 
-// lateHandover gives the handover to a session that could not be given it at its start.
-func (e *event) lateHandover(run hookstate.Dir) adapters.Response {
+// lateHandover returns the handover for a session that could not be given it at its start.
+func (e *event) lateHandover(run hookstate.Dir) string {
 	if !harness.Get(e.Harness).DropsContext || e.Agent != "" {
-		return silence
+		return ""
 	}
 	for _, compacted := range []bool{true, false} {
 		if run.NeedsHandover(e.Session, compacted).Take() {
 			// If that first call was `loop resume`, the session need not run it again.
 			live := compacted || strings.Contains(e.Call.Input, "loop resume")
-			return adapters.Tell(e.Harness, e.Moment, e.handover(run, live))
+			return e.handover(run, live)
 		}
 	}
-	return silence
+	return ""
 }
 
 // handover returns the handover's text for this session. Live says that any children it
