@@ -7,7 +7,6 @@ import (
 
 	"ratchet/adapters"
 	"ratchet/guard/shell"
-	"ratchet/internal/command"
 	"ratchet/internal/fence"
 	"ratchet/internal/hook"
 	"ratchet/internal/task"
@@ -71,9 +70,6 @@ func printExplanation(x hook.Explanation) {
 		say("allow, by rule %s, and sweep afterwards", d.Rule)
 	default:
 		say("allow, by rule %s", d.Rule)
-	}
-	if strings.Contains(d.Reason, command.Program+" allow ") {
-		say("That id works only once an agent has been denied the call; explain logs nothing.")
 	}
 }
 
