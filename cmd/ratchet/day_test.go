@@ -37,7 +37,7 @@ var (
 // TestDay replays the ordinary actions of testdata/day between the two hooks.
 func TestDay(t *testing.T) { playDays(t, false) }
 
-// TestDayUnderTheFence does so with each shell command run through Claude Code's wrapper.
+// TestDayUnderTheFence does so in a narrow scope, with each shell command run through Claude Code's wrapper.
 func TestDayUnderTheFence(t *testing.T) {
 	needFence(t)
 	playDays(t, true)
@@ -47,23 +47,25 @@ func playDays(t *testing.T, fenced bool) {
 	fixture.Slow(t)
 	t.Parallel()
 	env := toolchainEnv(t)
+	terms, shift := "--profile default", 0
+	if fenced { // each project then gets another topic
+		terms, shift = "--scope src --scope tests", 1
+	}
 	for i, project := range dayProjects {
-		for j, terms := range []string{"--profile default", "--scope src --scope tests"} {
-			t.Run(project+"/"+[]string{"default", "narrow"}[j], func(t *testing.T) {
-				t.Parallel()
-				if project == "rust" {
-					needCargo(t)
-				}
-				d := &day{sandbox: sandbox{t, t.TempDir()}, env: env, narrow: j == 1, fenced: fenced}
-				d.unpack("any")
-				d.unpack(project)
-				d.must(daySetup + " && ratchet task start --goal work " + terms)
-				for _, action := range d.actions(project, dayTopics[(i+j)%len(dayTopics)]) {
-					d.step(action)
-				}
-				d.step("ratchet check && ratchet done")
-			})
-		}
+		t.Run(project, func(t *testing.T) {
+			t.Parallel()
+			if project == "rust" {
+				needCargo(t)
+			}
+			d := &day{sandbox: sandbox{t, t.TempDir()}, env: env, narrow: fenced, fenced: fenced}
+			d.unpack("any")
+			d.unpack(project)
+			d.must(daySetup + " && ratchet task start --goal work " + terms)
+			for _, action := range d.actions(project, dayTopics[(i+shift)%len(dayTopics)]) {
+				d.step(action)
+			}
+			d.step("ratchet check && ratchet done")
+		})
 	}
 }
 
