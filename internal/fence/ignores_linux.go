@@ -17,7 +17,9 @@ type ignores struct {
 	folders map[string]folder
 	keeps   map[string]bool
 	began   time.Time
-	expires time.Time // zero unless a .gitignore has been changed
+
+	watched string // the .gitignore that the command was last allowed to change
+	seen    stamp  // of that file, when the answers began
 }
 
 // A folder is what is known of one, by its absolute path.
@@ -27,16 +29,15 @@ type folder struct {
 	all  bool   // every name below it is ignored and untracked
 }
 
-// expire notes that a .gitignore is about to change. It may not have by the next question, so the
-// answers are dropped once more a little later.
-func (g *ignores) expire() { g.close(); g.expires = time.Now().Add(20 * time.Millisecond) }
+// watch notes that a .gitignore is about to change. The answers are dropped whenever it has.
+func (g *ignores) watch(path string) { g.close(); g.watched = path }
 
 func (g *ignores) close() {
 	for _, pair := range g.gits {
 		pair[0].Close()
 		pair[1].Close()
 	}
-	g.gits, g.folders, g.expires = nil, nil, time.Time{}
+	g.gits, g.folders = nil, nil
 }
 
 // closeIfOld keeps answers from going stale, and git from staying beside an idle job. It reports
@@ -61,8 +62,11 @@ func (g *ignores) ask(repo, full, suffix string) (pattern string, untracked bool
 }
 
 func (g *ignores) describe(tree, dir string) folder {
-	if !g.expires.IsZero() && time.Now().After(g.expires) {
-		g.close()
+	if g.watched != "" {
+		if now := stampOf(g.watched); now != g.seen {
+			g.close()
+			g.seen = now
+		}
 	}
 	if g.gits == nil {
 		g.gits, g.folders, g.began = map[string]*[2]git.Ignorer{}, map[string]folder{}, time.Now()

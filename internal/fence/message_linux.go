@@ -40,7 +40,7 @@ func (s *supervisor) message(text string, p *process) (refusal string) {
 		return s.admit(p)
 	case leave:
 		if f := s.table.fenceAt(p.lineage()[0].pid); f != nil {
-			s.end(f)
+			s.end(f, false)
 			s.release(f)
 		}
 	default:

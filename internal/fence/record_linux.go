@@ -4,7 +4,6 @@ import (
 	"errors"
 	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"syscall"
@@ -12,7 +11,6 @@ import (
 	"golang.org/x/sys/unix"
 
 	"ratchet/guard/shell"
-	"ratchet/internal/files"
 	"ratchet/internal/plain"
 	"ratchet/internal/task"
 	"ratchet/internal/task/checkpoint"
@@ -41,6 +39,7 @@ func (q *query) record(innermost bool) syscall.Errno {
 			return errno
 		}
 	}
+	var noted []string
 	for _, c := range q.changes {
 		if c.novelty != old {
 			q.made[c.Path] = c.novelty
@@ -48,6 +47,7 @@ func (q *query) record(innermost bool) syscall.Errno {
 		if !c.journaled || !innermost || c.terms.InRun {
 			continue
 		}
+		noted = append(noted, c.Path)
 		notice, err := q.recorder(c.terms).Note(c.Path, c.Exists, c.op == shell.Remove)
 		hookHasCopy := q.handoff.Sweep == checkpoint.SweepSpare ||
 			q.handoff.Sweep == checkpoint.SweepNeeded
@@ -60,6 +60,9 @@ func (q *query) record(innermost bool) syscall.Errno {
 			q.noticed = true
 			q.tell(notice)
 		}
+	}
+	if noted != nil {
+		q.allowed[q.PID] = allowedCall{q.Progress(), noted}
 	}
 	return 0
 }
@@ -92,8 +95,9 @@ func isReadOnly(err error) bool {
 }
 
 // end finishes the records of a command whose caller is waiting, or reports true to leave that for
-// later. Until then the journal has each file as about to change, which serves as well.
-func (f *fence) end() (later bool) {
+// later. Until then the journal has each file as about to change, which serves as well. Final says
+// that the command has left no process behind.
+func (f *fence) end(final bool) (later bool) {
 	if left := f.leftBehind(); len(left) > 0 {
 		f.tell("this command has left " + plain.Clip(plain.List(left, 3), 150) + " new or " +
 			"changed, out of scope. `ratchet done` will refuse until `ratchet undo` puts that " +
@@ -103,7 +107,7 @@ func (f *fence) end() (later bool) {
 		return true
 	}
 	f.sweepFor = nil
-	f.flush(false)
+	f.flush(final)
 	return false
 }
 
@@ -157,8 +161,12 @@ func (f *fence) leftBehind() (names []string) {
 func (f *fence) flush(final bool) (again bool) {
 	again = f.ignores.closeIfOld()
 	f.sweepFor = slices.DeleteFunc(f.sweepFor, func(pid int) bool { return final || !isAlive(pid) })
+	busy := func(string) bool { return false }
+	if !final {
+		busy = f.busyFiles()
+	}
 	for _, r := range f.recorders {
-		err := r.Flush(func(path string) bool { return !final && isBeingWritten(path) })
+		err := r.Flush(busy)
 		if again = again || r.Len() > 0; len(f.sweepFor) == 0 {
 			report, also := r.EndSweep()
 			if err = errors.Join(err, also); report.Task != nil && f.home() != nil {
@@ -170,16 +178,4 @@ func (f *fence) flush(final bool) (again bool) {
 		}
 	}
 	return again || len(f.sweepFor) > 0
-}
-
-// isBeingWritten reports whether a process has a file open for writing. The kernel then refuses a
-// lease on it.
-func isBeingWritten(path string) bool {
-	file, err := os.OpenFile(path, os.O_RDONLY|unix.O_NOFOLLOW|files.NoPoll, 0)
-	if err != nil {
-		return false
-	}
-	defer func() { _ = file.Close() }()
-	_, err = unix.FcntlInt(file.Fd(), unix.F_SETLEASE, unix.F_RDLCK)
-	return errors.Is(err, unix.EAGAIN)
 }

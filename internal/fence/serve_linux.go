@@ -114,14 +114,14 @@ func (s *supervisor) rest(final bool) {
 
 // end finishes the records of a command that has ended. It reports true if there are so many that
 // it has left them for after the caller is released.
-func (s *supervisor) end(f *fence) (later bool) {
+func (s *supervisor) end(f *fence, final bool) (later bool) {
 	if s.nested {
 		seccomp.Send(leave)
 		return false
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return f.end()
+	return f.end(final)
 }
 
 // release goes on with a fence whose caller no longer waits.

@@ -83,7 +83,7 @@ func supervise(o *order, down, up pipe) {
 		return
 	}
 	elsewhere(func() {
-		stays = s.end(s.own) || stays
+		stays = s.end(s.own, !stays) || stays
 		if stays {
 			letGo()
 			status |= staysOn

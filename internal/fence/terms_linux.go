@@ -30,6 +30,7 @@ type fence struct {
 	linked    map[seccomp.Inode]string  // the first name of each file that the command has linked
 	lifted    map[string]bool           // what `ratchet allow` has let through
 	recorders map[string]*task.Recorder // by task
+	allowed   map[int]allowedCall       // by thread
 	sweepFor  []int                     // the processes that a sweep is waiting for
 
 	stderr   pipe // -1 once nobody reads it
@@ -41,7 +42,7 @@ func newFence(o *order, stderr pipe) *fence {
 	return &fence{
 		order: o, stderr: stderr, terms: map[string]*terms{}, gits: map[int]*gitCall{},
 		made: map[string]novelty{}, linked: map[seccomp.Inode]string{}, lifted: map[string]bool{},
-		recorders: map[string]*task.Recorder{},
+		recorders: map[string]*task.Recorder{}, allowed: map[int]allowedCall{},
 	}
 }
 
@@ -54,18 +55,25 @@ type terms struct {
 	loaded, checked, used time.Time
 }
 
+// A stamp changes when its file does. It is zero for one that is not there.
 type stamp struct {
 	inode uint64
+	size  int64
 	time  unix.Timespec
+}
+
+func stampOf(path string) stamp {
+	var st unix.Stat_t
+	if unix.Stat(path, &st) != nil {
+		return stamp{}
+	}
+	return stamp{st.Ino, st.Size, st.Ctim}
 }
 
 func stamps(paths []string) []stamp {
 	all := make([]stamp, len(paths))
 	for i, path := range paths {
-		var st unix.Stat_t
-		if unix.Stat(path, &st) == nil {
-			all[i] = stamp{st.Ino, st.Ctim}
-		}
+		all[i] = stampOf(path)
 	}
 	return all
 }

@@ -135,7 +135,7 @@ func (q *query) write(c change) (outcome, seccomp.Answer) {
 		return free, seccomp.Answer{}
 	}
 	if filepath.Base(c.Path) == ".gitignore" {
-		q.ignores.expire()
+		q.ignores.watch(c.Path)
 	}
 	if !t.InRun && q.isGitsOwn(&c) {
 		return allowed, q.gitWrite(&c)

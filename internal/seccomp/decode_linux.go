@@ -59,7 +59,7 @@ func (t *target) arguments(c *call) (a arguments, errno unix.Errno) {
 // decode returns the request or, if there is nothing to ask, the answer.
 func (t *target) decode() (*Request, Answer) {
 	c := findCall(t.audit, t.nr)
-	r := &Request{PID: t.inProc, Op: c.op}
+	r := &Request{PID: t.inProc, Op: c.op, nr: t.nr}
 	switch {
 	case c.op == Connect:
 		return r, Answer{}

@@ -51,6 +51,7 @@ type Request struct {
 	Exchange   bool   // the Rename swaps the two
 	Text       string // of a Message
 
+	nr                           uint32
 	creates, exclusive, onFolder bool
 }
 
