@@ -67,7 +67,7 @@ func done(c *cli.Context, t *task.Task, cfg *contract.Config) error {
 		}
 		say("Task %s is done: %s changed, none out of scope, and %s.",
 			t.ID, plain.Count(len(result.Changed), "file"), verdict)
-		printApproved(review)
+		printApproved(review.Approved)
 		printOtherChanges(review.Others)
 		printSinceChecks(review)
 		printCaveats(review.Report)
@@ -112,9 +112,9 @@ func printCaveats(r caveat.Report) {
 	printOthers(len(all) - maxListed)
 }
 
-func printApproved(r *task.Review) {
-	if len(r.Approved) > 0 {
-		field("approved", plain.List(r.Approved, 8))
+func printApproved(paths []string) {
+	if len(paths) > 0 {
+		field("approved", plain.List(paths, 8))
 	}
 }
 

@@ -115,7 +115,7 @@ func (r *statusReport) print() {
 
 func printReview(k *contract.Contract, r *task.Review) {
 	field("changed", listChanged(r.Changed))
-	printApproved(r)
+	printApproved(r.Approved)
 	printStrays(r.Strays)
 	printOtherChanges(r.Others)
 	printSinceChecks(r)

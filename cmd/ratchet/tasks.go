@@ -105,6 +105,7 @@ func printResult(r *task.Result) {
 	}
 	if r.Outcome == task.Done {
 		field("changed", listChanged(r.Changed))
+		printApproved(r.Approved)
 		printOtherChanges(r.Others)
 		field("certified", map[bool]string{true: "yes", false: "no"}[r.Certified])
 	}

@@ -27,6 +27,6 @@ func (t *Task) Finish(cfg *contract.Config, now time.Time) (*Review, *Result, er
 func (t *Task) finish(r *Review, now time.Time) (Result, error) {
 	return t.release(Result{
 		Outcome: Done, Time: now.UTC(), Certified: r.Checks == ChecksPassed,
-		Tree: r.tree, Head: r.head, Changed: r.Changed, Others: r.Others,
+		Tree: r.tree, Head: r.head, Changed: r.Changed, Approved: r.Approved, Others: r.Others,
 	}, KindDone)
 }

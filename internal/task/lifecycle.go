@@ -38,7 +38,8 @@ type Result struct {
 	Tree      string   `json:"tree,omitempty"`
 	Head      string   `json:"head,omitempty"` // the commit that was checked out when it was done
 	Changed   []string `json:"changed,omitempty"`
-	Others    []Other  `json:"others,omitempty"` // what others changed in the meantime
+	Approved  []string `json:"approved,omitempty"` // what it changed beyond its contract, with consent
+	Others    []Other  `json:"others,omitempty"`   // what others changed in the meantime
 	Reason    string   `json:"reason,omitempty"`
 	Resumed   string   `json:"resumed,omitempty"` // the task that is open again
 	// Uncertified says how the stop hook gave up, if it did and the checks have not passed since.
