@@ -10,11 +10,14 @@ import (
 // This file checks a Claude Code that has our plugin, and no hook in its settings.
 
 func (d *doctor) hasPlugin(h *harness.Facts) bool {
+	if h.ID != harness.PluginHost {
+		return false
+	}
 	var settings [][]byte
 	for _, s := range newDoctor(d.root).sources(h) { // so that no finding is added twice
 		settings = append(settings, s.data)
 	}
-	return h.ID == harness.PluginHost && harness.HasPlugin(settings...)
+	return harness.HasPlugin(settings...)
 }
 
 func (d *doctor) checkClaudePlugin(h *harness.Facts) bool {
