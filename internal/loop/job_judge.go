@@ -117,6 +117,10 @@ func (w *worker) givePair() error { return w.giveSlate(w.duelSides()) }
 
 // checkQuotes checks those of a ballot against the sides.
 func (w *worker) checkQuotes(body *state.BallotBody, sidesOf func() (files.Tree, error)) error {
+	quotes := func(r state.Ruling) bool { return r.Quotation != state.Quotation{} }
+	if !slices.ContainsFunc(body.Rulings, quotes) {
+		return nil
+	}
 	sides, err := sidesOf()
 	for i, ruling := range body.Rulings {
 		if wrong := w.checkQuote(sides, ruling.Quotation); err == nil && wrong != nil {

@@ -37,7 +37,7 @@ type excerpt struct {
 }
 
 func changes(run report.Run) (all []change) {
-	makers := slices.DeleteFunc(slices.Clone(run.Rounds), func(r *state.Round) bool { return made(r) == "" })
+	makers := withVersion(run.Rounds)
 	for i, r := range slices.Backward(makers) {
 		if len(all) == mostChanges {
 			break

@@ -174,10 +174,15 @@ func comparisons(run report.Run, a *album) (all []comparison) {
 	return all
 }
 
+// withVersion returns the rounds that have made a version.
+func withVersion(rounds []*state.Round) []*state.Round {
+	return slices.DeleteFunc(slices.Clone(rounds), func(r *state.Round) bool { return made(r) == "" })
+}
+
 // newComparison puts one commit first, then the bar, the first version, and the others newest first.
 func newComparison(run report.Run, rounds []*state.Round, commit, name string,
 	a *album) (c comparison, ok bool) {
-	makers := slices.DeleteFunc(slices.Clone(rounds), func(r *state.Round) bool { return made(r) == "" })
+	makers := withVersion(rounds)
 	at := slices.IndexFunc(makers, func(r *state.Round) bool { return made(r) == commit })
 	if at < 0 {
 		return c, false

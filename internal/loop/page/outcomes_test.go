@@ -152,6 +152,7 @@ func TestOldNewsIsSaidToBeOld(t *testing.T) {
 		must(0, chromedp.Do(tab.Context, chromedp.Navigate(url)))
 		shown, old := eval[string](tab, "document.title + document.body.innerText"), later > 30*time.Minute
 		if strings.Contains(shown, "Running") == old || strings.Contains(shown, "no news since") != old ||
+			strings.Contains(shown, "in place of AGENT COMMAND") != old ||
 			!strings.Contains(shown, run.Last.Local().Format("15:04")) {
 			t.Errorf("after %v it says %.400s", later, shown)
 		}

@@ -60,8 +60,8 @@ type view struct {
 
 // oldNews is when a saved page should warn that its news is old, and how to go on.
 type oldNews struct {
-	After   int64 // in Unix milliseconds
-	Command string
+	After         int64 // in Unix milliseconds
+	Command, Hint string
 }
 
 // Newest returns the rounds, newest first.
@@ -151,7 +151,8 @@ func (v *view) addStatus(run report.Run) {
 		v.Idle = "This file is written between rounds. “ratchet watch” shows who is working."
 	}
 	if !v.Live && run.Answer.Status == state.Running && run.Progress > 1 {
-		v.Stale = &oldNews{run.Expected().Add(patience(run)).UnixMilli(), report.GoOn(run.State)}
+		goOn := report.GoOn(run.State)
+		v.Stale = &oldNews{run.Expected().Add(patience(run)).UnixMilli(), goOn, report.Hint(goOn)}
 	}
 	for _, s := range run.Stalls {
 		v.Notes = append(v.Notes, fmt.Sprintf("The run stalled in round %d.", s.Round))
@@ -231,8 +232,7 @@ func (v *view) addBoard(p *report.Report) {
 		v.Board = append(v.Board, row)
 	}
 	for _, piece := range p.Pieces {
-		row := standing{Piece: string(piece.Piece)}
-		row.Count = plain.Count(piece.Wins, "win") + " in " + plain.Count(piece.Rounds, "round")
+		row := standing{Piece: string(piece.Piece), Count: piece.Score()}
 		if piece.Gap != "" {
 			row.Why = "Open gap: " + piece.Gap
 		}

@@ -82,6 +82,14 @@ func GoOn(s *state.State, first ...string) string {
 	return strings.Join(slices.Compact(append(first, drive)), " && ")
 }
 
+// Hint says what a person must fill in before they run a command from [GoOn], or is "".
+func Hint(command string) string {
+	if !strings.Contains(command, ownAgent) {
+		return ""
+	}
+	return "Put your agent's command in place of " + ownAgent
+}
+
 // decider collects the decisions on one run.
 type decider struct {
 	Run
@@ -90,8 +98,8 @@ type decider struct {
 
 func (d *decider) add(kind Kind, command, format string, args ...any) {
 	text := strings.TrimSuffix(fmt.Sprintf(format, args...), ".")
-	if strings.Contains(command, ownAgent) {
-		text += ". Put your agent's command in place of " + ownAgent
+	if hint := Hint(command); hint != "" {
+		text += ". " + hint
 	}
 	d.all = append(d.all, Decision{Kind: kind, Text: text, Command: command})
 }
@@ -171,15 +179,13 @@ func (d *decider) pieces() {
 		}
 		if d.Answer.Status == state.Capped && b.Head != b.Shipped {
 			d.add(notShipped, "git merge "+plain.Word(b.Ref), "the last build of the piece %s is "+
-				"not in the champion: %s. It is on %s", b.Piece, whyLeftOut(d.State, b), b.Ref)
+				"not in the champion: %s. It is on %s", b.Piece, whyLeftOut(b), b.Ref)
 		}
 	}
 }
 
-func whyLeftOut(s *state.State, b state.Standing) string {
-	last := s.Rounds[len(s.Rounds)-1]
-	conflicted := func(j state.Joined) bool { return j.Piece == b.Piece && j.Commit == "" }
-	if b.Shipped == "" && s.Champion() != nil && slices.ContainsFunc(last.Joins, conflicted) {
+func whyLeftOut(b state.Standing) string {
+	if b.Conflicted {
 		return "nobody settled its conflict at the merge"
 	}
 	return "it, or the merged work, did not pass what the start commit passes"

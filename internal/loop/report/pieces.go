@@ -1,6 +1,9 @@
 package report
 
-import "ratchet/internal/loop/state"
+import (
+	"ratchet/internal/loop/state"
+	"ratchet/internal/plain"
+)
 
 // A PieceRow is how one piece stands, on a tier whose rounds all start from the champion.
 type PieceRow struct {
@@ -8,6 +11,11 @@ type PieceRow struct {
 	Rounds int        `json:"rounds"`
 	Wins   int        `json:"wins"`
 	Gap    string     `json:"gap"` // that it is working on, or would next
+}
+
+// Score says how often the piece has won.
+func (r PieceRow) Score() string {
+	return plain.Count(r.Wins, "win") + " in " + plain.Count(r.Rounds, "round")
 }
 
 // Pieces returns nil unless the run has several such pieces.

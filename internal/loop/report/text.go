@@ -85,8 +85,7 @@ func (p *Report) String() string {
 	}
 	list(&out, "The board", p.Board, standing)
 	list(&out, "Pieces", p.Pieces, func(row PieceRow) string {
-		return fmt.Sprintf("%s: %s in %s; its open gap: %s", row.Piece, plain.Count(row.Wins, "win"),
-			plain.Count(row.Rounds, "round"), gist(row.Gap))
+		return fmt.Sprintf("%s: %s; its open gap: %s", row.Piece, row.Score(), gist(row.Gap))
 	})
 	list(&out, "Rounds", p.Rounds, Row.String)
 	if p.Champion != nil {

@@ -114,6 +114,8 @@ type Standing struct {
 	Ref     string    `json:"ref,omitempty"` // that keeps that build
 	// Shipped is the build of it that is in the champion, or "".
 	Shipped string `json:"shipped,omitempty"`
+	// Conflicted is set if it was left out because nobody settled its conflict at the merge.
+	Conflicted bool `json:"-"`
 	// Options are what the user can do about a parked piece. The first is the default.
 	Options []string `json:"options,omitempty"`
 
@@ -153,7 +155,8 @@ func (s *State) Board() []Standing {
 			b.Stop, b.Why = s.stop(piece, b)
 		}
 		if b.Head != "" {
-			b.Ref, b.Shipped = s.PieceRef(b.Piece), s.shipped(i)
+			b.Ref = s.PieceRef(b.Piece)
+			b.Shipped, b.Conflicted = s.shipped(i)
 		}
 		switch b.Stop {
 		case NeedsOwner:
@@ -170,23 +173,24 @@ func (s *State) Board() []Standing {
 // PieceRef returns the git ref that keeps a piece's last build.
 func (p *Plan) PieceRef(piece Name) string { return p.Ref("pieces", string(piece)) }
 
-// shipped returns the build of the nth piece that is in the champion, or "".
-func (s *State) shipped(n int) string {
+// shipped returns the build of the nth piece that is in the champion, or "". It also reports whether
+// a conflict has kept the piece out.
+func (s *State) shipped(n int) (commit string, conflicted bool) {
 	c := s.Champion()
 	if c == nil {
-		return ""
+		return "", false
 	}
 	r := s.Rounds[c.Round]
 	if r.Purpose != Gather {
-		return c.Commit
+		return c.Commit, false
 	}
-	conflicted := func(j Joined) bool { return j.Piece == s.Pieces[n].Name && j.Commit == "" }
+	conflicts := func(j Joined) bool { return j.Piece == s.Pieces[n].Name && j.Commit == "" }
 	settled := func(t *Ticket) bool { return t.Fate == Finished }
-	if slices.ContainsFunc(r.Joins, conflicted) &&
+	if slices.ContainsFunc(r.Joins, conflicts) &&
 		!slices.ContainsFunc(r.inSlot(Slot{Job: Build, Index: n}), settled) {
-		return ""
+		return "", true
 	}
-	return r.board[n].sound
+	return r.board[n].sound, false
 }
 
 func (b *Standing) open() bool { return len(b.rounds) > len(b.History) }
