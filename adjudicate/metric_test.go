@@ -12,7 +12,13 @@ import (
 	"pgregory.net/rapid"
 
 	"ratchet/adjudicate"
+	"ratchet/internal/testing/fixture"
 )
+
+func TestMain(m *testing.M) {
+	fixture.Seed(1000)
+	os.Exit(m.Run())
+}
 
 var usual = adjudicate.Test{Better: adjudicate.Lower, Risk: 0.01}
 

@@ -2,13 +2,20 @@ package seal_test
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
 
+	"ratchet/internal/testing/fixture"
 	"ratchet/seal"
 )
+
+func TestMain(m *testing.M) {
+	fixture.Seed(1000)
+	os.Exit(m.Run())
+}
 
 func TestMetricLines(t *testing.T) {
 	for output, want := range map[string]string{

@@ -7,6 +7,7 @@ import (
 	"image/color"
 	"image/draw"
 	"image/png"
+	"os"
 	"strings"
 	"testing"
 
@@ -14,7 +15,13 @@ import (
 
 	"ratchet/internal/files"
 	"ratchet/internal/loop/reading"
+	"ratchet/internal/testing/fixture"
 )
+
+func TestMain(m *testing.M) {
+	fixture.Seed(100)
+	os.Exit(m.Run())
+}
 
 func compare(sides ...files.Tree) reading.Comparison {
 	c := reading.Comparison{Folder: "the slate"}
