@@ -11,6 +11,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -89,33 +90,42 @@ func TestFenceCoversEveryWayIn(t *testing.T) {
 	}
 }
 
-// counter prints a line for each signal, and ends when its input does.
-const counter = `import os, signal, sys
-for s in signal.SIGINT, signal.SIGTERM, signal.SIGUSR1: signal.signal(s, lambda s, _: print(signal.Signals(s).name, flush=True))
-print(os.getpid(), flush=True)
-sys.stdin.read()`
+// counter prints a line for each signal, and ends after a minute with none.
+const counter = `import signal
+heeded = signal.SIGINT, signal.SIGTERM, signal.SIGUSR1
+signal.pthread_sigmask(signal.SIG_BLOCK, heeded)
+print("ready", flush=True)
+while s := signal.sigtimedwait(heeded, 60): print(signal.Signals(s.si_signo).name, flush=True)
+print("still alive")`
 
 func TestFencePassesSignalsOnce(t *testing.T) {
 	s := newFenced(t)
 	cmd := s.command(bin+"/ratchet", "exec", "--", "python3", "-c", counter)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	_, err := cmd.StdinPipe()
-	s.check(err)
 	out, err := cmd.StdoutPipe()
 	s.check(errors.Join(err, cmd.Start()))
 	lines := bufio.NewScanner(out)
 	lines.Scan()
 	front := cmd.Process.Pid
-	// A second SIGINT would come before the SIGUSR1, which takes as long to pass on.
-	for _, step := range []struct {
-		to     int
-		signal syscall.Signal
-	}{{front, syscall.SIGTERM}, {-front, syscall.SIGINT}, {front, syscall.SIGUSR1}} {
-		s.check(syscall.Kill(step.to, step.signal))
-		if lines.Scan(); lines.Text() != unix.SignalName(step.signal) {
-			t.Fatalf("sent %v to %d, and the command said %q", step.signal, step.to, lines.Text())
+	send := func(to int, signal syscall.Signal) {
+		s.check(syscall.Kill(to, signal))
+		if lines.Scan(); lines.Text() != unix.SignalName(signal) {
+			t.Fatalf("sent %v to %d, and the command said %q", signal, to, lines.Text())
 		}
 	}
+	// A second SIGINT would come before the SIGUSR1, which takes as long to pass on.
+	send(front, syscall.SIGTERM)
+	send(-front, syscall.SIGINT)
+	send(front, syscall.SIGUSR1)
+	// On a busy machine, the front process may notice the group's signal much later.
+	s.check(syscall.Kill(front, syscall.SIGSTOP))
+	send(-front, syscall.SIGINT)
+	time.Sleep(300 * time.Millisecond)
+	s.check(syscall.Kill(front, syscall.SIGCONT))
+	time.Sleep(300 * time.Millisecond)
+	send(front, syscall.SIGUSR1)
+	time.Sleep(200 * time.Millisecond)
+	send(front, syscall.SIGINT)
 	// Its output ends only if the command dies with the front process.
 	if s.check(cmd.Process.Kill()); lines.Scan() {
 		t.Errorf("then it said %q", lines.Text())
@@ -151,7 +161,7 @@ step(b"\x1a", b"Stopped")
 step(b"", b"ready4")
 step(b"sh -c 'echo go$((4+4)); read x'\n", b"go8")
 step(b"\x03", b"ready4")
-step(b"echo > README.md; disown -a; exit 9\n", b"refused: README.md")
+step(b"echo > README.md; kill -KILL %1; disown -a; exit 9\n", b"refused: README.md")
 print(os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))`
 	if out := newFenced(t).must("timeout 60 python3 -c " + plain.Word(user)); out != "9\n" {
 		t.Errorf("it ended with %q", out)

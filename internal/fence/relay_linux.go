@@ -15,11 +15,16 @@ import (
 type relay struct {
 	mu  sync.Mutex
 	pid int // 0 once the command has ended
+	// had says, of each signal that the supervisor has had, until when the front's is the same one.
 	had map[os.Signal]time.Time
 }
 
-// together is how far apart the two processes may notice one signal.
-const together = 50 * time.Millisecond
+const (
+	// together is how far apart the two processes usually notice one signal, at most.
+	together = 50 * time.Millisecond
+	// latest is how long after the supervisor the front process may do so on a busy machine.
+	latest = 5 * time.Second
+)
 
 // startRelay only ignores the signals at first. Catching them takes threads, and most commands have
 // ended before those would be of use.
@@ -36,7 +41,7 @@ func (r *relay) run(front pipe, signals []os.Signal) {
 	go func() {
 		for s := range caught {
 			r.mu.Lock()
-			r.had[s] = time.Now()
+			r.had[s] = time.Now().Add(latest)
 			r.mu.Unlock()
 		}
 	}()
@@ -55,7 +60,9 @@ func (r *relay) pass(s unix.Signal, sent time.Time) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	group, _ := unix.Getpgid(r.pid) // on failure, it is no group of ours
-	if r.pid != 0 && (group != unix.Getpgrp() || r.had[s].Before(sent.Add(-2*together))) {
+	if group == unix.Getpgrp() && sent.Before(r.had[s]) {
+		r.had[s] = sent.Add(2 * together) // a later one is new
+	} else if r.pid != 0 {
 		_ = unix.Kill(r.pid, s) // it may just have ended
 	}
 }
