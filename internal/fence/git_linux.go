@@ -44,6 +44,13 @@ func isWhole(g shell.GitCall, opaque bool) bool {
 		g.Command == "submodule" && !slices.ContainsFunc(g.Args, forces)
 }
 
+// addsIgnored reports whether git may start to track a file that it ignores. The fence has let such
+// a file be made without scope.
+func addsIgnored(g shell.GitCall) bool {
+	forces := func(arg string) bool { return strings.HasPrefix(arg, "-") && strings.Contains(arg, "f") }
+	return g.Command == "add" && slices.ContainsFunc(g.Args, forces)
+}
+
 // outermostGit returns the git that a process is, or was started by, or nil.
 func (q *query) outermostGit() (found *process) {
 	for _, p := range q.lineage() {
@@ -78,6 +85,7 @@ func (q *query) gitCall(t *terms) *gitCall {
 	call := &gitCall{Decision: d, line: line, swept: len(r.Opaque) > 0 || r.Unsure && !r.Writes()}
 	if len(r.Git) > 0 {
 		call.name, call.whole = "git "+r.Git[0].Command, isWhole(r.Git[0], len(r.Opaque) > 0)
+		call.swept = call.swept || addsIgnored(r.Git[0])
 	}
 	switch liftable := !d.Allow && d.Rule.Liftable(); {
 	case liftable && q.takeGrant(t, line):

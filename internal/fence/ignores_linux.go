@@ -17,9 +17,7 @@ type ignores struct {
 	folders map[string]folder
 	keeps   map[string]bool
 	began   time.Time
-
-	watched string // the .gitignore that the command was last allowed to change
-	seen    stamp  // of that file, when the answers began
+	watched map[string]stamp // by folder, each .gitignore that the command was allowed to change
 }
 
 // A folder is what is known of one, by its absolute path.
@@ -29,8 +27,23 @@ type folder struct {
 	all  bool   // every name below it is ignored and untracked
 }
 
-// watch notes that a .gitignore is about to change. The answers are dropped whenever it has.
-func (g *ignores) watch(path string) { g.close(); g.watched = path }
+// watch notes that a .gitignore is about to change.
+func (g *ignores) watch(file string) {
+	if g.watched == nil {
+		g.watched = map[string]stamp{}
+	}
+	g.watched[path.Dir(file)] = stampOf(file)
+	g.close()
+}
+
+// refresh drops the answers if a watched .gitignore at or above a folder has changed.
+func (g *ignores) refresh(dir string) {
+	for ; g.watched != nil && dir != path.Dir(dir); dir = path.Dir(dir) {
+		if seen, watched := g.watched[dir]; watched && seen != stampOf(dir+"/.gitignore") {
+			g.watch(dir + "/.gitignore")
+		}
+	}
+}
 
 func (g *ignores) close() {
 	for _, pair := range g.gits {
@@ -62,12 +75,6 @@ func (g *ignores) ask(repo, full, suffix string) (pattern string, untracked bool
 }
 
 func (g *ignores) describe(tree, dir string) folder {
-	if g.watched != "" {
-		if now := stampOf(g.watched); now != g.seen {
-			g.close()
-			g.seen = now
-		}
-	}
 	if g.gits == nil {
 		g.gits, g.folders, g.began = map[string]*[2]git.Ignorer{}, map[string]folder{}, time.Now()
 	}
@@ -98,10 +105,14 @@ func (g *ignores) describe(tree, dir string) folder {
 }
 
 // folder returns the outermost ignored folder at or above dir, or "".
-func (g *ignores) folder(tree, dir string) string { return g.describe(tree, dir).top }
+func (g *ignores) folder(tree, dir string) string {
+	g.refresh(path.Join(tree, dir))
+	return g.describe(tree, dir).top
+}
 
 // file reports whether git ignores a file, and does not track it.
 func (g *ignores) file(tree, name string) bool {
+	g.refresh(path.Join(tree, name))
 	f := g.describe(tree, path.Dir(name))
 	if f.all {
 		return true

@@ -1,6 +1,7 @@
 package fence
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"ratchet/internal/access"
 	"ratchet/internal/files"
 	"ratchet/internal/harness"
+	"ratchet/internal/seccomp"
 )
 
 // This file applies the path rule to a change. Its exceptions are what no sweep would hold against
@@ -109,9 +111,11 @@ func (q *query) outOfScope(c *change) outcome {
 		c.novelty = provisional
 	case c.isFolder:
 		return refused
-	case isIgnored && !c.Exists:
-		c.journaled, c.novelty = false, ignored
-	case isIgnored && (q.made[c.Path] == ignored || isBuildOutput(c)):
+	case q.Op == seccomp.Remove && c.Type == fs.ModeSocket: // to make one needs no scope either
+		c.journaled = false
+	case isIgnored && (!c.Exists || q.made[c.Path] == ignored):
+		c.journaled, c.novelty = !isBuildOutput(c), ignored
+	case isIgnored && isBuildOutput(c):
 		c.journaled = false
 	case !c.Exists && q.isTemporary(c):
 		c.novelty = temporary

@@ -154,7 +154,8 @@ func (q *query) write(c change) (outcome, seccomp.Answer) {
 		q.changes = append(q.changes, c)
 	}
 	hasOtherNames := c.Inode != seccomp.Inode{} && q.linked[c.Inode] == ""
-	if hasOtherNames && c.journaled && q.Op == seccomp.Write { // they may be out of scope
+	inPlace := q.Op == seccomp.Write || q.Op == seccomp.Alter
+	if hasOtherNames && c.journaled && inPlace { // they may be out of scope
 		return allowed, q.sweepFirst(t, q.lineage()[0])
 	}
 	return allowed, seccomp.Answer{}

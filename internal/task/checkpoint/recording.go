@@ -57,14 +57,18 @@ func (r *Recording) Copies() int { return r.kept }
 // Add logs that a place is about to change, and copies what is there, unless that is absent or as a
 // commit has it. It reports false if the file is too large to keep.
 func (r *Recording) Add(at Place, exists bool, commit string) (kept bool, err error) {
-	before := snapshot.Origin{Commit: commit}
-	if !exists {
-		before = snapshot.Origin{Print: snapshot.Print{ID: snapshot.Absent}}
-	} else if commit == "" {
+	left, again := r.left[at]
+	var before snapshot.Origin
+	switch {
+	case !exists:
+		before.ID = snapshot.Absent
+	case commit != "" && !again:
+		before.Commit = commit
+	default:
 		before.Print = snapshot.Take(r.store.full(at))
 	}
-	if id, again := r.left[at]; again && id != before.ID { // someone else has changed it since
-		if err := r.Restart(); err != nil {
+	if again && left != before.ID { // someone else has changed it since
+		if err := r.restart(); err != nil {
 			return false, err
 		}
 	}
@@ -95,20 +99,27 @@ func (r *Recording) Add(at Place, exists bool, commit string) (kept bool, err er
 	return !before.Exists() || r.store.Has(before.Print), nil
 }
 
-// Restart ends the call, and begins another like it.
-func (r *Recording) Restart() error {
-	err := r.End(func(string) bool { return false })
+// restart ends the call, and begins another like it. That takes over the files that have not been
+// ended, since they may still be changing.
+func (r *Recording) restart() error {
+	ended := r.call
+	err := errors.Join(r.closeLog(), r.store.end(&ended, false))
 	r.call.Start()
 	r.left, r.kept, r.bytes = map[Place]string{}, 0, 0
 	return err
 }
 
-// End logs how the call has left its files, but for those that busy says are still being written.
-// The call may go on afterwards.
-func (r *Recording) End(busy func(path string) bool) (err error) {
+func (r *Recording) closeLog() (err error) {
 	if r.log != nil {
 		err, r.log = r.log.Close(), nil
 	}
+	return err
+}
+
+// End logs how the call has left its files, but for those that busy says are still being written.
+// The call may go on afterwards.
+func (r *Recording) End(busy func(path string) bool) error {
+	err := r.closeLog()
 	isBusy := func(at Place) bool { return busy(r.store.full(at)) }
 	all := slices.DeleteFunc(slices.Collect(maps.Keys(r.open)), isBusy)
 	for some := range slices.Chunk(all, ManyFiles) {

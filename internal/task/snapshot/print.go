@@ -55,7 +55,8 @@ func (p Print) Permissions() fs.FileMode {
 	return cmp.Or(p.Mode, 0o644)
 }
 
-// Take returns the fingerprint of the file at path. A folder counts as absent.
+// Take returns the fingerprint of the file at path. What has no content for git, such as a folder
+// or a socket, counts as absent.
 func Take(path string) Print { return take(path, MaxRead) }
 
 // Retake returns a fingerprint that can be compared with an earlier one of the same path in a work
@@ -101,7 +102,7 @@ func behindLink(tree, name string, known map[string]bool) bool {
 // take is [Take], and reads no file that is over limit bytes.
 func take(path string, limit int64) Print {
 	info, err := os.Lstat(path)
-	if err != nil || info.IsDir() || isDevice(info) {
+	if err != nil || !info.Mode().IsRegular() && info.Mode()&fs.ModeSymlink == 0 {
 		return Print{ID: Absent}
 	}
 	p := Print{Mode: info.Mode().Perm(), Size: info.Size()}
@@ -110,7 +111,7 @@ func take(path string, limit int64) Print {
 		p.ID = IdentifyLink(target)
 		return p
 	}
-	if info.Mode().IsRegular() && p.Size <= limit {
+	if p.Size <= limit {
 		if f, err := os.OpenFile(path, os.O_RDONLY|files.NoPoll, 0); err == nil {
 			// The limit makes the copy use a buffer no larger than the file.
 			p.ID, _ = Identify(io.LimitReader(f, p.Size+1), p.Mode)
