@@ -74,7 +74,11 @@ func (r *loaded) reachWarnings(s brief.Sketch, dir string) (all []string) {
 		contents, _ := r.Repo.Contents(r.State.Start, paths) // then less is offered
 		return contents
 	}
-	globs := caveat.Uses(commands, dir, open, read)
+	globs, doubtful := caveat.Uses(commands, dir, open, read)
+	if len(doubtful) > 0 {
+		all = append(all, "your commands also run "+plain.List(doubtful, maxOffers)+", which a builder "+
+			"can change. That is right for the program to improve. Freeze any script that measures or checks it")
+	}
 	if len(s.Checks) > 0 {
 		globs = append(globs, caveat.TestGlobs(open)...)
 	}
