@@ -98,7 +98,12 @@ case $#:${1-} in
 esac
 
 # However it ends, other than by a signal, its last lines say how the run stands.
-trap 'code=$?; [ $code -eq 130 ] || { echo; ratchet report --summary; }; exit $code' EXIT
+sum_up() {
+	[ "$1" -ne 2 ] || ratchet loop give-up
+	[ "$1" -eq 130 ] || { echo && ratchet report --summary; }
+	exit "$1"
+}
+trap 'sum_up $?' EXIT
 [ "${1-}" != --prompt ] || prompt "$2"
 [ $# -eq 0 ] || export RATCHET_AGENT="$1"
 

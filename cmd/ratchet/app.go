@@ -37,6 +37,7 @@ func actions() map[string]cli.ActionFunc {
 
 		"loop init": loopInit, "loop assemble": withRun(assemble), "loop pause": withRun(pause),
 		"loop resume": restoreAndResume, "loop sole": withRun(sole), "loop repair": withRun(repair),
+		"loop give-up":   withRun(giveUp),
 		"loop turn-back": withRun(turnBack), "loop extend": withRun(extend), "note": withRun(note),
 		"land": withRun(land), "report": withRun(showReport), "watch": withRun(watch),
 		"verify": withRun(verify), "measure": measure, "cost": runCost,

@@ -173,6 +173,8 @@ func turnBack(_ *cli.Context, r *loop.Run) error {
 	return err
 }
 
+func giveUp(_ *cli.Context, r *loop.Run) error { return r.Stall("") }
+
 func extend(c *cli.Context, r *loop.Run) error {
 	err := r.Extend(state.Cap{Rounds: c.Int("rounds"), Dollars: c.Float64("dollars")})
 	return outcome(c, err, r.State.Cap, func() { say("Now %s.", r.State.Cap) })

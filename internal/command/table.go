@@ -250,6 +250,8 @@ Steps look like this:
 		Usage: "rebuild the hook's files from the ledger", Flags: jsonOnly},
 	{Name: "loop turn-back", Hidden: true, Who: leads,
 		Usage: "print what the stop hook tells the orchestrator, or nothing to let it stop"},
+	{Name: "loop give-up", Hidden: true, Who: leads,
+		Usage: "log that drive.sh has stopped with work still to do"},
 	{Name: "loop sole", Hidden: true, Who: PeopleOnly, Operands: "COMMAND...",
 		Usage: "become drive.sh, unless another is driving the run"},
 	{Name: "loop extend", Who: PeopleOnly, Usage: "raise the cap (for people)",

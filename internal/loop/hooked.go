@@ -140,25 +140,36 @@ func (r *Run) TurnBack(answer func() string) (string, error) {
 	}
 	owner, _ := r.dir.hook().Owner() // the hook has just read it
 	blocks, err := r.dir.hook().CountBlock(owner.Session, r.State.Progress)
-	atWork := slices.ContainsFunc(r.State.Live(), func(t *state.Ticket) bool {
-		return t.Claimed && !t.Late(r.now()) && !r.dir.hook().Ended(t.ID).IsSet()
-	})
 	switch {
 	case err != nil:
 		return "", err
 	case blocks <= maxBlocks:
 		lead := "The run is not over, and only its cap ends it. " +
 			"Run `ratchet next`, and do what it says."
-		if atWork {
+		if r.childAtWork() {
 			lead = "The run is not over, and children are at work. Do not start them again: " +
 				"wait for them, as `ratchet next` says."
 		}
 		return fmt.Sprintf("%s It now says:\n%s", lead, strings.TrimSpace(answer())), nil
-	case atWork || r.State.Stalled():
-		return "", nil // a harness wakes a session when its child ends, so that is not a stall
 	}
-	return "", r.changeBy(files.TryLocked, func() error {
-		stall := state.Stall{Session: owner.Session, Round: next.Round}
+	return "", r.Stall(owner.Session)
+}
+
+func (r *Run) childAtWork() bool {
+	return slices.ContainsFunc(r.State.Live(), func(t *state.Ticket) bool {
+		return t.Claimed && !t.Late(r.now()) && !r.dir.hook().Ended(t.ID).IsSet()
+	})
+}
+
+// Stall logs that a session, or with "" drive.sh, has stopped driving a run that is not over. A
+// harness wakes a session when its child ends, so it is no stall while one is at work.
+func (r *Run) Stall(session string) error {
+	next := r.Next()
+	if next.Status != state.Running || r.childAtWork() || r.State.Stalled() {
+		return nil
+	}
+	return r.changeBy(files.TryLocked, func() error {
+		stall := state.Stall{Session: session, Round: next.Round}
 		stall.After, stall.Due = r.State.Progress, next.Steps[0].Command
 		return r.append(&stall)
 	})

@@ -81,29 +81,53 @@ func (r *Run) Target() string { return cmp.Or(r.State.Branch, "HEAD") }
 
 const landAgain = "and run `ratchet land` again"
 
-// landElsewhere lands a champion while its branch is not checked out here. It touches no file.
-func (r champions) landElsewhere(c state.Champion) error {
-	ref := r.Target()
-	name := plain.Word(strings.TrimPrefix(ref, "refs/heads/"))
+// isElsewhere reports whether the champion's branch is not the one that is checked out here.
+func (r champions) isElsewhere(c state.Champion) bool {
+	began := r.State.Branch
+	return began != "" && began != r.Repo.HeadRef() &&
+		(began != "HEAD" || !r.Repo.Descends("HEAD", c.Commit))
+}
+
+// branch returns the name of the branch that the champion lands on.
+func (r champions) branch() string { return strings.TrimPrefix(r.Target(), "refs/heads/") }
+
+// obstacle returns what the user must do before a champion can land, if that shows beforehand.
+func (r champions) obstacle(c state.Champion) error {
+	if !r.isElsewhere(c) {
+		dirty, err := uncommitted(r.Repo)
+		switch {
+		case err != nil || r.Repo.Descends("HEAD", c.Commit):
+			return err
+		case len(dirty) > 0:
+			return fmt.Errorf("you have uncommitted changes to %s; commit or stash them",
+				plain.List(dirty, 3))
+		case !r.Repo.Descends(c.Commit, "HEAD"):
+			return fmt.Errorf("this branch has commits that the champion lacks; "+
+				"run `git merge %.12s`", c.Commit)
+		}
+		return nil
+	}
+	ref, name := r.Target(), plain.Word(r.branch())
 	switch _, err := r.Repo.Commit(ref); {
 	case ref == "HEAD":
 		return fmt.Errorf("the run began on no branch, and you are now on one; "+
-			"run `git merge %.12s` there, or `git switch --detach %.12s` "+landAgain,
-			c.Commit, r.State.Start)
+			"run `git merge %.12s` there, or `git switch --detach %.12s`", c.Commit, r.State.Start)
 	case err != nil:
 		return fmt.Errorf("the run began on the branch %s, which is gone; "+
-			"run `git branch %[1]s %.12[2]s`, "+landAgain, name, r.State.Start)
-	case r.Repo.Descends(ref, c.Commit):
-		return nil
-	case !r.Repo.Descends(c.Commit, ref):
+			"run `git branch %[1]s %.12[2]s`", name, r.State.Start)
+	case !r.Repo.Descends(ref, c.Commit) && !r.Repo.Descends(c.Commit, ref):
 		return fmt.Errorf("the run began on the branch %s, which has commits that the champion "+
-			"lacks; run `git switch %[1]s` and `git merge %.12[2]s`, "+landAgain, name, c.Commit)
+			"lacks; run `git switch %[1]s` and `git merge %.12[2]s`", name, c.Commit)
 	}
+	return nil
+}
+
+// landElsewhere lands a champion while its branch is not checked out here. It touches no file.
+func (r champions) landElsewhere(c state.Champion) error {
 	// Unlike update-ref, this refuses a branch that is checked out, or being rebased, anywhere.
-	if _, err := r.Repo.Run("branch", "--force", "--no-track", "--",
-		strings.TrimPrefix(ref, "refs/heads/"), c.Commit); err != nil {
+	if _, err := r.Repo.Run("branch", "--force", "--no-track", "--", r.branch(), c.Commit); err != nil {
 		return fmt.Errorf("%w; run `git merge %.12s` where %s is checked out, "+landAgain,
-			err, c.Commit, name)
+			err, c.Commit, plain.Word(r.branch()))
 	}
 	return nil
 }
@@ -114,22 +138,15 @@ func (r champions) land(c state.Champion) error {
 			return err
 		}
 	}
-	if began := r.State.Branch; began != "" && began != r.Repo.HeadRef() &&
-		(began != "HEAD" || !r.Repo.Descends("HEAD", c.Commit)) {
+	switch err := r.obstacle(c); {
+	case err != nil:
+		return fmt.Errorf("%w, "+landAgain, err)
+	case r.Repo.Descends(r.Target(), c.Commit):
+		return nil
+	case r.isElsewhere(c):
 		return r.landElsewhere(c)
 	}
-	dirty, err := uncommitted(r.Repo)
-	switch {
-	case err != nil || r.Repo.Descends("HEAD", c.Commit):
-		return err
-	case len(dirty) > 0:
-		return fmt.Errorf("you have uncommitted changes to %s; commit or stash them, "+landAgain,
-			plain.List(dirty, 3))
-	case !r.Repo.Descends(c.Commit, "HEAD"):
-		return fmt.Errorf("this branch has commits that the champion lacks; "+
-			"run `git merge %.12s`, "+landAgain, c.Commit)
-	}
-	_, err = r.Repo.Run("merge", "-q", "--ff-only", "--no-overwrite-ignore", "--no-autostash",
+	_, err := r.Repo.Run("merge", "-q", "--ff-only", "--no-overwrite-ignore", "--no-autostash",
 		c.Commit)
 	if err == nil {
 		return nil

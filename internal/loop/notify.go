@@ -22,15 +22,14 @@ const notifyTime = 20 * time.Second
 // The run matters more than its message, so a failure is only a warning.
 func (r *Run) Notify() { r.notify(false) }
 
-// notify leaves out that the champion is not landed, unless landing it has failed: the driver is
-// about to do that.
+// notify leaves out the landing that the driver is about to do, unless that has failed.
 func (r *Run) notify(landingFailed bool) {
 	if r.State.Notify == "" || r.Caller.Ticket != "" {
 		return
 	}
 	s, told := report.Summarise(r.View()), r.dir.path(layout.Notified)
 	s.NeedsYou = slices.DeleteFunc(s.NeedsYou, func(d report.Decision) bool {
-		return d.Kind == report.NotLanded && !landingFailed
+		return d.Routine && !landingFailed
 	})
 	if !s.Over && len(s.NeedsYou) == 0 {
 		_ = os.RemoveAll(told) // so that the same trouble is news if it comes back
@@ -46,8 +45,11 @@ func (r *Run) notify(landingFailed bool) {
 	var output proc.Tail
 	cmd := proc.Shell(ctx, r.Repo.Tree, r.State.Notify)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(jsonx.Encode(s)), &output, &output
-	cmd.Env = append(os.Environ(), "RATCHET_OUTCOME="+string(s.Outcome),
-		"RATCHET_SUMMARY="+plain.Clip(s.Outcome.Title()+": "+s.Headline, 300))
+	line := plain.Clip(s.Outcome.Title()+": "+s.Headline, 300)
+	if slices.ContainsFunc(s.NeedsYou, func(d report.Decision) bool { return d.Kind == report.NotLanded }) {
+		line += ". The champion is not landed"
+	}
+	cmd.Env = append(os.Environ(), "RATCHET_OUTCOME="+string(s.Outcome), "RATCHET_SUMMARY="+line)
 	if code, err := proc.Run(cmd); code != 0 {
 		r.warn("the notify command failed (%s). %s", describeExit(code, err), lastOutput(output.Bytes()))
 	}

@@ -27,6 +27,12 @@ func (r *Run) View() report.Run {
 		State: r.State, Answer: r.Next(), Fault: r.Fault,
 		Last: r.log.Now(time.Time{}), Now: r.now(),
 		Served: r.served, Busy: files.Held(r.dir.path(layout.StepLock)),
+		Obstacle: func(c state.Champion) error {
+			if _, err := r.Repo.Commit(c.Commit); err != nil {
+				return nil //nolint:nilerr // `land` restores it
+			}
+			return champions{r}.obstacle(c)
+		},
 		Capture: func(round *state.Round, commit string) (tree files.Tree) {
 			if round.Closing != nil && round.Slate != nil {
 				tree, _ = r.dir.evidence(round, commit) // `verify` reports what is wrong with it

@@ -53,9 +53,15 @@ func mornings() map[string]morning {
 	limited.Until(limited.Troubled)
 	faulted := viewOf(judging(night(state.Duel, 1, 12), 3))
 	faulted.Fault, faulted.Answer.Status = errors.New("line 9 has changed"), state.Faulted
-	flat := night(state.ByMetric, 1, 4)
+	flat, slower := night(state.ByMetric, 1, 4), night(state.ByMetric, 1, 4)
 	flat.Read = func(want state.Want) (float64, string) {
 		return map[bool]float64{true: 90, false: 100}[want.Ticket != ""], ""
+	}
+	slower.Read = func(want state.Want) (float64, string) {
+		if want.Ticket == "" && want.Commit != slower.Start {
+			return 120, ""
+		}
+		return flat.Read(want)
 	}
 	alone := sim.Plan(state.Duel, 1, 2)
 	alone.Models = alone.Models[:1]
@@ -79,6 +85,15 @@ func mornings() map[string]morning {
 		})), report.NeedsYou, []string{"The agents failed", "agent: cannot open config", "ratchet loop extend --rounds 9 --dollars 72.00 && sh gauntlet/drive.sh"}},
 		"judges-broken": {landed(with(night(state.Duel, 1, 4), func(t *state.Ticket, c *sim.Conduct) { c.Dies = t.Job == state.Judge })),
 			report.NeedsYou, []string{"The agents failed", "a judge on"}},
+		"uncalibrated": {landed(with(night(state.Duel, 1, 4), func(_ *state.Ticket, c *sim.Conduct) { c.Wrong = 9 })),
+			report.NeedsYou, []string{"The judges failed calibration", "for any duel to count"}},
+		"flawed": {landed(with(night(state.Duel, 1, 4), func(t *state.Ticket, c *sim.Conduct) {
+			if c.Dies = t.Job == state.Criticise; t.Round == 1 {
+				c.Wrong = 9
+			}
+		})), report.Improved, []string{"1 round came to nothing, as too few judges passed", "critic died in 4 rounds"}},
+		"slower": {viewOf(func() *sim.World { slower.Finish(); return slower }()), report.Unchanged,
+			[]string{"the champion measured worse", "Not landed", "ratchet land"}},
 		"shipped": {landed(with(night(state.Gauntlet, 2, 9), reaches)), report.Improved, []string{"2 of 2 pieces reached the bar"}},
 		"dropped": {landed(dropped), report.NeedsYou,
 			[]string{"1 of those did not ship", "Not shipped", "conflict at the merge", "git merge refs/ratchet/20010909-014640-abcd/pieces/p1"}},
@@ -117,7 +132,7 @@ func TestFirstScreen(t *testing.T) {
 				t.Errorf("%s: %q is not in both\n%s\nand\n%s", name, want, screen, lead)
 			}
 		}
-		if (m.outcome == report.NeedsYou || m.outcome == report.Faulted || name == "unlanded") != (len(p.NeedsYou) > 0) {
+		if (m.outcome == report.NeedsYou || m.outcome == report.Faulted || name == "unlanded" || name == "slower") != (len(p.NeedsYou) > 0) {
 			t.Errorf("%s needs %v", name, p.NeedsYou)
 		}
 		if working := eval[int](tab, `document.querySelectorAll(".worker").length`); (working > 0) != (name == "running") {

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -20,6 +19,8 @@ type Decision struct {
 	Text    string   `json:"text"`
 	Options []string `json:"options,omitempty"` // the first is what happens if nothing is done
 	Command string   `json:"command"`
+	// Routine is set if a driver runs the command by itself, and nothing is known to be in the way.
+	Routine bool `json:"-"`
 }
 
 // A Kind names a decision in a word or two.
@@ -142,6 +143,8 @@ func (d *decider) stopped() {
 	case a.Status == state.Paused:
 		d.add(paused, GoOn(d.State, resume), "The run is paused")
 	case a.Status != state.Running:
+	case d.Stalled() && d.Stalls[len(d.Stalls)-1].Session == "":
+		d.add(stalled, GoOn(d.State), "drive.sh gave up with work still to do. Fix the error that it printed")
 	case d.Stalled():
 		d.add(stalled, GoOn(d.State), "the session that drove the run stopped with work still to do")
 	case d.Progress > 1 && !d.Busy && !slices.ContainsFunc(d.Live(), inTime) &&
@@ -212,42 +215,24 @@ func (d *decider) ended() {
 	case c == nil && len(d.all) == 0:
 		d.add(failed, again, "no round made a champion; the last ended as %s",
 			d.Rounds[len(d.Rounds)-1].Closing.Reason)
+	case panelsFailed(d.Run):
+		d.add(failed, again, "too few judges passed calibration for any duel to count. The report "+
+			"shows which models failed it%s", advice)
+	case d.MeasuredWorse() && d.Landed != c.Commit:
+		d.add(NotLanded, "ratchet land", "the champion measured worse than the start commit, and so "+
+			"is not in your work tree. You can have it anyway")
 	case !d.Withholds() && d.Answer.Has(state.DoLand) && c.Commit != d.Start:
-		d.add(NotLanded, "ratchet land", "the champion is not in your work tree yet")
+		d.toLand(*c)
 	}
 }
 
-// LostToDeaths reports whether a round came to nothing because its agents died.
-func LostToDeaths(r *state.Round) bool {
-	futile := []state.Verdict{
-		state.NoBuild, state.NoDuel, state.Abandoned, state.Unseated, state.Ungraded,
-	}
-	return r.Closing != nil && slices.Contains(futile, r.Closing.Verdict) &&
-		slices.ContainsFunc(r.Tickets, isDead)
-}
-
-func isDead(t *state.Ticket) bool { return t.Fate == state.Dead }
-
-// agentsFailed reports whether a run has ended with no attempt ever judged, since its agents died.
-func agentsFailed(r Run) bool {
-	judged := func(round *state.Round) bool {
-		attempt := round.Purpose != state.Begin && round.Purpose != state.Gather
-		return attempt && !LostToDeaths(round)
-	}
-	// Round 0 keeps its verdict whatever follows, and is then repeated.
-	died := slices.ContainsFunc(r.Rounds, LostToDeaths) ||
-		len(r.Rounds) > 1 && slices.ContainsFunc(r.Rounds[len(r.Rounds)-1].Tickets, isDead)
-	return r.Answer.Status == state.Capped && died && !slices.ContainsFunc(r.Rounds, judged)
-}
-
-// lastDeath says how the last agent to die did so, in its own words if it gave any.
-func lastDeath(s *state.State) string {
-	for _, t := range slices.Backward(s.Launched()) {
-		if isDead(t) {
-			return fmt.Sprintf("The last was a %s on the model %s: %s. Its output is in %s",
-				t.Job.Role(), t.Model, strings.TrimSuffix(cmp.Or(t.Error, t.Cause), "."),
-				layout.InRound(t.Round, "logs"))
+func (d *decider) toLand(c state.Champion) {
+	const text = "the champion is not in your work tree yet"
+	if d.Obstacle != nil {
+		if err := d.Obstacle(c); err != nil {
+			d.add(NotLanded, "ratchet land", "%s: %v first", text, err)
+			return
 		}
 	}
-	return ""
+	d.all = append(d.all, Decision{Kind: NotLanded, Text: text, Command: "ratchet land", Routine: true})
 }

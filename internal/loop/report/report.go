@@ -22,6 +22,8 @@ type Run struct {
 	// Capture returns what a closed round captured of a commit, or nil if that is gone or altered.
 	Capture func(round *state.Round, commit string) files.Tree
 	Served  func(commit string) bool // reports whether a commit is a server
+	// Obstacle, if set, returns what the user must do before a champion can land.
+	Obstacle func(state.Champion) error
 }
 
 // A Report is what the user is told of a run. It has no key, and no ballot that is not yet part of

@@ -94,12 +94,16 @@ func result(r Run) (text string, better bool) {
 		return "No round has begun yet", false
 	case agentsFailed(r):
 		return "The agents failed, and nothing was improved in " + rounds, false
+	case panelsFailed(r):
+		return "The judges failed calibration, and no attempt was judged in " + rounds, false
 	case r.Rules().Pieces:
 		return boardResult(r, rounds)
 	case r.Champion() == nil && r.Answer.Status != state.Capped:
 		return "There is no champion yet", false
 	case r.Champion() == nil:
 		return "There is no champion after " + rounds, false
+	case r.MeasuredWorse():
+		return "No gain is shown in " + string(r.Metric.Name) + ": the champion measured worse", false
 	case r.Metric != nil && r.Gain() != nil && r.Gain().Pairs > 0:
 		g := r.Gain()
 		if g.Low <= 0 {

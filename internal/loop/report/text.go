@@ -101,7 +101,7 @@ func (p *Report) String() string {
 			t.Since.Format(time.RFC3339), t.What, plain.Count(t.Tries, "attempt"), t.Cause)
 	})
 	list(&out, "Stalls", p.Stalls, func(s state.Stall) string {
-		return fmt.Sprintf("round %d: the session stopped with `%s` still to run", s.Round, s.Due)
+		return fmt.Sprintf("round %d: the driver stopped with `%s` still to run", s.Round, s.Due)
 	})
 	list(&out, "Told to read", p.Reading, RoleLoad.String)
 	list(&out, "Notes", p.Notes, DescribeNote)

@@ -24,11 +24,17 @@ func warnings(r Run) []string {
 		first, _, _ := strings.Cut(x.Text, "\n")
 		add("%s. No later winner has won it back", strings.TrimSuffix(first, "."))
 	}
-	lost, holes, records, unattested := 0, map[state.Name]int{}, 0, 0
+	var lost, unseated, uncriticised, records, unattested int
+	holes := map[state.Name]int{}
 	var unrunnable []state.Name
 	for _, round := range r.Rounds {
 		if LostToDeaths(round) {
 			lost++
+		} else if lostToCalibration(round) {
+			unseated++
+		}
+		if lostItsCritic(round) {
+			uncriticised++
 		}
 		for _, checked := range round.Checks {
 			for _, result := range checked.Results {
@@ -49,6 +55,12 @@ func warnings(r Run) []string {
 	}
 	if lost > 0 && !agentsFailed(r) {
 		add("%s came to nothing, as agents died. %s", plain.Count(lost, "round"), lastDeath(r.State))
+	}
+	if unseated > 0 && !panelsFailed(r) {
+		add("%s came to nothing, as too few judges passed calibration", plain.Count(unseated, "round"))
+	}
+	if uncriticised > 0 && !agentsFailed(r) {
+		add("the critic died in %s, and so named no gap for the next", plain.Count(uncriticised, "round"))
 	}
 	for _, check := range unrunnable {
 		add("the check %s could not run on %s, and so stopped nothing there",

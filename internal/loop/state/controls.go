@@ -92,9 +92,10 @@ func (e *Session) apply(s *State, _ ledger.Line) error {
 // Driver returns the session that drives the run. Its ID is "" if none does.
 func (s *State) Driver() Session { return last(s.Sessions) }
 
-// A Stall is a session being allowed to stop, since turning it back did not advance the run.
+// A Stall is a session being allowed to stop, since turning it back did not advance the run,
+// or drive.sh giving up.
 type Stall struct {
-	Session string `json:"session"`
+	Session string `json:"session"` // "" for drive.sh
 	Round   int    `json:"round"`
 	After   int    `json:"after"` // the last line that advanced the run
 	Due     string `json:"due"`   // the command that it did not run
