@@ -101,7 +101,11 @@ func (p *Report) String() string {
 			t.Since.Format(time.RFC3339), t.What, plain.Count(t.Tries, "attempt"), t.Cause)
 	})
 	list(&out, "Stalls", p.Stalls, func(s state.Stall) string {
-		return fmt.Sprintf("round %d: the driver stopped with `%s` still to run", s.Round, s.Due)
+		who := "the session"
+		if s.Session == "" {
+			who = "drive.sh"
+		}
+		return fmt.Sprintf("round %d: %s stopped with `%s` still to run", s.Round, who, s.Due)
 	})
 	list(&out, "Told to read", p.Reading, RoleLoad.String)
 	list(&out, "Notes", p.Notes, DescribeNote)
