@@ -173,7 +173,7 @@ func runAdjudicate(c *cli.Context) error {
 		err = jsonx.Decode(data, &given)
 	}
 	for _, b := range given.Ballots {
-		b.Ballot.Rulings = state.Each(b.Rulings, func(r state.Ruling) adjudicate.Ruling { return r.Ruling })
+		b.Ballot.Rulings = state.Each(b.Rulings, state.Ruling.Bare)
 		given.Panel.Ballots = append(given.Panel.Ballots, b.Ballot)
 	}
 	result := adjudicate.Duel(given.Panel)

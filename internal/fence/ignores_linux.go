@@ -98,9 +98,7 @@ func (g *ignores) describe(tree, dir string) folder {
 	if !f.all && files.Exists(filepath.Join(full, ".git")) {
 		f.repo = full
 	}
-	if g.folders != nil {
-		g.folders[full] = f
-	}
+	g.folders[full] = f
 	return f
 }
 

@@ -131,8 +131,7 @@ func (w *worker) checkQuotes(body *state.BallotBody, sidesOf func() (files.Tree,
 }
 
 func (w *worker) ballot(body *state.BallotBody) error {
-	bare := state.Each(body.Rulings, func(r state.Ruling) adjudicate.Ruling { return r.Ruling })
-	err := adjudicate.CheckRulings(state.IDs(w.criteria()), bare)
+	err := adjudicate.CheckRulings(state.IDs(w.criteria()), state.Each(body.Rulings, state.Ruling.Bare))
 	return cmp.Or(err, w.visits(body.States), w.checkQuotes(body, w.duelSides))
 }
 

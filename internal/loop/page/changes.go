@@ -39,11 +39,11 @@ type excerpt struct {
 func changes(run report.Run) (all []change) {
 	makers := withVersion(run.Rounds)
 	for i, r := range slices.Backward(makers) {
-		if len(all) == mostChanges {
+		if len(all) == mostChanges || i == 0 { // the first version has replaced none
 			break
 		}
 		before, after := predecessor(run, makers[:i], r), run.Capture(r, made(r))
-		if before == nil || after == nil || i == 0 {
+		if before == nil || after == nil {
 			continue
 		}
 		c := change{Round: r.Number, Name: fmt.Sprint("Round ", r.Number), Direction: direction(r)}

@@ -189,7 +189,7 @@ func newComparison(run report.Run, rounds []*state.Round, commit, name string,
 	}
 	add := func(r *state.Round, name string) {
 		v := captured(run, rounds, made(r), fmt.Sprintf("%s %d", name, r.Number))
-		if v.Direction = direction(r); len(v.files) > 0 && len(c.Versions) < mostVersions {
+		if v.Direction = direction(r); len(v.files) > 0 {
 			c.Versions = append(c.Versions, v)
 		}
 	}
@@ -203,7 +203,7 @@ func newComparison(run report.Run, rounds []*state.Round, commit, name string,
 		add(makers[0], "The start, round")
 	}
 	for i, r := range slices.Backward(makers) {
-		if i != at && i > 0 {
+		if i != at && i > 0 && len(c.Versions) < mostVersions {
 			add(r, "Round")
 		}
 	}

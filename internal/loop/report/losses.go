@@ -66,10 +66,6 @@ func panelsFailed(r Run) bool {
 
 // lostItsCritic reports whether a closed round had critics, and all of them died.
 func lostItsCritic(r *state.Round) bool {
-	has := func(fate state.Fate) bool {
-		return slices.ContainsFunc(r.Tickets, func(t *state.Ticket) bool {
-			return t.Job == state.Criticise && t.Fate == fate
-		})
-	}
-	return r.Closing != nil && has(state.Dead) && !has(state.Finished)
+	isDeadCritic := func(t *state.Ticket) bool { return t.Job == state.Criticise && isDead(t) }
+	return r.Closing != nil && r.Critic() == nil && slices.ContainsFunc(r.Tickets, isDeadCritic)
 }

@@ -87,6 +87,10 @@ func Wins(s *state.State) (n int) {
 // result says what has become of the work so far, and whether that is an improvement.
 func result(r Run) (text string, better bool) {
 	rounds := plain.Count(len(r.Rounds)-len(r.Open()), "round")
+	var gain *state.Gain
+	if r.Metric != nil && r.Champion() != nil {
+		gain = r.Gain()
+	}
 	switch {
 	case r.Fault != nil && r.Champion() == nil:
 		return "No champion is on record", false
@@ -102,20 +106,24 @@ func result(r Run) (text string, better bool) {
 		return "There is no champion yet", false
 	case r.Champion() == nil:
 		return "There is no champion after " + rounds, false
-	case r.MeasuredWorse():
-		return "No gain is shown in " + string(r.Metric.Name) + ": the champion measured worse", false
-	case r.Metric != nil && r.Gain() != nil && r.Gain().Pairs > 0:
-		g := r.Gain()
-		if g.Low <= 0 {
-			return "No gain is shown in " + string(r.Metric.Name), false
-		}
-		return fmt.Sprintf("The metric %s is %s", r.Metric.Name, state.Change(g.Gain, g.Start)), true
+	case gain != nil && gain.Pairs > 0:
+		return gainResult(r.Metric.Name, gain)
 	case Wins(r.State) > 0:
 		return fmt.Sprintf("%s in %s", plain.Count(Wins(r.State), "improvement"), rounds), true
 	case r.Defends:
 		return "Nothing has beaten the start commit in " + rounds, false
 	}
 	return "Nothing has beaten the first build in " + rounds, false
+}
+
+func gainResult(metric state.Name, g *state.Gain) (text string, better bool) {
+	if g.Low > 0 {
+		return fmt.Sprintf("The metric %s is %s", metric, state.Change(g.Gain, g.Start)), true
+	}
+	if text = "No gain is shown in " + string(metric); g.IsLoss() {
+		text += ": the champion measured worse"
+	}
+	return text, false
 }
 
 func boardResult(r Run, rounds string) (text string, better bool) {

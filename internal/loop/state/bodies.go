@@ -84,6 +84,9 @@ type Quotation struct {
 	Quote string `json:"quote,omitempty"`
 }
 
+// Bare returns the ruling without its quote.
+func (r Ruling) Bare() adjudicate.Ruling { return r.Ruling }
+
 // Plain returns the ruling for the arithmetic, and for people: with its quote in its citation.
 func (r Ruling) Plain() adjudicate.Ruling {
 	if r.Quote != "" {

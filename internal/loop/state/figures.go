@@ -170,6 +170,9 @@ type Gain struct {
 	Pairs           int     // 0 if the start commit is still the champion
 }
 
+// IsLoss reports whether its whole interval is below zero.
+func (g *Gain) IsLoss() bool { return g.High < 0 }
+
 // Gain returns nil while the champion lacks its closing measurement.
 func (s *State) Gain() *Gain {
 	if c := s.Champion(); c != nil && c.Commit == s.Start {
@@ -185,5 +188,9 @@ func (s *State) Gain() *Gain {
 
 // MeasuredWorse reports whether the closing pairs show a loss. Only a person then lands the champion.
 func (s *State) MeasuredWorse() bool {
-	return s.Metric != nil && s.Gain() != nil && s.Gain().High < 0
+	if s.Metric == nil {
+		return false
+	}
+	g := s.Gain()
+	return g != nil && g.IsLoss()
 }
