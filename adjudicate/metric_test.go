@@ -77,6 +77,10 @@ func TestMargins(t *testing.T) {
 			t.Errorf("%+v: the pair is won: %v, and a guard is broken: %v", c, wins, guard.Broken(pairs))
 		}
 	}
+	outlier := []adjudicate.Pair{{Champion: 10, Challenger: 10}, {Champion: 10, Challenger: 99}, {Champion: 10, Challenger: 10}}
+	if (adjudicate.Guard{Better: adjudicate.Lower}).Broken(outlier) {
+		t.Error("one outlier breaks a guard, which goes by medians")
+	}
 	for _, bad := range []string{"", "%", "-1", "1,5", "NaN", "inf", "1%%", "5ms"} {
 		if new(adjudicate.Margin).UnmarshalText([]byte(bad)) == nil {
 			t.Errorf("%q was taken for a margin", bad)

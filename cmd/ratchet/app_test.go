@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -10,6 +11,13 @@ import (
 	"ratchet/internal/command"
 	"ratchet/seal/floors"
 )
+
+func TestPluginHasTheProgramsVersion(t *testing.T) {
+	manifest, err := os.ReadFile("../../plugin/.claude-plugin/plugin.json")
+	if !bytes.Contains(manifest, []byte(`"version": "`+version+`"`)) {
+		t.Errorf("the program is %s, and the plugin's manifest (%v):\n%s", version, err, manifest)
+	}
+}
 
 // TestEveryCommandHasARow holds the code to the table that the command line is built from.
 func TestEveryCommandHasARow(t *testing.T) {

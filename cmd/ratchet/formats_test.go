@@ -107,6 +107,9 @@ func carryOnOldRun(s sandbox) {
 	}
 	s.until("next-round|merge|land")
 	s.must("ratchet verify")
+	if strings.Contains(s.Name(), "7180290") && bytes.Contains(s.read(log), []byte(`"read":{`)) {
+		s.Errorf("a released run has taken up the rules of a new one")
+	}
 	added, kept := bytes.CutPrefix(s.read(log), before)
 	if !kept || !bytes.Contains(added, []byte(record)) {
 		s.Errorf("the ledger was rewritten, or no child recorded:\n%s", added)

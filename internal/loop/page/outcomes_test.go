@@ -237,3 +237,23 @@ func TestForecastAgreesWithTheCap(t *testing.T) {
 		}
 	}
 }
+
+// Neither a gain whose interval includes zero nor pieces short of the bar count as an improvement.
+func TestNotImproved(t *testing.T) {
+	unsure := night(state.ByMetric, 1, 2)
+	unsure.Read = func(want state.Want) (float64, string) {
+		if want.Commit == unsure.Start {
+			return 100, ""
+		} else if want.Series == state.Reporting && want.Pair < 4 {
+			return 110, ""
+		}
+		return 90, ""
+	}
+	short := night(state.Gauntlet, 2, 2)
+	short.Behave = func(*state.Ticket, *sim.Conduct) {}
+	for i, w := range []*sim.World{unsure, short} {
+		if s := report.Summarise(viewOf(w.Finish())); s.Outcome != report.Unchanged {
+			t.Errorf("%d: %v", i, s)
+		}
+	}
+}

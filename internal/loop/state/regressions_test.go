@@ -46,6 +46,7 @@ func TestWhatAWinnerMadeWorseIsTheNextGap(t *testing.T) {
 		c.Owner = 1 // of the seam, which would come first
 	})
 	equal(t, firstLine(w.Rounds[3]), regression)
+	equal(t, firstLine(play(threeCriteria(2, 5), against("p0b", 4)).Rounds[3]), "a seam")
 
 	// It stays until it is mended or set aside, even if the critic has died.
 	w = play(threeCriteria(1, 6), func(t *state.Ticket, c *sim.Conduct) {
